@@ -1,0 +1,85 @@
+# `make` builds build/stereomrfd and build/stereomrf. The other targets are in make/*.mk.
+#
+#   BUILD=dir     where everything is written
+#   SANITIZE=list a -fsanitize= list, such as address,undefined
+#   WERROR=1      warnings are errors
+
+BUILD ?= build
+DATA ?= ../shared/data
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g1
+
+MAKEFLAGS += --no-builtin-rules
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libdeflate yaml-0.1 inih sqlite3 libcurl \
+             libsodium expat libarchive libnats
+
+# Fused multiply-add would make results depend on the instruction set.
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno \
+               -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+SANITIZE_FLAGS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) \
+          -fPIC -fno-semantic-interposition -MMD -MP
+LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+CORE_LIBS = -lm -pthread
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) $(CORE_LIBS)
+
+# Each *_kernel.c is compiled once a tier; core/simd/dispatch.c checks for these same features.
+TIERS := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine 2>/dev/null)),neon,sse2 avx2 avx512)
+TIER_neon := -DVEC_BYTES=16
+TIER_sse2 := -DVEC_BYTES=16
+AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
+TIER_avx2 := -DVEC_BYTES=32 $(AVX2_FLAGS)
+TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \
+               -mavx512vbmi -mavx512bitalg -mprefer-vector-width=512
+KERNEL_FLAGS ?= -O3
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_kernel.c,$(1))) \
+          $(foreach tier,$(TIERS),$(patsubst %.c,$(BUILD)/obj/%.$(tier).o,$(filter %_kernel.c,$(1))))
+
+CORE := $(BUILD)/libcore.a
+PROTO := $(BUILD)/libproto.a
+SERVER := $(BUILD)/libserver.a
+CLI := $(BUILD)/libcli.a
+
+$(CORE): $(call objects,$(call sources,core))
+$(PROTO): $(call objects,$(call sources,proto))
+$(SERVER): $(call objects,$(filter-out server/main.c,$(call sources,server)))
+$(CLI): $(call objects,$(filter-out clients/cli/main.c,$(call sources,clients/cli)))
+
+all: $(if $(wildcard server/main.c),$(BUILD)/stereomrfd) $(if $(wildcard clients/cli/main.c),$(BUILD)/stereomrf)
+
+$(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(PROTO) $(CORE)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(SERVER) $(PROTO) $(CORE)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.a:
+	@mkdir -p $(@D) && rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/obj/core/%.o: LIBRARY_FLAGS =
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D) && echo "cc $<"
+	@$(COMPILE) $(LIBRARY_FLAGS) -c -o $@ $<
+
+define tier_rule
+$$(BUILD)/obj/%.$(1).o: %.c
+	@mkdir -p $$(@D) && echo "cc $$< ($(1))"
+	@$$(COMPILE) $$(KERNEL_FLAGS) $$(TIER_$(1)) -DSMRF_TIER_NAME=$(1) -c -o $$@ $$<
+endef
+$(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard make/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,46 @@
+#include "core/stereomrf.h"
+
+#ifdef __aarch64__
+
+smrf_isa_t smrf_isa_choose(smrf_isa_t cap)
+{
+    (void)cap;
+    return SMRF_ISA_NEON;
+}
+
+#else
+
+/* Each test names the features that the Makefile enables for the tier. The compiler's check asks
+ * the operating system too. */
+static bool has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("popcnt");
+}
+
+static bool has_avx512(void)
+{
+#ifdef SMRF_EMULATE_AVX512
+    return true;
+#else
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512bitalg");
+#endif
+}
+
+smrf_isa_t smrf_isa_choose(smrf_isa_t cap)
+{
+    if (cap == SMRF_ISA_SSE2 || !has_avx2())
+        return SMRF_ISA_SSE2;
+    return cap == SMRF_ISA_AVX2 || !has_avx512() ? SMRF_ISA_AVX2 : SMRF_ISA_AVX512;
+}
+
+#endif
+
+const char *smrf_isa_name(smrf_isa_t isa)
+{
+    static const char *const names[] = {"best", "sse2", "avx2", "avx512", "neon"};
+    return names[isa];
+}

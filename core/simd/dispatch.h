@@ -1,0 +1,37 @@
+/* Choosing a kernel at run time.
+ *
+ * A file named *_kernel.c is compiled once for each instruction set. Its header declares a struct
+ * of function pointers and SMRF_DECLARE_KERNELS(that_type, name); the file itself defines
+ * `const that_type SMRF_TIER(name) = {...}`; and callers write name(context->isa)->function(...).
+ */
+#ifndef SMRF_SIMD_DISPATCH_H
+#define SMRF_SIMD_DISPATCH_H
+
+#include "core/stereomrf.h"
+
+#define SMRF_PASTE_NOW(name, tier) name##_##tier
+#define SMRF_PASTE(name, tier) SMRF_PASTE_NOW(name, tier)
+#define SMRF_TIER(name) SMRF_PASTE(name, SMRF_TIER_NAME)
+
+#ifdef __aarch64__
+#define SMRF_DECLARE_KERNELS(type, name)                                                           \
+    static inline const type *name(smrf_isa_t isa)                                                 \
+    {                                                                                              \
+        extern const type name##_neon;                                                             \
+        (void)isa;                                                                                 \
+        return &name##_neon;                                                                       \
+    }                                                                                              \
+    extern const type name##_neon
+#else
+#define SMRF_DECLARE_KERNELS(type, name)                                                           \
+    static inline const type *name(smrf_isa_t isa)                                                 \
+    {                                                                                              \
+        extern const type name##_sse2, name##_avx2, name##_avx512;                                 \
+        if (isa == SMRF_ISA_AVX512)                                                                \
+            return &name##_avx512;                                                                 \
+        return isa == SMRF_ISA_AVX2 ? &name##_avx2 : &name##_sse2;                                 \
+    }                                                                                              \
+    extern const type name##_sse2
+#endif
+
+#endif

@@ -1,0 +1,151 @@
+/* Vectors of VEC_BYTES bytes, for *_kernel.c files alone.
+ *
+ * C's operators work lane by lane (integers wrap; a comparison gives a lane of all ones or zero),
+ * and a cast between vector types keeps the bits. The functions here are what operators cannot say.
+ * A result must never depend on VEC_BYTES: sum floats across lanes only in a fixed order. Every
+ * backend gives:
+ *
+ *   vec_{min,max}_{u8,i16,i32,f32}     floats must not be NaN
+ *   vec_{adds,subs}_{u8,u16,i16}       saturating
+ *   vec_avg_u8                         (a + b + 1) / 2
+ *   vec_mulhi_u16                      (a * b) >> 16
+ *   vec_popcount_u8, vec_sqrt_f32
+ *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
+ *   vec_dot4_u8i8(a, b)                each 32-bit lane: the sum of its four products; a <= 127
+ *   vec_shift_up_u8(below, v)          lane i takes lane i - 1; lane 0 takes below's last
+ *   vec_shift_down_u8(v, above)        lane i takes lane i + 1; the last takes above's first
+ *   vec_least_u8(v)                    the smallest lane, in every lane
+ *   vec_first_u8(mask)                 the first lane that is set, or VEC_BYTES
+ *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
+ *   vec_pack_u8(a, b)                  a's i16 lanes, then b's, saturated to u8
+ *   vec_pack_i16(a, b)                 a's i32 lanes, then b's, saturated to i16
+ */
+#ifndef SMRF_SIMD_VEC_H
+#define SMRF_SIMD_VEC_H
+
+#include "core/simd/dispatch.h"
+
+#include <string.h>
+
+#ifndef VEC_BYTES /* a linter reading one file gets the baseline */
+#define VEC_BYTES 16
+#define SMRF_TIER_NAME sse2
+#endif
+
+#define VEC_16S (VEC_BYTES / 2) /* lanes of 16 bits */
+#define VEC_32S (VEC_BYTES / 4)
+
+#define VEC_INLINE static inline __attribute__((always_inline))
+
+/* Declares vec_NAME_t with unaligned vec_load_NAME and vec_store_NAME, vec_splat_NAME, and
+ * vec_select_NAME(mask, where_set, elsewhere), whose mask is a comparison of lanes as wide. */
+#define VEC_TYPE(name, lane_t, mask_name)                                                          \
+    typedef lane_t vec_##name##_t __attribute__((vector_size(VEC_BYTES)));                         \
+    VEC_INLINE vec_##name##_t vec_load_##name(const lane_t from[])                                 \
+    {                                                                                              \
+        vec_##name##_t v;                                                                          \
+        memcpy(&v, from, sizeof v);                                                                \
+        return v;                                                                                  \
+    }                                                                                              \
+    VEC_INLINE void vec_store_##name(lane_t to[], vec_##name##_t v)                                \
+    {                                                                                              \
+        memcpy(to, &v, sizeof v);                                                                  \
+    }                                                                                              \
+    VEC_INLINE vec_##name##_t vec_splat_##name(lane_t value)                                       \
+    {                                                                                              \
+        return value - (vec_##name##_t){0};                                                        \
+    }                                                                                              \
+    VEC_INLINE vec_##name##_t vec_select_##name(vec_##mask_name##_t mask, vec_##name##_t a,        \
+                                                vec_##name##_t b)                                  \
+    {                                                                                              \
+        return (vec_##name##_t)((mask & (vec_##mask_name##_t)a) |                                  \
+                                (~mask & (vec_##mask_name##_t)b));                                 \
+    }
+
+VEC_TYPE(i8, int8_t, i8)
+VEC_TYPE(u8, uint8_t, i8)
+VEC_TYPE(i16, int16_t, i16)
+VEC_TYPE(u16, uint16_t, i16)
+VEC_TYPE(i32, int32_t, i32)
+VEC_TYPE(u32, uint32_t, i32)
+VEC_TYPE(f32, float, i32)
+
+/* Declares vec_OPERATION_NAME(a, b) as one instruction on the backend's own type. */
+#define VEC_BINARY(operation, name, native_t, instruction)                                         \
+    VEC_INLINE vec_##name##_t vec_##operation##_##name(vec_##name##_t a, vec_##name##_t b)         \
+    {                                                                                              \
+        return (vec_##name##_t)instruction((native_t)a, (native_t)b);                              \
+    }
+
+#ifdef __aarch64__
+#include "core/simd/vec_neon.h"
+#elif VEC_BYTES == 64
+#include "core/simd/vec_avx512.h"
+#elif VEC_BYTES == 32
+#include "core/simd/vec_avx2.h"
+#else
+#include "core/simd/vec_sse2.h"
+#endif
+
+VEC_INLINE vec_u8_t vec_absdiff_u8(vec_u8_t a, vec_u8_t b)
+{
+    return vec_subs_u8(a, b) | vec_subs_u8(b, a);
+}
+
+VEC_INLINE vec_i16_t vec_abs_i16(vec_i16_t v)
+{
+    return vec_max_i16(v, -v);
+}
+
+VEC_INLINE vec_f32_t vec_abs_f32(vec_f32_t v)
+{
+    return (vec_f32_t)((vec_i32_t)v & INT32_MAX);
+}
+
+VEC_INLINE vec_f32_t vec_to_f32(vec_i32_t v)
+{
+    return __builtin_convertvector(v, vec_f32_t);
+}
+
+/* Rounds towards zero. The value must fit. */
+VEC_INLINE vec_i32_t vec_to_i32(vec_f32_t v)
+{
+    return __builtin_convertvector(v, vec_i32_t);
+}
+
+/* 0, 1, 2 and so on. */
+VEC_INLINE vec_i16_t vec_ramp_i16(void)
+{
+    static const int16_t ramp[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    return vec_load_i16(ramp);
+}
+
+VEC_INLINE vec_i32_t vec_ramp_i32(void)
+{
+    static const int32_t ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec_load_i32(ramp);
+}
+
+VEC_INLINE int32_t vec_sum_i32(vec_i32_t v)
+{
+    int32_t sum = 0;
+    for (int lane = 0; lane < VEC_32S; lane++)
+        sum += v[lane];
+    return sum;
+}
+
+/* Stores half a vector: the lanes saturated to u8, or to i16. */
+VEC_INLINE void vec_narrow_u8(uint8_t *to, vec_i16_t v)
+{
+    const vec_u8_t packed = vec_pack_u8(v, v);
+    memcpy(to, &packed, VEC_BYTES / 2);
+}
+
+VEC_INLINE void vec_narrow_i16(int16_t *to, vec_i32_t v)
+{
+    const vec_i16_t packed = vec_pack_i16(v, v);
+    memcpy(to, &packed, VEC_BYTES / 2);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The AVX2 backend of vec.h, which gives the contracts. */
+#ifndef SMRF_SIMD_VEC_AVX2_H
+#define SMRF_SIMD_VEC_AVX2_H
+
+#include <immintrin.h>
+
+typedef __m256i vec_int_t;
+typedef __m256 vec_real_t;
+#define X86(name) _mm256_##name
+
+#include "core/simd/vec_x86.h"
+
+VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
+{
+    const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1,
+                                            2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    const vec_u8_t high = (vec_u8_t)((vec_u16_t)v >> 4) & 15;
+    return (vec_u8_t)_mm256_shuffle_epi8(counts, (__m256i)(v & 15)) +
+           (vec_u8_t)_mm256_shuffle_epi8(counts, (__m256i)high);
+}
+
+VEC_INLINE vec_u8_t vec_shift_up_u8(vec_u8_t below, vec_u8_t v)
+{
+    const __m256i middle = _mm256_permute2x128_si256((__m256i)below, (__m256i)v, 0x21);
+    return (vec_u8_t)_mm256_alignr_epi8((__m256i)v, middle, 15);
+}
+
+VEC_INLINE vec_u8_t vec_shift_down_u8(vec_u8_t v, vec_u8_t above)
+{
+    const __m256i middle = _mm256_permute2x128_si256((__m256i)v, (__m256i)above, 0x21);
+    return (vec_u8_t)_mm256_alignr_epi8(middle, (__m256i)v, 1);
+}
+
+VEC_INLINE vec_u8_t vec_least_u8(vec_u8_t v)
+{
+    return (vec_u8_t)_mm256_broadcastb_epi8(x86_least_of_32((__m256i)v));
+}
+
+VEC_INLINE int vec_first_u8(vec_i8_t mask)
+{
+    return (int)_tzcnt_u32((unsigned)_mm256_movemask_epi8((__m256i)mask));
+}
+
+VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
+{
+    return (vec_u16_t)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+}
+
+VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
+{
+    return (vec_i32_t)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
+}
+
+/* Packing works within 128-bit halves; the permutation puts the quarters in order. */
+VEC_INLINE vec_u8_t vec_pack_u8(vec_i16_t a, vec_i16_t b)
+{
+    return (vec_u8_t)_mm256_permute4x64_epi64(_mm256_packus_epi16((__m256i)a, (__m256i)b), 0xd8);
+}
+
+VEC_INLINE vec_i16_t vec_pack_i16(vec_i32_t a, vec_i32_t b)
+{
+    return (vec_i16_t)_mm256_permute4x64_epi64(_mm256_packs_epi32((__m256i)a, (__m256i)b), 0xd8);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* What the x86 backends spell alike. Each defines vec_int_t, vec_real_t and X86(name) first. */
+#ifndef SMRF_SIMD_VEC_X86_H
+#define SMRF_SIMD_VEC_X86_H
+
+VEC_BINARY(min, u8, vec_int_t, X86(min_epu8))
+VEC_BINARY(max, u8, vec_int_t, X86(max_epu8))
+VEC_BINARY(adds, u8, vec_int_t, X86(adds_epu8))
+VEC_BINARY(subs, u8, vec_int_t, X86(subs_epu8))
+VEC_BINARY(avg, u8, vec_int_t, X86(avg_epu8))
+VEC_BINARY(adds, u16, vec_int_t, X86(adds_epu16))
+VEC_BINARY(subs, u16, vec_int_t, X86(subs_epu16))
+VEC_BINARY(mulhi, u16, vec_int_t, X86(mulhi_epu16))
+VEC_BINARY(min, i16, vec_int_t, X86(min_epi16))
+VEC_BINARY(max, i16, vec_int_t, X86(max_epi16))
+VEC_BINARY(adds, i16, vec_int_t, X86(adds_epi16))
+VEC_BINARY(subs, i16, vec_int_t, X86(subs_epi16))
+VEC_BINARY(min, f32, vec_real_t, X86(min_ps))
+VEC_BINARY(max, f32, vec_real_t, X86(max_ps))
+
+VEC_INLINE vec_f32_t vec_sqrt_f32(vec_f32_t v)
+{
+    return (vec_f32_t)X86(sqrt_ps)((vec_real_t)v);
+}
+
+VEC_INLINE vec_i32_t vec_dot2_i16(vec_i16_t a, vec_i16_t b)
+{
+    return (vec_i32_t)X86(madd_epi16)((vec_int_t)a, (vec_int_t)b);
+}
+
+#if VEC_BYTES > 16
+
+VEC_BINARY(min, i32, vec_int_t, X86(min_epi32))
+VEC_BINARY(max, i32, vec_int_t, X86(max_epi32))
+
+VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
+{
+    return vec_dot2_i16((vec_i16_t)X86(maddubs_epi16)((vec_int_t)a, (vec_int_t)b),
+                        vec_splat_i16(1));
+}
+
+/* The smallest of 32 bytes, in byte 0. */
+VEC_INLINE __m128i x86_least_of_32(__m256i v)
+{
+    const __m128i half = _mm_min_epu8(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
+    return _mm_minpos_epu16(_mm_min_epu8(half, _mm_srli_epi16(half, 8)));
+}
+
+#endif
+#endif

@@ -1,0 +1,247 @@
+/* libstereomrf: labels, disparity and beliefs from a stereo pair in memory.
+ *
+ * Conventions, which hold everywhere:
+ * - Every map has the size of the input and belongs to the left image. Pixel centres are at whole
+ *   coordinates; x runs right, y down and Z forward, in metres.
+ * - Disparity is x_left - x_right in pixels, and Z = fx * baseline_m / (disparity + doffs).
+ *   0 means unknown, so a known disparity is at least SMRF_MIN_DISPARITY.
+ * - Strides count elements, not bytes.
+ * - Results are the same for every thread count and instruction set.
+ */
+#ifndef STEREOMRF_H
+#define STEREOMRF_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SMRF_VERSION "0.1.0"
+
+#define SMRF_MIN_SIDE 16
+#define SMRF_MAX_SIDE 8192
+#define SMRF_MAX_DISPARITY 4000
+#define SMRF_MIN_DISPARITY (1.0f / 16)
+#define SMRF_MAX_CLASSES 64
+#define SMRF_NO_LABEL 255
+#define SMRF_NO_SEGMENT 65535
+
+/* The kind of a failure. The daemon maps each to one HTTP status. */
+typedef enum {
+    SMRF_OK,
+    SMRF_MALFORMED,
+    SMRF_UNAUTHORIZED,
+    SMRF_FORBIDDEN,
+    SMRF_NOT_FOUND,
+    SMRF_NOT_ALLOWED,
+    SMRF_CONFLICT,
+    SMRF_STALE,
+    SMRF_PRECONDITION_MISSING,
+    SMRF_TOO_LARGE,
+    SMRF_UNSUPPORTED,
+    SMRF_UNUSABLE, /* well formed, but no right answer can be given for it */
+    SMRF_RATE_LIMITED,
+    SMRF_BUSY,
+    SMRF_TIMED_OUT,
+    SMRF_CANCELLED,
+    SMRF_UPSTREAM,
+    SMRF_NO_MEMORY,
+    SMRF_NO_SPACE,
+    SMRF_INTERNAL,
+} smrf_status_t;
+
+typedef struct {
+    smrf_status_t status;
+    const char *code; /* static and stable, such as "calibration_required" */
+    char detail[512]; /* names the field, the value and the limit or the cure */
+} smrf_error_t;
+
+/* A view of 8-bit pixels: grey (1 channel) or interleaved RGB (3). */
+typedef struct {
+    uint8_t *data;
+    int width, height, channels;
+    ptrdiff_t stride;
+} smrf_image_t;
+
+/* Views of one-channel maps. data is NULL where a map was not made. */
+typedef struct {
+    uint8_t *data;
+    int width, height;
+    ptrdiff_t stride;
+} smrf_map_u8_t;
+
+typedef struct {
+    uint16_t *data;
+    int width, height;
+    ptrdiff_t stride;
+} smrf_map_u16_t;
+
+typedef struct {
+    float *data;
+    int width, height;
+    ptrdiff_t stride;
+} smrf_map_f32_t;
+
+/* A rectified pair's geometry. baseline_m is 0 where there is no calibration. */
+typedef struct {
+    double fx, fy, cx, cy, baseline_m, doffs;
+} smrf_camera_t;
+
+typedef struct smrf_context smrf_context_t;
+typedef struct smrf_model smrf_model_t;
+typedef struct smrf_rectifier smrf_rectifier_t;
+typedef struct smrf_frame smrf_frame_t;
+
+/* All borrowed for the call. */
+typedef struct {
+    smrf_image_t left, right;
+    smrf_camera_t camera;
+    const smrf_rectifier_t *rectifier; /* for raw cameras, else NULL */
+    smrf_map_u8_t mask;                /* optional: non-zero pixels, the bonnet, get no label */
+    smrf_map_f32_t disparity;          /* optional: another matcher's result, in place of ours */
+} smrf_input_t;
+
+typedef enum {
+    SMRF_STEREO_FAST,
+    SMRF_STEREO_SGM,
+    SMRF_STEREO_PCBP,
+    SMRF_STEREO_LAYERED,
+} smrf_stereo_t;
+
+typedef enum {
+    SMRF_SEGMENTER_AUTO, /* mean shift for layered stereo, else SLIC */
+    SMRF_SEGMENTER_SLIC,
+    SMRF_SEGMENTER_MEANSHIFT,
+} smrf_segmenter_t;
+
+typedef enum {
+    SMRF_VARIANT_AUTO, /* the best that the model holds */
+    SMRF_VARIANT_NW_EP,
+    SMRF_VARIANT_NW2D_EP,
+    SMRF_VARIANT_NW3D_EP,
+    SMRF_VARIANT_NW_E3D,
+    SMRF_VARIANT_NW3D_E3D,
+    SMRF_VARIANT_LEARNED,
+} smrf_variant_t;
+
+/* Whether a pair from raw cameras has been rectified already. */
+typedef enum {
+    SMRF_RECTIFIED_AUTO,
+    SMRF_RECTIFIED_YES,
+    SMRF_RECTIFIED_NO,
+} smrf_rectified_t;
+
+/* What the caller wants. Stages that nothing wanted needs do not run. */
+enum {
+    SMRF_WANT_DISPARITY = 1 << 0,
+    SMRF_WANT_CONFIDENCE = 1 << 1,
+    SMRF_WANT_SEGMENTS = 1 << 2,
+    SMRF_WANT_PLANES = 1 << 3,  /* planes and borders */
+    SMRF_WANT_BELIEFS = 1 << 4, /* beliefs, each segment's label and the uncertainty */
+    SMRF_WANT_LABELS = 1 << 5,
+    SMRF_WANT_RECTIFIED = 1 << 6,
+};
+
+typedef struct {
+    unsigned want;
+    smrf_stereo_t stereo;
+    smrf_segmenter_t segmenter;
+    smrf_variant_t variant;
+    smrf_rectified_t rectified;
+    bool check_pair;           /* refuse swapped, misaligned, identical and unrelated images */
+    int max_disparity;         /* 0 finds the range */
+    float beta;                /* edge strength; below 0 takes the model's */
+    const smrf_model_t *model; /* borrowed; needed for labels, beliefs and PCBP */
+    const atomic_bool *cancel; /* borrowed, optional: set it from any thread to stop the call */
+} smrf_params_t;
+
+/* disparity = a * (x - x0) + b * (y - y0) + c, about the segment's centre (x0, y0). */
+typedef struct {
+    float a, b, c, x0, y0;
+} smrf_plane_t;
+
+typedef enum {
+    SMRF_COPLANAR,
+    SMRF_HINGE,
+    SMRF_FIRST_IN_FRONT,
+    SMRF_SECOND_IN_FRONT,
+} smrf_boundary_t;
+
+/* Two segments that touch; first < second. */
+typedef struct {
+    uint16_t first, second;
+} smrf_edge_t;
+
+#define SMRF_MAX_STAGES 16
+#define SMRF_MAX_WARNINGS 6
+
+typedef struct {
+    const char *name; /* static */
+    double ms;
+} smrf_timing_t;
+
+/* Every pointer is borrowed from the context, until its next call. */
+typedef struct {
+    int width, height;
+    smrf_camera_t camera; /* of the rectified pair */
+    smrf_map_f32_t disparity;
+    smrf_map_u8_t confidence; /* of the disparity; 255 is surest */
+    smrf_map_u16_t segments;
+    smrf_map_u8_t labels;
+    smrf_image_t rectified_left, rectified_right;
+
+    int segment_count, edge_count;
+    const smrf_plane_t *planes; /* one a segment, in the rectified left image */
+    const smrf_edge_t *edges;
+    const uint8_t *boundaries; /* one smrf_boundary_t an edge */
+
+    int class_count;
+    const float *beliefs;          /* segment_count rows of class_count, each summing to 1 */
+    const uint8_t *segment_labels; /* each row's largest entry */
+    smrf_variant_t variant;        /* the one that ran */
+    float uncertainty;             /* the expected share of wrongly labelled pixels */
+
+    bool was_raw;        /* the pair was rectified here */
+    float row_offset_px; /* y_right - y_left that was measured and made up for */
+    int max_disparity;   /* the range that was searched */
+
+    double compute_ms;
+    int stage_count, warning_count;
+    smrf_timing_t stages[SMRF_MAX_STAGES];
+    char warnings[SMRF_MAX_WARNINGS][256];
+
+    const smrf_frame_t *frame; /* the stages' own data, for training and refinement */
+} smrf_result_t;
+
+typedef enum {
+    SMRF_ISA_BEST,
+    SMRF_ISA_SSE2,
+    SMRF_ISA_AVX2,
+    SMRF_ISA_AVX512,
+    SMRF_ISA_NEON,
+} smrf_isa_t;
+
+/* The best instruction set that this processor has, up to cap. */
+smrf_isa_t smrf_isa_choose(smrf_isa_t cap);
+const char *smrf_isa_name(smrf_isa_t isa);
+
+/* A context holds threads and reusable memory, and serves one call at a time. The caller owns it.
+ * NULL when memory or threads run out. */
+smrf_context_t *smrf_context_create(int threads, smrf_isa_t cap);
+void smrf_context_destroy(smrf_context_t *context);
+
+/* The memory that the context keeps between calls, and a way to give it back. Trimming ends the
+ * life of the last result. */
+size_t smrf_context_bytes(const smrf_context_t *context);
+void smrf_context_trim(smrf_context_t *context);
+
+/* Labels, disparity, segments and beliefs by the default methods; set model before use. */
+smrf_params_t smrf_params_default(void);
+
+/* An upper bound on the memory that smrf_infer takes for a pair of this size. */
+size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params);
+
+smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
+                         const smrf_input_t *input, const smrf_params_t *params);
+
+#endif
