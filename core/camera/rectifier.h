@@ -1,0 +1,18 @@
+/* The maps between a rig's raw and rectified pixels, and a cache of them. */
+#ifndef SMRF_CAMERA_RECTIFIER_H
+#define SMRF_CAMERA_RECTIFIER_H
+
+#include "core/camera/rig.h"
+
+/* Keeps the most recently used rectifiers, by rig. Any thread may use it. */
+typedef struct smrf_rectifier_cache smrf_rectifier_cache_t;
+
+/* Owned by the caller; NULL when memory runs out. */
+smrf_rectifier_cache_t *smrf_rectifier_cache_create(void);
+void smrf_rectifier_cache_destroy(smrf_rectifier_cache_t *cache);
+
+/* A reference that the caller releases; NULL when memory runs out. cache may be NULL. */
+smrf_rectifier_t *smrf_rectifier_acquire(smrf_rectifier_cache_t *cache, const smrf_rig_t *rig);
+void smrf_rectifier_release(smrf_rectifier_t *rectifier);
+
+#endif
