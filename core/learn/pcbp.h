@@ -1,0 +1,29 @@
+/* Learning the weights of the slanted-plane MRF from pairs with true disparity. */
+#ifndef SMRF_LEARN_PCBP_H
+#define SMRF_LEARN_PCBP_H
+
+#include "core/pcbp/weights.h"
+#include "core/stereomrf.h"
+
+/* A dozen weights need few pairs. Of a larger set, choose this many, evenly spread. */
+#define SMRF_PCBP_MAX_PAIRS 16
+
+typedef struct {
+    smrf_input_t input;
+    smrf_map_f32_t truth; /* by pixel of the left image, which is rectified; 0 is unknown */
+} smrf_pcbp_pair_t;
+
+typedef struct {
+    int pair_count; /* 1 to SMRF_PCBP_MAX_PAIRS */
+    /* Fills in a pair, which must stay valid until the next call. Called once for each index. */
+    smrf_status_t (*load)(smrf_pcbp_pair_t *pair, smrf_error_t *error, void *user, int index);
+    void (*progress)(void *user, int done, int total); /* optional */
+    void *user;
+    uint64_t seed;
+} smrf_pcbp_training_t;
+
+/* Ends the life of the context's last result. */
+smrf_status_t smrf_pcbp_learn(smrf_pcbp_weights_t *weights, smrf_error_t *error,
+                              smrf_context_t *context, const smrf_pcbp_training_t *training);
+
+#endif
