@@ -1,0 +1,81 @@
+/* Folders of frames in KITTI's, Cityscapes' or the plain layout, as docs/datasets.md describes.
+ *
+ *   open (lists the files) -> check (reads each once) -> load (a frame; from any thread)
+ *
+ * Every error's detail starts with the file or folder at fault.
+ */
+#ifndef SMRF_CLI_DATASET_H
+#define SMRF_CLI_DATASET_H
+
+#include "core/base/arena.h"
+#include "proto/calib/calibration.h"
+#include "proto/class_map.h"
+
+typedef enum {
+    SMRF_DATASET_INFER, /* every pair; labels and true disparity are not looked at */
+    SMRF_DATASET_TRAIN, /* frames with labels or true disparity, left-only ones too */
+    SMRF_DATASET_EVAL,  /* pairs with labels or true disparity */
+} smrf_dataset_use_t;
+
+/* All borrowed for the call. */
+typedef struct {
+    smrf_dataset_use_t use;
+    const char *const *folders;
+    int folder_count;
+    const char *class_map_path; /* optional: --classes */
+    const smrf_model_t *model;  /* optional: labels are read as this model's classes */
+    /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
+    const smrf_calib_source_t *calibration;
+} smrf_dataset_options_t;
+
+/* One frame's files. NULL where there is none. */
+typedef struct {
+    const char *name; /* no extension; unique in the data set; may hold '/' */
+    const char *left, *right, *labels, *disparity, *mask;
+    const char *calib[SMRF_CALIB_MAX_FILES];
+    int calib_count;
+    int folder; /* an index into the options' folders */
+} smrf_dataset_item_t;
+
+typedef struct smrf_dataset_folder smrf_dataset_folder_t;
+
+typedef struct {
+    int count;
+    smrf_dataset_item_t *items; /* by folder, then by name */
+    smrf_class_map_t classes;   /* what loaded labels index; empty for SMRF_DATASET_INFER */
+    uint64_t class_pixels[SMRF_MAX_CLASSES]; /* filled by smrf_dataset_check */
+
+    smrf_dataset_use_t use;
+    smrf_calib_source_t calibration; /* its files stay borrowed from the options */
+    smrf_rectifier_cache_t *rectifiers;
+    int folder_count;
+    smrf_dataset_folder_t *folders;
+    smrf_arena_t memory;
+} smrf_dataset_t;
+
+/* A frame in memory. Zero-initialise; one can be loaded into again and again, then released. */
+typedef struct {
+    /* Ready for smrf_infer. A left-only frame has no right.data; with no calibration, camera is
+     * all zero. */
+    smrf_input_t input;
+    smrf_map_u8_t labels;     /* class indices or SMRF_NO_LABEL; data is NULL without a file */
+    smrf_map_f32_t disparity; /* the truth, 0 where unknown; likewise */
+
+    smrf_fitted_camera_t fitted;
+    smrf_arena_t memory;
+} smrf_sample_t;
+
+/* Refuses a folder with no frame to use. Close the data set whether or not this succeeds. */
+smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
+                                const smrf_dataset_options_t *options);
+void smrf_dataset_close(smrf_dataset_t *dataset);
+
+/* Loads every frame once, on this many threads, and reports the first fault in frame order. Shows
+ * progress on stderr, and says there what was left out: frames, and label values in no class. */
+smrf_status_t smrf_dataset_check(smrf_dataset_t *dataset, smrf_error_t *error, int threads);
+
+smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
+                                const smrf_dataset_t *dataset, int index);
+void smrf_sample_release(smrf_sample_t *sample);
+
+#endif
