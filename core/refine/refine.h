@@ -1,0 +1,54 @@
+/* Interactive refinement: a labelled frame is kept as a snapshot, and each call labels it again
+ * under all the hints given so far. The answer depends only on the snapshot and the hints. */
+#ifndef SMRF_REFINE_REFINE_H
+#define SMRF_REFINE_REFINE_H
+
+#include "core/stereomrf.h"
+
+#define SMRF_MAX_HINTS 2000
+#define SMRF_MAX_HINT_POINTS 100000 /* of all hints together */
+#define SMRF_MAX_HINT_RADIUS 512
+
+/* What smrf_infer must have been asked for, at least, to take a snapshot of its result. */
+#define SMRF_WANT_SNAPSHOT (SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES | SMRF_WANT_BELIEFS)
+
+typedef struct {
+    int x, y; /* in the left image as it was sent */
+} smrf_point_t;
+
+typedef enum {
+    SMRF_HINT_STROKE, /* the pixels within radius of a line through the points; a click has one */
+    SMRF_HINT_BOX,    /* every pixel between two opposite corners, which are included */
+    SMRF_HINT_OBJECT, /* two corners around an object: holds at the centre, spreads in the box */
+} smrf_hint_shape_t;
+
+/* A hint holds at its own pixels, except masked ones and those of a later hint that contradicts it.
+ */
+typedef struct {
+    smrf_hint_shape_t shape;
+    const smrf_point_t *points; /* borrowed */
+    int point_count, radius;
+    int label;
+    bool negative; /* "not this class" */
+    bool exact;    /* changes its own pixels and no others */
+} smrf_hint_t;
+
+/* Never changes, so threads may share one. It points to no context, input or model. */
+typedef struct smrf_snapshot smrf_snapshot_t;
+
+/* Copies what refinement needs, and the result's other maps. left is the image that was sent. The
+ * caller owns the snapshot; NULL when memory runs out. */
+smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left);
+void smrf_snapshot_destroy(smrf_snapshot_t *snapshot);
+size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot);
+
+/* The left image as it was sent; borrowed from the snapshot. */
+smrf_image_t smrf_snapshot_left(const smrf_snapshot_t *snapshot);
+
+/* Gives the snapshot's result with new labels, beliefs and segments: pieces split off by hints
+ * follow the frame's own segments. With no hints they equal the frame's. The result borrows from
+ * the snapshot and, like smrf_infer's, from the context; its frame is NULL. */
+smrf_status_t smrf_refine(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
+                          const smrf_snapshot_t *snapshot, const smrf_hint_t *hints, int count);
+
+#endif
