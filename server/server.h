@@ -1,0 +1,78 @@
+/* The daemon's shared state, and the modules that give it its routes.
+ *
+ *   socket -> http/ (admit, read) -> a route's steps, each on its own kind of thread -> socket
+ *
+ * The loop thread owns the sockets, and never decodes, computes or waits for the disk. */
+#ifndef SMRF_SERVER_SERVER_H
+#define SMRF_SERVER_SERVER_H
+
+#include "server/route.h"
+#include "server/settings.h"
+#include "server/work/queue.h"
+
+#include <uv.h>
+
+typedef struct smrf_server smrf_server_t;
+typedef struct smrf_http smrf_http_t;
+typedef struct smrf_access smrf_access_t;
+typedef struct smrf_registry smrf_registry_t;
+typedef struct smrf_metrics smrf_metrics_t;
+typedef struct smrf_metrics_page smrf_metrics_page_t;
+typedef struct smrf_rectifier_cache smrf_rectifier_cache_t;
+
+/* Every hook is optional. Modules start in the order of smrf_modules and stop in reverse. */
+struct smrf_module {
+    const smrf_route_t *routes;
+    size_t route_count;
+
+    /* Before the loop runs, so it may block briefly. *state is then the module's own. On failure
+     * the daemon exits, having called stop if *state was set. */
+    smrf_status_t (*start)(void **state, smrf_error_t *error, smrf_server_t *server);
+
+    /* On the loop, at SIGTERM: take on no new work. */
+    void (*drain)(void *state);
+
+    /* After every request and task has ended and every queue has closed. A libuv handle is closed
+     * here, and freed in its callback. */
+    void (*stop)(void *state);
+
+    /* On a disk thread: at SIGHUP, and for /metrics. */
+    void (*reload)(void *state);
+    void (*metrics)(void *state, smrf_metrics_page_t *page);
+
+    /* On the loop: writes the reply to a failure on this module's routes, in place of
+     * problem+json. */
+    void (*reply_error)(smrf_exchange_t *exchange, int http_status, const smrf_error_t *error);
+};
+
+#define SMRF_ROUTES(table) .routes = (table), .route_count = sizeof(table) / sizeof *(table)
+#define SMRF_MAX_MODULES 24
+
+/* Ends with NULL. */
+extern const smrf_module_t *const smrf_modules[];
+
+/* Set before any module starts, and then unchanged but for draining. */
+struct smrf_server {
+    const smrf_settings_t *settings;
+    uv_loop_t *loop;
+    smrf_queue_t *queues[SMRF_PLACE_COUNT]; /* none for SMRF_ON_LOOP */
+    smrf_workers_t *workers;
+    smrf_registry_t *models;
+    smrf_rectifier_cache_t *rectifiers;
+    smrf_metrics_t *metrics;
+    smrf_access_t *access;
+    smrf_http_t *http;
+    void *states[SMRF_MAX_MODULES];
+    atomic_bool draining;
+};
+
+/* A started module's state. Any thread. */
+void *smrf_server_state(const smrf_server_t *server, const smrf_module_t *module);
+
+/* Wakes the exchanges that watch this topic; see smrf_exchange_watch. Any thread. */
+void smrf_server_notify(smrf_server_t *server, const char *topic);
+
+/* Serves until SIGTERM or SIGINT. */
+smrf_status_t smrf_server_run(smrf_error_t *error, const smrf_settings_t *settings);
+
+#endif
