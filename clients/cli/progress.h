@@ -1,0 +1,21 @@
+/* Progress on stderr: a bar on a terminal, and elsewhere a line every few seconds. */
+#ifndef SMRF_CLI_PROGRESS_H
+#define SMRF_CLI_PROGRESS_H
+
+/* Any thread may advance it: stderr's own lock guards the members. */
+typedef struct {
+    const char *label; /* borrowed */
+    long done, total;
+    double start_ms, shown_ms;
+} smrf_progress_t;
+
+void smrf_progress_start(smrf_progress_t *progress, const char *label, long total);
+void smrf_progress_advance(smrf_progress_t *progress, long count);
+
+/* For work that reports its own position, or whose total changes. */
+void smrf_progress_set(smrf_progress_t *progress, long done, long total);
+
+/* Leaves one line with the count and the time taken. */
+void smrf_progress_finish(smrf_progress_t *progress);
+
+#endif
