@@ -1,0 +1,40 @@
+/* Soft minima over the table of an edge's factor. */
+#ifndef SMRF_PCBP_TABLE_KERNEL_H
+#define SMRF_PCBP_TABLE_KERNEL_H
+
+#include "core/pcbp/junction.h"
+#include "core/simd/dispatch.h"
+
+#define SMRF_PARTICLES 16 /* a whole number of vectors on every instruction set */
+
+/* A number for each particle of a segment, or for each label of a boundary. */
+typedef float smrf_by_particle_t[SMRF_PARTICLES];
+typedef float smrf_by_label_t[SMRF_BOUNDARY_LABELS];
+
+/* An edge's energy as one of its segments sees it: by label, the other's particle, and its own. */
+typedef struct {
+    _Alignas(SMRF_ALIGN) smrf_by_particle_t of[SMRF_BOUNDARY_LABELS][SMRF_PARTICLES];
+} smrf_edge_table_t;
+
+/* What the factor's three variables add to its table. */
+typedef struct {
+    const float *own, *other, *label;
+} smrf_edge_inputs_t;
+
+typedef struct {
+    /* The soft minimum over the other two variables. The receiver's own input is left out. */
+    void (*to_plane)(smrf_by_particle_t message, const smrf_edge_table_t *table,
+                     smrf_edge_inputs_t inputs, float temperature);
+    void (*to_label)(smrf_by_label_t message, const smrf_edge_table_t *table,
+                     smrf_edge_inputs_t inputs, float temperature);
+    /* Turns energies into probabilities, given the soft minimum of them all. */
+    void (*to_beliefs)(smrf_edge_table_t *table, smrf_edge_inputs_t inputs, float soft_min,
+                       float temperature);
+    /* The mean and the mean square of a table under those probabilities. */
+    void (*expect)(float moments[2], const smrf_edge_table_t *table,
+                   const smrf_edge_table_t *beliefs);
+} smrf_table_kernels_t;
+
+SMRF_DECLARE_KERNELS(smrf_table_kernels_t, smrf_table_kernels);
+
+#endif
