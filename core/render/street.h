@@ -1,0 +1,35 @@
+/* A street, drawn as a rectified stereo pair with its exact truth. The camera is mounted like
+ * KITTI's: 1.65 m above the road, 81 degrees wide, with a baseline of 0.54 m. */
+#ifndef SMRF_RENDER_STREET_H
+#define SMRF_RENDER_STREET_H
+
+#include "core/base/arena.h"
+#include "core/base/pool.h"
+
+/* The default model's classes, in its order. */
+typedef enum {
+    SMRF_STREET_VEHICLE,
+    SMRF_STREET_GROUND,
+    SMRF_STREET_BUILDING,
+    SMRF_STREET_PEOPLE,
+    SMRF_STREET_TREE,
+    SMRF_STREET_SKY,
+    SMRF_STREET_OTHER,
+    SMRF_STREET_CLASSES,
+} smrf_street_class_t;
+
+/* The maps describe the centre of each left pixel. */
+typedef struct {
+    smrf_image_t left, right; /* RGB */
+    smrf_map_f32_t disparity; /* under a sixth of the width; 0 for the sky */
+    smrf_map_u8_t occluded;   /* 255 where the right image does not show the point, else 0 */
+    smrf_map_u8_t labels;     /* smrf_street_class_t */
+    smrf_camera_t camera;
+} smrf_street_t;
+
+/* The seed lays out the street, and the same seed gives the same street at every size. arena owns
+ * the result. pool may be NULL. */
+smrf_status_t smrf_render_street(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
+                                 smrf_pool_t *pool, int width, int height, uint64_t seed);
+
+#endif
