@@ -7,6 +7,12 @@
 
 #include <stdio.h>
 
+typedef enum {
+    SMRF_NODE_STANDALONE,
+    SMRF_NODE_GATEWAY,
+    SMRF_NODE_WORKER,
+} smrf_node_role_t;
+
 /* Texts are owned, and "" where not set. The table in settings_table.c says what each means. */
 typedef struct {
     char *listen, *data_dir, *config;
@@ -16,14 +22,22 @@ typedef struct {
     char *models_dir, *default_model;
 
     int max_body_mb, max_megapixels, memory_mb, buffer_mb, queue, max_connections;
-    int request_timeout_s, idle_timeout_s, min_rate_kb, drain_timeout_s;
+    double request_timeout_s, idle_timeout_s, drain_timeout_s;
+    int min_rate_kb;
 
     char *tls_cert, *tls_key, *cors_origins, *admin_token_file;
-    int rate_limit, rate_burst;
+    double rate_limit;
+    int rate_burst;
     int log_level; /* smrf_log_level_t */
 
-    int retention_days, quota_mb, min_free_mb, job_attempts;
+    double retention_days;
+    int quota_mb;
     int refine_cache_mb;
+
+    int role; /* smrf_node_role_t */
+    char *nats_url, *nats_secret_file, *nats_credentials, *nats_ca, *nats_cert, *nats_key;
+    char *cluster_name;
+    int cluster_window, cluster_lease_s;
 
     char *label_studio_url, *label_studio_token, *label_studio_hosts, *label_studio_camera;
     char *label_studio_right_key;
