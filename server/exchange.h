@@ -18,6 +18,8 @@
 
 #include <jansson.h>
 
+#define SMRF_JSON_TYPE "application/json"
+
 typedef struct {
     const char *name, *value; /* percent-decoded; value is "" where there is none */
 } smrf_query_item_t;
@@ -56,6 +58,12 @@ const char *smrf_exchange_header(const smrf_exchange_t *exchange, const char *na
 smrf_status_t smrf_exchange_check_query(const smrf_exchange_t *exchange, smrf_error_t *error,
                                         const char *const *known);
 
+/* Reads the query into a struct through its table, defaults first. Unknown and repeated names are
+ * errors. A second table and struct are optional. */
+smrf_status_t smrf_exchange_fields(const smrf_exchange_t *exchange, smrf_error_t *error,
+                                   const smrf_field_t *table, void *target,
+                                   const smrf_field_t *second_table, void *second_target);
+
 /* Goes on with another step: return smrf_exchange_then(...). A full queue is answered with 503. */
 smrf_status_t smrf_exchange_then(smrf_exchange_t *exchange, smrf_place_t place, smrf_step_fn *step);
 
@@ -72,6 +80,10 @@ smrf_status_t smrf_exchange_wait(smrf_exchange_t *exchange, double timeout_ms, s
 /* Takes data, which came from malloc. */
 smrf_status_t smrf_reply_take(smrf_exchange_t *exchange, int status, const char *type, void *data,
                               size_t size);
+
+/* Takes the buffer's memory and leaves it empty. A failed buffer is out of memory. */
+smrf_status_t smrf_reply_buffer(smrf_exchange_t *exchange, smrf_error_t *error, int status,
+                                const char *type, smrf_buffer_t *buffer);
 
 /* data outlives the daemon's loop. For no body, pass NULL, NULL and 0. */
 smrf_status_t smrf_reply_static(smrf_exchange_t *exchange, int status, const char *type,

@@ -2,11 +2,10 @@
 #ifndef SMRF_SERVER_ROUTE_H
 #define SMRF_SERVER_ROUTE_H
 
-#include "core/stereomrf.h"
+#include "proto/openapi.h"
 
 typedef struct smrf_exchange smrf_exchange_t;
 typedef struct smrf_module smrf_module_t;
-typedef struct smrf_operation smrf_operation_t;
 
 /* Each includes those after it. A route that names none is for admins. */
 typedef enum {
@@ -45,7 +44,7 @@ typedef struct {
     smrf_body_t body;
     smrf_place_t place; /* of the first step, which starts once the whole body is here */
     smrf_step_fn *step;
-    const smrf_operation_t *operation; /* its OpenAPI description; NULL leaves it out */
+    const smrf_route_doc_t *doc; /* NULL leaves it out of the OpenAPI document */
 } smrf_route_t;
 
 static inline bool smrf_role_includes(smrf_role_t held, smrf_role_t needed)

@@ -18,7 +18,6 @@ typedef struct smrf_access smrf_access_t;
 typedef struct smrf_registry smrf_registry_t;
 typedef struct smrf_metrics smrf_metrics_t;
 typedef struct smrf_metrics_page smrf_metrics_page_t;
-typedef struct smrf_rectifier_cache smrf_rectifier_cache_t;
 
 /* Every hook is optional. Modules start in the order of smrf_modules and stop in reverse. */
 struct smrf_module {

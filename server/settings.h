@@ -3,9 +3,9 @@
 #ifndef SMRF_SERVER_SETTINGS_H
 #define SMRF_SERVER_SETTINGS_H
 
-#include "core/stereomrf.h"
-
-#include <stdio.h>
+#include "proto/fields.h"
+#include "proto/limits.h"
+#include "server/ops/log.h"
 
 typedef enum {
     SMRF_NODE_STANDALONE,
@@ -13,47 +13,49 @@ typedef enum {
     SMRF_NODE_WORKER,
 } smrf_node_role_t;
 
-/* Texts are owned, and "" where not set. The table in settings_table.c says what each means. */
+#define SMRF_SETTING_BYTES 2048
+
+/* A text is "" where it is not set. The table in settings_table.c says what each means. */
+typedef char smrf_setting_text_t[SMRF_SETTING_BYTES];
+
 typedef struct {
-    char *listen, *data_dir, *config;
+    smrf_setting_text_t listen, data_dir, config;
     int workers, threads;
-    int isa; /* smrf_isa_t */
+    smrf_isa_t isa;
 
-    char *models_dir, *default_model;
+    smrf_setting_text_t models_dir;
+    char default_model[SMRF_MAX_NAME + 1];
 
-    int max_body_mb, max_megapixels, memory_mb, buffer_mb, queue, max_connections;
+    int max_body_mb, memory_mb, buffer_mb, queue, max_connections, min_rate_kb;
     double request_timeout_s, idle_timeout_s, drain_timeout_s;
-    int min_rate_kb;
 
-    char *tls_cert, *tls_key, *cors_origins, *admin_token_file;
+    smrf_setting_text_t tls_cert, tls_key, cors_origins, admin_token_file;
     double rate_limit;
     int rate_burst;
-    int log_level; /* smrf_log_level_t */
+    smrf_log_level_t log_level;
 
     double retention_days;
-    int quota_mb;
-    int refine_cache_mb;
+    int quota_mb, refine_cache_mb;
 
-    int role; /* smrf_node_role_t */
-    char *nats_url, *nats_secret_file, *nats_credentials, *nats_ca, *nats_cert, *nats_key;
-    char *cluster_name;
+    smrf_node_role_t role;
+    smrf_setting_text_t nats_url, nats_secret_file, nats_credentials, nats_ca, nats_cert, nats_key;
+    char cluster_name[SMRF_MAX_NAME + 1];
     int cluster_window, cluster_lease_s;
 
-    char *label_studio_url, *label_studio_token, *label_studio_hosts, *label_studio_camera;
-    char *label_studio_right_key;
+    smrf_setting_text_t label_studio_url, label_studio_token, label_studio_hosts;
+    smrf_setting_text_t label_studio_right_key;
+    char label_studio_camera[SMRF_MAX_NAME + 1];
     int label_studio_timeout_s;
 } smrf_settings_t;
 
+extern const smrf_field_t smrf_setting_fields[];
+
 /* Reads the defaults, the config file, the environment and then the flags, which are arguments
- * without the program's name. Release settings even after a failure. */
+ * without the program's name. What was left to the machine, such as workers, is then filled in. */
 smrf_status_t smrf_settings_load(smrf_settings_t *settings, smrf_error_t *error, int count,
                                  char **flags);
-void smrf_settings_release(smrf_settings_t *settings);
 
-/* Every flag with its help and default. */
-void smrf_settings_print_help(FILE *out);
-
-/* The settings as a config file, without secrets. */
-void smrf_settings_print(FILE *out, const smrf_settings_t *settings);
+/* Appends the settings as a config file, without secrets. */
+void smrf_settings_format(smrf_buffer_t *out, const smrf_settings_t *settings);
 
 #endif

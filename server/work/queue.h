@@ -56,4 +56,9 @@ bool smrf_queue_withdraw(smrf_queue_t *queue, smrf_task_t *task);
 
 smrf_queue_load_t smrf_queue_load(smrf_queue_t *queue);
 
+static inline int smrf_queue_load_total(smrf_queue_load_t load)
+{
+    return load.running + load.waiting[SMRF_LANE_INTERACTIVE] + load.waiting[SMRF_LANE_BACKLOG];
+}
+
 #endif
