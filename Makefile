@@ -1,4 +1,5 @@
-# `make` builds build/stereomrfd and build/stereomrf. The other targets are in make/*.mk.
+# `make` builds build/stereomrfd and build/stereomrf. The other targets are in make/*.mk, and
+# docs/development.md lists them.
 #
 #   BUILD=dir     where everything is written
 #   SANITIZE=list a -fsanitize= list, such as address,undefined
@@ -13,7 +14,10 @@ MAKEFLAGS += --no-builtin-rules
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all clean libraries packages
+
+# For a target that installs packages first and so must build in a make of its own.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libdeflate yaml-0.1 inih sqlite3 libcurl \
              libsodium expat libarchive libnats
@@ -67,16 +71,26 @@ $(BUILD)/%.a:
 
 $(BUILD)/obj/core/%.o: LIBRARY_FLAGS =
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | libraries
 	@mkdir -p $(@D) && echo "cc $<"
 	@$(COMPILE) $(LIBRARY_FLAGS) -c -o $@ $<
 
 define tier_rule
-$$(BUILD)/obj/%.$(1).o: %.c
+$$(BUILD)/obj/%.$(1).o: %.c | libraries
 	@mkdir -p $$(@D) && echo "cc $$< ($(1))"
 	@$$(COMPILE) $$(KERNEL_FLAGS) $$(TIER_$(1)) -DSMRF_TIER_NAME=$(1) -c -o $$@ $$<
 endef
 $(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
+
+packages:
+	@make/packages.sh build
+
+libraries:
+	@missing=$$(for tool in $(firstword $(CC)) pkg-config; do command -v $$tool >/dev/null || echo $$tool; done; \
+	            for name in $(LIBRARIES); do pkg-config --exists $$name 2>/dev/null || echo $$name; done); \
+	[ -z "$$missing" ] || { echo "Missing:" $$missing; \
+	    echo "On Debian or Ubuntu, 'make packages' installs them; make/packages.txt has the list."; \
+	    exit 1; } >&2
 
 clean:
 	rm -rf $(BUILD)

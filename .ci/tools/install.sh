@@ -1,0 +1,43 @@
+#!/bin/sh
+# install.sh DIR   puts the outside tools of the tests and the linters in DIR. It needs micromamba
+# and npm, and does again only the parts whose lists have changed.
+set -eu
+lists=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "$1"
+cd "$1"
+exec 9>lock
+flock 9
+
+conda_tools() {
+    rm -rf conda
+    micromamba create -q -y -p "$PWD/conda" -f "$lists/environment.yml"
+}
+
+node_tools() {
+    mkdir -p node
+    cp "$lists/package.json" node/
+    npm install --prefix node --silent --no-audit --no-fund --no-package-lock --ignore-scripts
+}
+
+# These are unpacked, since installing them would start servers that listen on every address.
+debian_tools() {
+    rm -rf debian
+    mkdir debian
+    (cd debian && grep -v '^#' "$lists/debian.txt" | xargs apt-get -qq download)
+    for package in debian/*.deb; do
+        dpkg-deb -x "$package" debian
+        rm "$package"
+    done
+}
+
+outdated() {
+    cmp -s "$lists/$1" "installed-$1" && return 1
+    echo "Installing the tools of $lists/$1 in $PWD"
+}
+
+if outdated environment.yml; then conda_tools; fi
+if outdated package.json; then node_tools; fi
+if outdated debian.txt; then debian_tools; fi
+for list in environment.yml package.json debian.txt; do
+    cp "$lists/$list" "installed-$list"
+done
