@@ -4,6 +4,7 @@
 #   BUILD=dir     where everything is written
 #   SANITIZE=list a -fsanitize= list, such as address,undefined
 #   WERROR=1      warnings are errors
+#   EMULATE_AVX512=1  for tests: the AVX-512 kernels run, slowly, on AVX2
 
 BUILD ?= build
 DATA ?= ../shared/data
@@ -41,6 +42,10 @@ AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 TIER_avx2 := -DVEC_BYTES=32 $(AVX2_FLAGS)
 TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \
                -mavx512vbmi -mavx512bitalg -mprefer-vector-width=512
+ifdef EMULATE_AVX512
+TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -Wno-psabi
+CPPFLAGS += -DSMRF_EMULATE_AVX512
+endif
 KERNEL_FLAGS ?= -O3
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))

@@ -1,0 +1,137 @@
+/* stereomrf render: streets with exact truth, as a folder in KITTI's layout. */
+#include "clients/cli/render.h"
+
+#include "clients/cli/flags.h"
+#include "clients/cli/progress.h"
+#include "core/render/street.h"
+#include "proto/file.h"
+#include "proto/image/write.h"
+
+typedef struct {
+    int width, height, count, seed;
+} settings_t;
+
+static const smrf_field_t FLAGS[] = {
+    {"width", SMRF_FIELD_INT, offsetof(settings_t, width), "of the images, in pixels", "1242",
+     SMRF_MIN_SIDE, SMRF_MAX_SIDE, NULL},
+    {"height", SMRF_FIELD_INT, offsetof(settings_t, height), "of the images, in pixels", "375",
+     SMRF_MIN_SIDE, SMRF_MAX_SIDE, NULL},
+    {"count", SMRF_FIELD_INT, offsetof(settings_t, count), "how many streets", "1", 1, 100000,
+     NULL},
+    {"seed", SMRF_FIELD_INT, offsetof(settings_t, seed),
+     "the number of the first street, which decides its layout and its files' name", "0", 0, 899999,
+     NULL},
+    {0},
+};
+
+/* KITTI's label files hold Cityscapes' ids. */
+static const uint8_t CITYSCAPES_IDS[SMRF_STREET_CLASSES] = {
+    [SMRF_STREET_VEHICLE] = 26, [SMRF_STREET_GROUND] = 7, [SMRF_STREET_BUILDING] = 11,
+    [SMRF_STREET_PEOPLE] = 24,  [SMRF_STREET_TREE] = 21,  [SMRF_STREET_SKY] = 23,
+    [SMRF_STREET_OTHER] = 17,
+};
+
+typedef struct {
+    const char *folder;
+    int number;           /* of the street */
+    smrf_buffer_t file;   /* the next to be saved */
+    smrf_status_t status; /* after a failure nothing more is saved */
+    smrf_error_t error;
+} writer_t;
+
+static smrf_status_t write_file(writer_t *writer, const char *kind, const char *extension)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    smrf_error_t *error = &writer->error;
+    if (smrf_buffer_check(&writer->file, error) ||
+        smrf_path_format(folder, error, "%s/%s", writer->folder, kind) ||
+        smrf_path_format(path, error, "%s/%06d%s", folder, writer->number, extension) ||
+        smrf_folder_create(error, folder, 0))
+        return error->status;
+    return smrf_file_write(error, path, smrf_buffer_bytes(&writer->file), 0);
+}
+
+static void save(writer_t *writer, const char *kind, const char *extension)
+{
+    if (writer->status == SMRF_OK)
+        writer->status = write_file(writer, kind, extension);
+    smrf_buffer_clear(&writer->file);
+}
+
+static void save_calibration(writer_t *writer, const smrf_street_t *street)
+{
+    const smrf_camera_t *camera = &street->camera;
+    for (int view = 0; view < 2; view++)
+        smrf_buffer_printf(
+            &writer->file, "S_rect_0%d: %d %d\nP_rect_0%d: %g 0 %g %g 0 %g %g 0 0 0 1 0\n",
+            2 + view, street->left.width, street->left.height, 2 + view, camera->fx, camera->cx,
+            -view * camera->fx * camera->baseline_m, camera->fy, camera->cy);
+    save(writer, "calib_cam_to_cam", ".txt");
+}
+
+/* KITTI's PNG holds disparities below 256, which a wide image may pass. */
+static void save_disparity(writer_t *writer, const char *kind, smrf_map_f32_t disparity)
+{
+    const bool fits = disparity.width / 6 < 256;
+    if (fits)
+        smrf_png_write_scaled(&writer->file, disparity, 256);
+    else
+        smrf_pfm_write(&writer->file, disparity);
+    save(writer, kind, fits ? "_10.png" : "_10.pfm");
+}
+
+/* Changes the street's maps into KITTI's as it goes. */
+static void save_street(writer_t *writer, const smrf_street_t *street)
+{
+    smrf_png_write_image(&writer->file, street->left);
+    save(writer, "image_2", "_10.png");
+    smrf_png_write_image(&writer->file, street->right);
+    save(writer, "image_3", "_10.png");
+    save_calibration(writer, street);
+    save_disparity(writer, "disp_occ_0", street->disparity);
+    for (int y = 0; y < street->labels.height; y++)
+        for (int x = 0; x < street->labels.width; x++) {
+            uint8_t *label = &SMRF_ROW(street->labels, y)[x];
+            *label = CITYSCAPES_IDS[*label];
+            if (SMRF_ROW(street->occluded, y)[x])
+                SMRF_ROW(street->disparity, y)[x] = 0;
+        }
+    save_disparity(writer, "disp_noc_0", street->disparity);
+    smrf_png_write_u8(&writer->file, street->labels);
+    save(writer, "semantic", "_10.png");
+}
+
+int smrf_render_main(int argc, char **argv)
+{
+    settings_t settings;
+    const smrf_flags_t flags = {
+        .usage = "stereomrf render FOLDER [flags]\n\n"
+                 "Draws streets as stereo pairs, with calibration, exact disparity and labels.\n"
+                 "The folder has KITTI's layout, which infer, train and eval read.",
+        .groups = {{FLAGS, &settings}},
+        .min_arguments = 1,
+        .max_arguments = 1,
+    };
+    smrf_flags_parse(&flags, argc, argv);
+
+    writer_t writer = {.folder = argv[0]};
+    smrf_arena_t arena = {0};
+    smrf_pool_t *pool = smrf_pool_create(smrf_cli_cores());
+    smrf_progress_t progress;
+    smrf_progress_start(&progress, "render", settings.count);
+    for (int i = 0; i < settings.count && writer.status == SMRF_OK; i++) {
+        smrf_street_t street;
+        writer.number = settings.seed + i;
+        smrf_arena_reset(&arena);
+        writer.status = smrf_render_street(&street, &writer.error, &arena, pool, settings.width,
+                                           settings.height, (uint64_t)writer.number);
+        if (writer.status == SMRF_OK)
+            save_street(&writer, &street);
+        smrf_progress_advance(&progress, writer.status == SMRF_OK);
+    }
+    smrf_progress_finish(&progress);
+    smrf_pool_destroy(pool);
+    smrf_arena_release(&arena);
+    smrf_buffer_release(&writer.file);
+    return writer.status == SMRF_OK ? 0 : smrf_cli_fail(&writer.error);
+}
