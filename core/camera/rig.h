@@ -25,4 +25,31 @@ typedef struct {
     smrf_camera_t camera;
 } smrf_rig_t;
 
+typedef struct {
+    double x, y;
+} smrf_point_t;
+
+/* A lens made ready for use. Points on the rectified side are (X / Z, Y / Z). */
+typedef struct {
+    smrf_lens_t lens;
+    double tilt[9];
+    double max_radius; /* past it the distortion polynomial folds back, and means nothing */
+} smrf_optics_t;
+
+smrf_optics_t smrf_optics_make(const smrf_lens_t *lens);
+
+/* The raw pixel that sees a rectified point, and the reverse. NaN where there is none. */
+smrf_point_t smrf_optics_project(const smrf_optics_t *optics, smrf_point_t rectified);
+smrf_point_t smrf_optics_unproject(const smrf_optics_t *optics, smrf_point_t pixel);
+
+/* The rotation about a vector by its length in radians. */
+void smrf_rotation_from_vector(double rotation[9], const double vector[3]);
+
+/* Sets both lenses' rotations, for cameras with right = rotation * left + translation. */
+void smrf_rig_align(smrf_rig_t *rig, const double rotation[9], const double translation[3]);
+
+/* Sets the camera's intrinsics to the widest view in which both raw images fill every pixel.
+ * False when the cameras have no view in common. */
+bool smrf_rig_fit_view(smrf_rig_t *rig);
+
 #endif

@@ -13,7 +13,7 @@
 
 #define SMRF_CALIB_MAX_FILES 2
 #define SMRF_CALIB_MAX_BYTES (1 << 20) /* of one file */
-#define SMRF_CALIB_MAX_MODES 4
+#define SMRF_CALIB_MAX_MODES 6
 
 /* The values of the option baseline_unit. */
 typedef enum {
@@ -38,11 +38,13 @@ typedef struct {
 
 /* The cameras at one image size. */
 typedef struct {
-    smrf_rig_t rig;                        /* its size is 0 where the file states none */
-    int rectified_width, rectified_height; /* where rectified images have a size of their own */
-    bool raw;                              /* rig.lens holds the raw cameras */
-    bool fit_view;                         /* rig.camera's intrinsics follow from the image size */
+    smrf_rig_t rig; /* its size is 0 where the file states none */
+    bool raw;       /* rig.lens holds the raw cameras */
+    bool fit_view;  /* rig.camera's intrinsics follow from the image size */
+    bool any_size;  /* plain numbers, which describe whatever pair they come with */
 } smrf_calib_mode_t;
+
+#define SMRF_MASK_MAX_RUNS 100000
 
 /* Pixels in row order, as runs that alternate between clear and masked, starting with clear. */
 typedef struct {

@@ -1,0 +1,55 @@
+/* Calibration files as one flat table of named lists of numbers, whatever their syntax. Names are
+ * in lower case and join nested keys with dots. A matrix's `data` goes under the matrix's name. */
+#ifndef SMRF_CALIB_ENTRIES_H
+#define SMRF_CALIB_ENTRIES_H
+
+#include "core/base/error.h"
+
+#define SMRF_ENTRY_VALUES 16
+#define SMRF_ENTRY_NAME 64
+#define SMRF_MAX_ENTRIES 1024
+#define SMRF_ANY_FILE (-1)
+
+typedef struct {
+    char name[SMRF_ENTRY_NAME];
+    char word[40]; /* the first thing in it that is not a finite number, or empty */
+    int file;
+    int count; /* may exceed SMRF_ENTRY_VALUES */
+    double values[SMRF_ENTRY_VALUES];
+} smrf_entry_t;
+
+/* Only the first failure is kept, and after it lookups give zeros: a reader takes all that it needs
+ * and then checks status once. */
+typedef struct {
+    smrf_status_t status;
+    smrf_error_t *error; /* borrowed */
+    int file_count;      /* new entries belong to the last file */
+    int scope;           /* the file that lookups search, or SMRF_ANY_FILE */
+    int count;
+    smrf_entry_t items[SMRF_MAX_ENTRIES];
+} smrf_entries_t;
+
+#define smrf_entries_fail(entries, code, ...)                                                      \
+    ((entries)->status == SMRF_OK                                                                  \
+         ? (void)((entries)->status =                                                              \
+                      smrf_fail((entries)->error, SMRF_UNUSABLE, code, __VA_ARGS__))               \
+         : (void)0)
+
+/* The name of key inside parent, which may be empty. */
+void smrf_entry_name(char name[SMRF_ENTRY_NAME], const char *parent, const char *key, size_t size);
+
+/* Starts an entry, to which the calls below add. */
+void smrf_entries_open(smrf_entries_t *entries, const char *name);
+void smrf_entries_add_number(smrf_entries_t *entries, double value);
+void smrf_entries_add_text(smrf_entries_t *entries, const char *text, size_t size);
+
+/* names lists other spellings after bars, as in "M1|K1". Case does not count. An entry that is
+ * given twice with different values is a failure. */
+const smrf_entry_t *smrf_entries_find(smrf_entries_t *entries, const char *names);
+
+/* Reads an entry that must be there with exactly count numbers. */
+void smrf_entries_numbers(double *values, smrf_entries_t *entries, const char *names, int count);
+double smrf_entries_number(smrf_entries_t *entries, const char *names);
+double smrf_entries_number_or(smrf_entries_t *entries, const char *names, double absent);
+
+#endif
