@@ -230,6 +230,9 @@ const char *smrf_isa_name(smrf_isa_t isa);
 smrf_context_t *smrf_context_create(int threads, smrf_isa_t cap);
 void smrf_context_destroy(smrf_context_t *context);
 
+/* The following calls use at most this many of the context's threads. */
+void smrf_context_limit_threads(smrf_context_t *context, int threads);
+
 /* The memory that the context keeps between calls, and a way to give it back. Trimming ends the
  * life of the last result. */
 size_t smrf_context_bytes(const smrf_context_t *context);

@@ -25,6 +25,11 @@ void smrf_context_destroy(smrf_context_t *context)
     free(context);
 }
 
+void smrf_context_limit_threads(smrf_context_t *context, int threads)
+{
+    smrf_pool_limit(context->pool, threads);
+}
+
 size_t smrf_context_bytes(const smrf_context_t *context)
 {
     return smrf_arena_bytes(&context->kept) + smrf_arena_bytes(&context->scratch);

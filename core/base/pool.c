@@ -29,6 +29,7 @@ struct smrf_pool {
     void *job;
     int count;
     bool closing;
+    int limit;
 
     atomic_int next_task;
     int threads;
@@ -64,7 +65,7 @@ static void *helper_main(void *argument)
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         const int batch = pool->batch;
-        if (pool->run) {
+        if (pool->run && helper->index < pool->limit) {
             pool->working++;
             take_tasks(pool, helper->index);
             pool->working--;
@@ -91,6 +92,7 @@ smrf_pool_t *smrf_pool_create(int threads)
             return NULL;
         }
     }
+    smrf_pool_limit(pool, threads);
     return pool;
 }
 
@@ -110,14 +112,21 @@ void smrf_pool_destroy(smrf_pool_t *pool)
     free(pool);
 }
 
+void smrf_pool_limit(smrf_pool_t *pool, int threads)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->limit = smrf_clamp(threads, 1, pool->threads);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 int smrf_pool_threads(const smrf_pool_t *pool)
 {
-    return pool->threads;
+    return pool->limit;
 }
 
 void smrf_pool_run(smrf_pool_t *pool, int count, smrf_task_fn *run, void *job)
 {
-    if (pool->threads == 1 || count <= 1) {
+    if (pool->limit == 1 || count <= 1) {
         for (int task = 0; task < count; task++)
             run(job, task, 0);
         return;

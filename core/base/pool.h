@@ -14,6 +14,9 @@ typedef void smrf_span_fn(void *job, int first, int end, int thread);
 /* threads counts the caller's own, so 1 starts none. Owned by the caller; NULL on failure. */
 smrf_pool_t *smrf_pool_create(int threads);
 void smrf_pool_destroy(smrf_pool_t *pool);
+
+/* How many threads work on the following batches: at first, all. */
+void smrf_pool_limit(smrf_pool_t *pool, int threads);
 int smrf_pool_threads(const smrf_pool_t *pool);
 
 /* Runs tasks 0 to count - 1, started in that order, and returns when all are done. A task must not

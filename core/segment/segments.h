@@ -4,6 +4,7 @@
 #define SMRF_SEGMENT_SEGMENTS_H
 
 #include "core/base/context.h"
+#include "core/image/regions.h"
 
 /* A set of points: their number, mean and covariance. The mean squared difference of two planes
  * over the set follows from these alone. */
@@ -20,6 +21,7 @@ typedef struct {
     int count;            /* below SMRF_NO_SEGMENT; none is empty */
     float step_px;        /* the side of a typical segment */
     smrf_map_u16_t cells; /* each cell's segment */
+    smrf_runs_t runs;     /* of that map */
     smrf_segment_t *items;
 
     int edge_count;

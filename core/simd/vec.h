@@ -17,6 +17,8 @@
  *   vec_least_u8(v)                    the smallest lane, in every lane
  *   vec_first_u8(mask)                 the first lane that is set, or VEC_BYTES
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
+ *   vec_zip_{low,high}_u8(a, b)        a0 b0 a1 b1 ... from one half of each 16-byte block
+ *   vec_scatter_blocks_u8(p, step, v)  stores 16-byte block k at p + k * step
  *   vec_pack_u8(a, b)                  a's i16 lanes, then b's, saturated to u8
  *   vec_pack_i16(a, b)                 a's i32 lanes, then b's, saturated to i16
  */
@@ -134,6 +136,14 @@ VEC_INLINE int32_t vec_sum_i32(vec_i32_t v)
         sum += v[lane];
     return sum;
 }
+
+#if VEC_BYTES == 16
+VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
+{
+    (void)step;
+    vec_store_u8(to, v);
+}
+#endif
 
 /* Stores half a vector: the lanes saturated to u8, or to i16. */
 VEC_INLINE void vec_narrow_u8(uint8_t *to, vec_i16_t v)

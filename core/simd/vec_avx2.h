@@ -51,6 +51,12 @@ VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
     return (vec_i32_t)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
 
+VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
+{
+    _mm_storeu_si128((void *)to, _mm256_castsi256_si128((__m256i)v));
+    _mm_storeu_si128((void *)(to + step), _mm256_extracti128_si256((__m256i)v, 1));
+}
+
 /* Packing works within 128-bit halves; the permutation puts the quarters in order. */
 VEC_INLINE vec_u8_t vec_pack_u8(vec_i16_t a, vec_i16_t b)
 {

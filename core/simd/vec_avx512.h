@@ -63,6 +63,14 @@ VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
     return (vec_i32_t)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
 }
 
+VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
+{
+    _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)v));
+    _mm_storeu_si128((void *)(to + step), _mm512_extracti32x4_epi32((__m512i)v, 1));
+    _mm_storeu_si128((void *)(to + 2 * step), _mm512_extracti32x4_epi32((__m512i)v, 2));
+    _mm_storeu_si128((void *)(to + 3 * step), _mm512_extracti32x4_epi32((__m512i)v, 3));
+}
+
 /* Packing works within 128-bit blocks; this puts the eighths in order. */
 VEC_INLINE __m512i avx512_order_packed(__m512i packed)
 {

@@ -1,0 +1,218 @@
+/* Depth-aware superpixels: SLIC (Achanta et al., PAMI 2012) with a disparity term, after Yamaguchi
+ * et al.'s StereoSLIC (CVPR 2013).
+ *
+ * Seeds start on a grid of step s. Each round, a cell goes to the seed nearby with the least
+ *
+ *     |Luv - Luv_seed|^2 + COMPACTNESS * |xy - xy_seed|^2 / s^2 + truncated (d - d_seed)^2,
+ *
+ * and each seed moves to the mean of its cells. StereoSLIC compares with a plane; a mean with some
+ * slack separates surfaces as well and needs no fit. At the end, a piece that is cut off from its
+ * segment becomes a segment of its own or, if it is small, joins a neighbour.
+ */
+#include "core/base/numbers.h"
+#include "core/image/regions.h"
+#include "core/segment/slic_kernel.h"
+#include "core/stages.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define STEP_RADIANS 0.018f   /* with a calibration */
+#define SEGMENTS_A_FRAME 2800 /* without */
+#define COMPACTNESS 500
+#define ROUNDS 3
+#define SMALLEST_SHARE 0.25f /* of a grid square */
+
+enum {
+    LEAST_STEP = 3,
+    MOST_STEP = 40,
+    /* No kept piece is under a quarter of a grid square, so that segments fit 16 bits. */
+    MOST_SEEDS = 15000,
+    ROWS_A_TASK = 24,
+};
+
+typedef struct {
+    int32_t cells, x, y, luv[3], matched, disparity_q2;
+} sums_t;
+
+typedef struct {
+    smrf_slic_t slic;
+    const smrf_slic_kernels_t *kernels;
+    int columns, rows; /* of the seeds' grid */
+    smrf_seed_t *seeds;
+    sums_t *sums; /* a seed each, for each thread */
+} job_t;
+
+/* In cells. */
+static float choose_step(const smrf_frame_t *frame)
+{
+    const float cells = (float)frame->luv->width * (float)frame->luv->height;
+    const float step = frame->camera.fx > 0 ? (float)frame->camera.fx * STEP_RADIANS / SMRF_CELL
+                                            : sqrtf(cells / SEGMENTS_A_FRAME);
+    /* A long lens must not leave a handful of segments. */
+    const float most = smrf_minf(sqrtf(cells / 400), MOST_STEP);
+    return smrf_maxf(smrf_minf(step, most), smrf_maxf(sqrtf(cells / MOST_SEEDS), LEAST_STEP));
+}
+
+static void start_on_grid(const job_t *job)
+{
+    const smrf_map_u16_t *nearest = &job->slic.nearest;
+    for (int y = 0; y < nearest->height; y++) {
+        uint16_t *row = SMRF_ROW(*nearest, y);
+        const int first_seed = y * job->rows / nearest->height * job->columns;
+        for (int column = 0, x = 0; column < job->columns; column++)
+            for (; x * job->columns < (column + 1) * nearest->width; x++)
+                row[x] = (uint16_t)(first_seed + column);
+    }
+}
+
+/* Half of the cells, in a checkerboard, place the seeds as well as all of them. */
+static void sum_rows(void *argument, int first, int end, int thread)
+{
+    const job_t *job = argument;
+    const smrf_slic_t *slic = &job->slic;
+    sums_t *sums = job->sums + (ptrdiff_t)thread * job->columns * job->rows;
+    const int width = slic->nearest.width;
+    for (int y = first; y < end; y++) {
+        const uint16_t *nearest = SMRF_ROW(slic->nearest, y);
+        const uint16_t *disparity_q4 = SMRF_ROW(*slic->disparity_q4, y);
+        const uint8_t *l = SMRF_ROW(slic->luv[0], y), *u = SMRF_ROW(slic->luv[1], y),
+                      *v = SMRF_ROW(slic->luv[2], y);
+        for (int x = y % 2; x < width; x += 2) {
+            sums_t *sum = &sums[nearest[x]];
+            sum->cells++;
+            sum->x += x;
+            sum->y += y;
+            sum->luv[0] += l[x];
+            sum->luv[1] += u[x];
+            sum->luv[2] += v[x];
+            sum->matched += disparity_q4[x] != 0;
+            sum->disparity_q2 += disparity_q4[x] >> 2;
+        }
+    }
+}
+
+static int16_t mean(int32_t sum, float scale)
+{
+    return (int16_t)((float)sum * scale + 0.5f);
+}
+
+static void move_seeds(job_t *job, smrf_pool_t *pool)
+{
+    const int count = job->columns * job->rows, threads = smrf_pool_threads(pool);
+    memset(job->sums, 0, (size_t)count * (size_t)threads * sizeof *job->sums);
+    smrf_pool_spans(pool, job->slic.nearest.height, ROWS_A_TASK, sum_rows, job);
+    int32_t *total = &job->sums->cells;
+    const ptrdiff_t fields = count * (ptrdiff_t)(sizeof(sums_t) / sizeof *total);
+    for (int thread = 1; thread < threads; thread++)
+        for (ptrdiff_t i = 0; i < fields; i++)
+            total[i] += total[thread * fields + i];
+    for (int i = 0; i < count; i++) {
+        const sums_t *sum = &job->sums[i];
+        if (sum->cells == 0)
+            continue;
+        const float scale = 1.0f / (float)sum->cells;
+        job->seeds[i] = (smrf_seed_t){
+            mean(sum->x, scale),
+            mean(sum->y, scale),
+            {mean(sum->luv[0], scale), mean(sum->luv[1], scale), mean(sum->luv[2], scale)},
+            3 * sum->matched > sum->cells ? mean(sum->disparity_q2, 1.0f / (float)sum->matched) : 0,
+        };
+    }
+}
+
+/* A cell that no seed reaches keeps the seed that it had. */
+static void claim_rows(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t *job = argument;
+    const smrf_slic_t *slic = &job->slic;
+    memset(SMRF_ROW(slic->distance, first), 0x7f,
+           (size_t)((end - first) * slic->distance.stride) * sizeof(uint16_t));
+    for (int i = 0; i < job->columns * job->rows; i++)
+        if (job->seeds[i].y + slic->reach >= first && job->seeds[i].y - slic->reach < end)
+            job->kernels->claim(slic, &job->seeds[i], i, first, end);
+}
+
+static int colour_distance(const smrf_seed_t *seed, const smrf_map_u8_t luv[3], int x, int y)
+{
+    int distance = 0;
+    for (int c = 0; c < 3; c++)
+        distance += abs(SMRF_ROW(luv[c], y)[x] - seed->luv[c]);
+    return distance;
+}
+
+/* Numbers the connected pieces. A small one joins the segment above or to the left of its first
+ * cell, whichever looks more like that cell. */
+static bool connect(smrf_segments_t *segments, smrf_arena_t *arena, const job_t *job, int smallest)
+{
+    smrf_regions_t regions;
+    if (!smrf_regions_find(&regions, arena, &job->slic.nearest, 0))
+        return false;
+    uint16_t *segment_of = SMRF_NEW(arena, uint16_t, regions.runs.count);
+    const smrf_seed_t **seed_of = SMRF_NEW(arena, const smrf_seed_t *, SMRF_NO_SEGMENT);
+    if (arena->failed)
+        return false;
+    for (int y = 0; y < segments->cells.height; y++) {
+        uint16_t *row = SMRF_ROW(segments->cells, y);
+        for (int i = regions.runs.row_start[y]; i < regions.runs.row_start[y + 1]; i++) {
+            const int x = regions.runs.items[i].first;
+            if (regions.root[i] != i) {
+                segment_of[i] = segment_of[regions.root[i]];
+            } else if (i == 0 ||
+                       (regions.cells[i] >= smallest && segments->count < SMRF_NO_SEGMENT - 1)) {
+                seed_of[segments->count] = &job->seeds[SMRF_ROW(job->slic.nearest, y)[x]];
+                segment_of[i] = (uint16_t)segments->count++;
+            } else {
+                const uint16_t above = y > 0 ? row[x - segments->cells.stride] : row[x - 1];
+                const uint16_t left = x > 0 ? row[x - 1] : above;
+                segment_of[i] = colour_distance(seed_of[above], job->slic.luv, x, y) <
+                                        colour_distance(seed_of[left], job->slic.luv, x, y)
+                                    ? above
+                                    : left;
+            }
+            for (int cell = x; cell < regions.runs.items[i].end; cell++)
+                row[cell] = segment_of[i];
+        }
+    }
+    return true;
+}
+
+smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
+{
+    smrf_context_t *context = frame->context;
+    smrf_arena_t *scratch = &context->scratch;
+    const int width = frame->luv->width, height = frame->luv->height;
+    const float step = choose_step(frame);
+    job_t job = {
+        .slic = {.luv = frame->luv,
+                 .disparity_q4 = &frame->matches.disparity_q4,
+                 .nearest = smrf_arena_map_u16(scratch, width + SMRF_ALIGN / 2, height),
+                 .distance = smrf_arena_map_u16(scratch, width + SMRF_ALIGN / 2, height),
+                 .reach = (int)(step + 0.4f),
+                 .position_weight_q8 = smrf_min((int)(256 * COMPACTNESS / (step * step)), 4095)},
+        .kernels = smrf_slic_kernels(context->isa),
+        .columns = smrf_max((int)((float)width / step + 0.5f), 1),
+        .rows = smrf_max((int)((float)height / step + 0.5f), 1),
+    };
+    job.slic.nearest.width = width;
+    const int seeds = job.columns * job.rows;
+    job.seeds = SMRF_ZERO(scratch, smrf_seed_t, seeds);
+    job.sums = SMRF_NEW(scratch, sums_t, seeds * smrf_pool_threads(context->pool));
+    smrf_segments_t *segments = &frame->segments;
+    segments->cells = smrf_arena_map_u16(&context->kept, width, height);
+    segments->step_px = step * SMRF_CELL;
+    if (smrf_context_failed(context))
+        return smrf_fail_memory(frame->error);
+
+    start_on_grid(&job);
+    for (int round = 0; round < ROUNDS; round++) {
+        move_seeds(&job, context->pool);
+        smrf_pool_spans(context->pool, height, ROWS_A_TASK, claim_rows, &job);
+    }
+    if (!connect(segments, scratch, &job, (int)(step * step * SMALLEST_SHARE) + 1) ||
+        !smrf_segments_describe(segments, context, frame->luv))
+        return smrf_fail_memory(frame->error);
+    return SMRF_OK;
+}

@@ -1,0 +1,28 @@
+#ifndef SMRF_SEGMENT_SLIC_KERNEL_H
+#define SMRF_SEGMENT_SLIC_KERNEL_H
+
+#include "core/simd/dispatch.h"
+
+typedef struct {
+    int16_t x, y; /* in cells */
+    int16_t luv[3];
+    int16_t disparity_q2; /* 0 where too few of its cells are matched */
+} smrf_seed_t;
+
+typedef struct {
+    const smrf_map_u8_t *luv;
+    const smrf_map_u16_t *disparity_q4;
+    smrf_map_u16_t nearest, distance; /* both with a vector's room past each row's end */
+    int reach;                        /* a seed claims cells this far away along each axis */
+    int position_weight_q8;           /* of a squared distance in cells */
+} smrf_slic_t;
+
+typedef struct {
+    /* Gives the seed the cells in rows first to end - 1 that are nearer to it than to any so far.
+     */
+    void (*claim)(const smrf_slic_t *slic, const smrf_seed_t *seed, int index, int first, int end);
+} smrf_slic_kernels_t;
+
+SMRF_DECLARE_KERNELS(smrf_slic_kernels_t, smrf_slic_kernels);
+
+#endif

@@ -1,0 +1,78 @@
+/* The step of a semi-global path, for sgm_kernel.c: one path a lane, one disparity a call. */
+#ifndef SMRF_STEREO_PATH_H
+#define SMRF_STEREO_PATH_H
+
+#include "core/base/arena.h"
+#include "core/simd/vec.h"
+#include "core/stereo/sgm.h"
+
+typedef struct {
+    vec_u8_t lower, here; /* L(q, d - 1) and L(q, d) */
+    vec_u8_t floor;       /* min L(q) */
+    vec_u8_t least;       /* min L(p) so far */
+    vec_u8_t rise, fall;  /* P1, for a disparity that grows or shrinks from q to p */
+    vec_u8_t jump;        /* P2 */
+} path_t;
+
+/* A line holds one vector a disparity, and one of 255 after the last. */
+VEC_INLINE void line_close(uint8_t *line, int disparities)
+{
+    vec_store_u8(line + (ptrdiff_t)disparities * VEC_BYTES, vec_splat_u8(255));
+}
+
+/* Starts a path from a line that favours no disparity. */
+VEC_INLINE path_t path_open(uint8_t *line, int disparities, int rise, int fall)
+{
+    memset(line, 0, (size_t)disparities * VEC_BYTES);
+    line_close(line, disparities);
+    return (path_t){.rise = vec_splat_u8((uint8_t)rise), .fall = vec_splat_u8((uint8_t)fall)};
+}
+
+/* Moves on to the next cell. before is the line of the cell just finished. */
+VEC_INLINE void path_advance(path_t *path, const uint8_t *before, vec_u8_t jump)
+{
+    path->lower = vec_splat_u8(255);
+    path->here = vec_load_u8(before);
+    path->floor = path->least;
+    path->least = vec_splat_u8(255);
+    path->jump = jump;
+}
+
+/* L(p, d) - C(p, d), for each d in rising order. before points at L(q, d). */
+VEC_INLINE vec_u8_t path_message(path_t *path, const uint8_t *before)
+{
+    const vec_u8_t higher = vec_load_u8(before + VEC_BYTES);
+    const vec_u8_t step =
+        vec_min_u8(vec_adds_u8(path->lower, path->rise), vec_adds_u8(higher, path->fall));
+    const vec_u8_t message = vec_min_u8(vec_min_u8(step, path->here) - path->floor, path->jump);
+    path->lower = path->here;
+    path->here = higher;
+    return message;
+}
+
+/* Stores and returns L(p, d). It may overwrite L(q, d). */
+VEC_INLINE vec_u8_t path_extend(path_t *path, uint8_t *after, vec_u8_t message, vec_u8_t cost)
+{
+    const vec_u8_t sum = vec_adds_u8(message, cost);
+    path->least = vec_min_u8(path->least, sum);
+    vec_store_u8(after, sum);
+    return sum;
+}
+
+/* P2 between the guide's cells from (x, y) on and those `offset` elements before them. It falls
+ * from most to least as their colours differ. */
+VEC_INLINE vec_u8_t path_jump(const smrf_sgm_input_t *input, int x, int y, ptrdiff_t offset,
+                              int most, int least, int slope)
+{
+    vec_u8_t edge = {0};
+    for (int c = 0; c < input->guide_channels; c++) {
+        const uint8_t *cells = SMRF_ROW(input->guide[c], y) + x;
+        edge = vec_adds_u8(edge, vec_absdiff_u8(vec_load_u8(cells), vec_load_u8(cells - offset)));
+    }
+    vec_u8_t jump = vec_splat_u8((uint8_t)most);
+    for (int i = 0; i < slope; i++)
+        jump = vec_subs_u8(jump, edge);
+    return vec_max_u8(jump, vec_splat_u8((uint8_t)least));
+}
+
+#endif
