@@ -87,6 +87,10 @@ $$(BUILD)/obj/%.$(1).o: %.c | libraries
 endef
 $(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
 
+# An object depends on the files that its source embeds; see proto/embed.h.
+$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients proto server | \
+                       sed -E 's/\.c:.*"(.*)".*/.o:\1/'),$(eval $(BUILD)/obj/$(rule)))
+
 packages:
 	@make/packages.sh build
 
