@@ -79,6 +79,10 @@ void smrf_calibration_release(smrf_calibration_t *calibration);
 smrf_status_t smrf_calibration_set_mask(smrf_calibration_t *calibration, smrf_error_t *error,
                                         const smrf_image_t *mask);
 
+/* Fails where the mask suits none of the calibration's sizes, so that no pair could be fitted. */
+smrf_status_t smrf_calibration_check_mask(smrf_error_t *error,
+                                          const smrf_calibration_t *calibration);
+
 /* The stored form: versioned, self-contained, NUL-terminated JSON, which the caller frees. It reads
  * back exactly. NULL when memory runs out. */
 char *smrf_calibration_store(const smrf_calibration_t *calibration);

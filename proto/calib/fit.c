@@ -147,14 +147,32 @@ static smrf_status_t fit_camera(smrf_fitted_camera_t *fitted, smrf_error_t *erro
     return fitted->rectifier ? SMRF_OK : smrf_fail_memory(error);
 }
 
+static smrf_status_t check_mask(smrf_error_t *error, const smrf_calib_mask_t *mask, extent_t image)
+{
+    const extent_t made_for = {mask->width, mask->height};
+    if (size_gap(made_for, image) <= NEAR_SIZE || is_resize(made_for, image))
+        return SMRF_OK;
+    return smrf_fail(error, SMRF_UNUSABLE, "size_mismatch",
+                     "mask is %dx%d but the images are %dx%d; they must be the same shape",
+                     mask->width, mask->height, image.width, image.height);
+}
+
+smrf_status_t smrf_calibration_check_mask(smrf_error_t *error,
+                                          const smrf_calibration_t *calibration)
+{
+    if (!calibration->mask.runs || calibration->modes[0].rig.width == 0)
+        return SMRF_OK;
+    for (int i = calibration->mode_count - 1; i >= 0; i--)
+        if (check_mask(error, &calibration->mask, extent_of(&calibration->modes[i])) == SMRF_OK)
+            return SMRF_OK;
+    return error->status;
+}
+
 static smrf_status_t fit_mask(smrf_map_u8_t *map, smrf_error_t *error,
                               const smrf_calib_mask_t *mask, extent_t image)
 {
-    const extent_t made_for = {mask->width, mask->height};
-    if (size_gap(made_for, image) > NEAR_SIZE && !is_resize(made_for, image))
-        return smrf_fail(error, SMRF_UNUSABLE, "size_mismatch",
-                         "mask is %dx%d but the pair is %dx%d; they must be the same shape",
-                         mask->width, mask->height, image.width, image.height);
+    if (check_mask(error, mask, image) != SMRF_OK)
+        return error->status;
     *map = (smrf_map_u8_t){calloc((size_t)image.width, (size_t)image.height), image.width,
                            image.height, image.width};
     if (!map->data)

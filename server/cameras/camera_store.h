@@ -6,8 +6,6 @@
 
 #include "proto/calib/calibration.h"
 
-#define SMRF_CAMERA_NAME_MAX 64
-
 typedef struct smrf_camera_store smrf_camera_store_t;
 
 /* Reads every camera of a data directory, which need not exist yet. The caller closes the store. */
