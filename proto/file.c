@@ -106,6 +106,16 @@ static bool sync_parent(const char *path)
     return folder >= 0 && finish(folder, fsync(folder) == 0);
 }
 
+/* What sudo writes into a service's folder must stay readable by that service. */
+static bool adopt_owner(const char *path, unsigned flags)
+{
+    char copy[PATH_MAX];
+    struct stat folder;
+    return !(flags & SMRF_FILE_PRIVATE) || geteuid() != 0 ||
+           (stat(parent_of(copy, path), &folder) == 0 &&
+            (folder.st_uid == 0 || lchown(path, folder.st_uid, folder.st_gid) == 0));
+}
+
 smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
                               unsigned flags)
 {
@@ -127,12 +137,19 @@ smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_
     const bool durable = flags & SMRF_FILE_DURABLE;
     const int file = open(hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                           flags & SMRF_FILE_PRIVATE ? 0600 : 0666);
-    if (file >= 0 && finish(file, write_all(file, bytes) && (!durable || fsync(file) == 0)) &&
-        rename(hidden, path) == 0 && (!durable || sync_parent(path)))
+    const bool written = file >= 0 && adopt_owner(hidden, flags) && write_all(file, bytes) &&
+                         (!durable || fsync(file) == 0);
+    if (file >= 0 && finish(file, written) && rename(hidden, path) == 0 &&
+        (!durable || sync_parent(path)))
         return SMRF_OK;
     const smrf_status_t failure = smrf_fail_file(error, "write", path);
     unlink(hidden);
     return failure;
+}
+
+smrf_status_t smrf_file_remove(smrf_error_t *error, const char *path)
+{
+    return unlink(path) == 0 && sync_parent(path) ? SMRF_OK : smrf_fail_file(error, "remove", path);
 }
 
 smrf_status_t smrf_folder_create(smrf_error_t *error, const char *path, unsigned flags)
@@ -148,7 +165,8 @@ smrf_status_t smrf_folder_create(smrf_error_t *error, const char *path, unsigned
         prefix[end] = 0;
         struct stat facts;
         if (mkdir(prefix, flags & SMRF_FILE_PRIVATE ? 0700 : 0777) == 0) {
-            if ((flags & SMRF_FILE_DURABLE) && !sync_parent(prefix))
+            if (!adopt_owner(prefix, flags) ||
+                ((flags & SMRF_FILE_DURABLE) && !sync_parent(prefix)))
                 return smrf_fail_file(error, "create", prefix);
         } else if (errno != EEXIST || stat(prefix, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
             return smrf_fail_file(error, "create", prefix);

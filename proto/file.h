@@ -13,13 +13,16 @@ smrf_status_t smrf_file_read(smrf_buffer_t *out, smrf_error_t *error, const char
 
 enum {
     SMRF_FILE_DURABLE = 1 << 0, /* on return the file and its name survive a power cut */
-    SMRF_FILE_PRIVATE = 1 << 1, /* only its owner can read it */
+    SMRF_FILE_PRIVATE = 1 << 1, /* only its owner, which root takes from its folder, can read it */
 };
 
 /* Writes a hidden file beside path and renames it, so path holds the old bytes or all the new.
  * SMRF_NO_SPACE on a full disk or quota. */
 smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
                               unsigned flags);
+
+/* Durably. SMRF_NOT_FOUND if there is none. */
+smrf_status_t smrf_file_remove(smrf_error_t *error, const char *path);
 
 /* Makes the folder and its parents where they are missing. Takes the same flags. */
 smrf_status_t smrf_folder_create(smrf_error_t *error, const char *path, unsigned flags);

@@ -8,7 +8,8 @@
 #define SMRF_MAX_PARTS 16
 #define SMRF_MAX_PART_HEADER_BYTES 8192
 #define SMRF_MAX_JSON_DEPTH 32
-#define SMRF_MAX_JSON_VALUES 1000000 /* jansson takes up to 200 bytes for each */
-#define SMRF_MAX_NAME 64             /* characters in a model's or a camera's name */
+#define SMRF_MAX_JSON_VALUES 1000000
+#define SMRF_MAX_JSON_CONTAINERS 100000 /* arrays and objects */
+#define SMRF_MAX_NAME 64                /* characters in a model's or a camera's name */
 
 #endif

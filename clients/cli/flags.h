@@ -3,6 +3,7 @@
 #define SMRF_CLI_FLAGS_H
 
 #include "proto/fields.h"
+#include "proto/machine.h"
 
 enum {
     SMRF_EXIT_FAILURE = 1,
@@ -33,8 +34,5 @@ int smrf_cli_fail(const smrf_error_t *error);
 
 /* Prints a line on stderr, above any progress bar, with control characters made harmless. */
 void smrf_cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* The cores that this process may use. */
-int smrf_cli_cores(void);
 
 #endif

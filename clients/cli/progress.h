@@ -2,11 +2,14 @@
 #ifndef SMRF_CLI_PROGRESS_H
 #define SMRF_CLI_PROGRESS_H
 
-/* Any thread may advance it: stderr's own lock guards the members. */
+#include <pthread.h>
+
+/* Any thread may advance it. */
 typedef struct {
     const char *label; /* borrowed */
     long done, total;
     double start_ms, shown_ms;
+    pthread_mutex_t lock; /* guards done, total and shown_ms */
 } smrf_progress_t;
 
 void smrf_progress_start(smrf_progress_t *progress, const char *label, long total);

@@ -28,6 +28,9 @@ typedef struct {
 smrf_status_t smrf_image_probe(smrf_image_header_t *header, smrf_error_t *error,
                                smrf_image_file_t file);
 
+smrf_status_t smrf_fail_view_too_large(smrf_error_t *error, const char *name, int width,
+                                       int height);
+
 /* A photograph as 8-bit grey or RGB. Alpha is dropped, and 16-bit samples are scaled by the number
  * of bits that they really use. */
 smrf_status_t smrf_image_decode(smrf_image_t *image, smrf_error_t *error, smrf_arena_t *arena,
@@ -44,13 +47,15 @@ smrf_status_t smrf_image_decode_pair(smrf_image_t images[2], smrf_error_t *error
 typedef struct {
     smrf_map_u16_t ids;
     smrf_image_t colours;
+    smrf_map_u8_t alpha; /* 0 is transparent; only where the file has transparency */
 } smrf_label_image_t;
 
 smrf_status_t smrf_label_image_decode(smrf_label_image_t *labels, smrf_error_t *error,
                                       smrf_arena_t *arena, smrf_image_file_t file);
 
-/* 255 where a picture is neither black nor transparent, else 0. */
-smrf_status_t smrf_mask_decode(smrf_map_u8_t *mask, smrf_error_t *error, smrf_arena_t *arena,
+/* A picture whose bright pixels mark something. Where it was painted on a transparent ground, the
+ * paint is bright whatever its colour. */
+smrf_status_t smrf_mask_decode(smrf_image_t *mask, smrf_error_t *error, smrf_arena_t *arena,
                                smrf_image_file_t file);
 
 /* Pixels of disparity, 0 where unknown, from KITTI's 16-bit PNG (x256) or from a PFM. */

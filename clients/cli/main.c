@@ -1,0 +1,42 @@
+/* stereomrf: the command line. */
+#include "clients/cli/flags.h"
+#include "core/base/numbers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    smrf_command_fn *run;
+    const char *help;
+} commands[] = {
+    {"infer", NULL, "labels and disparity for a pair, or for folders of pairs"},
+};
+
+static void show_usage(FILE *to)
+{
+    fputs("Usage: stereomrf COMMAND [ARGUMENTS]\n\n", to);
+    for (int i = 0; i < SMRF_COUNT(commands); i++)
+        fprintf(to, "  %-8s %s\n", commands[i].name, commands[i].help);
+    fputs("\nEach command takes --help.\n", to);
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    for (int i = 0; i < SMRF_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    if (strcmp(name, "--version") == 0) {
+        puts("stereomrf " SMRF_VERSION);
+        return 0;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        show_usage(stdout);
+        return 0;
+    }
+    if (*name)
+        smrf_cli_say("stereomrf: there is no command \"%s\"", name);
+    show_usage(stderr);
+    return SMRF_EXIT_USAGE;
+}

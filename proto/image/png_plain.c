@@ -1,0 +1,152 @@
+/* PNGs of whole-byte samples with no palette, transparent colour or interlacing. Decoding these is
+ * a third of a request, and libpng spends nearly all of it in zlib. So the pixel chunks are joined,
+ * inflated in one call to ISA-L, and unfiltered in place (PNG specification, section 9). */
+#include "core/base/numbers.h"
+#include "proto/image/raster.h"
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <string.h>
+
+enum {
+    FILTER_NONE,
+    FILTER_SUB,
+    FILTER_UP,
+    FILTER_AVERAGE,
+    FILTER_PAETH
+};
+
+#define CHUNK_FRAME_BYTES 12 /* length, type and checksum */
+
+/* Copies the contents of the IDAT chunks to joined, and returns their size; 0 to give up. */
+static size_t join_pixel_chunks(uint8_t *joined, smrf_bytes_t rest)
+{
+    size_t total = 0;
+    for (bool first = true; rest.size >= CHUNK_FRAME_BYTES; first = false) {
+        const size_t size = smrf_big_endian_32(rest.data);
+        const uint8_t *type = rest.data + 4;
+        if (size > rest.size - CHUNK_FRAME_BYTES ||
+            crc32_gzip_refl(0, type, size + 4) != smrf_big_endian_32(type + 4 + size))
+            return 0;
+        if (memcmp(type, "IEND", 4) == 0)
+            return total;
+        const bool ancillary = type[0] & 0x20;
+        if (memcmp(type, "IDAT", 4) == 0) {
+            memcpy(joined + total, type + 4, size);
+            total += size;
+        } else if (first ? size != 13 : !ancillary || memcmp(type, "tRNS", 4) == 0) {
+            return 0;
+        }
+        rest = smrf_bytes_after(rest, size + CHUNK_FRAME_BYTES);
+    }
+    return 0;
+}
+
+/* Of left, above and corner, the nearest to left + above - corner, with no branch to mispredict. */
+static inline int paeth(int left, int above, int corner)
+{
+    const int threshold = 3 * corner - left - above;
+    const int low = smrf_min(left, above), high = smrf_max(left, above);
+    const int near = high <= threshold ? low : corner;
+    return threshold <= low ? high : near;
+}
+
+/* Inlined for each filter and pixel size, so that the last pixel stays in registers. */
+static inline __attribute__((always_inline)) void
+unfilter_along(uint8_t *restrict row, const uint8_t *restrict above, int size, int step, int filter)
+{
+    int left[8] = {0}, corner[8] = {0};
+    for (int x = 0; x < size; x += step) {
+#pragma GCC unroll 8
+        for (int c = 0; c < step; c++) {
+            const int up = above[x + c];
+            const int guess = filter == FILTER_SUB       ? left[c]
+                              : filter == FILTER_AVERAGE ? (left[c] + up) >> 1
+                                                         : paeth(left[c], up, corner[c]);
+            left[c] = row[x + c] = (uint8_t)(row[x + c] + guess);
+            corner[c] = up;
+        }
+    }
+}
+
+static inline __attribute__((always_inline)) void unfilter_pixels(uint8_t *restrict row,
+                                                                  const uint8_t *restrict above,
+                                                                  int size, int step, int filter)
+{
+    if (filter == FILTER_SUB)
+        unfilter_along(row, above, size, step, FILTER_SUB);
+    else if (filter == FILTER_AVERAGE)
+        unfilter_along(row, above, size, step, FILTER_AVERAGE);
+    else
+        unfilter_along(row, above, size, step, FILTER_PAETH);
+}
+
+static void unfilter_up(uint8_t *restrict row, const uint8_t *restrict above, int size)
+{
+    const int whole = size & ~15; /* a count that the compiler vectorises at -O2 */
+    for (int x = 0; x < whole; x++)
+        row[x] += above[x];
+    for (int x = whole; x < size; x++)
+        row[x] += above[x];
+}
+
+static bool unfilter(const smrf_raster_t *raster, const uint8_t *zeros)
+{
+    const int step = raster->channels * raster->sample_bytes, size = raster->width * step;
+    for (int y = 0; y < raster->height; y++) {
+        uint8_t *row = SMRF_ROW(*raster, y);
+        const uint8_t *above = y ? row - raster->stride : zeros;
+        const int filter = row[-1];
+        if (filter > FILTER_PAETH)
+            return false;
+        if (filter == FILTER_NONE)
+            continue;
+        if (filter == FILTER_UP)
+            unfilter_up(row, above, size);
+        else if (step == 1)
+            unfilter_pixels(row, above, size, 1, filter);
+        else if (step == 3)
+            unfilter_pixels(row, above, size, 3, filter);
+        else
+            unfilter_pixels(row, above, size, step, filter);
+    }
+    return true;
+}
+
+bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_t file)
+{
+    static const int channels_of_type[] = {1, 0, 3, 0, 2, 0, 4};
+    const int bits = file.data[24], type = file.data[25];
+    if ((bits != 8 && bits != 16) || type > 6 || !channels_of_type[type] ||
+        memcmp(file.data + 26, "\0\0\0", 3) != 0)
+        return false;
+    *raster = (smrf_raster_t){
+        .width = (int)smrf_big_endian_32(file.data + 16),
+        .height = (int)smrf_big_endian_32(file.data + 20),
+        .channels = channels_of_type[type],
+        .sample_bytes = bits / 8,
+        .max_value = (1 << bits) - 1,
+        .has_alpha = type >= 4,
+    };
+    raster->stride = 1 + (ptrdiff_t)raster->width * raster->channels * raster->sample_bytes;
+    const size_t size = (size_t)(raster->stride * raster->height);
+
+    uint8_t *joined = SMRF_NEW(arena, uint8_t, file.size);
+    const size_t joined_size = joined ? join_pixel_chunks(joined, smrf_bytes_after(file, 8)) : 0;
+    if (!joined_size)
+        return false;
+    uint8_t *rows = SMRF_NEW(arena, uint8_t, size);
+    const uint8_t *zeros = SMRF_ZERO(arena, uint8_t, raster->stride);
+    struct inflate_state *state = SMRF_NEW(arena, struct inflate_state, 1);
+    if (arena->failed)
+        return false;
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    state->next_in = joined;
+    state->avail_in = (uint32_t)joined_size;
+    state->next_out = rows;
+    state->avail_out = (uint32_t)size;
+    raster->data = rows + 1; /* a row starts with its filter's number */
+    return isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->avail_out == 0 &&
+           unfilter(raster, zeros);
+}

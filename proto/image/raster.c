@@ -1,0 +1,122 @@
+/* Telling the format of a file, and holding it to the limits. */
+#include "proto/image/raster.h"
+
+#include "core/base/numbers.h"
+#include "proto/limits.h"
+
+#include <ctype.h>
+
+static const struct {
+    const char *magic;
+    smrf_image_format_t format;
+    smrf_probe_fn *probe;
+    smrf_raster_read_fn *read;
+} formats[] = {
+    {SMRF_PNG_SIGNATURE, SMRF_PNG, smrf_png_probe, smrf_png_read},
+    {"\xff\xd8\xff", SMRF_JPEG, smrf_jpeg_probe, smrf_jpeg_read},
+    {"P5", SMRF_PNM, smrf_pnm_probe, smrf_pnm_read},
+    {"P6", SMRF_PNM, smrf_pnm_probe, smrf_pnm_read},
+    {"Pf", SMRF_PFM, smrf_pnm_probe, smrf_pnm_read},
+    {"PF", SMRF_PFM, smrf_pnm_probe, smrf_pnm_read},
+};
+
+/* What people send instead. */
+static const char *const strangers[][2] = {
+    {"\x89PNG", "a PNG whose line ends were changed, as by a transfer in text mode"},
+    {"iVBOR", "a PNG that is still in base64"},
+    {"/9j/", "a JPEG that is still in base64"},
+    {"GIF8", "a GIF"},
+    {"BM", "a BMP"},
+    {"II*", "a TIFF"},
+    {"MM", "a TIFF"},
+    {"RIFF", "a WebP or a video"},
+    {"P2", "a PGM in text form"},
+    {"P3", "a PPM in text form"},
+    {"<", "an HTML or XML page"},
+    {"version https://git-lfs", "a Git LFS pointer"},
+};
+
+static int find_format(smrf_bytes_t bytes)
+{
+    for (int i = 0; i < SMRF_COUNT(formats); i++)
+        if (smrf_bytes_start_with(bytes, formats[i].magic))
+            return i;
+    return -1;
+}
+
+static smrf_status_t refuse_format(smrf_error_t *error, smrf_image_file_t file)
+{
+    if (!file.bytes.size)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_image", "%s is empty", file.name);
+    const char *kind = NULL;
+    for (int i = 0; i < SMRF_COUNT(strangers) && !kind; i++)
+        kind = smrf_bytes_start_with(file.bytes, strangers[i][0]) ? strangers[i][1] : NULL;
+    size_t printable = 0;
+    while (printable < file.bytes.size && printable < 256 && isprint(file.bytes.data[printable]))
+        printable++;
+    if (!kind && printable == file.bytes.size)
+        return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_image",
+                         "%s is the text \"%.*s\", not an image; with curl, put @ before a path",
+                         file.name, SMRF_SHOW(file.bytes));
+    return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_image",
+                     "%s is %s; images must be PNG, JPEG, or binary PGM or PPM", file.name,
+                     kind ? kind : "not an image in a known format");
+}
+
+smrf_status_t smrf_image_probe(smrf_image_header_t *header, smrf_error_t *error,
+                               smrf_image_file_t file)
+{
+    const int found = find_format(file.bytes);
+    if (found < 0)
+        return refuse_format(error, file);
+    if (file.bytes.size > SMRF_MAX_IMAGE_BYTES)
+        return smrf_fail(error, SMRF_TOO_LARGE, "image_too_large",
+                         "%s has %zu bytes; the limit is %d", file.name, file.bytes.size,
+                         SMRF_MAX_IMAGE_BYTES);
+    *header = (smrf_image_header_t){.format = formats[found].format};
+    const smrf_status_t status = formats[found].probe(header, error, file);
+    if (status != SMRF_OK)
+        return status;
+    if (header->width < 1 || header->height < 1)
+        return smrf_fail_damaged(error, file, "image", "its header gives no valid size");
+    /* One file may hold two views side by side. */
+    if (header->width > 2 * SMRF_MAX_SIDE || header->height > SMRF_MAX_SIDE ||
+        header->width * header->height > 2 * SMRF_MAX_PIXELS)
+        return smrf_fail_view_too_large(error, file.name, header->width, header->height);
+    /* Beside the file's own samples, the largest thing made of them is a label picture. */
+    header->decode_bytes +=
+        (size_t)6 * (size_t)(header->width + SMRF_ALIGN) * (size_t)header->height;
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_raster_read(smrf_raster_t *raster, smrf_error_t *error, smrf_arena_t *arena,
+                               smrf_image_file_t file)
+{
+    smrf_image_header_t header;
+    const smrf_status_t status = smrf_image_probe(&header, error, file);
+    if (status != SMRF_OK)
+        return status;
+    *raster = (smrf_raster_t){0};
+    return formats[find_format(file.bytes)].read(raster, error, arena, file);
+}
+
+bool smrf_raster_allocate(smrf_raster_t *raster, smrf_arena_t *arena)
+{
+    raster->stride = (ptrdiff_t)raster->width * raster->channels * raster->sample_bytes;
+    raster->data = SMRF_NEW(arena, uint8_t, raster->stride * raster->height);
+    return raster->data != NULL;
+}
+
+smrf_status_t smrf_fail_damaged(smrf_error_t *error, smrf_image_file_t file, const char *format,
+                                const char *reason)
+{
+    return smrf_fail(error, SMRF_MALFORMED, "bad_image", "%s is a damaged %s file: %s", file.name,
+                     format, reason);
+}
+
+smrf_status_t smrf_fail_view_too_large(smrf_error_t *error, const char *name, int width, int height)
+{
+    return smrf_fail(error, SMRF_TOO_LARGE, "image_too_large",
+                     "%s is %dx%d; the limit for a view is %d pixels, and %d on a side", name,
+                     width, height, SMRF_MAX_PIXELS, SMRF_MAX_SIDE);
+}
