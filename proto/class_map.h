@@ -30,14 +30,18 @@ static inline uint32_t smrf_colour_source(const uint8_t rgb[3])
     return SMRF_SOURCE_COLOUR | (uint32_t)rgb[0] << 16 | (uint32_t)rgb[1] << 8 | rgb[2];
 }
 
+/* As a class map spells it. */
+#define SMRF_SOURCE_TEXT_BYTES 8
+void smrf_source_format(char text[SMRF_SOURCE_TEXT_BYTES], uint32_t source);
+
 smrf_status_t smrf_class_map_read(smrf_class_map_t *map, smrf_error_t *error, const void *data,
                                   size_t size);
 
 /* config/classes/street.json: the default seven classes, from Cityscapes' ids and colours. */
 smrf_status_t smrf_class_map_street(smrf_class_map_t *map, smrf_error_t *error);
 
-/* A model's classes, each read from its index or its colour. */
-void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model);
+/* Forgets the ids, so that each class is read from its index or its colour. */
+void smrf_class_map_use_indices(smrf_class_map_t *map);
 
 /* The names and colours as a class map file, for label images that hold indices. NUL-terminated;
  * the caller frees it. NULL when memory runs out. */

@@ -14,7 +14,7 @@
 
 typedef struct {
     int x, y; /* in the left image as it was sent */
-} smrf_point_t;
+} smrf_pixel_t;
 
 typedef enum {
     SMRF_HINT_STROKE, /* the pixels within radius of a line through the points; a click has one */
@@ -26,7 +26,7 @@ typedef enum {
  */
 typedef struct {
     smrf_hint_shape_t shape;
-    const smrf_point_t *points; /* borrowed */
+    const smrf_pixel_t *points; /* borrowed */
     int point_count, radius;
     int label;
     bool negative; /* "not this class" */

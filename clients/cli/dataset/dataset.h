@@ -7,7 +7,7 @@
 #ifndef SMRF_CLI_DATASET_H
 #define SMRF_CLI_DATASET_H
 
-#include "core/base/arena.h"
+#include "clients/cli/dataset/label_reader.h"
 #include "proto/calib/calibration.h"
 #include "proto/class_map.h"
 
@@ -22,8 +22,8 @@ typedef struct {
     smrf_dataset_use_t use;
     const char *const *folders;
     int folder_count;
-    const char *class_map_path; /* optional: --classes */
-    const smrf_model_t *model;  /* optional: labels are read as this model's classes */
+    const char *class_map_path;      /* optional: --classes */
+    const smrf_class_map_t *classes; /* optional: labels are read as these, matched by name */
     /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
     const smrf_calib_source_t *calibration;
 } smrf_dataset_options_t;
@@ -61,6 +61,7 @@ typedef struct {
     smrf_map_u8_t labels;     /* class indices or SMRF_NO_LABEL; data is NULL without a file */
     smrf_map_f32_t disparity; /* the truth, 0 where unknown; likewise */
 
+    smrf_unlisted_t unlisted;
     smrf_fitted_camera_t fitted;
     smrf_arena_t memory;
 } smrf_sample_t;

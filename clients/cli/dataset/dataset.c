@@ -1,0 +1,163 @@
+/* Which frames a data set has, and what their labels mean. */
+#include "clients/cli/dataset/folder.h"
+#include "proto/file.h"
+
+#include <stdio.h>
+#include <string.h>
+
+smrf_status_t smrf_dataset_blame(smrf_error_t *error, smrf_status_t status, const char *path)
+{
+    if (status == SMRF_OK)
+        return status;
+    const smrf_error_t cause = *error;
+    return smrf_fail(error, status, cause.code, "%s: %s", path, cause.detail);
+}
+
+static smrf_status_t read_class_map(smrf_class_map_t *map, smrf_error_t *error, const char *path)
+{
+    smrf_buffer_t file = {0};
+    smrf_status_t status = smrf_file_read(&file, error, path, SMRF_CLASS_MAP_MAX_BYTES);
+    if (status == SMRF_OK)
+        status =
+            smrf_dataset_blame(error, smrf_class_map_read(map, error, file.data, file.size), path);
+    smrf_buffer_release(&file);
+    return status;
+}
+
+static smrf_status_t choose_classes(smrf_dataset_t *dataset, smrf_error_t *error,
+                                    const smrf_dataset_options_t *options)
+{
+    if (options->classes) {
+        dataset->classes = *options->classes;
+        return SMRF_OK;
+    }
+    const char *path = options->class_map_path;
+    for (int i = 0; i < dataset->folder_count && !path; i++)
+        path = dataset->folders[i].listing.class_map_path;
+    return path ? read_class_map(&dataset->classes, error, path)
+                : smrf_class_map_street(&dataset->classes, error);
+}
+
+/* A folder's own class map comes first: it is the one that was written for those files. */
+static smrf_status_t choose_reader(smrf_dataset_folder_t *folder, smrf_error_t *error,
+                                   const smrf_class_map_t *classes, const char *given_path)
+{
+    smrf_label_reader_t *reader = &folder->reader;
+    const char *path = folder->listing.class_map_path ? folder->listing.class_map_path : given_path;
+    smrf_status_t status = SMRF_OK;
+    if (path) {
+        status = read_class_map(&reader->map, error, path);
+    } else if (folder->listing.cityscapes_ids) {
+        status = smrf_class_map_street(&reader->map, error);
+    } else {
+        reader->map = *classes;
+        reader->guessed = true;
+        smrf_class_map_use_indices(&reader->map);
+    }
+    for (int i = 0; i < reader->map.count && status == SMRF_OK; i++) {
+        const int target = smrf_class_map_find(classes, reader->map.names[i]);
+        if (target < 0)
+            return smrf_fail(error, SMRF_UNUSABLE, "unknown_class",
+                             "%s: %s has the class \"%s\", which is not among the %d in use "
+                             "(\"%s\", \"%s\"...); %s",
+                             folder->listing.folder, path ? path : "the default class map",
+                             reader->map.names[i], classes->count, classes->names[0],
+                             classes->names[1],
+                             path ? "give the classes the same names"
+                                  : "give the model's class map with --classes");
+        reader->targets[i] = (uint8_t)target;
+    }
+    return status;
+}
+
+static smrf_status_t choose_readers(smrf_dataset_t *dataset, smrf_error_t *error,
+                                    const smrf_dataset_options_t *options)
+{
+    smrf_status_t status = choose_classes(dataset, error, options);
+    for (int i = 0; i < dataset->count && status == SMRF_OK; i++) {
+        smrf_dataset_folder_t *folder = &dataset->folders[dataset->items[i].folder];
+        if (dataset->items[i].labels && folder->reader.map.count == 0)
+            status = choose_reader(folder, error, &dataset->classes, options->class_map_path);
+    }
+    return status;
+}
+
+/* With several folders, a frame's name starts with its folder's number. */
+static const char *unique_name(smrf_dataset_t *dataset, int folder, const char *name)
+{
+    if (dataset->folder_count == 1)
+        return name;
+    char text[PATH_MAX];
+    snprintf(text, sizeof text, "%d/%s", folder + 1, name);
+    return smrf_layout_keep(&dataset->memory, text, strlen(text));
+}
+
+static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error, int index)
+{
+    smrf_dataset_folder_t *folder = &dataset->folders[index];
+    const smrf_listing_t *listing = &folder->listing;
+    const bool infer = dataset->use == SMRF_DATASET_INFER;
+    if (listing->stray_labels && !infer)
+        return smrf_fail(error, SMRF_UNUSABLE, "missing_left",
+                         "%s has no left image of the same name", listing->stray_labels);
+    for (int i = 0; i < listing->count; i++) {
+        smrf_dataset_item_t item = listing->items[i];
+        if (infer)
+            item.labels = item.disparity = NULL;
+        else if (!item.labels && !item.disparity)
+            continue;
+        const bool left_only =
+            dataset->use == SMRF_DATASET_TRAIN && !listing->has_right_views && item.labels;
+        if (!item.right && !left_only)
+            return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
+                             "%s has no right image of the same name", item.left);
+        item.folder = index;
+        item.name = unique_name(dataset, index, item.name);
+        dataset->items[dataset->count++] = item;
+        folder->used++;
+    }
+    if (folder->used == 0)
+        return smrf_fail(error, SMRF_UNUSABLE, "no_frames", "%s has no %s", listing->folder,
+                         listing->count ? "frame with labels or true disparity"
+                                        : "left image in PNG, JPEG, PGM or PPM");
+    return dataset->memory.failed ? smrf_fail_memory(error) : SMRF_OK;
+}
+
+smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
+                                const smrf_dataset_options_t *options)
+{
+    static const char *const splits[] = {
+        [SMRF_DATASET_INFER] = NULL, [SMRF_DATASET_TRAIN] = "train", [SMRF_DATASET_EVAL] = "val"};
+    *dataset = (smrf_dataset_t){
+        .use = options->use,
+        .calibration = options->calibration ? *options->calibration : smrf_calib_source_default(),
+        .rectifiers = smrf_rectifier_cache_create(),
+        .folder_count = options->folder_count,
+    };
+    dataset->folders = SMRF_ZERO(&dataset->memory, smrf_dataset_folder_t, options->folder_count);
+    if (!dataset->folders)
+        return smrf_fail_memory(error);
+
+    size_t total = 0;
+    smrf_status_t status = SMRF_OK;
+    for (int i = 0; i < dataset->folder_count && status == SMRF_OK; i++) {
+        status = smrf_layout_list(&dataset->folders[i].listing, error, &dataset->memory,
+                                  options->folders[i], splits[options->use]);
+        total += (size_t)dataset->folders[i].listing.count;
+    }
+    dataset->items = SMRF_NEW(&dataset->memory, smrf_dataset_item_t, total);
+    if (!dataset->items)
+        return smrf_fail_memory(error);
+    for (int i = 0; i < dataset->folder_count && status == SMRF_OK; i++)
+        status = take_frames(dataset, error, i);
+    if (status == SMRF_OK && options->use != SMRF_DATASET_INFER)
+        status = choose_readers(dataset, error, options);
+    return status;
+}
+
+void smrf_dataset_close(smrf_dataset_t *dataset)
+{
+    smrf_rectifier_cache_destroy(dataset->rectifiers);
+    smrf_arena_release(&dataset->memory);
+    *dataset = (smrf_dataset_t){0};
+}
