@@ -20,7 +20,7 @@ MAKEFLAGS += --no-builtin-rules
 # For a target that installs packages first and so must build in a make of its own.
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libdeflate yaml-0.1 inih sqlite3 libcurl \
+LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libisal libcrypto yaml-0.1 inih sqlite3 libcurl \
              libsodium expat libarchive libnats
 
 # Fused multiply-add would make results depend on the instruction set.
