@@ -1,0 +1,109 @@
+// The few ways in which the page is touched. Text only ever becomes text nodes.
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @returns {T}
+ */
+export function find(selector, type) {
+  const found = document.querySelector(selector);
+  if (!(found instanceof type)) throw new Error(`The page has no ${selector}.`);
+  return found;
+}
+
+/** @param {string} id */
+export const byId = (id) => find(`#${id}`, HTMLElement);
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+export function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children);
+  return element;
+}
+
+/** @param {readonly number[]} colour */
+export const css = (colour) => `rgb(${colour.join(" ")})`;
+
+/** @param {readonly number[]} colour */
+export function swatch(colour) {
+  const element = make("span", "swatch");
+  element.style.background = css(colour);
+  return element;
+}
+
+/** @param {number} share */
+export const percent = (share) => `${(100 * share).toFixed(share < 0.095 ? 1 : 0)}%`;
+
+/**
+ * Shows a message over the picture. An empty one hides it.
+ * @param {string} text
+ * @param {"error" | "note"} kind
+ */
+export function say(text, kind = "note") {
+  byId("message-text").textContent = text;
+  byId("message").className = kind;
+  byId("message").hidden = !text;
+}
+
+/** @param {unknown} error */
+export const explain = (error) => (error instanceof Error ? error.message : String(error));
+
+let running = 0;
+
+/**
+ * Runs what the user asked for, marking the page busy meanwhile and showing any failure.
+ * @param {() => unknown} action
+ */
+export async function attempt(action) {
+  document.body.ariaBusy = String(++running > 0);
+  try {
+    await action();
+  } catch (error) {
+    say(explain(error), "error");
+  } finally {
+    document.body.ariaBusy = String(--running > 0);
+  }
+}
+
+/**
+ * Opens a dialog, and gives the value of the button that closed it; "" for Escape.
+ * @param {string} id
+ * @returns {Promise<string>}
+ */
+export function ask(id) {
+  const dialog = find(`#${id}`, HTMLDialogElement);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
+  });
+}
+
+/**
+ * Marks the button with this value as the one chosen in its group.
+ * @param {string} id
+ * @param {string} value
+ */
+export function press(id, value) {
+  for (const button of byId(id).querySelectorAll("button")) {
+    button.ariaPressed = String(button.value === value);
+  }
+}
+
+/**
+ * @param {string} id
+ * @param {(value: string) => unknown} choose
+ */
+export function onChoice(id, choose) {
+  byId(id).addEventListener("click", ({ target }) => {
+    const button = target instanceof Element && target.closest("button");
+    if (button) attempt(() => choose(button.value));
+  });
+}

@@ -1,0 +1,173 @@
+// What each view paints over the photo, and its legend.
+
+import { callJson } from "./api.js";
+import { percent } from "./dom.js";
+
+/**
+ * @typedef {import("./review.js").Review} Review
+ * @typedef {readonly number[]} Colour red, green, blue and perhaps alpha, each to 255
+ * @typedef {{pixels: ImageData, legend: {name: string, colour: Colour}[]}} Layer
+ */
+
+const FAR_TO_NEAR = [
+  [48, 18, 59],
+  [65, 105, 225],
+  [27, 207, 212],
+  [120, 250, 90],
+  [250, 200, 50],
+  [235, 80, 15],
+  [140, 10, 5],
+];
+const SURE_TO_UNSURE = [
+  [0, 0, 10],
+  [120, 28, 109],
+  [237, 105, 37],
+  [252, 255, 164],
+];
+/** The doubt at which the uncertainty's colours end. */
+const MOST_DOUBT = 0.75;
+
+const BOUNDARIES = {
+  coplanar: { name: "coplanar", colour: [150, 150, 150, 110] },
+  hinge: { name: "hinge", colour: [60, 230, 90] },
+  front: { name: "occlusion, near side", colour: [255, 60, 60] },
+  behind: { name: "occlusion, far side", colour: [70, 130, 255] },
+};
+
+/**
+ * A colour as one element of a Uint32Array over image data.
+ * @param {Colour} colour
+ */
+const pack = ([red, green, blue, alpha = 255]) =>
+  new Uint32Array(Uint8ClampedArray.of(red, green, blue, alpha).buffer)[0];
+
+/**
+ * @param {Colour[]} stops
+ * @param {number} share
+ */
+function along(stops, share) {
+  const place = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
+  const index = Math.min(Math.floor(place), stops.length - 2);
+  return stops[index].map((from, i) => from + (stops[index + 1][i] - from) * (place - index));
+}
+
+/**
+ * Paints each pixel with its value's colour. A value without one stays clear.
+ * @param {Review} review
+ * @param {Uint16Array} map
+ * @param {Colour[]} colours
+ */
+function lookUp({ result }, map, colours) {
+  const table = new Uint32Array(1 << 16);
+  colours.forEach((colour, value) => (table[value] = pack(colour)));
+  const pixels = new ImageData(result.width, result.height);
+  const packed = new Uint32Array(pixels.data.buffer);
+  for (let i = 0; i < map.length; i++) packed[i] = table[map[i]];
+  return { pixels, packed };
+}
+
+/**
+ * Visits each two pixels that are side by side, or one above the other, and differ in the map.
+ * @param {Uint16Array} map
+ * @param {number} width
+ * @param {(first: number, second: number) => void} visit
+ */
+function eachBorder(map, width, visit) {
+  for (let i = 0; i < map.length; i++) {
+    if (map[i] !== map[i + 1] && (i + 1) % width) visit(i, i + 1);
+    if (i + width < map.length && map[i] !== map[i + width]) visit(i, i + width);
+  }
+}
+
+/** @param {Review} review */
+function labels(review) {
+  const map = review.labelling.labels;
+  const { pixels, packed } = lookUp(review, map, review.colours);
+  const white = pack([255, 255, 255]);
+  eachBorder(map, pixels.width, (first) => (packed[first] = white));
+  const legend = review.result.classes.map((name, i) => ({ name, colour: review.colours[i] }));
+  return { pixels, legend };
+}
+
+/** @param {Review} review */
+function disparity(review) {
+  // The top is set by all but the nearest pixels, which may be false matches.
+  const sample = review.disparity.filter((_, i) => i % 97 === 0).sort();
+  const top = Math.max(sample[Math.floor(0.995 * (sample.length - 1))], 1);
+  const steps = Array.from({ length: 256 }, (_, step) => along(FAR_TO_NEAR, step / 255));
+  const stepOf = (/** @type {number} */ value) => Math.min(Math.ceil((255 * value) / top), 255);
+  const { pixels } = lookUp(review, review.disparity.map(stepOf), [
+    [0, 0, 0, 0],
+    ...steps.slice(1),
+  ]);
+  const legend = [1, 0.75, 0.5, 0.3, 0.15, 0.05].map((share) => {
+    const px = (share * top) / review.result.disparity.scale;
+    const metres = review.metres(px);
+    const name = Number.isNaN(metres)
+      ? `${px.toFixed(1)} px`
+      : `${Number(metres.toPrecision(2))} m`;
+    return { name, colour: along(FAR_TO_NEAR, share) };
+  });
+  return { pixels, legend };
+}
+
+/** @param {Review} review */
+function uncertainty(review) {
+  const { segments, beliefs } = review.labelling;
+  const colourOf = (/** @type {number} */ doubt) => along(SURE_TO_UNSURE, doubt / MOST_DOUBT);
+  const { pixels } = lookUp(
+    review,
+    segments,
+    beliefs.map((row) => colourOf(1 - Math.max(...row))),
+  );
+  const legend = [0, 0.25, 0.5, 0.75].map((doubt) => ({
+    name: doubt ? `${percent(doubt)} doubt` : "sure",
+    colour: colourOf(doubt),
+  }));
+  return { pixels, legend };
+}
+
+/** @param {Review} review */
+async function boundaries(review) {
+  /** @type {{boundaries: {first: number, second: number, type: string}[]}} */
+  const planes = await callJson(`${review.path}/planes.json`);
+  const key = (/** @type {number} */ own, /** @type {number} */ other) => own * 65536 + other;
+  const { coplanar, hinge, front, behind } = BOUNDARIES;
+  /** @type {Record<string, {colour: Colour}[]>} */
+  const sides = {
+    coplanar: [coplanar, coplanar],
+    hinge: [hinge, hinge],
+    first_in_front: [front, behind],
+    second_in_front: [behind, front],
+  };
+  const colours = new Map();
+  for (const { first, second, type } of planes.boundaries) {
+    colours.set(key(first, second), pack(sides[type][0].colour));
+    colours.set(key(second, first), pack(sides[type][1].colour));
+  }
+  const map = review.unrefined.segments;
+  const { pixels, packed } = lookUp(review, map, []);
+  const faint = pack(coplanar.colour);
+  eachBorder(map, pixels.width, (first, second) => {
+    const colour = colours.get(key(map[first], map[second])) ?? 0;
+    if (colour === faint) {
+      packed[first] ||= faint;
+    } else {
+      packed[first] = colour;
+      packed[second] = colours.get(key(map[second], map[first])) ?? 0;
+    }
+  });
+  return { pixels, legend: Object.values(BOUNDARIES) };
+}
+
+/**
+ * Each view starts at its own opacity. Those that follow the hints are painted again after each.
+ * @type {Record<string, {paint: (review: Review) => Layer | Promise<Layer>, opacity: number,
+ *                        followsHints: boolean}>}
+ */
+export const VIEWS = {
+  labels: { paint: labels, opacity: 0.55, followsHints: true },
+  disparity: { paint: disparity, opacity: 0.9, followsHints: false },
+  uncertainty: { paint: uncertainty, opacity: 0.75, followsHints: true },
+  boundaries: { paint: boundaries, opacity: 1, followsHints: false },
+};
