@@ -1,0 +1,230 @@
+#include "core/label/net/scene.h"
+
+#include "core/base/exp_log.h"
+#include "core/label/ground.h"
+#include "core/label/net/resample.h"
+
+#include <math.h>
+
+/* A very long or very short lens is brought within these, which bound the time taken. */
+#define MIN_PIXELS 3000.0
+#define MAX_PIXELS 160000.0
+
+/* A segment of more than LARGE pixels is cut along a grid of squares of side BLOCK. */
+#define LARGE 48
+#define BLOCK 4
+
+/* From the frame's pixels to the scene's. */
+typedef struct {
+    float x, y;
+} zoom_t;
+
+static void choose_size(smrf_scene_t *scene, const smrf_frame_t *frame, int fineness)
+{
+    const double width = frame->width * smrf_minf(SMRF_SCENE_FOCAL_PX / (float)frame->camera.fx, 1);
+    const double height =
+        frame->height * smrf_minf(SMRF_SCENE_FOCAL_PX / (float)frame->camera.fy, 1);
+    const double pixels = fmax(width * height, 1e-9);
+    const double scale = sqrt(fmin(fmax(pixels, MIN_PIXELS), MAX_PIXELS) / pixels);
+    scene->width = fineness * (int)fmin(fmax(width * scale + 0.5, 2), frame->width);
+    scene->height = fineness * (int)fmin(fmax(height * scale + 0.5, 2), frame->height);
+}
+
+/* Gives each pixel the segment of the cell at its centre. */
+static void sample_segments(smrf_scene_t *scene, int *cell_x, const smrf_frame_t *frame)
+{
+    const smrf_map_u16_t cells = frame->segments.cells;
+    for (int x = 0; x < scene->width; x++)
+        cell_x[x] = (int)((2 * (int64_t)x + 1) * cells.width / (2 * (int64_t)scene->width));
+    int32_t *piece_at = scene->piece_at;
+    for (int y = 0; y < scene->height; y++) {
+        const uint16_t *row =
+            SMRF_ROW(cells, (2 * (int64_t)y + 1) * cells.height / (2 * (int64_t)scene->height));
+        for (int x = 0, width = scene->width; x < width; x++)
+            *piece_at++ = row[cell_x[x]];
+    }
+}
+
+void smrf_scene_measure_pieces(smrf_scene_t *scene)
+{
+    smrf_piece_t *pieces = scene->pieces;
+    const int width = scene->width;
+    for (int i = 0; i < scene->piece_count; i++)
+        pieces[i].count = 0;
+    const int32_t *piece_at = scene->piece_at;
+    for (int y = 0; y < scene->height; y++) {
+        for (int x = 0; x < width; x++) {
+            smrf_piece_t *piece = &pieces[*piece_at++];
+            const float keep = (float)(piece->count++ > 0);
+            piece->x = keep * piece->x + (float)x;
+            piece->y = keep * piece->y + (float)y;
+        }
+    }
+    for (int i = 0; i < scene->piece_count; i++) {
+        const float share = 1 / (float)smrf_max(pieces[i].count, 1);
+        pieces[i].x *= share;
+        pieces[i].y *= share;
+    }
+}
+
+/* The piece that a large segment has in the block where it was last met. */
+typedef struct {
+    int block, piece;
+} latest_t;
+
+static void cut_block(smrf_scene_t *scene, latest_t *latest, int left, int top, int fineness)
+{
+    const int side = BLOCK * fineness, block = 1 + top * scene->width + left;
+    for (int y = top; y < smrf_min(top + side, scene->height); y++) {
+        for (int x = left; x < smrf_min(left + side, scene->width); x++) {
+            int32_t *piece = &scene->piece_at[y * scene->width + x];
+            const int segment = *piece;
+            if (scene->pieces[segment].count <= LARGE * fineness * fineness)
+                continue;
+            if (latest[segment].block != block) {
+                const int index = latest[segment].block ? scene->piece_count++ : segment;
+                latest[segment] = (latest_t){block, index};
+                if (index != segment)
+                    scene->pieces[index] = (smrf_piece_t){.segment = segment};
+            }
+            *piece = latest[segment].piece;
+        }
+    }
+}
+
+static bool make_pieces(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_frame_t *frame,
+                        zoom_t zoom, int fineness)
+{
+    const int count = frame->segments.count;
+    int *cell_x = SMRF_NEW(scratch, int, scene->width);
+    latest_t *latest = SMRF_ZERO(scratch, latest_t, count);
+    scene->pieces = SMRF_NEW(scratch, smrf_piece_t, count + scene->width * scene->height);
+    if (scratch->failed)
+        return false;
+    scene->piece_count = scene->segment_count = count;
+    for (int i = 0; i < count; i++) {
+        const smrf_moments_t *cells = &frame->segments.items[i].cells;
+        scene->pieces[i] = (smrf_piece_t){
+            .segment = i,
+            .x = (cells->x + 0.5f) * zoom.x - 0.5f,
+            .y = (cells->y + 0.5f) * zoom.y - 0.5f,
+        };
+    }
+    sample_segments(scene, cell_x, frame);
+    smrf_scene_measure_pieces(scene);
+
+    int largest = 0;
+    for (int i = 0; i < count; i++)
+        largest = smrf_max(largest, scene->pieces[i].count);
+    if (largest > LARGE * fineness * fineness) {
+        for (int top = 0; top < scene->height; top += BLOCK * fineness)
+            for (int left = 0; left < scene->width; left += BLOCK * fineness)
+                cut_block(scene, latest, left, top, fineness);
+        smrf_scene_measure_pieces(scene);
+    }
+    return true;
+}
+
+void smrf_piece_forget_depth(smrf_piece_t *piece)
+{
+    memset(piece->input, SMRF_NET_ZERO, sizeof piece->input);
+    piece->input[SMRF_IN_MATCHED] = 0;
+}
+
+/* What a segment's depth is like, besides its surface. */
+typedef struct {
+    int cells, matched;
+    float nearest_m, farthest_m; /* among it and its neighbours */
+} surround_t;
+
+static void survey(surround_t *surrounds, const smrf_frame_t *frame, const smrf_surface_t *surfaces)
+{
+    const smrf_segments_t *segments = &frame->segments;
+    for (int i = 0; i < segments->count; i++)
+        surrounds[i] = (surround_t){0, 0, surfaces[i].centre.of[2], surfaces[i].centre.of[2]};
+    for (int y = 0; y < segments->cells.height; y += 2) {
+        const uint16_t *cells = SMRF_ROW(segments->cells, y);
+        const uint16_t *disparities = SMRF_ROW(frame->matches.disparity_q4, y);
+        for (int x = y / 2 % 2; x < segments->cells.width; x += 2) {
+            surrounds[cells[x]].cells++;
+            surrounds[cells[x]].matched += disparities[x] != 0;
+        }
+    }
+    for (int e = 0; e < segments->edge_count; e++) {
+        const int ends[2] = {segments->edges[e].first, segments->edges[e].second};
+        for (int k = 0; k < 2; k++) {
+            surround_t *surround = &surrounds[ends[k]];
+            const float z = surfaces[ends[!k]].centre.of[2];
+            surround->nearest_m = smrf_minf(surround->nearest_m, z);
+            surround->farthest_m = smrf_maxf(surround->farthest_m, z);
+        }
+    }
+}
+
+static void describe_depth(uint8_t *input, smrf_vec3_t point, const smrf_surface_t *surface,
+                           const surround_t *surround, const smrf_ground_t *ground)
+{
+    const float height = smrf_ground_height_m(ground, point), aside = fabsf(point.of[0]);
+    const float z = smrf_maxf(surface->centre.of[2], 1e-3f);
+    input[SMRF_IN_MATCHED] =
+        smrf_input_byte(((float)surround->matched + 0.5f) / (float)(surround->cells + 1));
+    input[SMRF_IN_DISTANCE] =
+        smrf_input_byte(SMRF_DISTANCE_GAIN * smrf_log(smrf_maxf(point.of[2], 1) / 16));
+    input[SMRF_IN_HEIGHT] = smrf_input_byte(1.7f * height / (fabsf(height) + 2) - 0.6f);
+    input[SMRF_IN_FACES_UP] = smrf_input_byte(1.4f * surface->normal.of[1] - 0.5f);
+    input[SMRF_IN_FACES_SIDEWAYS] = smrf_input_byte(1.4f * fabsf(surface->normal.of[0]) - 0.6f);
+    input[SMRF_IN_LOW_HEIGHT] = smrf_input_byte(height / (fabsf(height) + 0.3f));
+    input[SMRF_IN_OFF_AXIS] = smrf_input_byte(2 * aside / (aside + 6) - 1);
+    input[SMRF_IN_STANDS_OUT] =
+        smrf_input_byte(1.5f * (1 - z / smrf_maxf(surround->farthest_m, z)));
+    input[SMRF_IN_STANDS_BACK] = smrf_input_byte(1.5f * (1 - surround->nearest_m / z));
+}
+
+static bool add_depth(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_frame_t *frame,
+                      const smrf_surface_t *surfaces, zoom_t zoom)
+{
+    surround_t *surrounds = SMRF_NEW(scratch, surround_t, frame->segments.count);
+    if (!surrounds)
+        return false;
+    survey(surrounds, frame, surfaces);
+    const smrf_ground_t ground = smrf_ground_fit(surfaces, frame->segments.count);
+    scene->horizon_y += ground.pitch * scene->focal_y;
+    for (int i = 0; i < scene->piece_count; i++) {
+        smrf_piece_t *piece = &scene->pieces[i];
+        const int s = piece->segment;
+        const smrf_vec3_t point =
+            smrf_plane_point(&frame->camera, &frame->planes[s], (piece->x + 0.5f) / zoom.x - 0.5f,
+                             (piece->y + 0.5f) / zoom.y - 0.5f);
+        describe_depth(piece->input, point, &surfaces[s], &surrounds[s], &ground);
+    }
+    return true;
+}
+
+bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *context,
+                     const smrf_frame_t *frame, const smrf_surface_t *surfaces, int fineness)
+{
+    choose_size(scene, frame, fineness);
+    const zoom_t zoom = {(float)scene->width / (float)frame->width,
+                         (float)scene->height / (float)frame->height};
+    scene->horizon_y = ((float)frame->camera.cy + 0.5f) * zoom.y - 0.5f;
+    scene->focal_y = (float)frame->camera.fy * zoom.y;
+    scene->luma = smrf_arena_map_u8(arena, 2 * scene->width, 2 * scene->height);
+    scene->chroma[0] = smrf_arena_map_u8(arena, scene->width, scene->height);
+    scene->chroma[1] = smrf_arena_map_u8(arena, scene->width, scene->height);
+    scene->piece_at = SMRF_NEW(arena, int32_t, scene->width * scene->height);
+    if (arena->failed || !smrf_resample(scene->luma, context, frame->grey[0]) ||
+        !smrf_resample(scene->chroma[0], context, frame->luv[1]) ||
+        !smrf_resample(scene->chroma[1], context, frame->luv[2]) ||
+        !make_pieces(scene, &context->scratch, frame, zoom, fineness))
+        return false;
+
+    const smrf_piece_t *made = scene->pieces;
+    scene->pieces = SMRF_NEW(arena, smrf_piece_t, scene->piece_count);
+    if (!scene->pieces)
+        return false;
+    for (int i = 0; i < scene->piece_count; i++) {
+        scene->pieces[i] = made[i];
+        smrf_piece_forget_depth(&scene->pieces[i]);
+    }
+    return !surfaces || add_depth(scene, &context->scratch, frame, surfaces, zoom);
+}

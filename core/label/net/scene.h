@@ -1,0 +1,73 @@
+/* A frame as the net sees it: resampled to a fixed number of pixels a radian, whatever the camera,
+ * with its depth put in metres above and along the ground. */
+#ifndef SMRF_LABEL_NET_SCENE_H
+#define SMRF_LABEL_NET_SCENE_H
+
+#include "core/label/net/net.h"
+#include "core/label/surfaces.h"
+
+#define SMRF_SCENE_FOCAL_PX 180.0f
+#define SMRF_DISTANCE_GAIN 0.55f /* SMRF_IN_DISTANCE is this times the log of the depth */
+
+/* The channels of the net's input. */
+enum {
+    SMRF_IN_TONE,
+    SMRF_IN_DETAIL_X, /* these three are the differences within the pixel's 2x2 lumas */
+    SMRF_IN_DETAIL_Y,
+    SMRF_IN_DETAIL_XY,
+    SMRF_IN_CHROMA_U,
+    SMRF_IN_CHROMA_V,
+    SMRF_IN_ELEVATION,
+    SMRF_IN_MATCHED, /* from here on they need depth, and are the same all over a piece */
+    SMRF_IN_DISTANCE,
+    SMRF_IN_HEIGHT,
+    SMRF_IN_FACES_UP,
+    SMRF_IN_FACES_SIDEWAYS,
+    SMRF_IN_LOW_HEIGHT, /* from here on only the head reads them */
+    SMRF_IN_OFF_AXIS,
+    SMRF_IN_STANDS_OUT,
+    SMRF_IN_STANDS_BACK,
+    SMRF_IN_CHANNELS,
+    SMRF_IN_TRUNK_CHANNELS = SMRF_IN_LOW_HEIGHT,
+};
+
+/* A segment, or a part of one that is too large to judge as a whole. */
+typedef struct {
+    int segment;
+    int count;                       /* of its pixels; 0 for a segment that fell between them */
+    float x, y;                      /* its centre */
+    uint8_t input[SMRF_IN_CHANNELS]; /* the channels that need depth */
+} smrf_piece_t;
+
+struct smrf_scene {
+    int width, height;
+    float horizon_y, focal_y;
+    smrf_map_u8_t luma;      /* twice as wide and high */
+    smrf_map_u8_t chroma[2]; /* u + 128 and v + 128 */
+    int32_t *piece_at;       /* height rows of width */
+    int piece_count, segment_count;
+    smrf_piece_t *pieces; /* piece i is segment i's first, for each segment */
+};
+
+/* Makes the scene of a calibrated frame from an arena, with fineness times the usual pixels each
+ * way. surfaces is NULL to leave depth out. False when memory runs out. */
+bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *context,
+                     const smrf_frame_t *frame, const smrf_surface_t *surfaces, int fineness);
+
+/* Sets each piece's count and centre from piece_at. An empty piece's centre is left alone. */
+void smrf_scene_measure_pieces(smrf_scene_t *scene);
+
+/* Makes a piece say that its depth is unknown. */
+void smrf_piece_forget_depth(smrf_piece_t *piece);
+
+/* Fills the pixels of the net's input, on the pool unless that is NULL. */
+void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *pool,
+                       const smrf_scene_t *scene);
+
+/* The input byte for a value from -1 to 1. */
+static inline uint8_t smrf_input_byte(float value)
+{
+    return (uint8_t)(SMRF_NET_ZERO + 0.5f + 63 * smrf_clampf(value, -1, 1));
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Segments in 3D: each one's centre and the direction that it faces, in the left camera's axes. */
+#ifndef SMRF_LABEL_SURFACES_H
+#define SMRF_LABEL_SURFACES_H
+
+#include "core/frame.h"
+#include "core/label/gmm.h"
+
+/* Nothing is placed farther than this, or the sky would lie at infinity. */
+#define SMRF_MAX_DEPTH_M 100.0f
+
+typedef struct {
+    smrf_vec3_t centre; /* X, Y and Z */
+    smrf_vec3_t normal; /* of unit length, pointing away from the camera */
+} smrf_surface_t;
+
+/* A surface for each segment of a calibrated frame that has planes. NULL when memory runs out. */
+smrf_surface_t *smrf_surfaces_make(smrf_arena_t *arena, const smrf_frame_t *frame);
+
+/* Where the ray through pixel (x, y) meets a plane. */
+smrf_vec3_t smrf_plane_point(const smrf_camera_t *camera, const smrf_plane_t *plane, float x,
+                             float y);
+
+/* Yu et al.'s Dist: the mean distance of each centre from the other's plane, in metres. */
+float smrf_surface_distance(const smrf_surface_t *a, const smrf_surface_t *b);
+
+#endif

@@ -1,0 +1,22 @@
+/* Turning gradients into steps. */
+#ifndef SMRF_LEARN_NET_OPTIMISER_H
+#define SMRF_LEARN_NET_OPTIMISER_H
+
+#include "core/learn/net/float_net.h"
+
+typedef struct {
+    float *momentum, *variance; /* a parameter each */
+    float *work[2];             /* a weight each */
+    float unfilled;             /* the share of variance that is still its starting zero */
+} smrf_optimiser_t;
+
+/* False when the arena's memory runs out. */
+bool smrf_optimiser_init(smrf_optimiser_t *optimiser, smrf_arena_t *arena,
+                         const smrf_float_net_t *net);
+
+/* Steps down the sum of count gradients, which lie one after another and are spoiled. pace is 1
+ * for a full step. */
+void smrf_optimiser_step(smrf_optimiser_t *optimiser, smrf_float_net_t *net,
+                         smrf_context_t *context, float *gradients, int count, float pace);
+
+#endif

@@ -1,0 +1,138 @@
+/* The net's schedule. Its pace rises briefly and then falls in a straight line to nothing. A few
+ * frames are held out at first; near the end they calibrate the beliefs and the edges, and then
+ * they join the rest.
+ *
+ * Each crop has a seed and a gradient of its own, and the gradients are summed in order, so the
+ * result does not depend on which thread made which.
+ */
+#include "core/learn/net/train.h"
+
+#include "core/base/exp_log.h"
+#include "core/learn/net/calibrate.h"
+#include "core/learn/net/knob.h"
+#include "core/learn/net/optimiser.h"
+
+#include <stdio.h>
+
+#define BATCH 6
+#define WARM_UP_STEPS 30
+#define CALIBRATE_AT 0.8f
+
+/* By default each pixel is seen this often, within these numbers of steps. */
+#define PASSES 150
+#define LEAST_STEPS 300
+#define MOST_STEPS 10000
+
+/* In the loss a class weighs its share of the pixels to the power of minus LOSS_BALANCE. Of that,
+ * KEPT_BALANCE stays in the scores: enough that rare classes are predicted, and too little to bend
+ * the beliefs much. */
+#define LOSS_BALANCE knob("BAL", 0.3f)
+#define KEPT_BALANCE knob("KEPT", 0.15f)
+
+typedef struct {
+    smrf_float_net_t net;
+    smrf_optimiser_t optimiser;
+    smrf_stock_t stock;
+    smrf_random_t random;
+    smrf_context_t **workers; /* one a thread, for its memory */
+    uint64_t seeds[BATCH];
+    float *gradients;
+    float losses[BATCH];
+    bool done[BATCH];
+} trainer_t;
+
+static void learn_from_crop(void *opaque, int task, int thread)
+{
+    trainer_t *trainer = opaque;
+    smrf_context_t *worker = trainer->workers[thread];
+    smrf_random_t random = {trainer->seeds[task]};
+    float *gradient = trainer->gradients + (ptrdiff_t)task * trainer->net.parameter_count;
+    smrf_crop_t crop;
+    smrf_arena_reset(&worker->scratch);
+    trainer->done[task] =
+        smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
+        smrf_float_net_gradient(gradient, &trainer->losses[task], worker, &trainer->net, &crop);
+}
+
+static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, int end, int total,
+                       const smrf_training_t *training)
+{
+    for (int step = first; step < end; step++) {
+        smrf_training_report(training, "training the net", step, total);
+        for (int i = 0; i < BATCH; i++)
+            trainer->seeds[i] = smrf_random_next(&trainer->random);
+        smrf_pool_run(context->pool, BATCH, learn_from_crop, trainer);
+        for (int i = 0; i < BATCH; i++)
+            if (!trainer->done[i])
+                return false;
+        static float sum; // KNOB
+        for (int i = 0; i < BATCH; i++)
+            sum += trainer->losses[i]; // KNOB
+        if (step % 200 == 199 && knob("LOG", 0)) {
+            printf("%.3f ", sum / 200 / BATCH);
+            fflush(stdout);
+            sum = 0;
+        } // KNOB
+        const float pace =
+            smrf_minf((float)(step + 1) / WARM_UP_STEPS, (float)(total - step) / (float)total);
+        smrf_optimiser_step(&trainer->optimiser, &trainer->net, context, trainer->gradients, BATCH,
+                            pace);
+    }
+    return true;
+}
+
+static int default_steps(const smrf_stock_t *stock, int count)
+{
+    double pixels = 0;
+    for (int i = 0; i < count; i++)
+        pixels += stock->examples[i].replay.scene.width * stock->examples[i].replay.scene.height;
+    const double steps = PASSES * pixels / (BATCH * stock->crop_width * stock->crop_height);
+    return (int)smrf_clampf((float)steps, LEAST_STEPS, MOST_STEPS);
+}
+
+static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t *context,
+                         smrf_arena_t *arena, int count, const smrf_training_t *training)
+{
+    const smrf_example_t *examples = trainer->stock.examples;
+    float offsets[SMRF_MAX_CLASSES], gain = 1;
+    for (int c = 0; c < model->class_count; c++) {
+        trainer->net.class_weights[c] = smrf_exp(LOSS_BALANCE * trainer->stock.rarity[c]);
+        offsets[c] = (KEPT_BALANCE - LOSS_BALANCE) * trainer->stock.rarity[c];
+    }
+    const int total = training->steps > 0 ? training->steps : default_steps(&trainer->stock, count);
+    const int pause = (int)(CALIBRATE_AT * (float)total);
+    if (!take_steps(trainer, context, 0, pause, total, training))
+        return false;
+    smrf_float_net_quantise(&model->net, &trainer->net, offsets, gain);
+    if (!smrf_calibrate(&gain, model, context, arena, examples, count) ||
+        !smrf_stock_make(&trainer->stock, arena, examples, count, model->class_count, true) ||
+        !take_steps(trainer, context, pause, total, total, training))
+        return false;
+    if (knob("LOG", 0))
+        printf("gain %.2f\n", gain); // KNOB
+    smrf_float_net_quantise(&model->net, &trainer->net, offsets, gain);
+    smrf_training_report(training, "training the net", total, total);
+    model->net.uses_depth = trainer->stock.by_depth[1].count > 0;
+    model->variants |= 1u << SMRF_VARIANT_LEARNED;
+    return true;
+}
+
+bool smrf_net_learn(smrf_model_t *model, smrf_context_t *context, smrf_arena_t *arena,
+                    smrf_example_t *examples, int count, const smrf_training_t *training)
+{
+    smrf_examples_hold_out(examples, count);
+    trainer_t trainer = {.random = {training->seed}};
+    const int threads = smrf_pool_threads(context->pool);
+    trainer.workers = SMRF_ZERO(arena, smrf_context_t *, threads);
+    bool ok = trainer.workers &&
+              smrf_float_net_init(&trainer.net, arena, model->class_count, &trainer.random) &&
+              smrf_optimiser_init(&trainer.optimiser, arena, &trainer.net) &&
+              smrf_stock_make(&trainer.stock, arena, examples, count, model->class_count, false);
+    trainer.gradients = SMRF_NEW(arena, float, BATCH *trainer.net.parameter_count);
+    for (int i = 0; ok && i < threads; i++)
+        ok = (trainer.workers[i] = smrf_context_create(1, context->isa)) != NULL;
+    ok = ok && trainer.gradients && run_schedule(&trainer, model, context, arena, count, training);
+    for (int i = 0; trainer.workers && i < threads; i++)
+        smrf_context_destroy(trainer.workers[i]);
+    return ok;
+}
