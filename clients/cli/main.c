@@ -1,5 +1,6 @@
 /* stereomrf: the command line. */
 #include "clients/cli/flags.h"
+#include "clients/cli/render.h"
 #include "core/base/numbers.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@ static const struct {
     const char *help;
 } commands[] = {
     {"infer", NULL, "labels and disparity for a pair, or for folders of pairs"},
+    {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
 };
 
 static void show_usage(FILE *to)

@@ -6,6 +6,7 @@
 #include "core/render/street.h"
 #include "proto/file.h"
 #include "proto/image/write.h"
+#include "proto/machine.h"
 
 typedef struct {
     int width, height, count, seed;
@@ -116,7 +117,7 @@ int smrf_render_main(int argc, char **argv)
 
     writer_t writer = {.folder = argv[0]};
     smrf_arena_t arena = {0};
-    smrf_pool_t *pool = smrf_pool_create(smrf_cli_cores());
+    smrf_pool_t *pool = smrf_pool_create(smrf_machine_cores());
     smrf_progress_t progress;
     smrf_progress_start(&progress, "render", settings.count);
     for (int i = 0; i < settings.count && writer.status == SMRF_OK; i++) {
