@@ -13,6 +13,26 @@ static const char *const segmenters[] = {"auto", "slic", "meanshift", NULL};
 static const char *const units[] = {"auto", "m", "cm", "mm", NULL};
 static const char *const answers[] = {"auto", "yes", "no", NULL};
 
+/* clang-format off */
+#define CALIBRATION_ROWS \
+    {"fx", SMRF_FIELD_NUMBER, AT(numbers.fx), "The focal length in pixels", .min = 1, .max = 1e6}, \
+    {"fy", SMRF_FIELD_NUMBER, AT(numbers.fy), "The vertical focal length, if not fx", .min = 1, \
+     .max = 1e6}, \
+    {"cx", SMRF_FIELD_NUMBER, AT(numbers.cx), "The principal point's column", .min = -1e5, \
+     .max = 1e5}, \
+    {"cy", SMRF_FIELD_NUMBER, AT(numbers.cy), "The principal point's row", .min = -1e5, \
+     .max = 1e5}, \
+    {"baseline_m", SMRF_FIELD_NUMBER, AT(numbers.baseline_m), \
+     "The distance between the cameras in metres", .min = 1e-4, .max = 1e4}, \
+    {"doffs", SMRF_FIELD_NUMBER, AT(numbers.doffs), \
+     "The right view's cx minus the left's; depth is fx * baseline_m / (disparity + doffs)", \
+     .min = -1e5, .max = 1e5}, \
+    {"baseline_unit", SMRF_FIELD_CHOICE, AT(baseline_unit), \
+     "The unit of a calibration file that states none", .fallback = "auto", .choices = units}
+/* clang-format on */
+
+const smrf_field_t smrf_calibration_fields[] = {CALIBRATION_ROWS, {0}};
+
 const smrf_field_t smrf_option_fields[] = {
     {"outputs", SMRF_FIELD_SET, AT(outputs),
      "What the JSON result holds; stages that no output needs do not run",
@@ -32,19 +52,7 @@ const smrf_field_t smrf_option_fields[] = {
      .min = 0, .max = SMRF_MAX_DISPARITY},
     {"model", SMRF_FIELD_NAME, AT(model), .help = "The model to label with, if not the default"},
     {"camera", SMRF_FIELD_NAME, AT(camera), .help = "A stored camera, in place of a calib part"},
-    {"fx", SMRF_FIELD_NUMBER, AT(numbers.fx), "The focal length in pixels", .min = 1, .max = 1e6},
-    {"fy", SMRF_FIELD_NUMBER, AT(numbers.fy), "The vertical focal length, if not fx", .min = 1,
-     .max = 1e6},
-    {"cx", SMRF_FIELD_NUMBER, AT(numbers.cx), "The principal point's column", .min = -1e5,
-     .max = 1e5},
-    {"cy", SMRF_FIELD_NUMBER, AT(numbers.cy), "The principal point's row", .min = -1e5, .max = 1e5},
-    {"baseline_m", SMRF_FIELD_NUMBER, AT(numbers.baseline_m),
-     "The distance between the cameras in metres", .min = 1e-4, .max = 1e4},
-    {"doffs", SMRF_FIELD_NUMBER, AT(numbers.doffs),
-     "The right view's cx minus the left's; depth is fx * baseline_m / (disparity + doffs)",
-     .min = -1e5, .max = 1e5},
-    {"baseline_unit", SMRF_FIELD_CHOICE, AT(baseline_unit),
-     "The unit of a calibration file that states none", .fallback = "auto", .choices = units},
+    CALIBRATION_ROWS,
     {"rectified", SMRF_FIELD_CHOICE, AT(rectified),
      "Whether a pair from raw cameras has been rectified already; auto judges by its rows",
      .fallback = "auto", .choices = answers},
@@ -119,7 +127,10 @@ smrf_params_t smrf_options_params(const smrf_options_t *options)
     return params;
 }
 
-const char *smrf_variant_option(smrf_variant_t variant)
+smrf_calib_source_t smrf_options_calibration(const smrf_options_t *options)
 {
-    return variants[variant];
+    smrf_calib_source_t source = smrf_calib_source_default();
+    source.numbers = options->numbers;
+    source.baseline_unit = options->baseline_unit;
+    return source;
 }

@@ -33,6 +33,7 @@ typedef struct {
 } smrf_options_t;
 
 extern const smrf_field_t smrf_option_fields[];
+extern const smrf_field_t smrf_calibration_fields[]; /* the rows from fx to baseline_unit */
 
 smrf_options_t smrf_options_default(void);
 
@@ -49,7 +50,7 @@ unsigned smrf_outputs_want(unsigned outputs);
 /* For smrf_infer, with no model yet. */
 smrf_params_t smrf_options_params(const smrf_options_t *options);
 
-/* As the option spells it. */
-const char *smrf_variant_option(smrf_variant_t variant);
+/* For smrf_calibration_read, with no files yet. */
+smrf_calib_source_t smrf_options_calibration(const smrf_options_t *options);
 
 #endif

@@ -17,6 +17,7 @@
 typedef struct {
     smrf_options_t options; /* the front end looks up their model and camera, and sets these: */
     const smrf_model_t *model;
+    const char *model_name; /* NULL stands for options.model, or failing that the built-in name */
     smrf_bytes_t stored_camera; /* as smrf_calibration_store wrote it */
 
     /* left and right, or pair (side by side); one or two calib; mask; disparity. May be NULL. */
@@ -33,10 +34,14 @@ typedef struct {
 typedef struct {
     smrf_result_t result;
     const smrf_model_t *model;
+    char model_name[SMRF_MAX_NAME + 1];
     smrf_image_t left;          /* as it was sent; only the pictures that draw over it read it */
+    const char *name;           /* of the image, in mask formats; NULL stands for left.png */
     unsigned outputs;           /* SMRF_OUTPUT_ bits: what result.json holds */
     double queue_ms, decode_ms; /* the front end sets queue_ms after the run */
 } smrf_answer_t;
+
+#define SMRF_RESULT_PIECES 8
 
 /* The threads and reusable memory of one worker. */
 typedef struct {
@@ -44,7 +49,7 @@ typedef struct {
     smrf_rectifier_cache_t *rectifiers; /* borrowed and shared between workspaces; may be NULL */
     smrf_arena_t views[2];              /* decoded parts */
     smrf_fitted_camera_t camera;
-    smrf_buffer_t pieces[4]; /* of result.json, which are encoded side by side */
+    smrf_buffer_t pieces[SMRF_RESULT_PIECES]; /* of result.json, which are encoded side by side */
 } smrf_workspace_t;
 
 /* NULL when memory or threads run out. */
@@ -66,6 +71,8 @@ typedef struct {
  * It takes microseconds and allocates nothing that grows with the images. */
 smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
                                  const smrf_request_t *request);
+
+smrf_status_t smrf_fail_uncalibrated(smrf_error_t *error, const char *what);
 
 /* Checks, decodes and computes. */
 smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,

@@ -109,6 +109,14 @@ static int read_flag(smrf_error_t *error, const smrf_flags_t *flags, const char 
         smrf_error_set(error, SMRF_MALFORMED, "unknown_option", "there is no flag %s", word);
         return 0;
     }
+    if (field->type == SMRF_FIELD_TEXT && !field->fallback && ((char *)target)[field->offset]) {
+        snprintf(name, sizeof name, "%s2", field->name);
+        field = find_flag(&target, flags, name);
+        if (!field || ((char *)target)[field->offset]) {
+            smrf_error_set(error, SMRF_MALFORMED, "bad_option", "%s is given too often", word);
+            return 0;
+        }
+    }
     const bool alone = equals || field->type == SMRF_FIELD_BOOL;
     const char *value = equals ? equals + 1 : alone ? "true" : next;
     if (!value || (!alone && strncmp(value, "--", 2) == 0)) {

@@ -25,8 +25,9 @@ typedef struct {
 } smrf_flags_t;
 
 /* Gives the targets their defaults, then reads --name value, --name=value and, for a bool, --name;
- * -o stands for --out. Moves the other arguments to argv[0] on, and returns their number. Exits
- * after --help, and with a message after a mistake. */
+ * -o stands for --out. Text given a second time goes to the field NAME2, if there is one; a field
+ * with no help is not listed. Moves the other arguments to argv[0] on, and returns their number.
+ * Exits after --help, and with a message after a mistake. */
 int smrf_flags_parse(const smrf_flags_t *flags, int argc, char **argv);
 
 /* Prints the error on stderr and returns SMRF_EXIT_FAILURE. */

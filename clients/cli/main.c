@@ -1,5 +1,6 @@
 /* stereomrf: the command line. */
 #include "clients/cli/flags.h"
+#include "clients/cli/infer.h"
 #include "clients/cli/render.h"
 #include "core/base/numbers.h"
 
@@ -11,7 +12,7 @@ static const struct {
     smrf_command_fn *run;
     const char *help;
 } commands[] = {
-    {"infer", NULL, "labels and disparity for a pair, or for folders of pairs"},
+    {"infer", smrf_infer_main, "labels and disparity for a pair, or for folders of pairs"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
 };
 

@@ -4,9 +4,18 @@
 
 #include "proto/request.h"
 
-/* Appends the file. It may use the scratch arena and the pool of the workspace's context. */
-typedef smrf_status_t smrf_encoder_fn(smrf_buffer_t *out, smrf_error_t *error,
-                                      smrf_workspace_t *workspace, const smrf_answer_t *answer);
+/* What an encoder works with. It appends to out, whose failure the caller checks, and may use the
+ * scratch arena and the pool of the workspace's context. */
+typedef struct {
+    smrf_buffer_t *out;
+    smrf_error_t *error;
+    smrf_workspace_t *workspace;
+    const smrf_answer_t *answer;
+    const smrf_result_t *result; /* the answer's */
+    smrf_arena_t *scratch;       /* the context's */
+} smrf_encoding_t;
+
+typedef smrf_status_t smrf_encoder_fn(const smrf_encoding_t *encoding);
 
 typedef struct {
     const char *name, *media_type;

@@ -1,0 +1,109 @@
+#include "proto/artifacts/encoders.h"
+
+#include "proto/json.h"
+
+#include <string.h>
+
+#define PNG "image/png"
+#define BYTES "application/octet-stream"
+
+const smrf_artifact_t smrf_artifacts[] = {
+    {"result.json", SMRF_JSON_TYPE, 0, false, smrf_encode_result,
+     "the result, with the members that outputs names"},
+    {"labels.png", PNG, SMRF_WANT_LABELS, false, smrf_encode_labels,
+     "8-bit grey: the index of the class, 255 for none"},
+    {"disparity.png", PNG, SMRF_WANT_DISPARITY, false, smrf_encode_disparity_png,
+     "16-bit grey: pixels x 256, 0 where unknown"},
+    {"disparity.pfm", "image/x-portable-floatmap", SMRF_WANT_DISPARITY, false,
+     smrf_encode_disparity_pfm, "floats: pixels, infinity where unknown"},
+    {"depth.png", PNG, SMRF_WANT_DISPARITY, true, smrf_encode_depth,
+     "16-bit grey: metres x 256, 0 where unknown or past 255 m"},
+    {"confidence.png", PNG, SMRF_WANT_CONFIDENCE, false, smrf_encode_confidence,
+     "8-bit grey: confidence in the disparity, 255 surest"},
+    {"segments.png", PNG, SMRF_WANT_SEGMENTS, false, smrf_encode_segments,
+     "16-bit grey: the index of the segment, 65535 for none"},
+    {"beliefs.npy", BYTES, SMRF_WANT_BELIEFS, false, smrf_encode_beliefs,
+     "float32, segments x classes"},
+    {"uncertainty.png", PNG, SMRF_WANT_BELIEFS | SMRF_WANT_SEGMENTS, false, smrf_encode_uncertainty,
+     "8-bit grey: 255 x (1 - the belief in the label)"},
+    {"planes.json", SMRF_JSON_TYPE, SMRF_WANT_PLANES, false, smrf_encode_planes,
+     "each segment's plane, and the type of each boundary"},
+    {"cloud.ply", BYTES, SMRF_WANT_DISPARITY, true, smrf_encode_cloud,
+     "coloured points in metres, to 255 m"},
+    {"left.png", PNG, SMRF_WANT_RECTIFIED, false, smrf_encode_left,
+     "the left view as it was decoded, which every map fits"},
+    {"rectified-left.png", PNG, SMRF_WANT_RECTIFIED, false, smrf_encode_rectified_left,
+     "the left view, rectified"},
+    {"rectified-right.png", PNG, SMRF_WANT_RECTIFIED, false, smrf_encode_rectified_right,
+     "the right view, rectified"},
+    {"coco.json", SMRF_JSON_TYPE, SMRF_WANT_LABELS, false, smrf_encode_coco,
+     "COCO, with a compressed RLE mask for each class"},
+    {"polygons.json", SMRF_JSON_TYPE, SMRF_WANT_LABELS, false, smrf_encode_polygons,
+     "COCO, with a polygon for each connected region"},
+    {"cvat.zip", "application/zip", SMRF_WANT_LABELS, false, smrf_encode_cvat,
+     "CVAT's Segmentation mask 1.1"},
+    {"overlay.png", PNG, SMRF_WANT_LABELS, false, smrf_encode_overlay,
+     "for the eye: the classes' colours over the left image"},
+    {"disparity-color.png", PNG, SMRF_WANT_DISPARITY, false, smrf_encode_disparity_colours,
+     "for the eye: blue is far, red is near, black is unknown"},
+    {"boundaries.png", PNG, SMRF_WANT_PLANES | SMRF_WANT_SEGMENTS, false, smrf_encode_boundaries,
+     "for the eye: grey is coplanar, green a hinge, and an occlusion has red in front of blue"},
+    {0},
+};
+
+smrf_status_t smrf_artifact_find(const smrf_artifact_t **artifact, smrf_error_t *error,
+                                 const char *name)
+{
+    for (*artifact = smrf_artifacts; (*artifact)->name; ++*artifact)
+        if (strcmp((*artifact)->name, name) == 0)
+            return SMRF_OK;
+    *artifact = NULL;
+    smrf_error_set(error, SMRF_NOT_FOUND, "unknown_artifact",
+                   "there is no artifact \"%.80s\"; the artifacts are:", name);
+    for (const smrf_artifact_t *known = smrf_artifacts; known->name; known++)
+        smrf_error_set(error, SMRF_NOT_FOUND, error->code, "%s%s %s", error->detail,
+                       known == smrf_artifacts ? "" : ",", known->name);
+    return SMRF_NOT_FOUND;
+}
+
+static unsigned want_of(const smrf_artifact_t *artifact, unsigned outputs)
+{
+    return artifact->want ? artifact->want : smrf_outputs_want(outputs);
+}
+
+void smrf_request_want(smrf_request_t *request, const smrf_artifact_t *artifact)
+{
+    request->want |= want_of(artifact, request->options.outputs);
+    if (artifact->metric)
+        request->metric = artifact->name;
+}
+
+static unsigned held_by(const smrf_result_t *result)
+{
+    return (result->disparity.data ? SMRF_WANT_DISPARITY : 0) |
+           (result->confidence.data ? SMRF_WANT_CONFIDENCE : 0) |
+           (result->segments.data ? SMRF_WANT_SEGMENTS : 0) |
+           (result->planes ? SMRF_WANT_PLANES : 0) | (result->beliefs ? SMRF_WANT_BELIEFS : 0) |
+           (result->labels.data ? SMRF_WANT_LABELS : 0) |
+           (result->rectified_left.data ? SMRF_WANT_RECTIFIED : 0);
+}
+
+smrf_status_t smrf_artifact_write(smrf_buffer_t *out, smrf_error_t *error,
+                                  smrf_workspace_t *workspace, const smrf_artifact_t *artifact,
+                                  const smrf_answer_t *answer)
+{
+    const bool draws_on_left =
+        artifact->encode == smrf_encode_left || artifact->encode == smrf_encode_overlay ||
+        artifact->encode == smrf_encode_boundaries || artifact->encode == smrf_encode_cloud;
+    if ((want_of(artifact, answer->outputs) & ~held_by(&answer->result)) ||
+        (draws_on_left && !answer->left.data))
+        return smrf_fail(error, SMRF_UNUSABLE, "output_unavailable",
+                         "this result does not hold all that %s needs", artifact->name);
+    if (artifact->metric && !(answer->result.camera.baseline_m > 0))
+        return smrf_fail_uncalibrated(error, artifact->name);
+    smrf_arena_t *scratch = &workspace->context->scratch;
+    const smrf_status_t status = artifact->encode(
+        &(smrf_encoding_t){out, error, workspace, answer, &answer->result, scratch});
+    smrf_arena_reset(scratch);
+    return status == SMRF_OK ? smrf_buffer_check(out, error) : status;
+}

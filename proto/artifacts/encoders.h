@@ -1,0 +1,28 @@
+/* The encoders that the table of artifacts names. */
+#ifndef SMRF_PROTO_ENCODERS_H
+#define SMRF_PROTO_ENCODERS_H
+
+#include "proto/artifacts/artifacts.h"
+
+/* result_json.c */
+smrf_encoder_fn smrf_encode_result, smrf_encode_planes;
+
+/* maps.c */
+smrf_encoder_fn smrf_encode_labels, smrf_encode_segments, smrf_encode_confidence,
+    smrf_encode_uncertainty, smrf_encode_beliefs, smrf_encode_left, smrf_encode_rectified_left,
+    smrf_encode_rectified_right;
+
+/* depth.c */
+smrf_encoder_fn smrf_encode_disparity_png, smrf_encode_disparity_pfm, smrf_encode_depth,
+    smrf_encode_cloud;
+
+/* pictures.c */
+smrf_encoder_fn smrf_encode_overlay, smrf_encode_disparity_colours, smrf_encode_boundaries;
+
+/* masks.c */
+smrf_encoder_fn smrf_encode_coco, smrf_encode_polygons, smrf_encode_cvat;
+
+/* 256, halved until the largest disparity times it fits in 16 bits. */
+int smrf_disparity_scale(const smrf_map_f32_t *disparity);
+
+#endif

@@ -1,0 +1,232 @@
+#include "proto/masks/mask_set.h"
+
+#include "proto/decimal.h"
+#include "proto/image/write.h"
+#include "proto/json.h"
+#include "proto/masks/coco_rle.h"
+#include "proto/masks/polygons.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define NAME_BYTES 256
+#define POLYGON_TOLERANCE_PX 0.75 /* just enough to straighten a diagonal's steps */
+
+void smrf_mask_set_init(smrf_mask_set_t *set, smrf_buffer_t *out, smrf_mask_format_t format,
+                        const smrf_model_t *model)
+{
+    *set = (smrf_mask_set_t){.out = out, .model = model, .format = format};
+    if (format == SMRF_MASKS_CVAT) {
+        smrf_zip_init(&set->zip, out);
+        set->stems = json_object();
+    } else {
+        smrf_buffer_puts(out, "{\"annotations\":[");
+    }
+}
+
+void smrf_mask_set_release(smrf_mask_set_t *set)
+{
+    smrf_zip_finish(&set->zip);
+    json_decref(set->stems);
+    smrf_buffer_release(&set->frames);
+    smrf_arena_release(&set->scratch);
+}
+
+/* Valid UTF-8 with no folders, and with none of the forbidden bytes or control characters. */
+static void make_safe(char safe[NAME_BYTES], const char *text, const char *forbidden)
+{
+    snprintf(safe, NAME_BYTES, "%s", text);
+    json_t *valid = smrf_json_text(safe);
+    snprintf(safe, NAME_BYTES, "%s", valid ? json_string_value(valid) : "");
+    json_decref(valid);
+    for (char *c = safe; *c; c++)
+        if ((unsigned char)*c < ' ' || strchr(forbidden, *c))
+            *c = '_';
+}
+
+static void begin_annotation(smrf_mask_set_t *set, int label, smrf_extent_t extent)
+{
+    set->annotation_count++;
+    smrf_buffer_printf(set->out,
+                       "%s{\"id\":%d,\"image_id\":%d,\"category_id\":%d,\"iscrowd\":0,\"area\":%d,"
+                       "\"bbox\":[%d,%d,%d,%d],\"segmentation\":",
+                       set->annotation_count > 1 ? ",\n" : "\n", set->annotation_count,
+                       set->frame_count, label + 1, extent.area, extent.left, extent.top,
+                       extent.right - extent.left, extent.bottom - extent.top);
+}
+
+static void add_runs(smrf_mask_set_t *set, smrf_map_u8_t labels)
+{
+    smrf_coco_mask_t masks[SMRF_MAX_CLASSES];
+    smrf_coco_masks_make(masks, set->model->class_count, labels);
+    for (int label = 0; label < set->model->class_count; label++) {
+        const smrf_buffer_t *counts = &masks[label].counts;
+        set->out->failed |= counts->failed;
+        if (masks[label].extent.area) {
+            begin_annotation(set, label, masks[label].extent);
+            smrf_buffer_printf(set->out, "{\"size\":[%d,%d],\"counts\":", labels.height,
+                               labels.width);
+            smrf_json_write(set->out, json_stringn((const char *)counts->data, counts->size));
+            smrf_buffer_puts(set->out, "}}");
+        }
+        smrf_buffer_release(&masks[label].counts);
+    }
+}
+
+static void add_polygons(smrf_mask_set_t *set, smrf_map_u8_t labels)
+{
+    smrf_polygons_t polygons = {0};
+    set->out->failed |=
+        !smrf_polygons_trace(&polygons, &set->scratch, labels, POLYGON_TOLERANCE_PX);
+    for (int i = 0; i < polygons.count; i++) {
+        const smrf_polygon_t *polygon = &polygons.items[i];
+        begin_annotation(set, polygon->label, polygon->extent);
+        for (int k = 0; k < polygon->count; k++) {
+            smrf_decimal_write(set->out, k ? "," : "[[", polygon->corners[k].x, 0);
+            smrf_decimal_write(set->out, ",", polygon->corners[k].y, 0);
+        }
+        smrf_buffer_puts(set->out, "]]}");
+    }
+}
+
+static void add_to_coco(smrf_mask_set_t *set, const char *name, smrf_map_u8_t labels)
+{
+    smrf_buffer_puts(&set->frames, set->frame_count > 1 ? ",\n" : "\n");
+    smrf_json_write(&set->frames, json_pack("{si ss si si}", "id", set->frame_count, "file_name",
+                                            name, "width", labels.width, "height", labels.height));
+    if (set->format == SMRF_MASKS_COCO)
+        add_runs(set, labels);
+    else
+        add_polygons(set, labels);
+}
+
+static void finish_coco(smrf_mask_set_t *set)
+{
+    smrf_buffer_puts(set->out, "],\n\"images\":[");
+    smrf_buffer_append(set->out, set->frames.data, set->frames.size);
+    for (int i = 0; i < set->model->class_count; i++) {
+        smrf_buffer_puts(set->out, i ? "," : "],\n\"categories\":[");
+        smrf_json_write(set->out,
+                        json_pack("{si so ss}", "id", i + 1, "name",
+                                  smrf_json_text(set->model->class_names[i]), "supercategory", ""));
+    }
+    smrf_buffer_puts(set->out,
+                     "],\n\"info\":{\"description\":\"Labels from stereomrf\"},\"licenses\":[]}\n");
+}
+
+/* CVAT finds each pixel's class by its colour, and takes black for the background. So each class
+ * needs a colour of its own, and one that is black or taken is moved to the next free one. */
+static void choose_colours(uint32_t colours[SMRF_NO_LABEL + 1], const smrf_model_t *model)
+{
+    memset(colours, 0, (SMRF_NO_LABEL + 1) * sizeof *colours);
+    for (int i = 0; i < model->class_count; i++) {
+        const uint8_t *rgb = model->class_colours[i];
+        colours[i] = (uint32_t)(rgb[0] << 16 | rgb[1] << 8 | rgb[2]);
+        for (int other = 0; other <= i; other++)
+            if (colours[i] == (other < i ? colours[other] : 0)) {
+                colours[i] = (colours[i] + 1) & 0xffffff;
+                other = -1;
+            }
+    }
+}
+
+static void add_picture(smrf_mask_set_t *set, const char *folder, const char *stem,
+                        smrf_map_u8_t labels, const uint32_t colours[SMRF_NO_LABEL + 1])
+{
+    const smrf_map_u8_t map = smrf_arena_map_u8(&set->scratch, 3 * labels.width, labels.height);
+    set->out->failed |= !map.data;
+    if (!map.data)
+        return;
+    for (int y = 0; y < labels.height; y++) {
+        uint8_t *to = SMRF_ROW(map, y);
+        for (int x = 0; x < labels.width; x++)
+            for (int shift = 16; shift >= 0; shift -= 8)
+                *to++ = (uint8_t)(colours[SMRF_ROW(labels, y)[x]] >> shift);
+    }
+    smrf_buffer_t png = {0};
+    smrf_png_write_image(&png,
+                         (smrf_image_t){map.data, labels.width, labels.height, 3, map.stride});
+    set->out->failed |= png.failed;
+    char path[NAME_BYTES + 32];
+    snprintf(path, sizeof path, "%s/%s.png", folder, stem);
+    smrf_zip_add(&set->zip, path, smrf_buffer_bytes(&png));
+    smrf_buffer_release(&png);
+}
+
+/* Each class is one object. Objects have the colours of PASCAL VOC's palette, which deals the bits
+ * of an index out to red, green and blue from the top. */
+static void choose_object_colours(uint32_t colours[SMRF_NO_LABEL + 1], int class_count)
+{
+    memset(colours, 0, (SMRF_NO_LABEL + 1) * sizeof *colours);
+    for (int i = 0; i < class_count; i++)
+        for (int bit = 0; bit < 8; bit++)
+            colours[i] |= (uint32_t)((i + 1) >> bit & 1) << (23 - 8 * (bit % 3) - bit / 3);
+}
+
+static smrf_status_t add_to_cvat(smrf_mask_set_t *set, smrf_error_t *error, char *name,
+                                 smrf_map_u8_t labels)
+{
+    char *extension = strrchr(name, '.');
+    if (extension && extension > name)
+        *extension = 0;
+    if (json_object_get(set->stems, name))
+        return smrf_fail(error, SMRF_CONFLICT, "repeated_name",
+                         "two frames are named \"%s\", and CVAT tells frames by their names", name);
+    set->out->failed |= json_object_set_new(set->stems, name, json_true()) != 0;
+    smrf_buffer_printf(&set->frames, "%s\n", name);
+    uint32_t colours[SMRF_NO_LABEL + 1];
+    choose_colours(colours, set->model);
+    add_picture(set, "SegmentationClass", name, labels, colours);
+    choose_object_colours(colours, set->model->class_count);
+    add_picture(set, "SegmentationObject", name, labels, colours);
+    return SMRF_OK;
+}
+
+static void finish_cvat(smrf_mask_set_t *set)
+{
+    uint32_t colours[SMRF_NO_LABEL + 1];
+    choose_colours(colours, set->model);
+    smrf_buffer_t map = {0};
+    smrf_buffer_printf(&map, "# label:color_rgb:parts:actions\n%s:0,0,0::\n",
+                       smrf_model_find_class(set->model, "background") < 0 ? "background"
+                                                                           : "unlabelled");
+    for (int i = 0; i < set->model->class_count; i++) {
+        char name[NAME_BYTES];
+        make_safe(name, set->model->class_names[i], ":#");
+        smrf_buffer_printf(&map, "%s:%u,%u,%u::\n", name, colours[i] >> 16, colours[i] >> 8 & 255,
+                           colours[i] & 255);
+    }
+    set->out->failed |= map.failed;
+    smrf_zip_add(&set->zip, "labelmap.txt", smrf_buffer_bytes(&map));
+    smrf_zip_add(&set->zip, "ImageSets/Segmentation/default.txt", smrf_buffer_bytes(&set->frames));
+    smrf_zip_finish(&set->zip);
+    smrf_buffer_release(&map);
+}
+
+smrf_status_t smrf_mask_set_add(smrf_mask_set_t *set, smrf_error_t *error, const char *name,
+                                smrf_map_u8_t labels)
+{
+    for (const char *c = name; *c; c++)
+        if (*c == '/' || *c == '\\')
+            name = c + 1;
+    char safe[NAME_BYTES];
+    make_safe(safe, *name ? name : "_", "");
+    set->frame_count++;
+    smrf_arena_reset(&set->scratch);
+    smrf_status_t status = SMRF_OK;
+    if (set->format == SMRF_MASKS_CVAT)
+        status = add_to_cvat(set, error, safe, labels);
+    else
+        add_to_coco(set, safe, labels);
+    return status == SMRF_OK ? smrf_buffer_check(set->out, error) : status;
+}
+
+smrf_status_t smrf_mask_set_finish(smrf_mask_set_t *set, smrf_error_t *error)
+{
+    set->out->failed |= set->frames.failed;
+    if (set->format == SMRF_MASKS_CVAT)
+        finish_cvat(set);
+    else
+        finish_coco(set);
+    return smrf_buffer_check(set->out, error);
+}
