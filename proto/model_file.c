@@ -1,6 +1,6 @@
 #include "proto/model_file.h"
 
-#include "proto/buffer.h"
+#include "proto/file.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -171,6 +171,18 @@ smrf_status_t smrf_model_read(smrf_model_t **model, smrf_error_t *error, const v
     sodium_bin2hex(read->version, sizeof read->version, header.checksum, sizeof read->version / 2);
     *model = read;
     return SMRF_OK;
+}
+
+smrf_status_t smrf_model_read_file(smrf_model_t **model, smrf_error_t *error, const char *path)
+{
+    *model = NULL;
+    smrf_buffer_t file = {0};
+    smrf_status_t status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
+    smrf_error_t cause;
+    if (status == SMRF_OK && smrf_model_read(model, &cause, file.data, file.size) != SMRF_OK)
+        status = smrf_fail(error, cause.status, cause.code, "%s: %s", path, cause.detail);
+    smrf_buffer_release(&file);
+    return status;
 }
 
 uint8_t *smrf_model_write(size_t *size, const smrf_model_t *model)

@@ -14,6 +14,9 @@
 smrf_status_t smrf_model_read(smrf_model_t **model, smrf_error_t *error, const void *data,
                               size_t size);
 
+/* The same, of a file, which errors name. */
+smrf_status_t smrf_model_read_file(smrf_model_t **model, smrf_error_t *error, const char *path);
+
 /* The same, of config/models/street.smrf, which is built into the program. */
 smrf_status_t smrf_model_read_default(smrf_model_t **model, smrf_error_t *error);
 

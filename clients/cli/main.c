@@ -2,6 +2,7 @@
 #include "clients/cli/flags.h"
 #include "clients/cli/infer.h"
 #include "clients/cli/render.h"
+#include "clients/cli/train.h"
 #include "core/base/numbers.h"
 
 #include <stdio.h>
@@ -13,6 +14,7 @@ static const struct {
     const char *help;
 } commands[] = {
     {"infer", smrf_infer_main, "labels and disparity for a pair, or for folders of pairs"},
+    {"train", smrf_train_main, "learns a model from folders of labelled frames"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
 };
 

@@ -1,0 +1,334 @@
+/* stereomrf train: folders of labelled frames in, a model file out. */
+#include "clients/cli/train.h"
+
+#include "clients/cli/dataset/folder.h"
+#include "clients/cli/flags.h"
+#include "clients/cli/progress.h"
+#include "core/learn/pcbp.h"
+#include "core/learn/train.h"
+#include "proto/file.h"
+#include "proto/model_file.h"
+#include "proto/options.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LEARN_GMMS = 1 << 0,
+    LEARN_NET = 1 << 1,
+    LEARN_PCBP = 1 << 2,
+};
+
+typedef struct {
+    char out[PATH_MAX], classes[PATH_MAX], from[PATH_MAX];
+    char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
+    unsigned learn;
+    int steps, seed, threads, pcbp_pairs;
+} settings_t;
+
+#define AT(member) offsetof(settings_t, member)
+
+static const char *const PARTS[] = {"gmms", "net", "pcbp", NULL};
+
+static const smrf_field_t FLAGS[] = {
+    {"out", SMRF_FIELD_TEXT, AT(out), "The model file to write", "model" SMRF_MODEL_EXTENSION,
+     .max = PATH_MAX - 1},
+    {"classes", SMRF_FIELD_TEXT, AT(classes),
+     "A class map; by default the folder's own, else the seven street classes",
+     .max = PATH_MAX - 1},
+    {"calib", SMRF_FIELD_TEXT, AT(calib[0]), "A calibration file, in place of the folders' own; give the flag twice for two",
+     .max = PATH_MAX - 1},
+    {"calib2", SMRF_FIELD_TEXT, AT(calib[1]),
+     .max = PATH_MAX - 1},
+    {"learn", SMRF_FIELD_SET, AT(learn),
+     "What to learn: the paper's mixtures, the net of variant=learned (which brings the mixtures "
+     "too), and the weights of stereo=pcbp",
+     "gmms,net,pcbp", .choices = PARTS},
+    {"from", SMRF_FIELD_TEXT, AT(from), "A model that gives what --learn leaves out: its PCBP weights, or all but those",
+     .max = PATH_MAX - 1},
+    {"steps", SMRF_FIELD_INT, AT(steps), "Of the net's training; 0 suits them to the data", "0",
+     .max = 1e7},
+    {"pcbp_pairs", SMRF_FIELD_INT, AT(pcbp_pairs), "The most pairs that PCBP's weights learn from",
+     "16", 1, SMRF_PCBP_MAX_PAIRS, NULL},
+    {"seed", SMRF_FIELD_INT, AT(seed), "The same frames and seed give the same model", "1",
+     .max = INT_MAX},
+    {"threads", SMRF_FIELD_INT, AT(threads), "0 takes every core", "0", .max = 256},
+    {0},
+};
+
+/* The options of a request that bear on training. */
+static const char *const OPTIONS[] = {"stereo", "segmenter",  "fx",    "fy",           "cx",
+                                      "cy",     "baseline_m", "doffs", "baseline_unit"};
+
+typedef struct {
+    settings_t settings;
+    smrf_options_t options;
+    smrf_buffer_t calib[SMRF_CALIB_MAX_FILES];
+    smrf_dataset_t dataset;
+    smrf_context_t *context;
+    smrf_model_t *model;
+
+    int *chosen; /* the items that the running learner reads */
+    int chosen_count;
+    smrf_sample_t sample;
+    const char *working_on; /* the left image that the learner has in hand, or NULL */
+    smrf_camera_t lent;     /* to lone images that have none, for a width of 1 pixel */
+    smrf_progress_t progress;
+    bool showing;
+} job_t;
+
+static void end_progress(job_t *job)
+{
+    if (job->showing)
+        smrf_progress_finish(&job->progress);
+    job->showing = false;
+}
+
+static void show_progress(void *user, const char *task, int done, int total)
+{
+    job_t *job = user;
+    if (!job->showing)
+        smrf_progress_start(&job->progress, task, total);
+    job->showing = true;
+    smrf_progress_set(&job->progress, done, total);
+    if (done == total) {
+        end_progress(job);
+        job->working_on = NULL;
+    }
+}
+
+static void show_pcbp_progress(void *user, int done, int total)
+{
+    show_progress(user, "learning PCBP's weights", done, total);
+}
+
+static smrf_status_t load_chosen(job_t *job, smrf_error_t *error, int index)
+{
+    const int item = job->chosen[index];
+    const smrf_status_t status = smrf_dataset_load(&job->sample, error, &job->dataset, item);
+    job->working_on = status == SMRF_OK ? job->dataset.items[item].left : NULL;
+    return status;
+}
+
+static smrf_status_t blame_frame(job_t *job, smrf_error_t *error, smrf_status_t status)
+{
+    end_progress(job);
+    return job->working_on ? smrf_dataset_blame(error, status, job->working_on) : status;
+}
+
+static smrf_camera_t zoomed(smrf_camera_t camera, double by)
+{
+    return (smrf_camera_t){by * camera.fx, by * camera.fy, by * camera.cx, by * camera.cy, 0, 0};
+}
+
+static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *error, void *user,
+                                   int index)
+{
+    job_t *job = user;
+    const smrf_status_t status = load_chosen(job, error, index);
+    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels};
+    smrf_input_t *input = &frame->input;
+    if (input->camera.fx > 0 && !(job->lent.fx > 0))
+        job->lent = zoomed(input->camera, 1.0 / input->left.width);
+    if (!input->right.data && !(input->camera.fx > 0))
+        input->camera = zoomed(job->lent, input->left.width);
+    return status;
+}
+
+static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
+{
+    /* Pairs go first, so that one of them can lend its camera. */
+    job->chosen_count = 0;
+    for (int lone = 0; lone < 2; lone++)
+        for (int i = 0; i < job->dataset.count; i++)
+            if (job->dataset.items[i].labels && (job->dataset.items[i].right == NULL) == lone)
+                job->chosen[job->chosen_count++] = i;
+    const smrf_training_t training = {
+        .frame_count = job->chosen_count,
+        .load = load_labelled,
+        .progress = show_progress,
+        .user = job,
+        .stereo = job->options.stereo,
+        .segmenter = job->options.segmenter,
+        .gmms_only = !(job->settings.learn & LEARN_NET),
+        .steps = job->settings.steps,
+        .seed = (uint64_t)job->settings.seed,
+    };
+    return blame_frame(job, error, smrf_train(job->model, error, job->context, &training));
+}
+
+static smrf_status_t load_pair(smrf_pcbp_pair_t *pair, smrf_error_t *error, void *user, int index)
+{
+    job_t *job = user;
+    const smrf_status_t status = load_chosen(job, error, index);
+    *pair = (smrf_pcbp_pair_t){job->sample.input, job->sample.disparity};
+    return status;
+}
+
+static smrf_status_t learn_pcbp(job_t *job, smrf_error_t *error)
+{
+    int count = 0;
+    for (int i = 0; i < job->dataset.count; i++)
+        if (job->dataset.items[i].right && job->dataset.items[i].disparity)
+            job->chosen[count++] = i;
+    if (count == 0 && job->settings.learn == LEARN_PCBP)
+        return smrf_fail(error, SMRF_UNUSABLE, "no_disparity",
+                         "no pair has true disparity, which PCBP's weights are learned from");
+    job->chosen_count = smrf_min(count, job->settings.pcbp_pairs);
+    for (int i = 0; i < job->chosen_count; i++)
+        job->chosen[i] = job->chosen[(2 * i + 1) * count / (2 * job->chosen_count)];
+    const smrf_pcbp_training_t training = {
+        .pair_count = job->chosen_count,
+        .load = load_pair,
+        .progress = show_pcbp_progress,
+        .user = job,
+        .seed = (uint64_t)job->settings.seed,
+    };
+    if (count == 0)
+        return SMRF_OK;
+    return blame_frame(job, error, smrf_pcbp_learn(&job->model->pcbp, error, job->context, &training));
+}
+
+/* A mistake in --out should not cost a whole training. */
+static smrf_status_t check_out(smrf_error_t *error, const char *path)
+{
+    char copy[PATH_MAX];
+    if (smrf_path_format(copy, error, "%s/.", path))
+        return error->status;
+    if (access(copy, F_OK) == 0)
+        return smrf_fail(error, SMRF_UNUSABLE, "bad_option",
+                         "--out is the folder %s; name a file, such as model" SMRF_MODEL_EXTENSION,
+                         path);
+    copy[strlen(path)] = 0;
+    const char *folder = dirname(copy);
+    if (smrf_folder_create(error, folder, 0))
+        return error->status;
+    return access(folder, W_OK) == 0 ? SMRF_OK : smrf_fail_file(error, "write", path);
+}
+
+static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folders, int count)
+{
+    smrf_calib_source_t source = smrf_options_calibration(&job->options);
+    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
+        if (!job->settings.calib[i][0])
+            continue;
+        if (smrf_file_read(&job->calib[i], error, job->settings.calib[i], SMRF_CALIB_MAX_BYTES))
+            return error->status;
+        source.files[source.file_count++] =
+            (smrf_calib_file_t){job->calib[i].data, job->calib[i].size};
+    }
+    const smrf_dataset_options_t options = {
+        .use = SMRF_DATASET_TRAIN,
+        .folders = (const char *const *)folders,
+        .folder_count = count,
+        .class_map_path = job->settings.classes[0] ? job->settings.classes : NULL,
+        .calibration = &source,
+    };
+    if (smrf_dataset_open(&job->dataset, error, &options))
+        return error->status;
+    return smrf_dataset_check(&job->dataset, error, job->settings.threads);
+}
+
+static smrf_status_t start_model(job_t *job, smrf_error_t *error)
+{
+    const smrf_class_map_t *classes = &job->dataset.classes;
+    smrf_model_t *from = job->model;
+    job->model = smrf_model_create();
+    if (job->model && from)
+        job->model->pcbp = from->pcbp;
+    smrf_model_destroy(from);
+    if (!job->model)
+        return smrf_fail_memory(error);
+    job->model->class_count = classes->count;
+    for (int c = 0; c < classes->count; c++) {
+        snprintf(job->model->class_names[c], SMRF_CLASS_NAME_BYTES, "%s", classes->names[c]);
+        memcpy(job->model->class_colours[c], classes->colours[c], 3);
+    }
+    return SMRF_OK;
+}
+
+static void describe(const smrf_model_t *model, const job_t *job)
+{
+    printf("%s: version %s, %d classes, variants", job->settings.out, model->version,
+           model->class_count);
+    for (int variant = SMRF_VARIANT_NW_EP; variant <= SMRF_VARIANT_LEARNED; variant++)
+        if (smrf_model_holds(model, variant))
+            printf(" %s", smrf_variant_name(variant));
+    putchar('\n');
+    if ((job->settings.learn & LEARN_NET) && !smrf_model_holds(model, SMRF_VARIANT_LEARNED))
+        smrf_cli_say("No frame had a calibration, so the model lacks its best variants. To learn "
+                     "them, give --calib, or --fx, --cx, --cy and --baseline-m.");
+}
+
+/* Reading the bytes back proves that a daemon will take them, and gives their version. */
+static smrf_status_t save(const job_t *job, smrf_error_t *error)
+{
+    size_t size;
+    uint8_t *bytes = smrf_model_write(&size, job->model);
+    if (!bytes)
+        return smrf_fail_memory(error);
+    smrf_model_t *saved;
+    smrf_status_t status = smrf_model_read(&saved, error, bytes, size);
+    if (status == SMRF_OK)
+        status = smrf_file_write(error, job->settings.out, (smrf_bytes_t){bytes, size},
+                                 SMRF_FILE_DURABLE);
+    if (status == SMRF_OK)
+        describe(saved, job);
+    smrf_model_destroy(saved);
+    free(bytes);
+    return status;
+}
+
+static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int count)
+{
+    const settings_t *settings = &job->settings;
+    const bool labels = settings->learn & (LEARN_GMMS | LEARN_NET);
+    if (!labels && !settings->from[0])
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "--learn pcbp needs --from, the model to put the weights in");
+    if ((settings->from[0] && smrf_model_read_file(&job->model, error, settings->from)) ||
+        open_dataset(job, error, folders, count) || check_out(error, settings->out) ||
+        (labels && start_model(job, error)))
+        return error->status;
+    job->context = smrf_context_create(settings->threads, SMRF_ISA_BEST);
+    job->chosen = calloc((size_t)job->dataset.count, sizeof *job->chosen);
+    if (!job->context || !job->chosen)
+        return smrf_fail_memory(error);
+    if (((settings->learn & LEARN_PCBP) && learn_pcbp(job, error)) ||
+        (labels && learn_labels(job, error)))
+        return error->status;
+    return save(job, error);
+}
+
+int smrf_train_main(int argc, char **argv)
+{
+    job_t job = {0};
+    smrf_field_t options[SMRF_COUNT(OPTIONS) + 1] = {0};
+    for (int i = 0; i < SMRF_COUNT(OPTIONS); i++)
+        options[i] = *smrf_fields_find(smrf_option_fields, OPTIONS[i]);
+    const smrf_flags_t flags = {
+        .usage = "stereomrf train FOLDER... [flags]\n\n"
+                 "Learns a model from labelled frames in KITTI's, Cityscapes' or the plain\n"
+                 "left/right/labels layout. A folder of left images alone helps too.",
+        .groups = {{FLAGS, &job.settings}, {options, &job.options}},
+        .min_arguments = 1,
+        .max_arguments = INT_MAX,
+    };
+    const int count = smrf_flags_parse(&flags, argc, argv);
+    if (job.settings.threads == 0)
+        job.settings.threads = smrf_machine_cores();
+
+    smrf_error_t error;
+    const smrf_status_t status = run(&job, &error, argv, count);
+    smrf_sample_release(&job.sample);
+    free(job.chosen);
+    smrf_model_destroy(job.model);
+    smrf_context_destroy(job.context);
+    smrf_dataset_close(&job.dataset);
+    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++)
+        smrf_buffer_release(&job.calib[i]);
+    return status == SMRF_OK ? 0 : smrf_cli_fail(&error);
+}
