@@ -85,6 +85,10 @@ smrf_status_t smrf_reply_take(smrf_exchange_t *exchange, int status, const char 
 smrf_status_t smrf_reply_buffer(smrf_exchange_t *exchange, smrf_error_t *error, int status,
                                 const char *type, smrf_buffer_t *buffer);
 
+/* Takes the descriptor of a regular file, and sends size bytes from its start. */
+smrf_status_t smrf_reply_file(smrf_exchange_t *exchange, int status, const char *type, int file,
+                              size_t size);
+
 /* data outlives the daemon's loop. For no body, pass NULL, NULL and 0. */
 smrf_status_t smrf_reply_static(smrf_exchange_t *exchange, int status, const char *type,
                                 const void *data, size_t size);

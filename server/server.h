@@ -71,6 +71,9 @@ void *smrf_server_state(const smrf_server_t *server, const smrf_module_t *module
 /* Wakes the exchanges that watch this topic; see smrf_exchange_watch. Any thread. */
 void smrf_server_notify(smrf_server_t *server, const char *topic);
 
+/* Whether the daemon would start with these settings. It changes nothing. */
+smrf_status_t smrf_server_check(smrf_error_t *error, const smrf_settings_t *settings);
+
 /* Serves until SIGTERM or SIGINT. */
 smrf_status_t smrf_server_run(smrf_error_t *error, const smrf_settings_t *settings);
 

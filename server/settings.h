@@ -23,7 +23,6 @@ typedef struct {
     int workers, threads;
     smrf_isa_t isa;
 
-    smrf_setting_text_t models_dir;
     char default_model[SMRF_MAX_NAME + 1];
 
     int max_body_mb, memory_mb, buffer_mb, queue, max_connections, min_rate_kb;
@@ -49,13 +48,25 @@ typedef struct {
 } smrf_settings_t;
 
 extern const smrf_field_t smrf_setting_fields[];
+extern const char *const smrf_secret_settings[]; /* never shown; ends with NULL */
 
 /* Reads the defaults, the config file, the environment and then the flags, which are arguments
  * without the program's name. What was left to the machine, such as workers, is then filled in. */
 smrf_status_t smrf_settings_load(smrf_settings_t *settings, smrf_error_t *error, int count,
-                                 char **flags);
+                                 const char *const *flags);
+
+/* The data folder of a daemon started with these two flags, either of which may be "". */
+smrf_status_t smrf_settings_data_dir(smrf_setting_text_t found, smrf_error_t *error,
+                                     const char *data_dir, const char *config);
+
+/* Reads a config file's text over the settings. path is for messages. */
+smrf_status_t smrf_settings_parse(smrf_settings_t *settings, smrf_error_t *error, const char *path,
+                                  smrf_bytes_t text);
 
 /* Appends the settings as a config file, without secrets. */
 void smrf_settings_format(smrf_buffer_t *out, const smrf_settings_t *settings);
+
+/* Appends every flag, with its help and default. */
+void smrf_settings_help(smrf_buffer_t *out);
 
 #endif

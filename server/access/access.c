@@ -1,0 +1,291 @@
+#include "server/access/access.h"
+
+#include "core/base/clock.h"
+#include "proto/base64.h"
+#include "proto/file.h"
+#include "server/access/tokens.h"
+#include "server/http/address.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+/* inotify hears nothing of another machine's changes to a network file system. */
+#define RECHECK_MS 2000
+
+/* A token bucket, counted as what has been spent, so that all zero is full. */
+typedef struct {
+    double spent, at_ms;
+} allowance_t;
+
+struct smrf_access {
+    const smrf_settings_t *settings;
+    int watch; /* inotify, or -1 */
+    double recheck_ms;
+    atomic_uint changes_seen, changes_read;
+    atomic_bool needs_tokens;
+
+    pthread_mutex_t refreshing; /* guards text; taken before lock */
+    smrf_buffer_t text;
+
+    pthread_mutex_t lock; /* guards these two, which run in step */
+    smrf_tokens_t tokens;
+    allowance_t *allowances;
+};
+
+static smrf_status_t check_exposure(smrf_error_t *error, const smrf_settings_t *settings,
+                                    bool has_tokens)
+{
+    smrf_address_t address;
+    const smrf_status_t status = smrf_address_parse(&address, error, settings->listen);
+    if (status != SMRF_OK || has_tokens || smrf_address_is_loopback(&address))
+        return status;
+    return smrf_fail(error, SMRF_FORBIDDEN, "tokens_required",
+                     "listening on %s, off loopback, needs a token; make one with: stereomrf token "
+                     "create NAME --role admin --data-dir %s",
+                     settings->listen, settings->data_dir);
+}
+
+smrf_status_t smrf_access_check(smrf_error_t *error, const smrf_settings_t *settings)
+{
+    smrf_tokens_t tokens;
+    const smrf_status_t status = smrf_tokens_load(&tokens, error, settings->data_dir);
+    smrf_tokens_release(&tokens);
+    if (status != SMRF_OK && status != SMRF_NOT_FOUND)
+        return status;
+    return check_exposure(error, settings, status == SMRF_OK || *settings->admin_token_file);
+}
+
+/* Takes the tokens. A token that stays keeps its allowance. */
+static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_tokens_t tokens)
+{
+    allowance_t *allowances = calloc(tokens.count + 1, sizeof *allowances);
+    if (!allowances) {
+        smrf_tokens_release(&tokens);
+        return smrf_fail_memory(error);
+    }
+    pthread_mutex_lock(&access->lock);
+    for (size_t i = 0; i < tokens.count; i++) {
+        const smrf_token_t *old = smrf_tokens_find(&access->tokens, tokens.items[i].name);
+        if (old)
+            allowances[i] = access->allowances[old - access->tokens.items];
+    }
+    smrf_tokens_release(&access->tokens);
+    free(access->allowances);
+    access->tokens = tokens;
+    access->allowances = allowances;
+    pthread_mutex_unlock(&access->lock);
+    return SMRF_OK;
+}
+
+/* A file that is gone or damaged leaves no token valid. One that cannot be read just now leaves
+ * things as they are. Neither opens the daemon. */
+static smrf_status_t read_tokens(smrf_access_t *access, smrf_error_t *error)
+{
+    smrf_buffer_t text = {0};
+    smrf_status_t status = smrf_tokens_read(&text, error, access->settings->data_dir);
+    if (status != SMRF_NOT_FOUND)
+        atomic_store(&access->needs_tokens, true);
+    const bool same = status == SMRF_OK && text.size && text.size == access->text.size &&
+                      memcmp(text.data, access->text.data, text.size) == 0;
+    if (same || (status != SMRF_OK && status != SMRF_NOT_FOUND)) {
+        smrf_buffer_release(&text);
+        return status;
+    }
+    smrf_buffer_release(&access->text);
+    access->text = text;
+    smrf_tokens_t tokens = {0};
+    status =
+        status == SMRF_OK ? smrf_tokens_parse(&tokens, error, smrf_buffer_bytes(&text)) : SMRF_OK;
+    const smrf_status_t installed = install(access, error, tokens);
+    if (status == SMRF_NO_MEMORY || installed != SMRF_OK)
+        smrf_buffer_release(&access->text);
+    return status == SMRF_OK ? installed : status;
+}
+
+void smrf_access_refresh(smrf_access_t *access)
+{
+    pthread_mutex_lock(&access->refreshing);
+    const unsigned changes = atomic_load(&access->changes_seen);
+    smrf_error_t error;
+    if (read_tokens(access, &error) != SMRF_OK)
+        smrf_log(SMRF_LOG_ERROR, "tokens_unreadable", "%s", error.detail);
+    atomic_store(&access->changes_read, changes);
+    pthread_mutex_unlock(&access->refreshing);
+}
+
+bool smrf_access_is_current(smrf_access_t *access)
+{
+    char events[4096];
+    const double now_ms = smrf_now_ms();
+    bool changed = access->watch < 0 || now_ms >= access->recheck_ms;
+    while (access->watch >= 0 && read(access->watch, events, sizeof events) > 0)
+        changed = true;
+    if (changed) {
+        access->recheck_ms = now_ms + RECHECK_MS;
+        atomic_fetch_add(&access->changes_seen, 1);
+    }
+    return atomic_load(&access->changes_seen) == atomic_load(&access->changes_read);
+}
+
+bool smrf_access_needs_tokens(smrf_access_t *access)
+{
+    return atomic_load(&access->needs_tokens);
+}
+
+/* The secret is stored first: after a crash between the two, the next start does both again. */
+static smrf_status_t make_first_token(smrf_access_t *access, smrf_error_t *error)
+{
+    const smrf_settings_t *settings = access->settings;
+    char secret[SMRF_TOKEN_BYTES], line[SMRF_TOKEN_BYTES + 1];
+    smrf_token_generate(secret);
+    snprintf(line, sizeof line, "%s\n", secret);
+    smrf_status_t status = smrf_file_write(error, settings->admin_token_file, smrf_bytes_of(line),
+                                           SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE);
+    if (status == SMRF_OK)
+        status = smrf_tokens_add(error, settings->data_dir, "admin", SMRF_ROLE_ADMIN, secret);
+    if (status != SMRF_OK)
+        return status;
+    smrf_log(SMRF_LOG_INFO, "first_token", "the token named admin is in %s",
+             settings->admin_token_file);
+    return read_tokens(access, error);
+}
+
+static smrf_status_t watch_folder(smrf_access_t *access, smrf_error_t *error)
+{
+    char folder[PATH_MAX];
+    smrf_status_t status = smrf_tokens_folder(folder, error, access->settings->data_dir);
+    if (status == SMRF_OK)
+        status = smrf_folder_create(error, folder, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE);
+    access->watch = status == SMRF_OK ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    if (access->watch >= 0 &&
+        inotify_add_watch(access->watch, folder, IN_MOVE | IN_CLOSE_WRITE | IN_DELETE) < 0) {
+        close(access->watch);
+        access->watch = -1;
+    }
+    return status;
+}
+
+smrf_status_t smrf_access_open(smrf_access_t **opened, smrf_error_t *error,
+                               const smrf_settings_t *settings)
+{
+    smrf_access_t *access = *opened = calloc(1, sizeof *access);
+    if (!access)
+        return smrf_fail_memory(error);
+    access->settings = settings;
+    pthread_mutex_init(&access->refreshing, NULL);
+    pthread_mutex_init(&access->lock, NULL);
+    smrf_status_t status = watch_folder(access, error);
+    if (status == SMRF_OK)
+        status = read_tokens(access, error);
+    if (status == SMRF_OK && !smrf_access_needs_tokens(access) && *settings->admin_token_file)
+        status = make_first_token(access, error);
+    if (status != SMRF_OK)
+        return status;
+    return check_exposure(error, settings, smrf_access_needs_tokens(access));
+}
+
+void smrf_access_close(smrf_access_t *access)
+{
+    if (!access)
+        return;
+    if (access->watch >= 0)
+        close(access->watch);
+    smrf_buffer_release(&access->text);
+    smrf_tokens_release(&access->tokens);
+    free(access->allowances);
+    pthread_mutex_destroy(&access->refreshing);
+    pthread_mutex_destroy(&access->lock);
+    free(access);
+}
+
+/* A bearer token, or the password of HTTP Basic, which is all that Label Studio can send. */
+static bool hash_credentials(uint8_t hash[SMRF_TOKEN_HASH_BYTES], const char *authorization)
+{
+    smrf_bytes_t rest = smrf_bytes_of(authorization);
+    const smrf_bytes_t scheme = smrf_bytes_split(&rest, ' ');
+    rest = smrf_bytes_trim(rest);
+    smrf_buffer_t decoded = {0};
+    smrf_error_t ignored;
+    const bool basic = smrf_bytes_are(scheme, "Basic") &&
+                       smrf_base64_decode(&decoded, &ignored, "", rest) == SMRF_OK && decoded.size;
+    if (basic) {
+        rest = smrf_buffer_bytes(&decoded);
+        smrf_bytes_split(&rest, ':');
+    }
+    smrf_token_hash(hash, rest);
+    smrf_buffer_release(&decoded);
+    return basic || smrf_bytes_are(scheme, "Bearer");
+}
+
+/* The seconds until a request is allowed; 0 allows and counts this one. */
+static double spend(allowance_t *allowance, const smrf_settings_t *settings)
+{
+    if (settings->rate_limit == 0)
+        return 0;
+    const double now_ms = smrf_now_ms();
+    allowance->spent =
+        fmax(allowance->spent - settings->rate_limit * (now_ms - allowance->at_ms) / 1e3, 0);
+    allowance->at_ms = now_ms;
+    const double excess = allowance->spent + 1 - settings->rate_burst;
+    if (excess > 0)
+        return excess / settings->rate_limit;
+    allowance->spent += 1;
+    return 0;
+}
+
+/* Every token is compared, each in constant time. */
+static bool identify(smrf_token_t *caller, double *wait_s, smrf_access_t *access,
+                     const uint8_t hash[SMRF_TOKEN_HASH_BYTES])
+{
+    pthread_mutex_lock(&access->lock);
+    size_t found = SIZE_MAX;
+    for (size_t i = 0; i < access->tokens.count; i++)
+        found = crypto_verify_32(access->tokens.items[i].hash, hash) == 0 ? i : found;
+    if (found != SIZE_MAX) {
+        *caller = access->tokens.items[found];
+        *wait_s = spend(&access->allowances[found], access->settings);
+    }
+    pthread_mutex_unlock(&access->lock);
+    return found != SIZE_MAX;
+}
+
+smrf_status_t smrf_access_admit(char client[SMRF_MAX_NAME + 1], smrf_exchange_t *exchange,
+                                smrf_error_t *error)
+{
+    smrf_access_t *access = exchange->server->access;
+    if (!smrf_access_needs_tokens(access)) {
+        exchange->role = SMRF_ROLE_ADMIN;
+        return SMRF_OK;
+    }
+    const char *authorization = smrf_exchange_header(exchange, "Authorization");
+    uint8_t hash[SMRF_TOKEN_HASH_BYTES];
+    smrf_token_t caller;
+    double wait_s = 0;
+    if (!authorization || !hash_credentials(hash, authorization) ||
+        !identify(&caller, &wait_s, access, hash)) {
+        /* Never a Basic challenge: a browser would then send the password for any page. */
+        smrf_reply_header(exchange, "WWW-Authenticate", "Bearer realm=\"stereomrf\"");
+        return smrf_fail(error, SMRF_UNAUTHORIZED, authorization ? "bad_token" : "token_required",
+                         "%s; send Authorization: Bearer TOKEN, from `stereomrf token create`",
+                         authorization ? "the token is unknown or revoked" : "a token is needed");
+    }
+    memcpy(client, caller.name, sizeof caller.name);
+    exchange->role = caller.role;
+    if (wait_s > 0) {
+        smrf_reply_header(exchange, "Retry-After", "%.0f", ceil(wait_s));
+        return smrf_fail(error, SMRF_RATE_LIMITED, "rate_limited",
+                         "the token %s has passed its rate-limit of %g requests a second", client,
+                         access->settings->rate_limit);
+    }
+    if (exchange->route && !smrf_role_includes(caller.role, exchange->route->role))
+        return smrf_fail(error, SMRF_FORBIDDEN, "role_required",
+                         "this needs the role %s, and the token %s has %s",
+                         smrf_role_names[exchange->route->role], client,
+                         smrf_role_names[caller.role]);
+    return SMRF_OK;
+}

@@ -1,0 +1,44 @@
+#include "server/http/router.h"
+
+#include "server/ops/routes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool smrf_router_serves(const smrf_settings_t *settings, const smrf_module_t *module)
+{
+    return settings->role != SMRF_NODE_WORKER || module == &smrf_ops_module;
+}
+
+static void allow(smrf_match_t *match, const char *method)
+{
+    const size_t used = strlen(match->allowed);
+    if (!strstr(match->allowed, method))
+        snprintf(match->allowed + used, sizeof match->allowed - used, "%s%s", used ? ", " : "",
+                 method);
+}
+
+smrf_match_t smrf_router_find(const smrf_settings_t *settings, const char *method,
+                              const smrf_target_t *target)
+{
+    const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    smrf_match_t match = {0};
+    unsigned best = 0;
+    for (const smrf_module_t *const *module = smrf_modules; *module; module++) {
+        const size_t count = smrf_router_serves(settings, *module) ? (*module)->route_count : 0;
+        for (size_t i = 0; i < count; i++) {
+            const smrf_route_t *route = &(*module)->routes[i];
+            const unsigned fit = smrf_target_match(target, route->path);
+            if (!fit)
+                continue;
+            allow(&match, route->method);
+            if (fit > best && strcmp(route->method, wanted) == 0) {
+                best = fit;
+                match.route = route;
+            }
+            if (!match.route || match.route == route)
+                match.module = *module;
+        }
+    }
+    return match;
+}

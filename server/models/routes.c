@@ -1,0 +1,194 @@
+#include "server/models/routes.h"
+
+#include "proto/model_file.h"
+#include "proto/parts.h"
+#include "server/exchange.h"
+#include "server/models/registry.h"
+#include "server/ops/metrics.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const char *const no_options[] = {NULL};
+
+/* Appends, or once anything has failed leaves NULL, which fails the json_pack that takes it. */
+static void append(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}
+
+static json_t *describe(const smrf_registry_t *registry, const smrf_held_model_t *held)
+{
+    const smrf_model_t *model = held->model;
+    json_t *classes = json_array(), *colours = json_array(), *variants = json_array();
+    for (int i = 0; i < model->class_count; i++) {
+        const uint8_t *rgb = model->class_colours[i];
+        append(&classes, json_string(model->class_names[i]));
+        append(&colours, json_sprintf("#%02x%02x%02x", rgb[0], rgb[1], rgb[2]));
+    }
+    for (smrf_variant_t v = SMRF_VARIANT_NW_EP; v <= SMRF_VARIANT_LEARNED; v++)
+        if (smrf_model_holds(model, v))
+            append(&variants, json_string(smrf_variant_name(v)));
+    return json_pack("{ss ss sb sb so so so}", "name", held->name, "version", held->version,
+                     "default", strcmp(held->name, smrf_registry_default_name(registry)) == 0,
+                     "built_in", held->built_in, "classes", classes, "colors", colours, "variants",
+                     variants);
+}
+
+static smrf_status_t list(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status != SMRF_OK)
+        return status;
+    smrf_registry_t *registry = exchange->server->models;
+    const smrf_held_model_t *held[SMRF_MAX_MODELS];
+    const int count = smrf_registry_hold_all(held, registry);
+    json_t *models = json_array();
+    for (int i = 0; i < count; i++) {
+        append(&models, describe(registry, held[i]));
+        smrf_registry_release(held[i]);
+    }
+    return smrf_reply_json(
+        exchange, error, 200,
+        json_pack("{ss so}", "default", smrf_registry_default_name(registry), "models", models));
+}
+
+static smrf_status_t hold_named(const smrf_held_model_t **held, smrf_error_t *error,
+                                const smrf_exchange_t *exchange)
+{
+    const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status != SMRF_OK)
+        return status;
+    return smrf_registry_hold(held, error, exchange->server->models,
+                              smrf_exchange_path(exchange, "name"));
+}
+
+static smrf_status_t show(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_held_model_t *held = NULL;
+    smrf_status_t status = hold_named(&held, error, exchange);
+    if (status == SMRF_OK)
+        status = smrf_reply_json(exchange, error, 200, describe(exchange->server->models, held));
+    smrf_registry_release(held);
+    return status;
+}
+
+static smrf_status_t download(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_held_model_t *held = NULL;
+    const smrf_status_t status = hold_named(&held, error, exchange);
+    if (status != SMRF_OK)
+        return status;
+    smrf_buffer_t file = {0};
+    smrf_buffer_append(&file, held->file, held->file_size);
+    smrf_registry_release(held);
+    return smrf_reply_buffer(exchange, error, 200, "application/octet-stream", &file);
+}
+
+/* The body is the file, as from curl -T, or a form whose one part is, as from curl -F. */
+static smrf_status_t find_file(smrf_bytes_t *file, smrf_parts_t *parts, smrf_error_t *error,
+                               const smrf_exchange_t *exchange)
+{
+    *file = (smrf_bytes_t){exchange->body, exchange->body_size};
+    const char *type = smrf_exchange_header(exchange, "Content-Type");
+    if (!type || strncasecmp(type, SMRF_MULTIPART_TYPE, strlen(SMRF_MULTIPART_TYPE)) != 0)
+        return SMRF_OK;
+    const smrf_status_t status = smrf_parts_parse(parts, error, type, *file);
+    if (status != SMRF_OK)
+        return status;
+    if (parts->count != 1)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_parts",
+                         "the form has %d parts; send one, the model file", parts->count);
+    *file = parts->items[0].bytes;
+    return SMRF_OK;
+}
+
+static smrf_status_t put(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    smrf_registry_t *registry = exchange->server->models;
+    smrf_parts_t parts = {0};
+    smrf_bytes_t file;
+    const smrf_held_model_t *held = NULL;
+    bool replaced = false;
+    smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status == SMRF_OK)
+        status = find_file(&file, &parts, error, exchange);
+    if (status == SMRF_OK)
+        status = smrf_registry_put(&held, &replaced, error, registry,
+                                   smrf_exchange_path(exchange, "name"), file);
+    if (status == SMRF_OK)
+        status = smrf_reply_json(exchange, error, replaced ? 200 : 201, describe(registry, held));
+    smrf_registry_release(held);
+    smrf_parts_release(&parts);
+    return status;
+}
+
+static smrf_status_t erase(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status == SMRF_OK)
+        status = smrf_registry_remove(exchange->server->models, error,
+                                      smrf_exchange_path(exchange, "name"));
+    return status == SMRF_OK ? smrf_reply_static(exchange, 204, NULL, NULL, 0) : status;
+}
+
+static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
+{
+    (void)error;
+    *state = server->models;
+    return SMRF_OK;
+}
+
+static void reload(void *registry)
+{
+    smrf_registry_reload(registry);
+}
+
+static void write_metrics(void *registry, smrf_metrics_page_t *page)
+{
+    const smrf_held_model_t *held[SMRF_MAX_MODELS];
+    const int count = smrf_registry_hold_all(held, registry);
+    smrf_metrics_family(page, "model_info", "gauge", "The models being served.");
+    for (int i = 0; i < count; i++) {
+        smrf_buffer_printf(&page->text, "stereomrf_model_info{name=\"%s\",version=\"%s\"} 1\n",
+                           held[i]->name, held[i]->version);
+        smrf_registry_release(held[i]);
+    }
+    const smrf_registry_counts_t counts = smrf_registry_counts(registry);
+    smrf_metrics_family(page, "models_loaded", "gauge", "Models in memory, old versions included.");
+    smrf_metrics_sample(page, NULL, NULL, counts.loaded);
+    smrf_metrics_family(page, "model_loads_total", "counter", "Model files offered for serving.");
+    smrf_metrics_sample(page, "outcome", "loaded", (double)counts.accepted);
+    smrf_metrics_sample(page, "outcome", "refused", (double)counts.refused);
+}
+
+static const smrf_route_doc_t list_doc = {
+    .summary = "The models being served",
+    .reply = "{default: string, models: [@Model{name: string, version: string, default: boolean, "
+             "built_in: boolean, classes: [string], colors: [string], variants: [string]}]}"};
+static const smrf_route_doc_t show_doc = {.summary = "One model", .reply = "@Model"};
+static const smrf_route_doc_t download_doc = {
+    .summary = "A model's file", .reply = "binary", .reply_type = "application/octet-stream"};
+static const smrf_route_doc_t put_doc = {
+    .summary = "Store a model file and serve it under this name; 201 for a new name",
+    .body = "binary",
+    .body_type = "application/octet-stream",
+    .reply = "@Model"};
+static const smrf_route_doc_t erase_doc = {
+    .summary = "Stop serving a model; jobs keep the versions that they use", .status = 204};
+
+static const smrf_route_t routes[] = {
+    {"GET", "/v1/models", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_LOOP, list, &list_doc},
+    {"GET", "/v1/models/{name}", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_LOOP, show, &show_doc},
+    {"GET", "/v1/models/{name}/file", SMRF_ROLE_ADMIN, SMRF_BODY_NONE, SMRF_ON_DISK, download,
+     &download_doc},
+    {"PUT", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK, put, &put_doc},
+    {"DELETE", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_NONE, SMRF_ON_DISK, erase,
+     &erase_doc},
+};
+
+const smrf_module_t smrf_models_module = {SMRF_ROUTES(routes), .start = start, .reload = reload,
+                                          .metrics = write_metrics};
