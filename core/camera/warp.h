@@ -19,14 +19,9 @@ static inline int smrf_warp_nodes(int pixels)
     return (pixels - 1) / SMRF_WARP_STEP + 2;
 }
 
-typedef enum {
-    SMRF_OUTSIDE_BLACK,
-    SMRF_OUTSIDE_NEAREST,
-} smrf_outside_t;
-
-/* Samples source bilinearly into a new image in the context's kept arena, whose data is NULL when
- * memory runs out. */
+/* Samples source bilinearly, and as black outside it, into a new image in the context's kept arena.
+ * Its data is NULL when memory runs out. */
 smrf_image_t smrf_warp_image(smrf_context_t *context, const smrf_image_t *source,
-                             const smrf_warp_t *warp, smrf_outside_t outside);
+                             const smrf_warp_t *warp);
 
 #endif

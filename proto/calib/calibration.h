@@ -87,6 +87,11 @@ smrf_status_t smrf_calibration_check_mask(smrf_error_t *error,
  * back exactly. NULL when memory runs out. */
 char *smrf_calibration_store(const smrf_calibration_t *calibration);
 
+/* The refusals of smrf_calibration_fit, without building anything. */
+smrf_status_t smrf_calibration_check_size(smrf_error_t *error,
+                                          const smrf_calibration_t *calibration, int width,
+                                          int height);
+
 /* No calibration gives a camera of zeros. cache may be NULL. The caller releases fitted; after a
  * failure it is all zero. */
 smrf_status_t smrf_calibration_fit(smrf_fitted_camera_t *fitted, smrf_error_t *error,

@@ -120,29 +120,38 @@ static smrf_status_t check_centre(smrf_fitted_camera_t *fitted, smrf_error_t *er
     return SMRF_OK;
 }
 
+static smrf_status_t fit_mode(smrf_calib_mode_t *mode, smrf_fitted_camera_t *fitted,
+                              smrf_error_t *error, const smrf_calibration_t *calibration,
+                              extent_t image)
+{
+    *mode = calibration->modes[0];
+    smrf_status_t status = SMRF_OK;
+    if (mode->rig.width)
+        status = choose_mode(mode, fitted, error, calibration, image);
+    else if (!mode->any_size)
+        status = check_centre(fitted, error, mode, image);
+    if (status != SMRF_OK)
+        return status;
+
+    const bool view_known = mode->rig.width || !mode->fit_view;
+    mode->rig.width = image.width;
+    mode->rig.height = image.height;
+    if (!view_known && !smrf_rig_fit_view(&mode->rig))
+        return smrf_fail(error, SMRF_UNUSABLE, "calibration_size_mismatch",
+                         "at %dx%d the calibration's two cameras have no view in common",
+                         image.width, image.height);
+    return SMRF_OK;
+}
+
 static smrf_status_t fit_camera(smrf_fitted_camera_t *fitted, smrf_error_t *error,
                                 const smrf_calibration_t *calibration, extent_t image,
                                 smrf_rectifier_cache_t *cache)
 {
-    smrf_calib_mode_t mode = calibration->modes[0];
-    smrf_status_t status = SMRF_OK;
-    if (mode.rig.width)
-        status = choose_mode(&mode, fitted, error, calibration, image);
-    else if (!mode.any_size)
-        status = check_centre(fitted, error, &mode, image);
-    if (status != SMRF_OK)
-        return status;
-
-    const bool view_known = mode.rig.width || !mode.fit_view;
-    mode.rig.width = image.width;
-    mode.rig.height = image.height;
-    if (!view_known && !smrf_rig_fit_view(&mode.rig))
-        return smrf_fail(error, SMRF_UNUSABLE, "calibration_size_mismatch",
-                         "at %dx%d the calibration's two cameras have no view in common",
-                         image.width, image.height);
+    smrf_calib_mode_t mode;
+    const smrf_status_t status = fit_mode(&mode, fitted, error, calibration, image);
     fitted->camera = mode.rig.camera;
-    if (!mode.raw)
-        return SMRF_OK;
+    if (status != SMRF_OK || !mode.raw)
+        return status;
     fitted->rectifier = smrf_rectifier_acquire(cache, &mode.rig);
     return fitted->rectifier ? SMRF_OK : smrf_fail_memory(error);
 }
@@ -166,6 +175,19 @@ smrf_status_t smrf_calibration_check_mask(smrf_error_t *error,
         if (check_mask(error, &calibration->mask, extent_of(&calibration->modes[i])) == SMRF_OK)
             return SMRF_OK;
     return error->status;
+}
+
+smrf_status_t smrf_calibration_check_size(smrf_error_t *error,
+                                          const smrf_calibration_t *calibration, int width,
+                                          int height)
+{
+    const extent_t image = {width, height};
+    smrf_calib_mode_t mode;
+    smrf_fitted_camera_t unused;
+    if (calibration->mode_count > 0 &&
+        fit_mode(&mode, &unused, error, calibration, image) != SMRF_OK)
+        return error->status;
+    return calibration->mask.runs ? check_mask(error, &calibration->mask, image) : SMRF_OK;
 }
 
 static smrf_status_t fit_mask(smrf_map_u8_t *map, smrf_error_t *error,
