@@ -41,15 +41,14 @@ static smrf_status_t add_mask(smrf_calibration_t *calibration, smrf_error_t *err
     const smrf_image_file_t file = {"mask", bytes};
     smrf_image_header_t header;
     smrf_arena_t arena = {0};
-    smrf_map_u8_t map;
+    smrf_image_t mask;
     smrf_status_t status = smrf_image_probe(&header, error, file);
     if (status == SMRF_OK)
         status = smrf_worker_reserve(worker, error, header.decode_bytes);
     if (status == SMRF_OK)
-        status = smrf_mask_decode(&map, error, &arena, file);
+        status = smrf_mask_decode(&mask, error, &arena, file);
     if (status == SMRF_OK)
-        status = smrf_calibration_set_mask(
-            calibration, error, &(smrf_image_t){map.data, map.width, map.height, 1, map.stride});
+        status = smrf_calibration_set_mask(calibration, error, &mask);
     smrf_arena_release(&arena);
     return status;
 }
@@ -57,16 +56,12 @@ static smrf_status_t add_mask(smrf_calibration_t *calibration, smrf_error_t *err
 static smrf_status_t read_camera(smrf_calibration_t *calibration, smrf_error_t *error,
                                  smrf_exchange_t *exchange, smrf_parts_t *parts)
 {
-    static const char *const known[] = {"fx",    "fy", "cx", "cy", "baseline_m", "baseline_unit",
-                                        "doffs", NULL};
     smrf_options_t options;
-    smrf_status_t status = smrf_exchange_check_query(exchange, error, known);
-    if (status == SMRF_OK)
-        status = smrf_exchange_fields(exchange, error, smrf_option_fields, &options, NULL, NULL);
+    smrf_status_t status =
+        smrf_exchange_fields(exchange, error, smrf_calibration_fields, &options, NULL, NULL);
     if (status != SMRF_OK)
         return status;
-    smrf_calib_source_t source = {.numbers = options.numbers,
-                                  .baseline_unit = options.baseline_unit};
+    smrf_calib_source_t source = smrf_options_calibration(&options);
     for (int i = 0; i < SMRF_CALIB_MAX_FILES && smrf_parts_find(parts, "calib", 0); i++) {
         const smrf_bytes_t file = smrf_parts_take(parts, "calib");
         source.files[source.file_count++] = (smrf_calib_file_t){file.data, file.size};
@@ -160,7 +155,7 @@ static void stop(void *state)
 
 static const smrf_route_doc_t put_doc = {
     .summary = "Store a camera, or replace one",
-    .query = {smrf_option_fields},
+    .query = {smrf_calibration_fields},
     .body = "{calib?: [binary] 'One or two calibration files', "
             "mask?: binary 'White where the vehicle itself is in view'}",
     .body_type = SMRF_MULTIPART_TYPE,
