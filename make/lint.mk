@@ -4,7 +4,7 @@
 
 .PHONY: lint lint-format lint-c lint-python lint-javascript lint-shell format
 
-FILES ?= $(wildcard .ci clients core docker make proto server tests)
+FILES ?= $(wildcard .ci clients config core docker make proto server tests)
 linted = $(sort $(shell find $(FILES) -name build -prune -o -type f -name '$(1)' -print))
 C_FILES = $(call linted,*.[ch])
 PYTHON_FILES = $(call linted,*.py)
@@ -31,6 +31,9 @@ lint-format:
 	@$(call each,$(PRETTIER) --check,$(WEB_FILES))
 
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+# The example includes the headers by their installed names.
+tidy/clients/library/example.c: CPPFLAGS += -Iclients/library
 
 tidy/%:
 	@clang-tidy --quiet $* -- $(SOURCE_FLAGS) $(CPPFLAGS) $(LIBRARY_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics

@@ -30,7 +30,7 @@ $(BUILD)/tests/unit/%_test: $(BUILD)/obj/tests/unit/%_test.o $(SUPPORT) $(CLI) $
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS)
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all library $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 test-core: $(CORE_TESTS)

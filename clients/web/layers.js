@@ -129,21 +129,17 @@ function uncertainty(review) {
 
 /** @param {Review} review */
 async function boundaries(review) {
-  /** @type {{boundaries: {first: number, second: number, type: string}[]}} */
+  /** @type {{boundaries: {segments: number[], type: string, front?: number}[]}} */
   const planes = await callJson(`${review.path}/planes.json`);
   const key = (/** @type {number} */ own, /** @type {number} */ other) => own * 65536 + other;
   const { coplanar, hinge, front, behind } = BOUNDARIES;
-  /** @type {Record<string, {colour: Colour}[]>} */
-  const sides = {
-    coplanar: [coplanar, coplanar],
-    hinge: [hinge, hinge],
-    first_in_front: [front, behind],
-    second_in_front: [behind, front],
-  };
   const colours = new Map();
-  for (const { first, second, type } of planes.boundaries) {
-    colours.set(key(first, second), pack(sides[type][0].colour));
-    colours.set(key(second, first), pack(sides[type][1].colour));
+  for (const boundary of planes.boundaries) {
+    for (const [own, other] of [boundary.segments, [...boundary.segments].reverse()]) {
+      const side = own === boundary.front ? front : behind;
+      const kind = { coplanar, hinge }[boundary.type] ?? side;
+      colours.set(key(own, other), pack(kind.colour));
+    }
   }
   const map = review.unrefined.segments;
   const { pixels, packed } = lookUp(review, map, []);
