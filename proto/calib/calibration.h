@@ -75,7 +75,7 @@ smrf_status_t smrf_calibration_read(smrf_calibration_t *calibration, smrf_error_
                                     const smrf_calib_source_t *source);
 void smrf_calibration_release(smrf_calibration_t *calibration);
 
-/* Replaces the bonnet mask with the non-zero pixels of a one-channel image. */
+/* Replaces the bonnet mask with the pixels that are over half as bright as the brightest. */
 smrf_status_t smrf_calibration_set_mask(smrf_calibration_t *calibration, smrf_error_t *error,
                                         const smrf_image_t *mask);
 

@@ -3,19 +3,31 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The number of runs, or more than the limit. */
+static int brightest(const uint8_t *samples, int count)
+{
+    int most = 0;
+    for (int i = 0; i < count; i++)
+        most = smrf_max(most, samples[i]);
+    return most;
+}
+
+/* The number of runs, or more than the limit. Half the brightest value divides masked from clear,
+ * which suits 0/1 images, 0/255 images, painted colours and JPEG's ringing alike. */
 static int find_runs(uint32_t runs[SMRF_MASK_MAX_RUNS], const smrf_image_t *image)
 {
-    int last = 0;
+    int most = 0, last = 0;
+    for (int y = 0; y < image->height; y++)
+        most = smrf_max(most, brightest(SMRF_ROW(*image, y), image->width * image->channels));
     runs[0] = 0;
     for (int y = 0; y < image->height; y++) {
-        const uint8_t *row = SMRF_ROW(*image, y);
-        for (int x = 0; x < image->width; x++) {
-            if ((row[x] != 0) != last % 2) {
+        const uint8_t *pixel = SMRF_ROW(*image, y);
+        for (int x = 0; x < image->width; x++, pixel += image->channels) {
+            if ((brightest(pixel, image->channels) > most / 2) != last % 2) {
                 if (++last == SMRF_MASK_MAX_RUNS)
                     return last + 1;
                 runs[last] = 0;
