@@ -62,7 +62,7 @@ $(PROTO): $(call objects,$(call sources,proto))
 $(SERVER): $(call objects,$(filter-out server/main.c,$(call sources,server)))
 $(CLI): $(call objects,$(filter-out clients/cli/main.c,$(call sources,clients/cli)))
 
-all: $(if $(wildcard server/main.c),$(BUILD)/stereomrfd) $(if $(wildcard clients/cli/main.c),$(BUILD)/stereomrf)
+all: $(BUILD)/stereomrfd $(BUILD)/stereomrf
 
 $(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(PROTO) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS)

@@ -16,15 +16,7 @@ typedef struct {
 
 smrf_status_t smrf_model_load(smrf_model_t **model, smrf_error_t *error, const char *path)
 {
-    *model = NULL;
-    if (!path)
-        return smrf_model_read_default(model, error);
-    smrf_buffer_t file = {0};
-    smrf_status_t status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
-    if (status == SMRF_OK)
-        status = smrf_model_read(model, error, file.data, file.size);
-    smrf_buffer_release(&file);
-    return status;
+    return path ? smrf_model_read_file(model, error, path) : smrf_model_read_default(model, error);
 }
 
 void smrf_model_free(smrf_model_t *model)

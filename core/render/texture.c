@@ -109,7 +109,7 @@ static smrf_xyz_t facade(const spot_t *spot)
         0.22f * stripes(v, 0.015f, 0.3f, dv) + 0.45f * stripes(v - 1.3f, 0.04f, 3, dv);
     const float stains = smrf_texture_noise(spot->point * SMRF_XYZ(0.9f, 0.35f, 0.9f));
     smrf_xyz_t colour = spot->colour * (1 + 0.1f * stains - courses) * (1 - 0.65f * sill);
-    colour = mix(colour, SMRF_XYZ(0.22f, 0.19f, 0.17f), band(spot->point[1], 0.7f, dv));
+    colour = mix(colour, colour * 0.75f, band(spot->point[1], 0.7f, dv));
     colour = mix(colour, SMRF_XYZ(0.85f, 0.83f, 0.78f), frame);
     return mix(colour, SMRF_XYZ(0.04f, 0.05f, 0.065f) * (1.2f + stains), pane);
 }

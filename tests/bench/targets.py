@@ -1,0 +1,134 @@
+"""The headline figures, each beside its target."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import requests
+
+from bench.rig import SIZES, Files, Rig, grey, post, print_table, sgbm, sgbm_png_to_png
+
+Row = tuple[str, str, str, str]
+KITTI_DISPARITIES = 128
+ROUNDS = 3
+
+
+def against_opencv(rig: Rig, pairs: list[Files], *flags: str) -> dict[str, float]:
+    """Median times. Each frame goes to the daemon and to OpenCV in turn."""
+    block_matcher = cv2.StereoBM_create(KITTI_DISPARITIES, 15)
+    with rig.daemon(*flags) as daemon:
+
+        def sample(files: Files) -> dict[str, float]:
+            greys = [grey(files[side]) for side in ("left", "right")]
+            start = rig.clock_ms(daemon)
+            everything = post(daemon, "/v1/infer", files=files)
+            request_ms = rig.clock_ms(daemon) - start
+            disparity = post(daemon, "/v1/infer?outputs=disparity", files=files)
+            return {
+                "request": request_ms,
+                "compute": everything.json()["timings_ms"]["compute"],
+                "disparity": disparity.json()["timings_ms"]["compute"],
+                "sgbm": rig.once_ms(lambda: sgbm(KITTI_DISPARITIES).compute(*greys)),
+                "bm": rig.once_ms(lambda: block_matcher.compute(*greys)),
+                "sgbm request": rig.once_ms(lambda: sgbm_png_to_png(files, KITTI_DISPARITIES)),
+            }
+
+        samples = [sample(files) for files in [pairs[0], *pairs]][1:]
+        peak = {"peak": daemon.memory_mb("VmHWM")}
+    return peak | {name: statistics.median(row[name] for row in samples) for name in samples[0]}
+
+
+def ratio(name: str, ours: float, other: float, target: float) -> Row:
+    return name, f"{ours:.1f} against {other:.1f} ms", f"{other / ours:.2f}x", f"{target}x"
+
+
+def opencv_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    best = against_opencv(rig, pairs)
+    yield ratio("labels, disparity and beliefs against SGBM", best["compute"], best["sgbm"], 4)
+    yield ratio("the same, PNG to reply", best["request"], best["sgbm request"], 2)
+    capped = against_opencv(rig, pairs, "--isa", "avx2")
+    yield ratio("the computation, held to AVX2", capped["compute"], capped["sgbm"], 3)
+    yield ratio("`outputs=disparity` against SGBM", best["disparity"], best["sgbm"], 5)
+    yield ratio("`outputs=disparity` against StereoBM", best["disparity"], best["bm"], 1)
+    yield "peak memory, one worker", "", f"{best['peak']:.0f} MB", "at most 120 MB"
+
+
+def thread_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    times: dict[int, list[tuple[float, float]]] = {1: [], 2: []}
+    with rig.daemon() as one, rig.daemon("--threads", 2) as two:
+        for files in pairs * ROUNDS:
+            for threads, daemon in ((1, one), (2, two)):
+                start = time.perf_counter()
+                reply = post(daemon, "/v1/infer", files=files)
+                request_ms = 1e3 * (time.perf_counter() - start)
+                times[threads].append((request_ms, reply.json()["timings_ms"]["compute"]))
+    for column, name in enumerate(("one request", "its computation")):
+        alone, shared = (statistics.median(row[column] for row in times[n]) for n in (1, 2))
+        yield ratio(f"{name}, two threads against one", shared, alone, 1.6)
+
+
+def frame_ms_under_load(rig: Rig, pairs: list[Files], workers: int) -> float:
+    """Four clients send bodies that were encoded beforehand, so as to leave the cores alone."""
+    with rig.daemon("--workers", workers) as daemon:
+        url = daemon.url + "/v1/infer"
+        bodies = [requests.Request("POST", url, files=files).prepare() for files in pairs]
+
+        def client(mine: list[requests.PreparedRequest]) -> None:
+            with requests.Session() as session:
+                session.trust_env = False
+                for body in mine:
+                    session.send(body).raise_for_status()
+
+        with ThreadPoolExecutor(4) as clients:
+            list(clients.map(client, [bodies[:2]] * 4))
+            start = time.perf_counter()
+            list(clients.map(client, [bodies] * 4))
+            return 1e3 * (time.perf_counter() - start) / (4 * len(bodies))
+
+
+def growth_rows(rig: Rig) -> Iterator[Row]:
+    def cost(size: str) -> tuple[float, float, int]:
+        with rig.daemon() as daemon:
+            results = [post(daemon, "/v1/infer", files=rig.files(size)).json() for _ in range(4)]
+            ms = statistics.median(result["timings_ms"]["compute"] for result in results[1:])
+            volume = SIZES[size][0] * SIZES[size][1] * results[0]["max_disparity"]
+            return ms, daemon.memory_mb("VmHWM"), volume
+
+    small, large = cost("1242x375"), cost("4096x2160")
+    bound = f"at most {large[2] / small[2]:.0f}x (pixels times range)"
+    for column, (name, unit) in enumerate((("time", "ms"), ("memory", "MB"))):
+        change = f"{small[column]:.0f} to {large[column]:.0f} {unit}"
+        yield (
+            f"{name}, 1242x375 to 4096x2160",
+            change,
+            f"{large[column] / small[column]:.1f}x",
+            bound,
+        )
+    yield "peak memory at 4096x2160", "", f"{large[1]:.0f} MB", "at most 1024 MB"
+
+
+def start_ms(rig: Rig) -> float:
+    """From exec to the first 200 of /readyz, with a new data folder."""
+    start = time.perf_counter()
+    with rig.daemon() as daemon:
+        assert daemon.get("/readyz").ok
+        return 1e3 * (time.perf_counter() - start)
+
+
+def rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    yield from opencv_rows(rig, pairs)
+    yield from thread_rows(rig, pairs)
+    one, two = (frame_ms_under_load(rig, pairs, workers) for workers in (1, 2))
+    yield ratio("a frame under load, two workers against one", two, one, 1.7)
+    yield from growth_rows(rig)
+    ready = statistics.median(start_ms(rig) for _ in range(5))
+    yield "start to ready", "", f"{ready:.0f} ms", "at most 100 ms"
+
+
+def run(rig: Rig) -> None:
+    source, pairs = rig.kitti_pairs()
+    print_table(
+        f"Targets, on {source}", ["Measure", "Medians", "Result", "Target"], rows(rig, pairs)
+    )
