@@ -224,6 +224,8 @@ static smrf_status_t prepare(files_t *files, smrf_calibration_t *calibration,
     if (status == SMRF_OK)
         status = smrf_calibration_read(calibration, error, &files->calibration);
     if (status == SMRF_OK)
+        status = smrf_calibration_check_size(error, calibration, cost->width, cost->height);
+    if (status == SMRF_OK)
         status = check_needs(error, request, calibration->mode_count > 0);
     return status;
 }

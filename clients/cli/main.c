@@ -2,6 +2,7 @@
 #include "clients/cli/flags.h"
 #include "clients/cli/infer.h"
 #include "clients/cli/render.h"
+#include "clients/cli/token.h"
 #include "clients/cli/train.h"
 #include "core/base/numbers.h"
 
@@ -16,6 +17,7 @@ static const struct {
     {"infer", smrf_infer_main, "labels and disparity for a pair, or for folders of pairs"},
     {"train", smrf_train_main, "learns a model from folders of labelled frames"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
+    {"token", smrf_token_main, "make, list and revoke the daemon's access tokens"},
 };
 
 static void show_usage(FILE *to)

@@ -8,19 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static smrf_status_t read_file(smrf_model_t **model, smrf_error_t *error, const char *path)
-{
-    smrf_buffer_t file = {0};
-    smrf_status_t status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
-    if (status == SMRF_OK) {
-        status = smrf_model_read(model, error, file.data, file.size);
-        if (status != SMRF_OK)
-            smrf_error_set(error, status, error->code, "%s: %s", path, error->detail);
-    }
-    smrf_buffer_release(&file);
-    return status;
-}
-
 /* The file's name with no folder or extension, if that is a valid name. */
 static void name_after(char name[SMRF_MAX_NAME + 1], const char *path)
 {
@@ -37,14 +24,14 @@ smrf_status_t smrf_cli_load_model(smrf_model_t **model, char name[SMRF_MAX_NAME 
     *model = NULL;
     name_after(name, *given ? given : SMRF_DEFAULT_MODEL_NAME);
     if (*given && access(given, F_OK) == 0)
-        return read_file(model, error, given);
+        return smrf_model_read_file(model, error, given);
     char stored[PATH_MAX];
     if (data_dir && smrf_name_is_valid(given) &&
         smrf_path_format(stored, error, "%s/models/%s" SMRF_MODEL_EXTENSION, data_dir, given) ==
             SMRF_OK &&
         access(stored, F_OK) == 0)
-        return read_file(model, error, stored);
+        return smrf_model_read_file(model, error, stored);
     if (!*given || strcmp(given, SMRF_DEFAULT_MODEL_NAME) == 0)
         return smrf_model_read_default(model, error);
-    return read_file(model, error, given);
+    return smrf_model_read_file(model, error, given);
 }
