@@ -4,6 +4,7 @@
 #include "clients/cli/render.h"
 #include "clients/cli/token.h"
 #include "clients/cli/train.h"
+#include "clients/cli/upload/upload.h"
 #include "core/base/numbers.h"
 
 #include <stdio.h>
@@ -16,6 +17,7 @@ static const struct {
 } commands[] = {
     {"infer", smrf_infer_main, "labels and disparity for a pair, or for folders of pairs"},
     {"train", smrf_train_main, "learns a model from folders of labelled frames"},
+    {"upload", smrf_upload_main, "follows a folder of pairs and sends each to a daemon as a job"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
     {"token", smrf_token_main, "make, list and revoke the daemon's access tokens"},
 };

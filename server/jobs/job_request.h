@@ -23,7 +23,9 @@ typedef struct {
 smrf_status_t smrf_job_request_load(smrf_job_request_t *loaded, smrf_error_t *error,
                                     smrf_server_t *server, const smrf_job_t *job);
 
-/* Fills in all but the model from a pack of inputs, which stays borrowed. */
+/* These fill in all but the model: from the store, or from a pack that stays borrowed. */
+smrf_status_t smrf_job_inputs_load(smrf_job_request_t *loaded, smrf_error_t *error,
+                                   smrf_store_t *store, const char *id);
 smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *error,
                                      smrf_bytes_t inputs);
 

@@ -189,12 +189,12 @@ static smrf_status_t insert(smrf_job_t *job, smrf_error_t *error, smrf_store_t *
         return error->status;
     smrf_db_run(db,
                 "INSERT INTO jobs (id, client, key, vehicle, created_ms, time_ns, captured_at,"
-                " bytes, model, model_version, width, height, camera, options, metadata)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                "ttttlltlttiittt", id, fresh->client, fresh->key, fresh->vehicle,
+                " bytes, model, model_version, width, height, options, metadata)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, json(?))",
+                "ttttlltlttiitt", id, fresh->client, fresh->key, fresh->vehicle,
                 smrf_timestamp_now_ms(), fresh->time_ns, fresh->captured_at, (int64_t)bytes,
-                fresh->model, fresh->model_version, fresh->width, fresh->height, fresh->camera,
-                fresh->options, fresh->metadata);
+                fresh->model, fresh->model_version, fresh->width, fresh->height, fresh->options,
+                fresh->metadata);
     return smrf_store_lookup(job, error, db, id);
 }
 

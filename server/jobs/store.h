@@ -66,8 +66,8 @@ typedef struct {
     int64_t time_ns;              /* of the capture, or else of the upload */
     const char *model, *model_version;
     int width, height;
-    const char *metadata, *options, *camera; /* JSON; NULL for none */
-    smrf_bytes_t head;                       /* of the inputs' pack, which the parts follow */
+    const char *metadata, *options; /* JSON; NULL for none */
+    smrf_bytes_t head;              /* of the inputs' pack, which the parts follow */
     const smrf_parts_t *parts;
 } smrf_new_job_t;
 
@@ -168,15 +168,14 @@ bool smrf_store_uses_model(smrf_store_t *store, const char *version);
  * undo them, which costs at most a second run. */
 
 /* Sets the next job aside for a backend; it still shows as queued. Clients take turns, and so do
- * the vehicles of one client. SMRF_NOT_FOUND when none is waiting. */
-smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store);
+ * the vehicles of one client. SMRF_NOT_FOUND when none is waiting, or most are set aside. */
+smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store, int most);
 
 /* Appends the ids of the unfinished jobs that are set aside, each with its zero byte. */
 smrf_status_t smrf_store_taken(smrf_buffer_t *ids, smrf_error_t *error, smrf_store_t *store);
 
-/* Counts an attempt. SMRF_CONFLICT for a finished job, and this code for one that has used up its
- * attempts. */
-#define SMRF_TOO_MANY_ATTEMPTS "too_many_attempts"
+/* Counts an attempt. SMRF_CONFLICT for a finished job, and SMRF_UNUSABLE for one that has used up
+ * its attempts. */
 smrf_status_t smrf_store_begin(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store,
                                const char *id);
 

@@ -29,11 +29,12 @@ static sqlite3_stmt *next_in_turn(smrf_store_t *store)
                              store->last_client);
 }
 
-smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store)
+smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store, int most)
 {
     smrf_db_t *db = &store->writer;
     smrf_db_begin(db, SMRF_DB_WRITE);
-    sqlite3_stmt *row = next_in_turn(store);
+    sqlite3_stmt *row = smrf_db_run(db, "SELECT count(*) FROM queue WHERE taken = 1", "");
+    row = row && sqlite3_column_int(row, 0) < most ? next_in_turn(store) : NULL;
     const int64_t seq = row ? sqlite3_column_int64(row, 0) : 0;
     smrf_db_run(db, "UPDATE queue SET taken = 1 WHERE seq = ?", "l", seq);
     smrf_db_run(db, "REPLACE INTO turns SELECT client, vehicle FROM queue WHERE seq = ?", "l", seq);
@@ -86,7 +87,7 @@ smrf_status_t smrf_store_begin(smrf_job_t *job, smrf_error_t *error, smrf_store_
     smrf_db_t *db = &store->writer;
     smrf_status_t status = open_unfinished(job, error, db, SMRF_DB_WRITE, id);
     if (status == SMRF_OK && job->attempts >= store->limits.max_attempts)
-        status = smrf_fail(error, SMRF_INTERNAL, SMRF_TOO_MANY_ATTEMPTS,
+        status = smrf_fail(error, SMRF_UNUSABLE, "too_many_attempts",
                            "the process running this job died or was cut off %d times, so the job "
                            "was given up; POST /v1/jobs/%s/retry queues it again",
                            job->attempts, id);

@@ -1,0 +1,30 @@
+/* One frame of a spool, read and made ready to send. */
+#ifndef SMRF_CLI_UPLOAD_PARCEL_H
+#define SMRF_CLI_UPLOAD_PARCEL_H
+
+#include "clients/cli/upload/spool.h"
+#include "proto/json.h"
+#include "proto/parts.h"
+
+/* What every frame is sent with. All borrowed. */
+typedef struct {
+    const char *query;                       /* the options and the vehicle, each ending with & */
+    const char *calib[SMRF_CALIB_MAX_FILES]; /* in place of the folder's own; NULL for none */
+    bool stored_camera;                      /* the options name one */
+    json_t *metadata;
+} smrf_parcel_plan_t;
+
+/* Zero-initialise, and release on failure too. */
+typedef struct {
+    smrf_parts_t parts;
+    smrf_buffer_t path;
+    smrf_digest_t key, contents[2];
+    smrf_buffer_t files[6];
+} smrf_parcel_t;
+
+/* Fails where a file cannot be read, or an image is not whole. */
+smrf_status_t smrf_parcel_make(smrf_parcel_t *parcel, smrf_error_t *error,
+                               const smrf_spool_frame_t *frame, const smrf_parcel_plan_t *plan);
+void smrf_parcel_release(smrf_parcel_t *parcel);
+
+#endif

@@ -1,0 +1,21 @@
+/* Jobs computed on other machines, over NATS.
+ *
+ *   gateway --ticket--> JetStream work queue --> worker
+ *   gateway <--"start", "model", "finish"------- worker
+ *
+ * A ticket is an empty message whose subject, NAME.job.GATEWAY.ID, names a job. The worker that
+ * draws it calls the gateway, on NAME.call.GATEWAY, for the inputs and later with the result. So
+ * the broker stores no frame, a job is as safe as the gateway's disk, and any ticket may be lost or
+ * doubled: the gateway offers its unfinished jobs again, and keeps the first result of each. */
+#ifndef SMRF_CLUSTER_CLUSTER_H
+#define SMRF_CLUSTER_CLUSTER_H
+
+#include "server/jobs/lifecycle.h"
+
+#define SMRF_SUBJECT_BYTES 256
+#define SMRF_CONSUMER "workers"
+
+extern const smrf_backend_t smrf_gateway_backend;
+extern const smrf_module_t smrf_cluster_worker_module;
+
+#endif

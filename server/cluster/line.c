@@ -1,0 +1,148 @@
+#include "server/cluster/line.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_CHUNK_BYTES ((size_t)512 << 10)
+#define MAX_MESSAGE_BYTES ((size_t)1 << 32)
+#define PATIENCE_MS 10000 /* for each message; an answer may wait for the gateway's disk */
+
+natsStatus smrf_line_open(smrf_line_t *line, natsConnection *connection)
+{
+    line->connection = connection;
+    const natsStatus status = natsInbox_Create(&line->inbox);
+    if (status != NATS_OK)
+        return status;
+    char subject[SMRF_SUBJECT_BYTES];
+    snprintf(subject, sizeof subject, "%s.>", line->inbox);
+    return natsConnection_SubscribeSync(&line->subscription, connection, subject);
+}
+
+void smrf_line_close(smrf_line_t *line)
+{
+    natsSubscription_Destroy(line->subscription);
+    natsInbox_Destroy(line->inbox);
+    *line = (smrf_line_t){0};
+}
+
+/* What libnats would hold back during an outage would arrive when no one waits for it any more. */
+static natsStatus say(smrf_line_t *line, smrf_bytes_t chunk, size_t rest)
+{
+    if (natsConnection_Status(line->connection) != NATS_CONN_STATUS_CONNECTED)
+        return NATS_CONNECTION_DISCONNECTED;
+    char reply[SMRF_SUBJECT_BYTES];
+    snprintf(reply, sizeof reply, "%s.%u.%zu", line->inbox, line->call, rest);
+    return natsConnection_PublishRequest(line->connection, line->peer, reply, chunk.data,
+                                         (int)chunk.size);
+}
+
+static uint64_t count_reconnects(natsConnection *connection)
+{
+    natsStatistics *statistics = NULL;
+    uint64_t reconnects = 0;
+    if (natsStatistics_Create(&statistics) == NATS_OK &&
+        natsConnection_GetStats(connection, statistics) == NATS_OK)
+        natsStatistics_GetCounts(statistics, NULL, NULL, NULL, NULL, &reconnects);
+    natsStatistics_Destroy(statistics);
+    return reconnects;
+}
+
+/* The next message of this call, which the caller destroys. An outage ends the wait. */
+static natsStatus hear(natsMsg **message, smrf_line_t *line)
+{
+    enum {
+        SLICE_MS = 200
+    };
+    char prefix[SMRF_SUBJECT_BYTES];
+    const int length = snprintf(prefix, sizeof prefix, "%s.%u.", line->inbox, line->call);
+    const uint64_t reconnects = count_reconnects(line->connection);
+    for (int waited = 0; waited < PATIENCE_MS; waited += SLICE_MS) {
+        const natsStatus status = natsSubscription_NextMsg(message, line->subscription, SLICE_MS);
+        if (status == NATS_OK && strncmp(natsMsg_GetSubject(*message), prefix, (size_t)length) == 0)
+            return NATS_OK;
+        if (status == NATS_OK)
+            natsMsg_Destroy(*message);
+        else if (status != NATS_TIMEOUT)
+            return status;
+        else if (natsConnection_IsReconnecting(line->connection) ||
+                 count_reconnects(line->connection) != reconnects)
+            return NATS_CONNECTION_DISCONNECTED;
+    }
+    return NATS_TIMEOUT;
+}
+
+/* Appends the message to bytes (or NULL), destroys it, and turns to its sender. */
+static natsStatus take(smrf_buffer_t *bytes, size_t *rest, smrf_line_t *line, natsMsg *message)
+{
+    const char *reply = natsMsg_GetReply(message), *dot = reply ? strrchr(reply, '.') : NULL;
+    natsStatus status = natsMsg_IsNoResponders(message) ? NATS_NO_RESPONDERS : NATS_PROTOCOL_ERROR;
+    if (dot && strlen(reply) < sizeof line->peer &&
+        (*rest = strtoull(dot + 1, NULL, 10)) < MAX_MESSAGE_BYTES - (bytes ? bytes->size : 0)) {
+        snprintf(line->peer, sizeof line->peer, "%s", reply);
+        const size_t size = (size_t)natsMsg_GetDataLength(message);
+        if (bytes && smrf_buffer_reserve(bytes, size + *rest + 1))
+            smrf_buffer_append(bytes, natsMsg_GetData(message), size);
+        status = bytes && bytes->failed ? NATS_NO_MEMORY : NATS_OK;
+    }
+    natsMsg_Destroy(message);
+    return status;
+}
+
+static natsStatus receive(smrf_buffer_t *bytes, smrf_line_t *line, natsMsg *message)
+{
+    smrf_buffer_clear(bytes);
+    for (;;) {
+        size_t rest = 0;
+        natsStatus status = take(bytes, &rest, line, message);
+        if (status != NATS_OK || !rest || (status = say(line, (smrf_bytes_t){0}, 0)) != NATS_OK ||
+            (status = hear(&message, line)) != NATS_OK)
+            return status;
+    }
+}
+
+natsStatus smrf_line_send(smrf_line_t *line, smrf_bytes_t pack)
+{
+    const size_t allowed = (size_t)natsConnection_GetMaxPayload(line->connection);
+    const size_t most = allowed && allowed < MAX_CHUNK_BYTES ? allowed : MAX_CHUNK_BYTES;
+    for (;;) {
+        const smrf_bytes_t chunk = {pack.data, pack.size < most ? pack.size : most};
+        pack = smrf_bytes_after(pack, chunk.size);
+        natsMsg *go_on = NULL;
+        size_t ignored;
+        natsStatus status = say(line, chunk, pack.size);
+        if (status != NATS_OK || !pack.size || (status = hear(&go_on, line)) != NATS_OK ||
+            (status = take(NULL, &ignored, line, go_on)) != NATS_OK)
+            return status;
+    }
+}
+
+natsStatus smrf_line_send_pack(smrf_line_t *line, json_t *head, const smrf_parts_t *parts)
+{
+    smrf_buffer_t pack = {0};
+    smrf_pack_write_head(&pack, head, parts);
+    for (int i = 0; parts && i < parts->count; i++)
+        smrf_buffer_append(&pack, parts->items[i].bytes.data, parts->items[i].bytes.size);
+    const natsStatus status =
+        pack.failed ? NATS_NO_MEMORY : smrf_line_send(line, smrf_buffer_bytes(&pack));
+    smrf_buffer_release(&pack);
+    return status;
+}
+
+natsStatus smrf_line_call(smrf_buffer_t *answer, smrf_line_t *line, const char *subject,
+                          json_t *head, const smrf_parts_t *parts)
+{
+    line->call++;
+    snprintf(line->peer, sizeof line->peer, "%s", subject);
+    natsMsg *first = NULL;
+    natsStatus status = smrf_line_send_pack(line, head, parts);
+    if (status == NATS_OK)
+        status = hear(&first, line);
+    return status == NATS_OK ? receive(answer, line, first) : status;
+}
+
+natsStatus smrf_line_accept(smrf_buffer_t *question, smrf_line_t *line, natsMsg *first)
+{
+    line->call++;
+    return receive(question, line, first);
+}

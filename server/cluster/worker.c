@@ -1,0 +1,186 @@
+/* A worker draws tickets for as long as it has threads free, and holds each by renewing its lease.
+ * If the worker dies the lease runs out, and NATS hands the ticket to another. */
+#include "server/cluster/worker.h"
+
+#include "server/ops/metrics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RENEW_MS 250 /* the shortest lease is a second */
+#define DRAW_MS 500
+#define RETRY_MS 250
+
+static void hold(smrf_puller_t *puller, natsMsg *ticket)
+{
+    pthread_mutex_lock(&puller->lock);
+    puller->ticket = ticket;
+    pthread_mutex_unlock(&puller->lock);
+}
+
+static bool was_delivered_before(natsMsg *ticket)
+{
+    jsMsgMetaData *facts = NULL;
+    const bool again = natsMsg_GetMetaData(&facts, ticket) == NATS_OK && facts->NumDelivered > 1;
+    jsMsgMetaData_Destroy(facts);
+    return again;
+}
+
+/* The ticket is used up even if its job did not run: it is for the gateway to offer that again,
+ * and the tickets of a gateway that has gone must not go round for ever. */
+static void serve_ticket(smrf_puller_t *puller, natsMsg *ticket)
+{
+    const char *name = puller->worker->link.name;
+    char gateway[SMRF_JOB_ID_LENGTH + 1], id[SMRF_JOB_ID_LENGTH + 1];
+    if (sscanf(natsMsg_GetSubject(ticket), "%*[^.].job.%32[0-9a-f].%32[0-9a-f]", gateway, id) ==
+        2) {
+        snprintf(puller->gateway, sizeof puller->gateway, "%s.call.%s", name, gateway);
+        hold(puller, ticket);
+        smrf_puller_run(puller, id, was_delivered_before(ticket));
+        hold(puller, NULL);
+    }
+    natsMsg_Ack(ticket, NULL);
+}
+
+static natsStatus draw(smrf_puller_t *puller, natsSubscription **tickets)
+{
+    smrf_cluster_worker_t *worker = puller->worker;
+    if (natsConnection_Status(worker->link.connection) != NATS_CONN_STATUS_CONNECTED)
+        return NATS_CONNECTION_DISCONNECTED;
+    jsSubOptions options;
+    jsSubOptions_Init(&options);
+    options.Stream = worker->link.name;
+    options.Consumer = SMRF_CONSUMER;
+    natsStatus status = NATS_OK;
+    if (!*tickets)
+        status = js_PullSubscribe(tickets, worker->link.jetstream, NULL, SMRF_CONSUMER, NULL,
+                                  &options, NULL);
+    natsMsgList drawn = {0};
+    if (status == NATS_OK)
+        status = natsSubscription_Fetch(&drawn, *tickets, 1, DRAW_MS, NULL);
+    if (status == NATS_OK && atomic_load(&worker->draining))
+        natsMsg_Nak(drawn.Msgs[0], NULL);
+    else if (status == NATS_OK)
+        serve_ticket(puller, drawn.Msgs[0]);
+    natsMsgList_Destroy(&drawn);
+    return status == NATS_TIMEOUT ? NATS_OK : status;
+}
+
+static void *pull(void *state)
+{
+    smrf_cluster_worker_t *worker = state;
+    smrf_puller_t *puller = &worker->pullers[atomic_fetch_add(&worker->started, 1)];
+    puller->worker = worker;
+    natsSubscription *tickets = NULL;
+    const bool opened = smrf_line_open(&puller->line, worker->link.connection) == NATS_OK;
+    while (opened && !atomic_load(&worker->draining) && !smrf_crew_stopping(&worker->crew)) {
+        const natsStatus status = draw(puller, &tickets);
+        if (status == NATS_OK)
+            continue;
+        if (status != NATS_CONNECTION_DISCONNECTED)
+            smrf_link_complain(&worker->link, "draw jobs (has a gateway started?)", status);
+        smrf_crew_sleep(&worker->crew, RETRY_MS);
+    }
+    natsSubscription_Destroy(tickets);
+    smrf_line_close(&puller->line);
+    smrf_buffer_release(&puller->inputs);
+    smrf_buffer_release(&puller->answer);
+    nats_ReleaseThreadMemory();
+    return NULL;
+}
+
+static void renew(smrf_puller_t *puller)
+{
+    pthread_mutex_lock(&puller->lock);
+    if (puller->ticket)
+        natsMsg_InProgress(puller->ticket, NULL);
+    pthread_mutex_unlock(&puller->lock);
+}
+
+static void tend(smrf_cluster_worker_t *worker, natsSubscription *cancels, int count)
+{
+    while (smrf_link_holds(&worker->link, RENEW_MS)) {
+        for (int i = 0; i < count && atomic_load(&worker->link.connected); i++)
+            renew(&worker->pullers[i]);
+        for (natsMsg *cancel; natsSubscription_NextMsg(&cancel, cancels, 0) == NATS_OK;) {
+            if (natsMsg_GetDataLength(cancel))
+                smrf_runner_cancel(&worker->runner, natsMsg_GetData(cancel));
+            natsMsg_Destroy(cancel);
+        }
+    }
+}
+
+static void use_connection(void *state)
+{
+    smrf_cluster_worker_t *worker = state;
+    smrf_link_t *link = &worker->link;
+    const int count = smrf_runner_threads(worker->runner.server);
+    worker->crew = (smrf_crew_t){0};
+    worker->pullers = calloc((size_t)count, sizeof *worker->pullers);
+    atomic_store(&worker->started, 0);
+
+    char subject[SMRF_SUBJECT_BYTES];
+    snprintf(subject, sizeof subject, "%s.cancel", link->name);
+    natsSubscription *cancels = NULL;
+    smrf_error_t error;
+    natsStatus status = natsConnection_SubscribeSync(&cancels, link->connection, subject);
+    if (status == NATS_OK && (!worker->pullers || smrf_crew_start(&worker->crew, &error, "job",
+                                                                  count, pull, worker) != SMRF_OK))
+        status = NATS_NO_MEMORY;
+    if (status == NATS_OK)
+        tend(worker, cancels, count);
+    else
+        smrf_link_complain(link, "start drawing jobs", status);
+
+    smrf_crew_join(&worker->crew);
+    natsSubscription_Destroy(cancels);
+    free(worker->pullers);
+}
+
+static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
+{
+    if (server->settings->role != SMRF_NODE_WORKER)
+        return SMRF_OK;
+    smrf_cluster_worker_t *worker = *state = calloc(1, sizeof *worker);
+    if (!worker)
+        return smrf_fail_memory(error);
+    worker->runner.server = server;
+    worker->link = (smrf_link_t){server->settings, use_connection, .data = worker};
+    return smrf_link_start(&worker->link, error);
+}
+
+static void drain(void *state)
+{
+    smrf_cluster_worker_t *worker = state;
+    if (!worker)
+        return;
+    atomic_store(&worker->draining, true);
+    smrf_runner_drain(&worker->runner);
+}
+
+static void stop(void *state)
+{
+    smrf_cluster_worker_t *worker = state;
+    if (!worker)
+        return;
+    smrf_link_stop(&worker->link);
+    smrf_model_cache_release(&worker->models);
+    free(worker);
+}
+
+static void write_metrics(void *state, smrf_metrics_page_t *page)
+{
+    smrf_cluster_worker_t *worker = state;
+    if (!worker)
+        return;
+    smrf_link_metrics(&worker->link, page);
+    smrf_metrics_family(page, "worker_jobs_total", "counter", "Outcomes delivered to gateways.");
+    smrf_metrics_sample(page, NULL, NULL, (double)atomic_load(&worker->delivered));
+    smrf_metrics_family(page, "worker_model_fetches_total", "counter",
+                        "Models fetched from gateways.");
+    smrf_metrics_sample(page, NULL, NULL, (double)atomic_load(&worker->fetched_models));
+}
+
+const smrf_module_t smrf_cluster_worker_module = {
+    .start = start, .drain = drain, .stop = stop, .metrics = write_metrics};
