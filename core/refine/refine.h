@@ -8,6 +8,7 @@
 #define SMRF_MAX_HINTS 2000
 #define SMRF_MAX_HINT_POINTS 100000 /* of all hints together */
 #define SMRF_MAX_HINT_RADIUS 512
+#define SMRF_MAX_HINT_COORDINATE 1000000 /* either way: a shape may leave the image */
 
 /* What smrf_infer must have been asked for, at least, to take a snapshot of its result. */
 #define SMRF_WANT_SNAPSHOT (SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES | SMRF_WANT_BELIEFS)
@@ -44,6 +45,9 @@ size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot);
 
 /* The left image as it was sent; borrowed from the snapshot. */
 smrf_image_t smrf_snapshot_left(const smrf_snapshot_t *snapshot);
+
+/* About the most memory that smrf_refine takes from its context. */
+size_t smrf_refine_bytes(const smrf_snapshot_t *snapshot);
 
 /* Gives the snapshot's result with new labels, beliefs and segments: pieces split off by hints
  * follow the frame's own segments. With no hints they equal the frame's. The result borrows from

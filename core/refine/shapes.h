@@ -1,0 +1,35 @@
+/* The pixels of a hint, as spans of rows. */
+#ifndef SMRF_REFINE_SHAPES_H
+#define SMRF_REFINE_SHAPES_H
+
+#include "core/base/arena.h"
+#include "core/refine/refine.h"
+
+typedef struct {
+    int first, last; /* included */
+} smrf_span_t;
+
+typedef struct {
+    int left, top, right, bottom; /* included */
+} smrf_box_t;
+
+typedef void smrf_span_visit_fn(void *data, int y, smrf_span_t span);
+
+typedef struct {
+    int width, height;
+    smrf_span_t *pending; /* one a row, for joining the overlapping steps of a stroke */
+    int64_t work;         /* the rows and pixels gone over so far */
+} smrf_tracer_t;
+
+/* False when memory runs out. */
+bool smrf_tracer_init(smrf_tracer_t *tracer, smrf_arena_t *arena, int width, int height);
+
+/* Visits the hint's pixels that are in the image. Where a stroke crosses itself, some come twice.
+ */
+void smrf_trace_hint(smrf_tracer_t *tracer, const smrf_hint_t *hint, smrf_span_visit_fn *visit,
+                     void *data);
+
+/* The part of an image that the hint's shape reaches; inside out where there is none. */
+smrf_box_t smrf_hint_box(const smrf_hint_t *hint, int width, int height);
+
+#endif
