@@ -13,12 +13,8 @@
 #ifndef SMRF_SERVER_EXCHANGE_H
 #define SMRF_SERVER_EXCHANGE_H
 
-#include "core/base/error.h"
+#include "proto/json.h"
 #include "server/server.h"
-
-#include <jansson.h>
-
-#define SMRF_JSON_TYPE "application/json"
 
 typedef struct {
     const char *name, *value; /* percent-decoded; value is "" where there is none */

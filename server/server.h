@@ -23,6 +23,7 @@ typedef struct smrf_metrics_page smrf_metrics_page_t;
 struct smrf_module {
     const smrf_route_t *routes;
     size_t route_count;
+    bool inflates; /* its routes deal with Content-Encoding, which is otherwise refused */
 
     /* Before the loop runs, so it may block briefly. *state is then the module's own. On failure
      * the daemon exits, having called stop if *state was set. */

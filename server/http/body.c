@@ -64,6 +64,12 @@ smrf_status_t smrf_body_admit(smrf_call_t *call, smrf_error_t *error)
         return smrf_fail(error, SMRF_MALFORMED, "bad_framing",
                          "send either Content-Length or Transfer-Encoding: chunked");
 
+    const char *encoding = smrf_exchange_header(exchange, "Content-Encoding");
+    if (encoding && strcasecmp(encoding, "identity") != 0 && is_kept(call) &&
+        !call->module->inflates)
+        return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_encoding",
+                         "Content-Encoding is \"%.80s\"; send this body uncompressed", encoding);
+
     const smrf_body_t kind = exchange->route->body;
     const size_t large = (size_t)exchange->server->settings->max_body_mb << 20;
     const bool is_large = kind == SMRF_BODY_LARGE || kind == SMRF_BODY_IGNORED;

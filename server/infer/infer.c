@@ -45,8 +45,8 @@ smrf_status_t smrf_reply_artifact(smrf_exchange_t *exchange, smrf_error_t *error
     return status;
 }
 
-static smrf_status_t answer_request(smrf_exchange_t *exchange, smrf_error_t *error,
-                                    const smrf_artifact_t *artifact, smrf_request_t *request)
+smrf_status_t smrf_exchange_infer(smrf_exchange_t *exchange, smrf_error_t *error,
+                                  smrf_request_t *request, smrf_answer_fn *reply, const void *data)
 {
     smrf_server_t *server = exchange->server;
     const smrf_held_model_t *held = NULL;
@@ -61,17 +61,22 @@ static smrf_status_t answer_request(smrf_exchange_t *exchange, smrf_error_t *err
         request->model = held->model;
         request->model_name = held->name;
         request->stored_camera = camera ? smrf_bytes_of(camera) : (smrf_bytes_t){0};
-        smrf_request_want(request, artifact);
         status = smrf_worker_run(&answer, error, server, exchange->worker, request);
     }
     if (status == SMRF_OK) {
         answer.queue_ms = exchange->queue_ms;
         smrf_metrics_stage(server->metrics, "queue", answer.queue_ms);
-        status = smrf_reply_artifact(exchange, error, artifact, &answer);
+        status = reply(exchange, error, &answer, data);
     }
     free(camera);
     smrf_registry_release(held);
     return status;
+}
+
+static smrf_status_t reply_with(smrf_exchange_t *exchange, smrf_error_t *error,
+                                const smrf_answer_t *answer, const void *artifact)
+{
+    return smrf_reply_artifact(exchange, error, artifact, answer);
 }
 
 static smrf_status_t infer(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -87,8 +92,10 @@ static smrf_status_t infer(smrf_exchange_t *exchange, smrf_error_t *error)
     if (status == SMRF_OK)
         status = smrf_parts_parse(&parts, error, smrf_exchange_header(exchange, "Content-Type"),
                                   (smrf_bytes_t){exchange->body, exchange->body_size});
-    if (status == SMRF_OK)
-        status = answer_request(exchange, error, artifact, &request);
+    if (status == SMRF_OK) {
+        smrf_request_want(&request, artifact);
+        status = smrf_exchange_infer(exchange, error, &request, reply_with, artifact);
+    }
     smrf_parts_release(&parts);
     return status;
 }

@@ -147,9 +147,9 @@ class Daemon:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) / 1024
 
-    def metric(self, sample: str) -> float:
-        """The value of a sample such as 'running{queue="worker"}'; 0 where absent."""
-        lines = self.get("/metrics").text.splitlines()
+    def metric(self, sample: str, token: str | None = None) -> float:
+        """The value of a sample such as 'queue_running{queue="worker"}'; 0 where absent."""
+        lines = self.get("/metrics", token=token).text.splitlines()
         values = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
         return float(values.get(f"stereomrf_{sample}", 0))
 
