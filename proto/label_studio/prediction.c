@@ -1,0 +1,182 @@
+#include "proto/label_studio/prediction.h"
+
+#include "core/image/regions.h"
+#include "proto/decimal.h"
+#include "proto/json.h"
+#include "proto/masks/brush.h"
+#include "proto/masks/polygons.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define POLYGON_TOLERANCE_PX 1.0
+
+typedef struct {
+    smrf_buffer_t *out;
+    const smrf_ls_prediction_t *prediction;
+    smrf_map_u8_t labels;
+    double belief[SMRF_MAX_CLASSES]; /* summed over each class's pixels */
+    int area[SMRF_MAX_CLASSES];
+    int regions;
+} writer_t;
+
+static int run_at(const smrf_runs_t *runs, smrf_pixel_t pixel)
+{
+    int run = runs->row_start[pixel.y];
+    while (runs->items[run].end <= pixel.x)
+        run++;
+    return run;
+}
+
+/* Paints the piece of the hint's class that lies under it, cut to its box if it has one. A "not
+ * this" with nothing positive beside it keeps the whole class, less what it took away. */
+static void keep_object(smrf_map_u8_t kept, smrf_map_u8_t labels, const smrf_regions_t *regions,
+                        const smrf_hint_t *hint)
+{
+    const smrf_pixel_t a = hint->points[0], b = hint->points[hint->point_count - 1];
+    const int root =
+        regions->root[run_at(&regions->runs, (smrf_pixel_t){(a.x + b.x) / 2, (a.y + b.y) / 2})];
+    const bool boxed = hint->point_count > 1 && !hint->negative;
+    const smrf_pixel_t first = boxed ? a : (smrf_pixel_t){0, 0};
+    const smrf_pixel_t last = boxed ? b : (smrf_pixel_t){labels.width - 1, labels.height - 1};
+    for (int y = first.y; y <= last.y; y++) {
+        for (int i = regions->runs.row_start[y]; i < regions->runs.row_start[y + 1]; i++) {
+            const smrf_run_t run = regions->runs.items[i];
+            const int from = smrf_max(run.first, first.x), to = smrf_min(run.end, last.x + 1);
+            if (from < to && SMRF_ROW(labels, y)[from] == hint->label &&
+                (hint->negative || regions->root[i] == root))
+                memset(SMRF_ROW(kept, y) + from, hint->label, (size_t)(to - from));
+        }
+    }
+}
+
+/* The labels of the prompted objects alone; data is NULL when memory runs out. */
+static smrf_map_u8_t prompted_objects(smrf_arena_t *arena, smrf_map_u8_t labels,
+                                      const smrf_ls_prompts_t *prompts)
+{
+    const smrf_map_u8_t kept = smrf_arena_map_u8(arena, labels.width, labels.height);
+    const smrf_map_u16_t wide = smrf_arena_map_u16(arena, labels.width, labels.height);
+    if (arena->failed)
+        return (smrf_map_u8_t){0};
+    memset(kept.data, SMRF_NO_LABEL, (size_t)(kept.stride * kept.height));
+    for (int y = 0; y < labels.height; y++)
+        for (int x = 0; x < labels.width; x++)
+            SMRF_ROW(wide, y)[x] = SMRF_ROW(labels, y)[x];
+    smrf_regions_t regions;
+    if (!smrf_regions_find(&regions, arena, &wide, 0))
+        return (smrf_map_u8_t){0};
+
+    bool wanted[SMRF_MAX_CLASSES] = {0};
+    const smrf_hint_t *hints = prompts->hints;
+    for (int i = 0; i < prompts->count; i++)
+        wanted[hints[i].label] |= !hints[i].negative;
+    for (int i = 0; i < prompts->count; i++)
+        if (!hints[i].negative || !wanted[hints[i].label])
+            keep_object(kept, labels, &regions, &hints[i]);
+    return kept;
+}
+
+static void measure_classes(writer_t *writer)
+{
+    const smrf_result_t *result = writer->prediction->result;
+    for (int y = 0; y < result->height; y++) {
+        const uint8_t *labels = SMRF_ROW(writer->labels, y);
+        const uint16_t *segments = SMRF_ROW(result->segments, y);
+        for (int x = 0, end; x < result->width; x = end) {
+            for (end = x + 1;
+                 end < result->width && segments[end] == segments[x] && labels[end] == labels[x];)
+                end++;
+            if (labels[x] == SMRF_NO_LABEL)
+                continue;
+            writer->area[labels[x]] += end - x;
+            writer->belief[labels[x]] +=
+                (double)(end - x) * result->beliefs[segments[x] * result->class_count + labels[x]];
+        }
+    }
+}
+
+static void write_member(smrf_buffer_t *out, const char *before, json_t *value)
+{
+    smrf_buffer_puts(out, before);
+    smrf_json_write(out, json_incref(value));
+}
+
+/* Everything up to the region's geometry, which the caller adds before closing two objects. Ids are
+ * random because Label Studio replaces a region whose id it has seen. */
+static void open_region(writer_t *writer, int label)
+{
+    const smrf_ls_config_t *config = writer->prediction->config;
+    const char *type = config->polygons ? "polygonlabels" : "brushlabels";
+    smrf_buffer_t *out = writer->out;
+    smrf_buffer_printf(out,
+                       "%s{\"id\":\"%08x%04x\",\"type\":\"%s\",\"original_width\":%d,"
+                       "\"original_height\":%d,\"image_rotation\":0%s",
+                       writer->regions ? "," : "", randombytes_random(), writer->regions, type,
+                       writer->labels.width, writer->labels.height,
+                       config->image_list ? ",\"item_index\":0" : "");
+    writer->regions++;
+    write_member(out, ",\"from_name\":", config->from_name);
+    write_member(out, ",\"to_name\":", config->to_name);
+    smrf_decimal_write(out, ",\"score\":", writer->belief[label] / writer->area[label], 4);
+    smrf_buffer_printf(out, ",\"value\":{\"%s\":", type);
+    write_member(out, "[", config->names[label]);
+    smrf_buffer_puts(out, "]");
+}
+
+static bool write_brushes(writer_t *writer)
+{
+    smrf_buffer_t code = {0};
+    for (int label = 0; label < SMRF_MAX_CLASSES && !code.failed; label++) {
+        if (writer->area[label] == 0 || !writer->prediction->config->names[label])
+            continue;
+        smrf_buffer_clear(&code);
+        smrf_brush_write(&code, writer->labels, label);
+        open_region(writer, label);
+        for (size_t i = 0; i < code.size; i++)
+            smrf_decimal_write(writer->out, i ? "," : ",\"format\":\"rle\",\"rle\":[", code.data[i],
+                               0);
+        smrf_buffer_puts(writer->out, "]}}");
+    }
+    const bool failed = code.failed;
+    smrf_buffer_release(&code);
+    return !failed;
+}
+
+static bool write_polygons(writer_t *writer, smrf_arena_t *arena)
+{
+    smrf_polygons_t polygons;
+    if (!smrf_polygons_trace(&polygons, arena, writer->labels, POLYGON_TOLERANCE_PX))
+        return false;
+    for (int p = 0; p < polygons.count; p++) {
+        const smrf_polygon_t *polygon = &polygons.items[p];
+        if (!writer->prediction->config->names[polygon->label])
+            continue;
+        open_region(writer, polygon->label);
+        for (int i = 0; i < polygon->count; i++) {
+            const smrf_corner_t corner = polygon->corners[i];
+            smrf_decimal_write(writer->out, i ? "],[" : ",\"closed\":true,\"points\":[[",
+                               100.0 * corner.x / writer->labels.width, 4);
+            smrf_decimal_write(writer->out, ",", 100.0 * corner.y / writer->labels.height, 4);
+        }
+        smrf_buffer_puts(writer->out, "]]}}");
+    }
+    return true;
+}
+
+smrf_status_t smrf_ls_prediction_write(smrf_buffer_t *out, smrf_error_t *error, smrf_arena_t *arena,
+                                       const smrf_ls_prediction_t *prediction)
+{
+    writer_t writer = {.out = out, .prediction = prediction, .labels = prediction->result->labels};
+    if (prediction->prompts)
+        writer.labels = prompted_objects(arena, writer.labels, prediction->prompts);
+    if (!writer.labels.data)
+        return smrf_fail_memory(error);
+    measure_classes(&writer);
+    smrf_buffer_printf(out, "{\"model_version\":\"%s\"", prediction->version);
+    smrf_decimal_write(out, ",\"score\":", 1 - prediction->result->uncertainty, 4);
+    smrf_buffer_puts(out, ",\"result\":[");
+    if (!(prediction->config->polygons ? write_polygons(&writer, arena) : write_brushes(&writer)))
+        return smrf_fail_memory(error);
+    smrf_buffer_puts(out, "]}");
+    return smrf_buffer_check(out, error);
+}

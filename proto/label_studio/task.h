@@ -1,0 +1,32 @@
+/* A Label Studio task, and the prompts that come with an interactive call. */
+#ifndef SMRF_LABEL_STUDIO_TASK_H
+#define SMRF_LABEL_STUDIO_TASK_H
+
+#include "core/refine/refine.h"
+#include "proto/label_studio/config.h"
+
+#define SMRF_LS_MAX_PROMPTS 256
+
+/* The strings are borrowed from the task's JSON. */
+typedef struct {
+    json_int_t id;
+    const char *images[2]; /* left and right, as the task's data has them */
+    const char *camera;    /* NULL where the task names none */
+} smrf_ls_task_t;
+
+smrf_status_t smrf_ls_task_read(smrf_ls_task_t *task, smrf_error_t *error, const json_t *object,
+                                const smrf_ls_config_t *config, const char *right_key);
+
+/* The hints point into the struct, so it must not be copied. */
+typedef struct {
+    int count;
+    smrf_hint_t hints[SMRF_LS_MAX_PROMPTS];
+    smrf_pixel_t points[SMRF_LS_MAX_PROMPTS][2];
+} smrf_ls_prompts_t;
+
+/* Reads the key points and rectangles among params.context.result, for a frame of this size. */
+smrf_status_t smrf_ls_prompts_read(smrf_ls_prompts_t *prompts, smrf_error_t *error,
+                                   const json_t *regions, const smrf_ls_config_t *config, int width,
+                                   int height);
+
+#endif
