@@ -204,10 +204,13 @@ static json_t *describe(json_t *named, const smrf_operation_t *operation)
     json_t *success = doc->reply ? json_pack("{ss so}", "description", "Success", "content",
                                              content_of(named, doc->reply_type, doc->reply))
                                  : json_pack("{ss}", "description", "Success");
-    json_t *object = json_pack(
-        "{so ss* so s{so s{ss}} so*}", "operationId", id_of(operation), "summary", doc->summary,
-        "parameters", parameters_of(operation), "responses", status, success, "default", "$ref",
-        "#/components/responses/Problem", "security", operation->open ? json_array() : NULL);
+    json_t *failure = doc->failure ? json_pack("{ss so}", "description", "A failure", "content",
+                                               content_of(named, NULL, doc->failure))
+                                   : json_pack("{ss}", "$ref", "#/components/responses/Problem");
+    json_t *object =
+        json_pack("{so ss* so s{so so} so*}", "operationId", id_of(operation), "summary",
+                  doc->summary, "parameters", parameters_of(operation), "responses", status,
+                  success, "default", failure, "security", operation->open ? json_array() : NULL);
     if (!doc->body ||
         json_object_set_new(object, "requestBody",
                             json_pack("{sb so}", "required", true, "content",

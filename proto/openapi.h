@@ -27,6 +27,7 @@ typedef struct {
     int status;                   /* of success; 200 unless given */
     const char *reply;            /* a schema, or SMRF_REPLY_ARTIFACT */
     const char *reply_type;       /* JSON unless given */
+    const char *failure; /* a schema, for a route whose errors are JSON of another protocol */
 } smrf_route_doc_t;
 
 /* The reply is the file that the path's {artifact} names. */
