@@ -68,6 +68,8 @@ def artifacts(rig: Rig, size: str) -> dict[str, float]:
         names = next(item for item in route["parameters"] if item["name"] == "artifact")["schema"][
             "enum"
         ]
+        if disparities_for(size) > 255:
+            names.remove("disparity.png")  # which cannot hold them
         actions = {name: sender(daemon, f"/v1/infer/{name}", files=files) for name in names}
         return time_all(rig, daemon, actions)
 
