@@ -114,10 +114,10 @@ void smrf_entries_numbers(double *values, smrf_entries_t *entries, const char *n
     if (!entry)
         smrf_entries_fail(entries, "calibration_incomplete", "calib has no %.*s", size, names);
     else if (entry->word[0])
-        smrf_entries_fail(entries, "bad_calibration",
-                          "calib's %.*s holds \"%s\", which is not a finite number; mend the file, "
-                          "or send fx, fy, cx, cy and baseline_m in its place",
-                          size, names, entry->word);
+        smrf_entries_fail(
+            entries, "bad_calibration",
+            "calib's %.*s holds \"%s\", which is not a finite number; " SMRF_CALIB_CURE, size,
+            names, entry->word);
     else if (entry->count != count)
         smrf_entries_fail(entries, "bad_calibration", "calib's %.*s has %d numbers, not %d%s", size,
                           names, entry->count, count,

@@ -9,6 +9,7 @@
 #define SMRF_ENTRY_NAME 64
 #define SMRF_MAX_ENTRIES 1024
 #define SMRF_ANY_FILE (-1)
+#define SMRF_CALIB_CURE "mend the file, or send fx, fy, cx, cy and baseline_m in its place"
 
 typedef struct {
     char name[SMRF_ENTRY_NAME];

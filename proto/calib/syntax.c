@@ -1,6 +1,7 @@
 #include "proto/calib/syntax.h"
 
 #include "proto/calib/stored.h"
+#include "proto/json.h"
 
 #include <ctype.h>
 #include <expat.h>
@@ -163,10 +164,10 @@ static void add_json(smrf_entries_t *entries, json_t *value, const char *name, b
 
 static json_t *parse_json(smrf_entries_t *entries, const char *text)
 {
-    json_error_t problem;
-    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
-    if (!root)
-        fail_syntax(entries, "JSON", (size_t)problem.line, problem.text);
+    smrf_error_t problem;
+    json_t *root = NULL;
+    if (smrf_json_parse(&root, &problem, "calib", smrf_bytes_of(text)) != SMRF_OK)
+        smrf_entries_fail(entries, "bad_calibration", "%s; " SMRF_CALIB_CURE, problem.detail);
     else if (json_object_get(root, SMRF_STORED_CAMERA_KEY))
         return root;
     else
