@@ -73,8 +73,12 @@ static void check_drained(uv_timer_t *timer)
         work += smrf_queue_load_total(smrf_queue_load(server->queues[place]));
     if (!work)
         uv_stop(server->loop);
-    else if (overdue)
-        smrf_http_abandon(server->http);
+    if (!work || !overdue)
+        return;
+    smrf_http_abandon(server->http);
+    for (int i = 0; i < process->module_count; i++)
+        if (smrf_modules[i]->abandon)
+            smrf_modules[i]->abandon(server->states[i]);
 }
 
 /* The socket stays open meanwhile, so that /readyz can say why requests are refused. */

@@ -32,6 +32,9 @@ struct smrf_module {
     /* On the loop, at SIGTERM: take on no new work. */
     void (*drain)(void *state);
 
+    /* On the loop, again and again once the drain is overdue: cancel the tasks that run. */
+    void (*abandon)(void *state);
+
     /* After every request and task has ended and every queue has closed. A libuv handle is closed
      * here, and freed in its callback. */
     void (*stop)(void *state);

@@ -52,13 +52,21 @@ static bool cut_value(smrf_bytes_t *value)
     return true;
 }
 
+static bool is_word(smrf_bytes_t text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalnum(text.data[i]) && text.data[i] != '-' && text.data[i] != '_')
+            return false;
+    return true;
+}
+
 /* The line is never shown: it may hold a secret. seen has a bit a field. */
 static smrf_status_t parse_line(smrf_settings_t *settings, uint64_t *seen, smrf_error_t *error,
                                 smrf_bytes_t line)
 {
     const bool has_equals = memchr(line.data, '=', line.size);
     const smrf_bytes_t name = smrf_bytes_trim(smrf_bytes_split(&line, '='));
-    if (!has_equals || !cut_value(&line) || line.size >= SMRF_SETTING_BYTES)
+    if (!has_equals || !is_word(name) || !cut_value(&line) || line.size >= SMRF_SETTING_BYTES)
         return smrf_fail(error, SMRF_MALFORMED, "bad_config",
                          "expected name = value, with a value under %d bytes", SMRF_SETTING_BYTES);
     const smrf_field_t *field = NULL;

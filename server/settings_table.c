@@ -69,4 +69,7 @@ const smrf_field_t smrf_setting_fields[] = {
     {0},
 };
 
+_Static_assert(sizeof smrf_setting_fields / sizeof *smrf_setting_fields <= 64,
+               "the config reader keeps one bit a setting");
+
 const char *const smrf_secret_settings[] = {"nats_url", "label_studio_token", NULL};

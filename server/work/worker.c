@@ -157,14 +157,22 @@ static bool wait_for_share(smrf_workers_t *workers, slot_t *slot, size_t bytes)
     return true;
 }
 
-smrf_status_t smrf_worker_reserve(smrf_worker_t *worker, smrf_error_t *error, size_t bytes)
+smrf_status_t smrf_workers_check(const smrf_workers_t *workers, smrf_error_t *error, size_t bytes)
 {
-    smrf_workers_t *workers = worker->workers;
     if (bytes > workers->plan.budget_bytes)
         return smrf_fail(error, SMRF_TOO_LARGE, "memory_budget_exceeded",
                          "this pair needs up to %zu MB and the daemon's memory-mb is %zu; send "
                          "smaller images or set max_disparity",
                          (bytes >> 20) + 1, workers->plan.budget_bytes >> 20);
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_worker_reserve(smrf_worker_t *worker, smrf_error_t *error, size_t bytes)
+{
+    smrf_workers_t *workers = worker->workers;
+    const smrf_status_t status = smrf_workers_check(workers, error, bytes);
+    if (status != SMRF_OK)
+        return status;
 
     slot_t *slot = (slot_t *)worker;
     pthread_mutex_lock(&workers->lock);

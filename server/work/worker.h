@@ -20,6 +20,9 @@ typedef struct {
  * cancelled. */
 smrf_status_t smrf_worker_reserve(smrf_worker_t *worker, smrf_error_t *error, size_t bytes);
 
+/* Fails where the whole budget is less than this. */
+smrf_status_t smrf_workers_check(const smrf_workers_t *workers, smrf_error_t *error, size_t bytes);
+
 typedef struct {
     int count, threads; /* threads is the most for one pair */
     int cores;          /* shared out among the pairs that run at once */

@@ -10,7 +10,15 @@ Pixels = NDArray[np.uint8]
 
 WALL_DISPARITY = 4
 BOX_DISPARITY = 9
-CALIB = b"P0: 120 0 48 0 0 120 32 0 0 0 1 0\nP1: 120 0 48 -60 0 120 32 0 0 0 1 0\n"
+
+
+def calib(width: int = 96, height: int = 64) -> bytes:
+    """KITTI's odometry form: fx 120, a baseline of 0.5 m, and the principal point in the middle."""
+    rows = [f"120 0 {width / 2:g} {shift} 0 120 {height / 2:g} 0 0 0 1 0" for shift in (0, -60)]
+    return f"P0: {rows[0]}\nP1: {rows[1]}\n".encode()
+
+
+CALIB = calib()
 
 
 def texture(random: np.random.Generator, width: int, height: int) -> Pixels:
@@ -48,6 +56,6 @@ def _encoded(width: int, height: int, seed: int) -> tuple[bytes, ...]:
 
 
 def pair_files(width: int = 96, height: int = 64, seed: int = 0) -> dict[str, bytes]:
-    """The parts of a request: fx 120 and a baseline of 0.5 m, with no stated size."""
+    """The parts of a request."""
     left, right = _encoded(width, height, seed)
-    return {"left": left, "right": right, "calib": CALIB}
+    return {"left": left, "right": right, "calib": calib(width, height)}
