@@ -9,9 +9,10 @@
  *
  * Nw leaves zeta out, Nw2D takes the place in the image, and Nw3D the place in space.
  *
- * Departures: segments belong to the left view, not the right; a place in the image is a share of
- * its width and height, so that it needs no calibration; Dist, whose unit the paper leaves open, is
- * in metres.
+ * Departures: phi is multiplied by the class's share of the training segments, without which rare
+ * classes claim far too much; segments belong to the left view, not the right; a place in the image
+ * is a share of its width and height, so that it needs no calibration; Dist, whose unit the paper
+ * leaves open, is in metres.
  */
 #include "core/label/yu.h"
 

@@ -1,12 +1,13 @@
 #include "core/learn/gmms.h"
 
+#include "core/base/exp_log.h"
 #include "core/label/yu.h"
 #include "core/learn/em.h"
 
 #define MAX_POINTS 12000
 
 /* About the square of each observation's error: in Luv, in image sides, in metres. */
-static const float blurs[SMRF_OBSERVATIONS] = {1.0f, 1e-4f, 1e-2f};
+static const float blurs[SMRF_OBSERVATIONS] = {1.0f, 1e-4f, 3e-3f};
 
 static bool add_point(smrf_reservoir_t *reservoir, smrf_arena_t *arena, smrf_random_t *random,
                       smrf_vec3_t point)
@@ -55,11 +56,25 @@ static void fit_one(void *opaque, int task, int thread)
                  job->observations->random.state + (uint64_t)task);
 }
 
+/* Every variant reads the colour mixtures, so they carry each class's prior. */
+static void weigh_by_priors(smrf_model_t *model, const smrf_observations_t *observations)
+{
+    float total = 0;
+    for (int c = 0; c < model->class_count; c++)
+        total += (float)observations->of[c][SMRF_OBSERVE_COLOUR].seen;
+    for (int c = 0; c < model->class_count; c++) {
+        const float seen = (float)observations->of[c][SMRF_OBSERVE_COLOUR].seen;
+        for (int k = 0; seen > 0 && k < SMRF_GMM_COMPONENTS; k++)
+            model->gmms[c][SMRF_OBSERVE_COLOUR].log_peak[k] += smrf_log(seen / total);
+    }
+}
+
 void smrf_gmms_learn(smrf_model_t *model, smrf_pool_t *pool,
                      const smrf_observations_t *observations)
 {
     job_t job = {model, observations};
     smrf_pool_run(pool, model->class_count * SMRF_OBSERVATIONS, fit_one, &job);
+    weigh_by_priors(model, observations);
     model->variants = 0;
     for (int c = 0; c < model->class_count; c++) {
         if (observations->of[c][SMRF_OBSERVE_COLOUR].seen > 0)

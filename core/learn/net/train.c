@@ -113,6 +113,8 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
     smrf_float_net_quantise(&model->net, &trainer->net, offsets, gain);
     smrf_training_report(training, "training the net", total, total);
     model->net.uses_depth = trainer->stock.by_depth[1].count > 0;
+    if (knob("FLAT", 0) >= 1)
+        model->net.uses_depth = 0; // KNOB
     model->variants |= 1u << SMRF_VARIANT_LEARNED;
     return true;
 }
