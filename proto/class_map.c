@@ -104,9 +104,9 @@ static smrf_status_t read_name(smrf_class_map_t *map, smrf_error_t *error, const
 {
     const smrf_bytes_t name = smrf_bytes_trim(smrf_bytes_of(text));
     const int label = map->count;
-    if (name.size == 0 || name.size >= SMRF_CLASS_MAP_NAME_BYTES)
+    if (name.size == 0 || name.size >= SMRF_CLASS_NAME_BYTES)
         return bad_map(error, "the name of class %d has %zu bytes; it needs 1 to %d", label,
-                       name.size, SMRF_CLASS_MAP_NAME_BYTES - 1);
+                       name.size, SMRF_CLASS_NAME_BYTES - 1);
     for (size_t i = 0; i < name.size; i++)
         if (name.data[i] < ' ' || name.data[i] == 0x7f)
             return bad_map(error, "the name of class %d holds a control character", label);
@@ -205,6 +205,14 @@ smrf_status_t smrf_class_map_read(smrf_class_map_t *map, smrf_error_t *error, co
 smrf_status_t smrf_class_map_street(smrf_class_map_t *map, smrf_error_t *error)
 {
     return smrf_class_map_read(map, error, street_file().data, street_file().size);
+}
+
+void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model)
+{
+    *map = (smrf_class_map_t){.count = model->class_count};
+    memcpy(map->names, model->class_names, sizeof map->names);
+    memcpy(map->colours, model->class_colours, sizeof map->colours);
+    smrf_class_map_use_indices(map);
 }
 
 char *smrf_class_map_write(const smrf_class_map_t *map)

@@ -8,18 +8,17 @@
 #ifndef SMRF_PROTO_CLASS_MAP_H
 #define SMRF_PROTO_CLASS_MAP_H
 
-#include "core/stereomrf.h"
+#include "core/model.h"
 
 #define SMRF_CLASS_MAP_MAX_BYTES (1 << 20)
 #define SMRF_CLASS_MAP_MAX_SOURCES 1024
-#define SMRF_CLASS_MAP_NAME_BYTES 64 /* with the NUL */
 
 /* A source is an id from 0 to 65535, or this flag with a colour as 0xRRGGBB. */
 #define SMRF_SOURCE_COLOUR (1u << 24)
 
 typedef struct {
     int count, source_count;
-    char names[SMRF_MAX_CLASSES][SMRF_CLASS_MAP_NAME_BYTES];
+    char names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES];
     uint8_t colours[SMRF_MAX_CLASSES][3];
     uint32_t sources[SMRF_CLASS_MAP_MAX_SOURCES];
     uint8_t source_classes[SMRF_CLASS_MAP_MAX_SOURCES];
@@ -39,6 +38,9 @@ smrf_status_t smrf_class_map_read(smrf_class_map_t *map, smrf_error_t *error, co
 
 /* config/classes/street.json: the default seven classes, from Cityscapes' ids and colours. */
 smrf_status_t smrf_class_map_street(smrf_class_map_t *map, smrf_error_t *error);
+
+/* A model's classes, each read from its index or its colour. */
+void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model);
 
 /* Forgets the ids, so that each class is read from its index or its colour. */
 void smrf_class_map_use_indices(smrf_class_map_t *map);

@@ -1,4 +1,5 @@
 /* stereomrf: the command line. */
+#include "clients/cli/eval/eval.h"
 #include "clients/cli/flags.h"
 #include "clients/cli/infer.h"
 #include "clients/cli/render.h"
@@ -17,6 +18,7 @@ static const struct {
 } commands[] = {
     {"infer", smrf_infer_main, "labels and disparity for a pair, or for folders of pairs"},
     {"train", smrf_train_main, "learns a model from folders of labelled frames"},
+    {"eval", smrf_eval_main, "scores labels and disparity against folders with the truth"},
     {"upload", smrf_upload_main, "follows a folder of pairs and sends each to a daemon as a job"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
     {"token", smrf_token_main, "make, list and revoke the daemon's access tokens"},

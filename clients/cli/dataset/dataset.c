@@ -92,22 +92,23 @@ static const char *unique_name(smrf_dataset_t *dataset, int folder, const char *
     return smrf_layout_keep(&dataset->memory, text, strlen(text));
 }
 
-static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error, int index)
+static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
+                                 const smrf_dataset_options_t *options, int index)
 {
     smrf_dataset_folder_t *folder = &dataset->folders[index];
     const smrf_listing_t *listing = &folder->listing;
-    const bool infer = dataset->use == SMRF_DATASET_INFER;
+    const bool infer = options->use == SMRF_DATASET_INFER;
     if (listing->stray_labels && !infer)
         return smrf_fail(error, SMRF_UNUSABLE, "missing_left",
                          "%s has no left image of the same name", listing->stray_labels);
     for (int i = 0; i < listing->count; i++) {
         smrf_dataset_item_t item = listing->items[i];
-        if (infer)
-            item.labels = item.disparity = NULL;
-        else if (!item.labels && !item.disparity)
+        item.labels = infer || options->without_labels ? NULL : item.labels;
+        item.disparity = infer || options->without_disparity ? NULL : item.disparity;
+        if (!infer && !item.labels && !item.disparity)
             continue;
         const bool left_only =
-            dataset->use == SMRF_DATASET_TRAIN && !listing->has_right_views && item.labels;
+            options->use == SMRF_DATASET_TRAIN && !listing->has_right_views && item.labels;
         if (!item.right && !left_only)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);
@@ -123,13 +124,25 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error, i
     return dataset->memory.failed ? smrf_fail_memory(error) : SMRF_OK;
 }
 
+static smrf_status_t use_calibration(smrf_dataset_t *dataset, smrf_error_t *error,
+                                     const char *const paths[SMRF_CALIB_MAX_FILES])
+{
+    for (int k = 0; k < SMRF_CALIB_MAX_FILES && paths[k] && *paths[k]; k++) {
+        const char *path = smrf_layout_keep(&dataset->memory, paths[k], strlen(paths[k]));
+        for (int i = 0; i < dataset->count; i++) {
+            dataset->items[i].calib[k] = path;
+            dataset->items[i].calib_count = k + 1;
+        }
+    }
+    return dataset->memory.failed ? smrf_fail_memory(error) : SMRF_OK;
+}
+
 smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
                                 const smrf_dataset_options_t *options)
 {
     static const char *const splits[] = {
         [SMRF_DATASET_INFER] = NULL, [SMRF_DATASET_TRAIN] = "train", [SMRF_DATASET_EVAL] = "val"};
     *dataset = (smrf_dataset_t){
-        .use = options->use,
         .calibration = options->calibration ? *options->calibration : smrf_calib_source_default(),
         .rectifiers = smrf_rectifier_cache_create(),
         .folder_count = options->folder_count,
@@ -149,7 +162,9 @@ smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
     if (!dataset->items)
         return smrf_fail_memory(error);
     for (int i = 0; i < dataset->folder_count && status == SMRF_OK; i++)
-        status = take_frames(dataset, error, i);
+        status = take_frames(dataset, error, options, i);
+    if (status == SMRF_OK)
+        status = use_calibration(dataset, error, options->calib_paths);
     if (status == SMRF_OK && options->use != SMRF_DATASET_INFER)
         status = choose_readers(dataset, error, options);
     return status;

@@ -24,8 +24,11 @@ typedef struct {
     int folder_count;
     const char *class_map_path;      /* optional: --classes */
     const smrf_class_map_t *classes; /* optional: labels are read as these, matched by name */
+    /* Optional: --calib, in place of the folders' own. NULL or "" is none. */
+    const char *calib_paths[SMRF_CALIB_MAX_FILES];
     /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
     const smrf_calib_source_t *calibration;
+    bool without_labels, without_disparity; /* leave that truth out */
 } smrf_dataset_options_t;
 
 /* One frame's files. NULL where there is none. */
@@ -45,7 +48,6 @@ typedef struct {
     smrf_class_map_t classes;   /* what loaded labels index; empty for SMRF_DATASET_INFER */
     uint64_t class_pixels[SMRF_MAX_CLASSES]; /* filled by smrf_dataset_check */
 
-    smrf_dataset_use_t use;
     smrf_calib_source_t calibration; /* its files stay borrowed from the options */
     smrf_rectifier_cache_t *rectifiers;
     int folder_count;
@@ -78,5 +80,16 @@ smrf_status_t smrf_dataset_check(smrf_dataset_t *dataset, smrf_error_t *error, i
 smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
                                 const smrf_dataset_t *dataset, int index);
 void smrf_sample_release(smrf_sample_t *sample);
+
+/* Works on a loaded frame. thread is below the number of threads. */
+typedef smrf_status_t smrf_sample_visit_fn(void *data, smrf_error_t *error, smrf_sample_t *sample,
+                                           int index, int thread);
+
+/* Loads and visits every frame, showing progress as task. The error is the earliest frame's. */
+smrf_status_t smrf_dataset_visit(smrf_error_t *error, const smrf_dataset_t *dataset, int threads,
+                                 const char *task, smrf_sample_visit_fn *visit, void *data);
+
+/* Puts a file's name before the detail of an error about its content, and returns status. */
+smrf_status_t smrf_dataset_blame(smrf_error_t *error, smrf_status_t status, const char *path);
 
 #endif

@@ -10,7 +10,4 @@ struct smrf_dataset_folder {
     int used; /* how many of its frames are in the data set */
 };
 
-/* Puts a file's name before the detail of an error about its content, and returns status. */
-smrf_status_t smrf_dataset_blame(smrf_error_t *error, smrf_status_t status, const char *path);
-
 #endif

@@ -1,0 +1,119 @@
+#include "server/annotate/training_folder.h"
+
+#include "proto/class_map.h"
+#include "proto/image/image.h"
+#include "proto/image/write.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const sides[] = {"left", "right"};
+
+static void add_file(smrf_zip_t *zip, const char *folder, const char *id, const char *extension,
+                     smrf_bytes_t bytes)
+{
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s.%s", folder, id, extension);
+    smrf_zip_add(zip, path, bytes);
+}
+
+/* Releases the buffer. */
+static void add_png(smrf_zip_t *zip, const char *folder, const char *id, smrf_buffer_t *png)
+{
+    zip->out->failed |= png->failed;
+    add_file(zip, folder, id, "png", smrf_buffer_bytes(png));
+    smrf_buffer_release(png);
+}
+
+static smrf_status_t add_as_sent(smrf_zip_t *zip, smrf_error_t *error, const char *id,
+                                 const smrf_part_t *part)
+{
+    smrf_image_header_t header;
+    const smrf_status_t status =
+        smrf_image_probe(&header, error, (smrf_image_file_t){part->name, part->bytes});
+    if (status != SMRF_OK)
+        return status;
+    const char *const extensions[] = {
+        [SMRF_PNG] = "png",
+        [SMRF_JPEG] = "jpg",
+        [SMRF_PNM] = smrf_bytes_start_with(part->bytes, "P5") ? "pgm" : "ppm",
+        [SMRF_PFM] = "pfm",
+    };
+    add_file(zip, part->name, id, extensions[header.format], part->bytes);
+    return SMRF_OK;
+}
+
+static smrf_status_t add_halves(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
+                                const char *id, const smrf_part_t *pair)
+{
+    smrf_image_t half;
+    const smrf_status_t status =
+        smrf_image_decode(&half, error, scratch, (smrf_image_file_t){pair->name, pair->bytes});
+    if (status != SMRF_OK)
+        return status;
+    half.width /= 2;
+    for (int side = 0; side < 2; side++) {
+        smrf_buffer_t png = {0};
+        smrf_png_write_image(&png, half);
+        add_png(zip, sides[side], id, &png);
+        half.data += (ptrdiff_t)half.width * half.channels;
+    }
+    return SMRF_OK;
+}
+
+/* One file holds all that the job was given: calib parts or a stored camera, numbers and a unit. */
+static smrf_status_t add_calibration(smrf_zip_t *zip, smrf_error_t *error, const char *id,
+                                     const smrf_request_t *inputs)
+{
+    smrf_calib_source_t source = smrf_options_calibration(&inputs->options);
+    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
+        const smrf_part_t *part = smrf_parts_find(inputs->parts, "calib", i);
+        const smrf_bytes_t file = part ? part->bytes : inputs->stored_camera;
+        if (part || (i == 0 && file.data))
+            source.files[source.file_count++] = (smrf_calib_file_t){file.data, file.size};
+    }
+    smrf_calibration_t calibration;
+    const smrf_status_t status = smrf_calibration_read(&calibration, error, &source);
+    if (calibration.mode_count > 0) {
+        char *text = smrf_calibration_store(&calibration);
+        zip->out->failed |= !text;
+        if (text)
+            add_file(zip, "calib", id, "json", smrf_bytes_of(text));
+        free(text);
+    }
+    smrf_calibration_release(&calibration);
+    return status;
+}
+
+smrf_status_t smrf_training_folder_add(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
+                                       const char *id, const smrf_request_t *inputs,
+                                       smrf_map_u8_t labels)
+{
+    smrf_buffer_t png = {0};
+    smrf_png_write_u8(&png, labels);
+    add_png(zip, "labels", id, &png);
+    smrf_status_t status = add_calibration(zip, error, id, inputs);
+    for (int i = 0; i < inputs->parts->count && status == SMRF_OK; i++) {
+        const smrf_part_t *part = &inputs->parts->items[i];
+        const smrf_bytes_t name = smrf_bytes_of(part->name);
+        if (smrf_bytes_are(name, "pair"))
+            status = add_halves(zip, error, scratch, id, part);
+        else if (smrf_bytes_are(name, sides[0]) || smrf_bytes_are(name, sides[1]) ||
+                 smrf_bytes_are(name, "mask"))
+            status = add_as_sent(zip, error, id, part);
+    }
+    return status == SMRF_OK ? smrf_buffer_check(zip->out, error) : status;
+}
+
+smrf_status_t smrf_training_folder_add_classes(smrf_zip_t *zip, smrf_error_t *error,
+                                               const smrf_model_t *classes)
+{
+    smrf_class_map_t map;
+    smrf_class_map_of_model(&map, classes);
+    char *text = smrf_class_map_write(&map);
+    if (!text)
+        return smrf_fail_memory(error);
+    smrf_zip_add(zip, "classes.json", smrf_bytes_of(text));
+    free(text);
+    return smrf_buffer_check(zip->out, error);
+}
