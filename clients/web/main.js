@@ -54,7 +54,7 @@ function showProgress() {
   viewer.redraw();
   showState(review);
   showHover(review, hovered);
-  jobs.show(saved.revision || saved.approved ? { ...job, corrections: saved } : job);
+  jobs.show(saved.version || saved.approved ? { ...job, corrections: saved } : job);
 }
 
 /**

@@ -15,7 +15,7 @@ import { decodeMap } from "./png.js";
  * @property {number} [radius]
  * @property {boolean} [spread]
  *
- * @typedef {{revision: number, hints: Hint[], approved: boolean}} Corrections
+ * @typedef {{version: number, hints: Hint[], approved: boolean}} Corrections
  * @typedef {{labels: Uint16Array, segments: Uint16Array, beliefs: number[][]}} Labelling
  * @typedef {{data: string}} Encoded
  *
@@ -148,8 +148,8 @@ export class Review {
     return this.#inTurn(async () => {
       if (!this.unsaved) return;
       const hints = this.hints;
-      const { revision } = await this.#change("PUT", "corrections", JSON.stringify({ hints }));
-      this.saved = { revision, hints, approved: false };
+      const { version } = await this.#change("PUT", "corrections", JSON.stringify({ hints }));
+      this.saved = { version, hints, approved: false };
     });
   }
 
@@ -157,8 +157,8 @@ export class Review {
   async approve(approved) {
     await this.save();
     await this.#inTurn(async () => {
-      const { revision } = await this.#change(approved ? "PUT" : "DELETE", "approval");
-      this.saved = { revision, hints: this.saved.hints, approved };
+      const { version } = await this.#change(approved ? "PUT" : "DELETE", "approval");
+      this.saved = { version, hints: this.saved.hints, approved };
     });
   }
 
@@ -170,7 +170,7 @@ export class Review {
    * @returns {Promise<Corrections>}
    */
   async #change(method, what, body) {
-    const headers = { "If-Match": `"${this.saved.revision}"` };
+    const headers = { "If-Match": `"${this.saved.version}"` };
     try {
       return await callJson(`${this.path}/${what}`, { method, body, headers });
     } catch (error) {
