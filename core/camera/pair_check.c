@@ -15,7 +15,7 @@
 #define LEAST_DRIFT 0.15 /* in pixels: below it, resampling gains the matcher nothing */
 #define WORTH_A_WARNING 0.9
 #define CLEAR_DISPARITY 1.5
-#define UNRELATED_LIKENESS 0.7
+#define UNRELATED_LIKENESS 0.38
 
 enum {
     ENOUGH_TEXTURE = 20,

@@ -25,7 +25,7 @@ enum {
     TOP_AREA = 40000, /* the most pixels in the smallest level... */
     TOP_SIDE = 32,    /* ...unless a side would fall under this */
     THUMBNAIL_WIDTH = 80,
-    THUMBNAIL_BANDS = 3,
+    THUMBNAIL_BANDS = 5,
     CELLS = 64,
     MARGIN = 3,
     MOST_STEPS = 4,
@@ -150,26 +150,18 @@ int smrf_survey_texture(const smrf_survey_t *survey, int side)
     return textured;
 }
 
-/* The correlation of some rows, each about its own mean so that sky over ground counts for nothing.
- */
+/* The correlation of slopes along some rows, in which sky over ground counts for nothing. */
 static double correlate_rows(const smrf_map_u8_t pair[2], int first, int end, int disparity)
 {
-    const int count = pair->width - abs(disparity);
     double ll = 1, rr = 1, lr = 0;
     for (int y = first; y < end; y++) {
-        const uint8_t *left = SMRF_ROW(pair[0], y) + smrf_max(disparity, 0);
-        const uint8_t *right = SMRF_ROW(pair[1], y) + smrf_max(-disparity, 0);
-        double l = 0, r = 0;
-        for (int x = 0; x < count; x++) {
-            l += left[x];
-            r += right[x];
-            ll += left[x] * left[x];
-            rr += right[x] * right[x];
-            lr += left[x] * right[x];
+        const uint8_t *left = SMRF_ROW(pair[0], y) + disparity, *right = SMRF_ROW(pair[1], y);
+        for (int x = 2; x < pair->width - disparity; x++) {
+            const int l = left[x] - left[x - 2], r = right[x] - right[x - 2];
+            ll += l * l;
+            rr += r * r;
+            lr += l * r;
         }
-        ll -= l * l / count;
-        rr -= r * r / count;
-        lr -= l * r / count;
     }
     return lr / sqrt(ll * rr);
 }
@@ -177,7 +169,7 @@ static double correlate_rows(const smrf_map_u8_t pair[2], int first, int end, in
 double smrf_survey_likeness(const smrf_survey_t *survey)
 {
     smrf_map_u8_t pair[2] = {survey->levels[0][survey->top], survey->levels[1][survey->top]};
-    while (pair->width > THUMBNAIL_WIDTH && pair->height >= 4 * THUMBNAIL_BANDS)
+    while (pair->width > THUMBNAIL_WIDTH && pair->height >= 2 * THUMBNAIL_BANDS)
         for (int side = 0; side < 2; side++)
             pair[side] = smrf_halve(&survey->context->scratch, survey->context, &pair[side]);
     if (!pair[0].data || !pair[1].data)
@@ -185,7 +177,7 @@ double smrf_survey_likeness(const smrf_survey_t *survey)
     double sum = 0;
     for (int band = 0; band < THUMBNAIL_BANDS; band++) {
         double best = 0;
-        for (int disparity = 0; disparity <= pair->width / 3; disparity++)
+        for (int disparity = 0; disparity <= pair->width * 2 / 5; disparity++)
             best =
                 fmax(best, correlate_rows(pair, band * pair->height / THUMBNAIL_BANDS,
                                           (band + 1) * pair->height / THUMBNAIL_BANDS, disparity));

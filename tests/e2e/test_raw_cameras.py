@@ -188,7 +188,7 @@ HARD = {
 
 @pytest.mark.plain_build
 def test_no_real_pair_is_refused(daemon, data):
-    assert {verdict(daemon, pair) for pair in real_pairs(data, 1)} == {"ok"}
+    assert {verdict(daemon, pair) for pair in real_pairs(data, 3)} == {"ok"}
 
 
 @pytest.mark.plain_build
