@@ -28,10 +28,10 @@ const SURE_TO_UNSURE = [
 const MOST_DOUBT = 0.75;
 
 const BOUNDARIES = {
-  coplanar: { name: "coplanar", colour: [150, 150, 150, 110] },
+  coplanar: { name: "coplanar", colour: [130, 130, 130, 170] },
   hinge: { name: "hinge", colour: [60, 230, 90] },
-  front: { name: "occlusion, near side", colour: [255, 60, 60] },
-  behind: { name: "occlusion, far side", colour: [70, 130, 255] },
+  front: { name: "occlusion, near side", colour: [255, 50, 50] },
+  behind: { name: "occlusion, far side", colour: [90, 0, 0] },
 };
 
 /**
@@ -83,8 +83,8 @@ function eachBorder(map, width, visit) {
 function labels(review) {
   const map = review.labelling.labels;
   const { pixels, packed } = lookUp(review, map, review.colours);
-  const white = pack([255, 255, 255]);
-  eachBorder(map, pixels.width, (first) => (packed[first] = white));
+  const paler = review.colours.map((colour) => pack(colour.map((level) => (level + 2 * 255) / 3)));
+  eachBorder(map, pixels.width, (first) => (packed[first] = paler[map[first]] ?? 0));
   const legend = review.result.classes.map((name, i) => ({ name, colour: review.colours[i] }));
   return { pixels, legend };
 }
@@ -143,14 +143,15 @@ async function boundaries(review) {
   }
   const map = review.unrefined.segments;
   const { pixels, packed } = lookUp(review, map, []);
-  const faint = pack(coplanar.colour);
+  const [shade, faint] = [pack([0, 0, 0, 140]), pack(coplanar.colour)];
+  packed.fill(shade);
   eachBorder(map, pixels.width, (first, second) => {
-    const colour = colours.get(key(map[first], map[second])) ?? 0;
+    const colour = colours.get(key(map[first], map[second])) ?? shade;
     if (colour === faint) {
-      packed[first] ||= faint;
+      if (packed[first] === shade) packed[first] = faint;
     } else {
       packed[first] = colour;
-      packed[second] = colours.get(key(map[second], map[first])) ?? 0;
+      packed[second] = colours.get(key(map[second], map[first])) ?? shade;
     }
   });
   return { pixels, legend: Object.values(BOUNDARIES) };

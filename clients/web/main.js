@@ -222,6 +222,7 @@ watchKeys(
     [["[", "]"], "Smaller and larger brush", (index) => resizeBrush(index ? 1.25 : 0.8)],
     [["-", "+", "="], "Zoom out and in", (index) => viewer.zoom(index ? 1.5 : 1 / 1.5)],
     [["F"], "Fit the image", () => viewer.fit()],
+    [["L"], "Hide and show the list of jobs", () => document.body.classList.toggle("wide")],
     [["Z", "Ctrl+Z"], "Undo", undo],
     [["Ctrl+Y", "Ctrl+Shift+Z"], "Redo", redo],
     [["S", "Ctrl+S"], "Save", save],

@@ -1,7 +1,7 @@
 // A pair that is dropped on the page, or chosen in the dialog, becomes a job.
 
 import { Refusal, callJson, finishedJob } from "./api.js";
-import { attempt, byId, explain, find } from "./dom.js";
+import { attempt, byId, explain, find, say } from "./dom.js";
 
 const IMAGE_NAME = /\.(png|jpe?g|p[gpn]m)$/i;
 const RIGHT_NAME = /right|(^|[^a-z])r([^a-z]|$)|[a-z]R\./;
@@ -27,6 +27,7 @@ function setFiles(name, files) {
 
 async function openDialog() {
   byId("upload-error").textContent = "";
+  say("");
   if (!dialog.open) dialog.showModal();
   /** @type {{cameras: {name: string}[]}} */
   const stored = await callJson("v1/cameras");
@@ -48,7 +49,10 @@ function takeFiles(files) {
   const calibration = files.filter((file) => !isImage(file));
   if (images.length > 2)
     throw new Error("Drop one pair at a time. `stereomrf upload` sends a folder.");
-  if (calibration.length) setFiles("calib", calibration);
+  if (calibration.length) {
+    setFiles("calib", calibration);
+    cameras.value = "";
+  }
   images.sort((a, b) => isRight(a) - isRight(b) || a.name.localeCompare(b.name));
   const second = images.length === 1 && (isRight(images[0]) || filesOf("left").length > 0);
   images.forEach((image, index) => setFiles(index || second ? "right" : "left", [image]));
@@ -57,7 +61,7 @@ function takeFiles(files) {
 /** @returns {Promise<string>} the id of the finished job */
 async function send() {
   const body = new FormData();
-  for (const name of ["left", "right", "calib"]) {
+  for (const name of ["left", "right", ...(cameras.value ? [] : ["calib"])]) {
     for (const file of filesOf(name)) body.append(name, file);
   }
   const query = new URLSearchParams(input("options").value.trim());
@@ -94,6 +98,7 @@ async function submit(open) {
 export function watchUploads(open) {
   byId("open-pair").addEventListener("click", () => attempt(openDialog));
   byId("upload-cancel").addEventListener("click", () => dialog.close());
+  input("calib").addEventListener("change", () => (cameras.value = ""));
   byId("swap").addEventListener("click", () => {
     const left = filesOf("left");
     setFiles("left", filesOf("right"));
