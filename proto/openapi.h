@@ -6,7 +6,7 @@
  *   queued|running|done              one of these strings
  *   [T]                              an array
  *   {id: string, count?: integer}    an object; ? marks a member that may be missing
- *   T?                               may be null
+ *   T?                               may be null; a name here must be defined already
  *   T 'words'                        with a description
  *   @Job{...}  @Job                  defined by name, once in the whole document; and used by name
  *

@@ -108,8 +108,15 @@ static json_t *parse_schema(parser_t *parser)
 {
     json_t *schema = parse_type(parser);
     const bool nullable = accept(parser, '?'), described = accept(parser, '\'');
-    if ((nullable || described) && json_object_get(schema, "$ref"))
-        schema = json_pack("{s[o]}", "allOf", schema); /* a reference takes no other keys */
+    /* A reference takes no other keys, and what it names would still refuse a null. */
+    const char *reference = json_string_value(json_object_get(schema, "$ref"));
+    if (reference && nullable) {
+        json_t *copy = json_deep_copy(json_object_get(parser->named, strrchr(reference, '/') + 1));
+        json_decref(schema);
+        schema = copy;
+    } else if (reference && described) {
+        schema = json_pack("{s[o]}", "allOf", schema);
+    }
     if (nullable)
         json_object_set_new(schema, "nullable", json_true());
     if (described) {

@@ -8,8 +8,6 @@
 #include "core/base/numbers.h"
 #include "proto/artifacts/artifacts.h"
 #include "proto/file.h"
-#include "server/cameras/camera_store.h"
-#include "server/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -268,30 +266,6 @@ static smrf_status_t run_pair(batch_t *batch, smrf_error_t *error, char **paths,
     return status;
 }
 
-/* Loads what --model and --camera name. The caller frees both. */
-static smrf_status_t load_named(smrf_model_t **model, char **camera, smrf_error_t *error,
-                                batch_t *batch)
-{
-    const settings_t *settings = &batch->settings;
-    smrf_request_t *request = &batch->request;
-    const bool stored = *request->options.camera || smrf_name_is_valid(settings->model);
-    smrf_setting_text_t data_dir;
-    smrf_camera_store_t *store = NULL;
-    smrf_status_t status =
-        stored ? smrf_settings_data_dir(data_dir, error, settings->data_dir, "") : SMRF_OK;
-    if (status == SMRF_OK)
-        status = smrf_cli_load_model(model, request->options.model, error, settings->model,
-                                     stored ? data_dir : NULL);
-    if (status == SMRF_OK && *request->options.camera)
-        status = smrf_camera_store_open(&store, error, data_dir);
-    if (status == SMRF_OK && store)
-        status = smrf_camera_store_get(camera, error, store, request->options.camera);
-    smrf_camera_store_close(store);
-    request->model = *model;
-    request->stored_camera = *camera ? smrf_bytes_of(*camera) : (smrf_bytes_t){0};
-    return status;
-}
-
 static int read_flags(batch_t *batch, int argc, char **argv)
 {
     const char *names[MAX_ARTIFACTS + 1] = {0};
@@ -335,7 +309,14 @@ int smrf_infer_main(int argc, char **argv)
     smrf_error_t error;
     char *camera = NULL;
     smrf_model_t *model = NULL;
-    smrf_status_t status = load_named(&model, &camera, &error, &batch);
+    const char *data_dir = batch.settings.data_dir;
+    smrf_options_t *options = &batch.request.options;
+    smrf_status_t status =
+        smrf_cli_load_model(&model, options->model, &error, batch.settings.model, data_dir);
+    if (status == SMRF_OK)
+        status = smrf_cli_load_camera(&camera, &error, options->camera, data_dir);
+    batch.request.model = model;
+    batch.request.stored_camera = camera ? smrf_bytes_of(camera) : (smrf_bytes_t){0};
     if (status == SMRF_OK)
         status = (batch.folders ? run_folders : run_pair)(&batch, &error, argv, count);
     free(camera);

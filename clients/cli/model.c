@@ -3,10 +3,13 @@
 #include "proto/fields.h"
 #include "proto/file.h"
 #include "proto/model_file.h"
+#include "server/cameras/camera_store.h"
+#include "server/settings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 /* The file's name with no folder or extension, if that is a valid name. */
 static void name_after(char name[SMRF_MAX_NAME + 1], const char *path)
@@ -23,15 +26,41 @@ smrf_status_t smrf_cli_load_model(smrf_model_t **model, char name[SMRF_MAX_NAME 
 {
     *model = NULL;
     name_after(name, *given ? given : SMRF_DEFAULT_MODEL_NAME);
-    if (*given && access(given, F_OK) == 0)
-        return smrf_model_read_file(model, error, given);
-    char stored[PATH_MAX];
-    if (data_dir && smrf_name_is_valid(given) &&
-        smrf_path_format(stored, error, "%s/models/%s" SMRF_MODEL_EXTENSION, data_dir, given) ==
-            SMRF_OK &&
-        access(stored, F_OK) == 0)
-        return smrf_model_read_file(model, error, stored);
-    if (!*given || strcmp(given, SMRF_DEFAULT_MODEL_NAME) == 0)
+    if (!*given)
         return smrf_model_read_default(model, error);
-    return smrf_model_read_file(model, error, given);
+    struct stat facts;
+    if (!smrf_name_is_valid(given) || (stat(given, &facts) == 0 && !S_ISDIR(facts.st_mode)))
+        return smrf_model_read_file(model, error, given);
+
+    smrf_setting_text_t folder;
+    char stored[PATH_MAX];
+    smrf_status_t status = smrf_settings_data_dir(folder, error, data_dir, "");
+    if (status == SMRF_OK)
+        status =
+            smrf_path_format(stored, error, "%s/models/%s" SMRF_MODEL_EXTENSION, folder, given);
+    if (status != SMRF_OK)
+        return status;
+    if (stat(stored, &facts) == 0 || errno != ENOENT)
+        return smrf_model_read_file(model, error, stored);
+    if (strcmp(given, SMRF_DEFAULT_MODEL_NAME) == 0)
+        return smrf_model_read_default(model, error);
+    return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
+                     "there is no file %s, and no model of that name in %.300s", given, folder);
+}
+
+smrf_status_t smrf_cli_load_camera(char **text, smrf_error_t *error, const char *name,
+                                   const char *data_dir)
+{
+    *text = NULL;
+    if (!*name)
+        return SMRF_OK;
+    smrf_setting_text_t folder;
+    smrf_camera_store_t *store = NULL;
+    smrf_status_t status = smrf_settings_data_dir(folder, error, data_dir, "");
+    if (status == SMRF_OK)
+        status = smrf_camera_store_open(&store, error, folder);
+    if (status == SMRF_OK)
+        status = smrf_camera_store_get(text, error, store, name);
+    smrf_camera_store_close(store);
+    return status;
 }

@@ -211,6 +211,7 @@ static const smrf_route_doc_t infer_doc = {
 
 static const smrf_route_t routes[] = {
     GET("/v2", SMRF_ROLE_UPLOAD, show_server, server_doc),
+    GET("/v2/", SMRF_ROLE_UPLOAD, show_server, server_doc),
     GET("/v2/health/live", SMRF_ROLE_PUBLIC, show_live, health_doc),
     GET("/v2/health/ready", SMRF_ROLE_PUBLIC, show_ready, health_doc),
     MODEL_ROUTES("/v2/models/{name}"),
