@@ -28,8 +28,8 @@ const SURE_TO_UNSURE = [
 const MOST_DOUBT = 0.75;
 
 const BOUNDARIES = {
-  coplanar: { name: "coplanar", colour: [130, 130, 130, 170] },
-  hinge: { name: "hinge", colour: [60, 230, 90] },
+  coplanar: { name: "coplanar", colour: [100, 100, 100, 160] },
+  hinge: { name: "hinge", colour: [60, 220, 255] },
   front: { name: "occlusion, near side", colour: [255, 50, 50] },
   behind: { name: "occlusion, far side", colour: [90, 0, 0] },
 };
