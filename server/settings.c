@@ -13,6 +13,7 @@
 #define MAX_CONFIG_BYTES ((size_t)1 << 20)
 #define MAX_KEY 64
 #define DEFAULT_BUFFER_MB 512
+#define MAPPED_BYTES ((rlim_t)256 << 20)
 
 /* Puts where before the message. */
 static smrf_status_t locate(smrf_error_t *error, const char *where)
@@ -157,18 +158,31 @@ static smrf_status_t read_overrides(smrf_settings_t *settings, smrf_error_t *err
     return status == SMRF_OK ? read_flags(settings, error, count, flags) : status;
 }
 
-/* The least of the machine's memory, the container's and the process's limits. */
-static int machine_memory_mb(void)
+/* In bytes; 0 where there is none. libuv knows only the older kind of control group. */
+static uint64_t container_limit(void)
 {
-    uint64_t limits[] = {uv_get_total_memory(), uv_get_constrained_memory(), 0, 0, 0};
     smrf_buffer_t text = {0};
     smrf_error_t ignored;
-    if (smrf_file_read(&text, &ignored, "/sys/fs/cgroup/memory.max", 64) == SMRF_OK)
-        limits[2] = strtoull((const char *)text.data, NULL, 10);
+    const bool found = smrf_file_read(&text, &ignored, "/sys/fs/cgroup/memory.max", 64) == SMRF_OK;
+    const uint64_t limit = found ? strtoull((const char *)text.data, NULL, 10) : 0;
     smrf_buffer_release(&text);
+    return limit ? limit : uv_get_constrained_memory();
+}
+
+/* These limits count stacks and libraries in full, though little of them is ever touched. */
+static uint64_t process_limit(int resource)
+{
     struct rlimit limit;
-    limits[3] = getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : 0;
-    limits[4] = getrlimit(RLIMIT_DATA, &limit) == 0 ? limit.rlim_cur : 0;
+    if (getrlimit(resource, &limit) != 0)
+        return 0;
+    return limit.rlim_cur - (limit.rlim_cur / 2 < MAPPED_BYTES ? limit.rlim_cur / 2 : MAPPED_BYTES);
+}
+
+/* Two thirds of the machine, which is shared; or all of a limit that was set for the daemon. */
+static int usable_memory_mb(void)
+{
+    const uint64_t limits[] = {uv_get_total_memory() / 3 * 2, container_limit(),
+                               process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)};
     uint64_t least = (uint64_t)1 << 43;
     for (int i = 0; i < SMRF_COUNT(limits); i++)
         least = limits[i] && limits[i] < least ? limits[i] : least;
@@ -177,16 +191,16 @@ static int machine_memory_mb(void)
 
 static void fit_to_machine(smrf_settings_t *settings)
 {
-    const int cores = smrf_machine_cores(), memory_mb = machine_memory_mb();
+    const int cores = smrf_machine_cores(), memory_mb = usable_memory_mb();
     if (!settings->workers)
         settings->workers = smrf_min(cores, 32);
     if (!settings->threads)
         settings->threads = smrf_min(cores, 8);
     if (!settings->memory_mb)
-        settings->memory_mb = memory_mb / 2;
+        settings->memory_mb = memory_mb / 4 * 3;
     if (!settings->buffer_mb)
         settings->buffer_mb =
-            smrf_min(smrf_max(DEFAULT_BUFFER_MB, 2 * settings->max_body_mb), memory_mb / 4);
+            smrf_min(smrf_max(DEFAULT_BUFFER_MB, 2 * settings->max_body_mb), memory_mb / 6);
     settings->buffer_mb = smrf_max(settings->buffer_mb, 2);
     settings->max_body_mb = smrf_min(settings->max_body_mb, settings->buffer_mb / 2);
 }

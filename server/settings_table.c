@@ -23,7 +23,7 @@ const smrf_field_t smrf_setting_fields[] = {
     {ROW(default_model, NAME, SMRF_DEFAULT_MODEL_NAME, "the model for requests that name none")},
 
     {INT(max_body_mb, "192", 1, 2048, "the largest request body; at most half of buffer-mb")},
-    {INT(memory_mb, "0", 0, 1e7, "memory for all running work; 0 is half of the machine's")},
+    {INT(memory_mb, "0", 0, 1e7, "memory for all running work; 0 fits the machine or container")},
     {INT(buffer_mb, "0", 0, 1e7,
          "memory for bodies and replies; 0 is 512, less if memory is short")},
     {INT(queue, "64", 0, 10000, "requests that may wait for a worker; more get 503")},

@@ -25,7 +25,9 @@ typedef struct {
 struct smrf_access {
     const smrf_settings_t *settings;
     int watch; /* inotify, or -1 */
+    smrf_task_t recheck;
     double recheck_ms;
+    atomic_bool rechecking;
     atomic_uint changes_seen, changes_read;
     atomic_bool needs_tokens;
 
@@ -118,17 +120,32 @@ void smrf_access_refresh(smrf_access_t *access)
     pthread_mutex_unlock(&access->refreshing);
 }
 
-bool smrf_access_is_current(smrf_access_t *access)
+static void end_recheck(smrf_task_t *task)
 {
-    char events[4096];
+    atomic_store(&((smrf_access_t *)task->data)->rechecking, false);
+}
+
+static void recheck(smrf_task_t *task, smrf_worker_t *worker)
+{
+    (void)worker;
+    smrf_access_refresh(task->data);
+    end_recheck(task);
+}
+
+bool smrf_access_is_current(smrf_access_t *access, smrf_queue_t *disk)
+{
     const double now_ms = smrf_now_ms();
-    bool changed = access->watch < 0 || now_ms >= access->recheck_ms;
+    if (now_ms >= access->recheck_ms && !atomic_exchange(&access->rechecking, true)) {
+        access->recheck_ms = now_ms + RECHECK_MS;
+        access->recheck = (smrf_task_t){
+            .run = recheck, .dropped = end_recheck, .data = access, .lane = SMRF_LANE_BACKLOG};
+        smrf_queue_submit(disk, &access->recheck);
+    }
+    char events[4096];
+    bool changed = access->watch < 0;
     while (access->watch >= 0 && read(access->watch, events, sizeof events) > 0)
         changed = true;
-    if (changed) {
-        access->recheck_ms = now_ms + RECHECK_MS;
-        atomic_fetch_add(&access->changes_seen, 1);
-    }
+    atomic_fetch_add(&access->changes_seen, changed);
     return atomic_load(&access->changes_seen) == atomic_load(&access->changes_read);
 }
 

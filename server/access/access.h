@@ -5,8 +5,8 @@
 #include "server/exchange.h"
 
 /* Reads the tokens, making the first where admin-token-file asks for it. Refuses to listen off
- * loopback without any. Close *access even after a failure. */
-smrf_status_t smrf_access_open(smrf_access_t **access, smrf_error_t *error,
+ * loopback without any. Close *opened even after a failure. */
+smrf_status_t smrf_access_open(smrf_access_t **opened, smrf_error_t *error,
                                const smrf_settings_t *settings);
 void smrf_access_close(smrf_access_t *access);
 
@@ -17,8 +17,9 @@ smrf_status_t smrf_access_check(smrf_error_t *error, const smrf_settings_t *sett
 bool smrf_access_needs_tokens(smrf_access_t *access);
 
 /* On the loop: false where the token file may have changed. A request then waits for a refresh, so
- * a token works, or stops working, from the moment that its command returns. */
-bool smrf_access_is_current(smrf_access_t *access);
+ * a token works, or stops working, from the moment that its command returns. Now and then this
+ * also has the disk queue look at the file, with nobody waiting. */
+bool smrf_access_is_current(smrf_access_t *access, smrf_queue_t *disk);
 
 /* Reads the token file. Blocks. */
 void smrf_access_refresh(smrf_access_t *access);

@@ -4,8 +4,8 @@
 
 #include "server/server.h"
 
-/* Binds the socket; requests are served once the loop runs. Close *http even after a failure. */
-smrf_status_t smrf_http_open(smrf_http_t **http, smrf_error_t *error, smrf_server_t *server);
+/* Binds the socket; requests are served once the loop runs. Close *opened even after a failure. */
+smrf_status_t smrf_http_open(smrf_http_t **opened, smrf_error_t *error, smrf_server_t *server);
 
 /* No request may be at work. Destroy it once the loop has run again. Both accept NULL. */
 void smrf_http_close(smrf_http_t *http);

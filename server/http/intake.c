@@ -139,9 +139,10 @@ static bool has_body(const smrf_exchange_t *exchange)
 
 static enum MHD_Result take_headers(smrf_call_t *call)
 {
+    const smrf_server_t *server = call->exchange.server;
     const smrf_match_t match = find_route(call);
     if (!is_open(match.route) && !call->tokens_checked && call->error.status == SMRF_OK &&
-        !smrf_access_is_current(call->exchange.server->access)) {
+        !smrf_access_is_current(server->access, server->queues[SMRF_ON_DISK])) {
         call->tokens_checked = true;
         smrf_steps_start(call, SMRF_ON_DISK, refresh_tokens);
         if (call->suspended)

@@ -239,11 +239,13 @@ static void proceed(smrf_call_t *call)
 {
     smrf_error_t *error = &call->error;
     while (call->next && error->status == SMRF_OK) {
-        if (atomic_load(&call->task.cancel))
+        if (atomic_load(&call->task.cancel)) {
             smrf_error_set(error, SMRF_CANCELLED, "cancelled", "the request was cancelled");
-        else if (call->must_wait && park(call))
+            break;
+        }
+        if (call->must_wait && park(call))
             return;
-        else if (call->next_place == SMRF_ON_LOOP)
+        if (call->next_place == SMRF_ON_LOOP)
             run_step(call, NULL);
         else if (enqueue(call))
             return;

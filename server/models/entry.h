@@ -40,7 +40,7 @@ struct smrf_registry {
 };
 
 /* The caller gets the one reference. */
-smrf_status_t smrf_entry_create(smrf_entry_t **entry, smrf_error_t *error,
+smrf_status_t smrf_entry_create(smrf_entry_t **created, smrf_error_t *error,
                                 smrf_registry_t *registry, const char *name, smrf_bytes_t file);
 
 #endif

@@ -93,6 +93,15 @@ static smrf_status_t path_of(char path[PATH_MAX], smrf_error_t *error,
     return smrf_path_format(path, error, "%s/%s" SMRF_MODEL_EXTENSION, registry->folder, name);
 }
 
+/* False only where it is known to be missing. */
+static bool has_file(const smrf_registry_t *registry, const char *name)
+{
+    char path[PATH_MAX];
+    smrf_error_t ignored;
+    return path_of(path, &ignored, registry, name) != SMRF_OK || access(path, F_OK) == 0 ||
+           errno != ENOENT;
+}
+
 static smrf_status_t prepare(smrf_entry_t **entry, smrf_error_t *error, smrf_registry_t *registry,
                              const char *name, smrf_bytes_t file)
 {
@@ -177,7 +186,7 @@ smrf_status_t smrf_registry_remove(smrf_registry_t *registry, smrf_error_t *erro
     smrf_status_t status = check_removable(error, registry, name);
     if (status == SMRF_OK)
         status = path_of(path, error, registry, name);
-    if (status == SMRF_OK && access(path, F_OK) == 0)
+    if (status == SMRF_OK && has_file(registry, name))
         status = smrf_file_remove(error, path);
     if (status == SMRF_OK)
         serve(registry, name, fallback(registry, name));
@@ -212,11 +221,9 @@ static void load_file(void *data, const char *name)
 static void drop_missing(smrf_registry_t *registry)
 {
     for (int i = registry->served_count - 1; i >= 0; i--) {
-        char path[PATH_MAX];
-        smrf_error_t error;
+        smrf_error_t ignored;
         const char *name = registry->served[i]->held.name;
-        if (path_of(path, &error, registry, name) == SMRF_OK && access(path, F_OK) != 0 &&
-            errno == ENOENT && check_removable(&error, registry, name) == SMRF_OK)
+        if (!has_file(registry, name) && check_removable(&ignored, registry, name) == SMRF_OK)
             serve(registry, name, fallback(registry, name));
     }
 }
@@ -250,7 +257,9 @@ smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
     registry->default_name = settings->default_model;
     serve(registry, SMRF_DEFAULT_MODEL_NAME, registry->built_in);
     smrf_registry_reload(registry);
-    if (find(registry, registry->default_name))
+    /* The built-in model must not quietly stand in for a replacement that was refused. */
+    const smrf_entry_t *chosen = find(registry, registry->default_name);
+    if (chosen && (!chosen->held.built_in || !has_file(registry, chosen->name)))
         return SMRF_OK;
     return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
                      "default-model is %s, but %s has no usable %s" SMRF_MODEL_EXTENSION,

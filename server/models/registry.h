@@ -14,8 +14,8 @@ typedef struct {
 } smrf_held_model_t;
 
 /* The built-in model, and those in DATA_DIR/models; a file there that cannot be used is logged and
- * left out. Close *registry even after a failure, once every hold is released. */
-smrf_status_t smrf_registry_open(smrf_registry_t **registry, smrf_error_t *error,
+ * left out. Close *opened even after a failure, once every hold is released. */
+smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
                                  const smrf_settings_t *settings);
 void smrf_registry_close(smrf_registry_t *registry);
 

@@ -162,7 +162,7 @@ smrf_status_t smrf_workers_check(const smrf_workers_t *workers, smrf_error_t *er
     if (bytes > workers->plan.budget_bytes)
         return smrf_fail(error, SMRF_TOO_LARGE, "memory_budget_exceeded",
                          "this pair needs up to %zu MB and the daemon's memory-mb is %zu; send "
-                         "smaller images or set max_disparity",
+                         "smaller images, or raise it",
                          (bytes >> 20) + 1, workers->plan.budget_bytes >> 20);
     return SMRF_OK;
 }

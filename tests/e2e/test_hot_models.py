@@ -64,6 +64,13 @@ def test_a_corrupt_file_leaves_the_old_model_serving(start_daemon):
     assert run_program("stereomrfd", "--data-dir", daemon.data_dir, "--check-config").returncode
 
 
+def test_the_built_in_model_does_not_stand_in_for_a_corrupt_one(tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/street.smrf").write_bytes(renamed_model("car")[:500])
+    done = run_program("stereomrfd", "--listen", "127.0.0.1:0", "--data-dir", tmp_path)
+    assert done.returncode == 1 and "street.smrf" in done.stderr
+
+
 @pytest.mark.parametrize("name", ["..%2Fescape", ".hidden", "a%20b", "x" * 65])
 def test_a_name_cannot_leave_the_folder(daemon, name):
     reply = daemon.put(f"/v1/models/{name}", data=renamed_model("car"))
@@ -97,7 +104,10 @@ def test_another_model_can_be_the_default(start_daemon, pair):
 def test_swaps_under_load_fail_no_request(start_daemon, pair):
     daemon = start_daemon("--workers", 2)
     files = {name: renamed_model(name) for name in ("car", "lorry")}
-    versions = {daemon.put("/v1/models/street", data=file).json()["version"]: name for name, file in files.items()}
+    versions = {
+        daemon.put("/v1/models/street", data=file).json()["version"]: name
+        for name, file in files.items()
+    }
     done = threading.Event()
 
     def load():

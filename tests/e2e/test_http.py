@@ -120,7 +120,9 @@ def test_a_client_that_sends_everything_first_hears_413(strict):
 
 
 def test_an_endless_chunked_body_hears_413(strict, pair):
-    reply = ask(strict.port, head("/v1/infer", "Transfer-Encoding: chunked") + chunk(bytes(MB)) * 20)
+    reply = ask(
+        strict.port, head("/v1/infer", "Transfer-Encoding: chunked") + chunk(bytes(MB)) * 20
+    )
     assert (reply.status, reply.code) == (413, "body_too_large")
     assert strict.post(LABELS, files=pair).ok
     wait_until(lambda: strict.metric("buffer_used_bytes") == 0)
@@ -141,7 +143,9 @@ def test_bodies_share_a_budget_that_leavers_give_back(strict, pair):
 def test_announced_bodies_do_not_book_the_budget(strict, pair):
     with contextlib.ExitStack() as stack:
         for _ in range(20):
-            stack.enter_context(connect(strict.port, head("/v1/infer", "Content-Length: 400000") + b"-"))
+            stack.enter_context(
+                connect(strict.port, head("/v1/infer", "Content-Length: 400000") + b"-")
+            )
         wait_until(lambda: strict.metric("requests_in_progress") == 21)
         assert strict.post(LABELS, files=pair).ok
 
@@ -171,7 +175,10 @@ def test_idle_stalled_and_trickling_connections_are_closed(start_daemon):
     daemon = start_daemon("--idle-timeout-s", 0.4, "--min-rate-kb", 100)
     upload = head("/v1/infer", "Content-Length: 10000000")
     quiet = [connect(daemon.port), connect(daemon.port, upload + b"--")]
-    trickling = [connect(daemon.port, b"GET /healthz HTTP/1.1\r\nX: "), connect(daemon.port, upload)]
+    trickling = [
+        connect(daemon.port, b"GET /healthz HTTP/1.1\r\nX: "),
+        connect(daemon.port, upload),
+    ]
 
     def all_closed():
         for link in trickling:

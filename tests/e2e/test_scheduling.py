@@ -40,7 +40,9 @@ def test_a_full_queue_gives_503_and_disturbs_nobody(start_daemon):
     served = [reply.body for reply in replies if reply.status == 200]
     refused = [reply for reply in replies if reply.status != 200]
     assert len(served) >= 3 and set(served) == {daemon.post(LABELS, files=files).content}
-    assert {(r.status, r.code, r.headers["Retry-After"]) for r in refused} == {(503, "queue_full", "1")}
+    assert {(r.status, r.code, r.headers["Retry-After"]) for r in refused} == {
+        (503, "queue_full", "1")
+    }
 
 
 @pytest.mark.concurrent

@@ -27,7 +27,7 @@ def wait_until(condition: Callable[[], T], what: str = "a condition") -> T:
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(pause)
-        pause = min(2 * pause, 0.05)
+        pause = min(1.1 * pause, 0.05)
     return value
 
 

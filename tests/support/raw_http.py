@@ -6,9 +6,8 @@ import socket
 from dataclasses import dataclass
 from email.message import Message
 
-from urllib3.filepost import encode_multipart_formdata
-
 from support.daemon import PATIENCE_S
+from urllib3.filepost import encode_multipart_formdata
 
 
 @dataclass
