@@ -32,7 +32,8 @@
 #define RAISE_SHARE 0.6f
 #define LEAST_BELIEF 0.002f
 #define DISPARITY_FLOOR 0.3f
-#define OBJECT_REACH 4
+#define OBJECT_REACH 2.0f
+#define OBJECT_EVIDENCE 10.0f
 
 static float disparity_of(const smrf_frame_t *frame, int segment)
 {
@@ -118,7 +119,7 @@ typedef struct {
     const smrf_marks_t *marks;
     float *evidence;
     const smrf_seed_t *block[LANES];
-    int size;
+    int size, pass;
     lanes_t *kernel; /* a segment each */
 } spreader_t;
 
@@ -127,9 +128,11 @@ typedef struct {
     float shortfall;
 } verdict_t;
 
-static verdict_t judge(const spreader_t *spreader, ptrdiff_t segment, const float *evidence)
+static verdict_t judge(const spreader_t *spreader, const smrf_seed_t *seed)
 {
     const smrf_result_t *first = &spreader->snapshot->result;
+    const ptrdiff_t segment = seed->segment;
+    const float *evidence = spreader->evidence + segment * first->class_count;
     float best[2] = {-FAR, -FAR};
     int label[2] = {0, 0};
     for (int c = 0; c < first->class_count; c++) {
@@ -141,7 +144,9 @@ static verdict_t judge(const spreader_t *spreader, ptrdiff_t segment, const floa
             label[allowed] = c;
         }
     }
-    return (verdict_t){label[1], label[0], MARGIN - (best[1] - best[0])};
+    const bool object = seed->hint->shape == SMRF_HINT_OBJECT && spreader->pass == 0;
+    return (verdict_t){label[1], label[0],
+                       smrf_maxf(MARGIN - (best[1] - best[0]), object ? OBJECT_EVIDENCE : 0)};
 }
 
 static void find_paths(const spreader_t *spreader)
@@ -198,6 +203,21 @@ static void find_kernel(const spreader_t *spreader)
     }
 }
 
+/* The box says how far its object goes: nothing passes it, and inside it a weak likeness will do.
+ */
+static void confine(const spreader_t *spreader, int lane)
+{
+    const smrf_result_t *first = &spreader->snapshot->result;
+    const smrf_box_t box = smrf_hint_box(spreader->block[lane]->hint, first->width, first->height);
+    for (int i = 0; i < first->segment_count; i++) {
+        const smrf_box_t own = spreader->snapshot->footprints[i].box;
+        const int x = (own.left + own.right) / 2, y = (own.top + own.bottom) / 2;
+        float *likeness = &spreader->kernel[i].of[lane];
+        const bool inside = x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
+        *likeness = inside ? smrf_minf(OBJECT_REACH * *likeness, 1) : 0;
+    }
+}
+
 static void apply_block(spreader_t *spreader)
 {
     const smrf_result_t *first = &spreader->snapshot->result;
@@ -205,8 +225,9 @@ static void apply_block(spreader_t *spreader)
     find_kernel(spreader);
     for (int lane = 0; lane < spreader->size; lane++) {
         const smrf_seed_t *seed = spreader->block[lane];
-        const verdict_t verdict =
-            judge(spreader, seed->segment, spreader->evidence + seed->segment * classes);
+        const verdict_t verdict = judge(spreader, seed);
+        if (seed->hint->shape == SMRF_HINT_OBJECT)
+            confine(spreader, lane);
         const float raise = seed->hint->negative ? 0 : RAISE_SHARE * verdict.shortfall;
         const float lower = verdict.shortfall - raise;
         for (int i = 0; verdict.shortfall > 0 && i < first->segment_count; i++) {
@@ -228,11 +249,10 @@ float *smrf_spread(smrf_arena_t *arena, const smrf_snapshot_t *snapshot, const s
     };
     if (arena->failed)
         return NULL;
-    for (int pass = 0, blocks = 0; pass < PASSES; pass++)
+    for (int blocks = 0; spreader.pass < PASSES; spreader.pass++)
         for (int i = 0; i < marks->seed_count && blocks < MAX_BLOCKS; i++) {
             const smrf_seed_t *seed = &marks->seeds[i];
-            if (judge(&spreader, seed->segment, spreader.evidence + seed->segment * classes)
-                    .shortfall > 0.01f)
+            if (judge(&spreader, seed).shortfall > 0.01f)
                 spreader.block[spreader.size++] = seed;
             if (spreader.size == LANES || (spreader.size > 0 && i == marks->seed_count - 1)) {
                 apply_block(&spreader);

@@ -9,7 +9,6 @@
 #include "proto/file.h"
 #include "proto/machine.h"
 #include "proto/options.h"
-#include "server/cameras/camera_store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,24 +118,15 @@ static smrf_status_t score_dataset(job_t *job, smrf_error_t *error)
     return status;
 }
 
-static smrf_status_t load_camera(job_t *job, smrf_error_t *error, smrf_calib_source_t *source)
-{
-    smrf_camera_store_t *store = NULL;
-    smrf_status_t status = smrf_camera_store_open(&store, error, job->settings.data_dir);
-    if (status == SMRF_OK)
-        status = smrf_camera_store_get(&job->camera, error, store, job->options.camera);
-    if (status == SMRF_OK)
-        source->files[source->file_count++] = (smrf_calib_file_t){job->camera, strlen(job->camera)};
-    smrf_camera_store_close(store);
-    return status;
-}
-
 static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folders, int count)
 {
     const settings_t *settings = &job->settings;
     smrf_calib_source_t source = smrf_options_calibration(&job->options);
-    if (*job->options.camera && load_camera(job, error, &source) != SMRF_OK)
+    if (smrf_cli_load_camera(&job->camera, error, job->options.camera, settings->data_dir) !=
+        SMRF_OK)
         return error->status;
+    if (job->camera)
+        source.files[source.file_count++] = (smrf_calib_file_t){job->camera, strlen(job->camera)};
     smrf_class_map_t classes;
     smrf_class_map_of_model(&classes, job->model);
     const smrf_dataset_options_t options = {

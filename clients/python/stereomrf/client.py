@@ -1,0 +1,150 @@
+"""The daemon's routes."""
+
+import os
+import ssl
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .job import Job
+from .parts import Calibration, Image, form
+from .result import Result
+from .transport import Body, Json, Transport, json_body, route
+
+
+def _request(
+    left: Image,
+    right: Image | None,
+    calib: Calibration | None,
+    options: dict[str, Any],
+    metadata: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    views = {"pair": left} if right is None else {"left": left, "right": right}
+    maps = {name: options.pop(name, None) for name in ("mask", "disparity")}
+    return {"query": options, "body": form(**views, calib=calib, **maps, metadata=metadata)}
+
+
+class Client:
+    """Threads may share one. Failures raise Error; a busy or unreachable daemon is tried again.
+
+    An image is an array (grey or RGB, uint8 or uint16), a Pillow image, a path or a file's bytes.
+    With no right image, left holds both views side by side. options are the query's, such as
+    outputs=["labels"] or camera="front"; mask= and disparity= send those parts.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8080",
+        token: str | None = None,
+        *,
+        timeout: float = 150,
+        retries: int = 5,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        self._transport = Transport(url, token, timeout, retries, tls)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def infer(
+        self,
+        left: Image,
+        right: Image | None = None,
+        calib: Calibration | None = None,
+        **options: Any,
+    ) -> Result:
+        request = _request(left, right, calib, options)
+        return Result(self._transport.json("POST", route("infer"), **request))
+
+    def artifact(
+        self,
+        name: str,
+        left: Image,
+        right: Image | None = None,
+        calib: Calibration | None = None,
+        **options: Any,
+    ) -> bytes:
+        """One file of the result, such as overlay.png or cloud.ply."""
+        request = _request(left, right, calib, options)
+        return self._transport.read("POST", route("infer", name), **request)
+
+    def submit(
+        self,
+        left: Image,
+        right: Image | None = None,
+        calib: Calibration | None = None,
+        *,
+        key: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Job:
+        """Stores a pair once, however often it is retried. A key of your own extends that to
+        later calls."""
+        request = _request(left, right, calib, options, metadata)
+        headers = {"Idempotency-Key": key or str(uuid.uuid4())}
+        reply = self._transport.json("POST", route("jobs"), headers=headers, **request)
+        return Job(self._transport, reply)
+
+    def job(self, job_id: str) -> Job:
+        return Job(self._transport, self._transport.json("GET", route("jobs", job_id)))
+
+    def jobs(self, **filters: Any) -> Iterator[Job]:
+        """Every job that matches, page after page. Write the filter class as class_."""
+        query = {name.rstrip("_"): value for name, value in filters.items()}
+        while True:
+            page = self._transport.json("GET", route("jobs"), query=query)
+            yield from (Job(self._transport, job) for job in page["jobs"])
+            if not page["next_cursor"]:
+                return
+            query["cursor"] = page["next_cursor"]
+
+    def export(
+        self,
+        name: str,
+        path: str | os.PathLike[str],
+        jobs: Sequence[Job | str] | None = None,
+        **filters: Any,
+    ) -> None:
+        """Saves dataset.zip, coco.json, polygons.json or cvat.zip of these jobs, or else of the
+        approved ones. path changes only once the whole file is here."""
+        ids = [job.id if isinstance(job, Job) else job for job in jobs or []]
+        method, body = ("GET", None) if jobs is None else ("POST", json_body({"jobs": ids}))
+        partial = Path(path).with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            with partial.open("wb") as out:
+                self._transport.download(out, method, route("export", name), filters, body)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def models(self) -> list[Json]:
+        return list(self._transport.json("GET", route("models"))["models"])
+
+    def put_model(self, name: str, model: bytes | str | os.PathLike[str]) -> Json:
+        content = model if isinstance(model, bytes) else Path(model).read_bytes()
+        body = Body("application/octet-stream", [content])
+        return self._transport.json("PUT", route("models", name), body=body)
+
+    def cameras(self) -> list[Json]:
+        return list(self._transport.json("GET", route("cameras"))["cameras"])
+
+    def put_camera(
+        self,
+        name: str,
+        calib: Calibration | None = None,
+        *,
+        mask: Image | None = None,
+        **numbers: float | str,
+    ) -> Json:
+        body = None if calib is None and mask is None else form(calib=calib, mask=mask)
+        return self._transport.json("PUT", route("cameras", name), query=numbers, body=body)
+
+    def delete_camera(self, name: str) -> None:
+        self._transport.read("DELETE", route("cameras", name))

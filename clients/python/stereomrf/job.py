@@ -1,0 +1,114 @@
+"""A stored frame, and its corrections."""
+
+import json
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .hints import Hint
+from .result import Result, decode_png
+from .transport import Error, Json, Transport, json_body, route, to_json
+
+LONGEST_POLL_S = 30
+STALE = 412
+
+
+@dataclass(frozen=True)
+class Corrections:
+    version: int  # 0 before the first save
+    hints: list[Hint]
+    approved: bool
+    author: str | None
+
+    @classmethod
+    def from_json(cls, reply: Json) -> "Corrections":
+        return cls(reply["version"], reply["hints"], reply["approved"], reply["author"])
+
+
+class Job:
+    """json is the job as it was last read."""
+
+    def __init__(self, transport: Transport, reply: Json) -> None:
+        self._transport = transport
+        self.json = reply
+        self.id: str = reply["id"]
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id} {self.status}>"
+
+    @property
+    def status(self) -> str:
+        return str(self.json["status"])
+
+    def _call(self, method: str, *segments: str, **arguments: Any) -> Json:
+        return self._transport.json(method, route("jobs", self.id, *segments), **arguments)
+
+    def refresh(self) -> "Job":
+        self.json = self._call("GET")
+        return self
+
+    def wait(self, timeout: float = math.inf) -> "Job":
+        """Raises Error if the job failed or was cancelled, and TimeoutError if time runs out."""
+        deadline = time.monotonic() + timeout
+        while self.status != "done":
+            left = max(deadline - time.monotonic(), 0)
+            seconds = min(left, LONGEST_POLL_S, self._transport.timeout / 2)
+            self.json = self._call("GET", query={"wait": f"{seconds:.3f}"})
+            if self.status == "failed":
+                raise Error(*(self.json["error"][key] for key in ("status", "code", "detail")))
+            if self.status == "cancelled":
+                raise Error(409, "cancelled", f"job {self.id} was cancelled")
+            if self.status != "done" and time.monotonic() >= deadline:
+                raise TimeoutError(f"job {self.id} is still {self.status}")
+        return self
+
+    def result(self, outputs: Sequence[str] | None = None) -> Result:
+        """Waits for the job. The result is the model's own, without corrections."""
+        return Result(self.wait()._call("GET", "result.json", query={"outputs": outputs}))
+
+    def artifact(self, name: str) -> bytes:
+        return self.wait()._transport.read("GET", route("jobs", self.id, name))
+
+    def cancel(self) -> None:
+        self.json = self._call("POST", "cancel")
+
+    def delete(self) -> None:
+        self._transport.read("DELETE", route("jobs", self.id))
+
+    def refine(self, hints: Sequence[Hint], outputs: Sequence[str] = ("labels",)) -> Result:
+        """The result under all the hints so far. Nothing is saved."""
+        body = json_body({"hints": list(hints)})
+        return Result(self.wait()._call("POST", "refine", query={"outputs": outputs}, body=body))
+
+    def corrections(self) -> Corrections:
+        return Corrections.from_json(self.wait()._call("GET", "corrections"))
+
+    def corrected_labels(self) -> NDArray[np.uint8]:
+        path = route("jobs", self.id, "corrections", "labels.png")
+        return decode_png(self.wait()._transport.read("GET", path))
+
+    def _change(self, method: str, name: str, version: int, **arguments: Any) -> Corrections:
+        headers = {"If-Match": f'"{version}"'}
+        return Corrections.from_json(self.wait()._call(method, name, headers=headers, **arguments))
+
+    def save(self, hints: Sequence[Hint], version: int) -> Corrections:
+        """Replaces the corrections of that version; Error 412 if someone else has saved since."""
+        try:
+            body = json_body({"hints": list(hints)})
+            return self._change("PUT", "corrections", version, body=body)
+        except Error as error:
+            if error.status != STALE:
+                raise
+            # An earlier try may have been saved, and only its reply lost.
+            saved = self.corrections()
+            if saved.version == version + 1 and saved.hints == json.loads(to_json(list(hints))):
+                return saved
+            raise
+
+    def approve(self, version: int, approved: bool = True) -> Corrections:
+        return self._change("PUT" if approved else "DELETE", "approval", version)

@@ -1,0 +1,85 @@
+"""A result as arrays."""
+
+import binascii
+import io
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from .transport import Json
+
+
+def decode_png(data: bytes) -> NDArray[Any]:
+    with PIL.Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+        return np.array(image)
+
+
+class Result:
+    """Every map is HxW and belongs to the left image. Each is decoded when it is first used."""
+
+    def __init__(self, reply: Json) -> None:
+        self.json = reply
+        self.width: int = reply["width"]
+        self.height: int = reply["height"]
+        self.camera: dict[str, float] | None = reply["camera"]
+        self.classes: list[str] = reply.get("classes", [])
+        self.uncertainty: float | None = reply.get("uncertainty")
+        self.warnings: list[str] = reply["warnings"]
+
+    def __repr__(self) -> str:
+        return f"<Result {self.width}x{self.height}>"
+
+    def _output(self, name: str) -> Any:
+        if name not in self.json:
+            raise LookupError(f"this result has no {name}; name it in outputs=")
+        return self.json[name]
+
+    def _map(self, name: str) -> NDArray[Any]:
+        return decode_png(binascii.a2b_base64(self._output(name)["data"]))
+
+    @cached_property
+    def labels(self) -> NDArray[np.uint8]:
+        """Indices into classes; 255 is none."""
+        return self._map("labels")
+
+    @cached_property
+    def disparity(self) -> NDArray[np.float32]:
+        """In pixels; 0 is unknown."""
+        disparity = self._map("disparity").astype(np.float32)
+        disparity /= self.json["disparity"]["scale"]
+        return disparity
+
+    @cached_property
+    def depth(self) -> NDArray[np.float32]:
+        """In metres; NaN is unknown."""
+        if not self.camera:
+            raise LookupError("depth is in metres, so it needs calib= or camera=")
+        shifted = self.disparity + np.float32(self.camera["doffs"])
+        depth = np.full_like(shifted, np.nan)
+        known = (self.disparity > 0) & (shifted > 0)
+        np.divide(self.camera["fx"] * self.camera["baseline_m"], shifted, out=depth, where=known)
+        return depth
+
+    @cached_property
+    def confidence(self) -> NDArray[np.uint8]:
+        """In the disparity; 255 is surest."""
+        return self._map("confidence")
+
+    @cached_property
+    def segments(self) -> NDArray[np.uint16]:
+        """Indices into the rows of beliefs; 65535 is none."""
+        return self._map("segments").astype(np.uint16, copy=False)
+
+    @cached_property
+    def beliefs(self) -> NDArray[np.float32]:
+        """Segments x classes; each row sums to 1."""
+        return np.array(self._output("beliefs"), np.float32)
+
+    def mask(self, name: str) -> NDArray[np.bool_]:
+        """The pixels of one class."""
+        if name not in self.classes:
+            raise LookupError(f"there is no class {name!r}; the classes are {self.classes}")
+        return np.asarray(self.labels == self.classes.index(name))

@@ -1,0 +1,16 @@
+"""Writes lists of hints into the folder that the first argument names."""
+
+import json
+import sys
+from pathlib import Path
+
+HINTS = [
+    {"x": 10, "y": 20, "class": "vehicle"},
+    {"points": [[-5, 3], [40.5, 9], [70, 30]], "radius": 3, "class": "sky"},
+    {"box": [0, 0, 30, 25], "not": "vehicle", "spread": False},
+    {"object": [5, 5, 50, 28], "class": "people"},
+    {"x": 11, "y": 21, "radius": 1, "not": "tree"},
+]
+
+for count in range(len(HINTS) + 1):
+    (Path(sys.argv[1]) / f"hints-{count}").write_text(json.dumps({"hints": HINTS[:count]}))
