@@ -40,31 +40,15 @@ static bool parse_set(unsigned *set, const char *const *choices, smrf_bytes_t re
     return true;
 }
 
-/* Moves *text past a unit such as M, MB or MiB. */
-static double parse_unit(const char **text)
-{
-    static const char letters[] = "KMGT";
-    const char *unit = *text + strspn(*text, " ");
-    const char *letter = *unit ? strchr(letters, toupper((unsigned char)*unit)) : NULL;
-    unit += letter ? 1 + (unit[1] == 'i') : 0;
-    *text = unit + (toupper((unsigned char)*unit) == 'B');
-    return letter ? ldexp(1, 10 * (int)(letter - letters + 1)) : 1;
-}
-
 static bool parse_number(void *member, const smrf_field_t *field, const char *text)
 {
     char *end = NULL;
-    double value = strtod(text, &end);
-    const char *rest = end;
-    if (field->type == SMRF_FIELD_BYTES)
-        value *= parse_unit(&rest);
-    if (end == text || smrf_bytes_trim(smrf_bytes_of(rest)).size ||
+    const double value = strtod(text, &end);
+    if (end == text || smrf_bytes_trim(smrf_bytes_of(end)).size ||
         !(value >= field->min && value <= field->max))
         return false;
     if (field->type == SMRF_FIELD_NUMBER)
         *(double *)member = value;
-    else if (field->type == SMRF_FIELD_BYTES)
-        *(size_t *)member = (size_t)value;
     else if (value == floor(value))
         *(int *)member = (int)value;
     else
@@ -108,8 +92,6 @@ void smrf_fields_init(void *target, const smrf_field_t *table)
             (void)valid;
         } else if (field->type == SMRF_FIELD_NUMBER) {
             *(double *)member = NAN;
-        } else if (field->type == SMRF_FIELD_BYTES) {
-            *(size_t *)member = 0;
         } else if (field->type == SMRF_FIELD_INT || field->choices) {
             *(int *)member = 0;
         } else {
@@ -149,10 +131,6 @@ void smrf_field_describe(smrf_buffer_t *out, const smrf_field_t *field)
         break;
     case SMRF_FIELD_INT:
         smrf_buffer_printf(out, "a whole number from %.0f to %.0f", field->min, field->max);
-        break;
-    case SMRF_FIELD_BYTES:
-        smrf_buffer_printf(out, "a size such as 512K, 64M or 2G, from %.0f to %.0f bytes",
-                           field->min, field->max);
         break;
     case SMRF_FIELD_NUMBER:
         smrf_buffer_printf(out, "a number from %.10g to %.10g", field->min, field->max);
@@ -220,9 +198,6 @@ void smrf_field_format(smrf_buffer_t *out, const smrf_field_t *field, const void
         break;
     case SMRF_FIELD_INT:
         smrf_buffer_printf(out, "%d", *(const int *)member);
-        break;
-    case SMRF_FIELD_BYTES:
-        smrf_buffer_printf(out, "%zu", *(const size_t *)member);
         break;
     case SMRF_FIELD_NUMBER:
         if (!isnan(*(const double *)member))

@@ -6,9 +6,8 @@
 #include "proto/buffer.h"
 
 typedef enum {
-    SMRF_FIELD_BOOL,  /* bool: true or false, also yes, no, on, off, 1 and 0 */
-    SMRF_FIELD_INT,   /* int from min to max */
-    SMRF_FIELD_BYTES, /* size_t from min to max, with an optional K, M, G or T for powers of 1024 */
+    SMRF_FIELD_BOOL,   /* bool: true or false, also yes, no, on, off, 1 and 0 */
+    SMRF_FIELD_INT,    /* int from min to max */
     SMRF_FIELD_NUMBER, /* double from min to max */
     SMRF_FIELD_CHOICE, /* int or enum: an index into choices */
     SMRF_FIELD_SET,    /* unsigned: a bit for each of the choices named, with commas between */

@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -116,24 +117,17 @@ static bool adopt_owner(const char *path, unsigned flags)
             (folder.st_uid == 0 || lchown(path, folder.st_uid, folder.st_gid) == 0));
 }
 
-smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
-                              unsigned flags)
+static smrf_status_t replace(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
+                             unsigned flags)
 {
-    /* Renaming over a device or a pipe, such as /dev/null, would replace it. */
-    struct stat facts;
-    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
-        const int stream = open(path, O_WRONLY | O_CLOEXEC);
-        const bool sent = stream >= 0 && finish(stream, write_all(stream, bytes));
-        return sent ? SMRF_OK : smrf_fail_file(error, "write", path);
-    }
-
-    /* A thread writes one file at a time, so only a dead writer can have left this name. */
+    unsigned long long noise = 0;
+    if (getentropy(&noise, sizeof noise) != 0)
+        return smrf_fail_file(error, "write", path);
     char copy[PATH_MAX], hidden[PATH_MAX];
     const smrf_status_t status =
-        smrf_path_format(hidden, error, "%s/.partial-%d", parent_of(copy, path), (int)gettid());
+        smrf_path_format(hidden, error, "%s/.partial-%llx", parent_of(copy, path), noise);
     if (status != SMRF_OK)
         return status;
-    unlink(hidden);
     const bool durable = flags & SMRF_FILE_DURABLE;
     const int file = open(hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                           flags & SMRF_FILE_PRIVATE ? 0600 : 0666);
@@ -145,6 +139,22 @@ smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_
     const smrf_status_t failure = smrf_fail_file(error, "write", path);
     unlink(hidden);
     return failure;
+}
+
+smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
+                              unsigned flags)
+{
+    /* A rename would replace a link, a device or a pipe, such as /dev/stdout, and not write to it.
+     */
+    struct stat facts;
+    if ((flags & SMRF_FILE_PRIVATE) || lstat(path, &facts) != 0 || S_ISREG(facts.st_mode))
+        return replace(error, path, bytes, flags);
+    char target[PATH_MAX];
+    if (realpath(path, target) && stat(target, &facts) == 0 && S_ISREG(facts.st_mode))
+        return replace(error, target, bytes, flags);
+    const int stream = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    const bool sent = stream >= 0 && finish(stream, write_all(stream, bytes));
+    return sent ? SMRF_OK : smrf_fail_file(error, "write", path);
 }
 
 smrf_status_t smrf_file_remove(smrf_error_t *error, const char *path)

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A bound on what the largest artifact takes while it is written: a point cloud, or the JSON with
- * every output. */
-#define ENCODE_BYTES_PER_PIXEL 24
+/* What an artifact may take while it is written: maps, or else point clouds and whole views. */
+#define MAP_BYTES_PER_PIXEL 12
+#define VIEW_BYTES_PER_PIXEL 24
 #define ENCODE_BYTES ((size_t)4 << 20)
 
 /* The request's files by their use. One that was not sent has no name. */
@@ -248,8 +248,13 @@ smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
     if (status != SMRF_OK)
         return status;
     const smrf_params_t params = params_of(request);
+    /* What was made of the body before it came here: decoded base64, or inflated pixels. */
+    cost->bytes += request->parts ? request->parts->storage.size : 0;
+    cost->bytes += (size_t)(request->left.stride + request->right.stride) * (size_t)cost->height;
+    const bool views = request->metric || (params.want & SMRF_WANT_RECTIFIED);
+    const size_t pixel_bytes = views ? VIEW_BYTES_PER_PIXEL : MAP_BYTES_PER_PIXEL;
     cost->bytes += smrf_infer_bytes(cost->width, cost->height, &params) + ENCODE_BYTES +
-                   ENCODE_BYTES_PER_PIXEL * (size_t)cost->width * (size_t)cost->height;
+                   pixel_bytes * (size_t)cost->width * (size_t)cost->height;
     return SMRF_OK;
 }
 

@@ -58,25 +58,25 @@ static void print_wrapped(smrf_bytes_t text, int column)
 static void print_flag(const smrf_field_t *field)
 {
     static const char *const values[] = {
-        [SMRF_FIELD_BOOL] = "",      [SMRF_FIELD_INT] = " N",       [SMRF_FIELD_BYTES] = " SIZE",
-        [SMRF_FIELD_NUMBER] = " X",  [SMRF_FIELD_CHOICE] = " WORD", [SMRF_FIELD_SET] = " LIST",
-        [SMRF_FIELD_NAME] = " NAME", [SMRF_FIELD_TEXT] = " ...",
+        [SMRF_FIELD_BOOL] = "",        [SMRF_FIELD_INT] = " N",    [SMRF_FIELD_NUMBER] = " X",
+        [SMRF_FIELD_CHOICE] = " WORD", [SMRF_FIELD_SET] = " LIST", [SMRF_FIELD_NAME] = " NAME",
+        [SMRF_FIELD_TEXT] = " ...",
     };
     int column = printf(strcmp(field->name, "out") == 0 ? "  -o, --" : "  --");
     for (const char *c = field->name; *c; c++)
         column += printf("%c", *c == '_' ? '-' : *c);
-    const bool on =
-        field->type == SMRF_FIELD_BOOL && field->fallback && strcmp(field->fallback, "true") == 0;
-    column += printf("%s", on ? "=false" : values[field->type]);
+    column += printf("%s", values[field->type]);
 
     smrf_buffer_t text = {0};
-    smrf_buffer_printf(&text, "%s%s", on ? "Turns off: " : "", field->help);
+    smrf_buffer_puts(&text, field->help);
     if (field->choices) {
         smrf_buffer_puts(&text, "; ");
         smrf_field_describe(&text, field);
     }
     if (field->fallback && *field->fallback && field->type != SMRF_FIELD_BOOL)
         smrf_buffer_printf(&text, " [%s]", field->fallback);
+    else if (field->fallback && strcmp(field->fallback, "true") == 0)
+        smrf_buffer_puts(&text, " [on; add =false to turn it off]");
     print_wrapped(smrf_buffer_bytes(&text), column);
     smrf_buffer_release(&text);
 }

@@ -16,12 +16,6 @@ static int colour_count(const smrf_raster_t *raster)
     return raster->has_palette || raster->channels >= 3 ? 3 : 1;
 }
 
-static inline int colour_at(const smrf_raster_t *raster, const uint8_t *row, int x, int channel)
-{
-    return raster->has_palette ? raster->palette[row[x]][channel]
-                               : sample_at(raster, row, x * raster->channels + channel);
-}
-
 static uint8_t alpha_at(const smrf_raster_t *raster, const uint8_t *row, int x)
 {
     if (raster->has_palette)
@@ -30,7 +24,7 @@ static uint8_t alpha_at(const smrf_raster_t *raster, const uint8_t *row, int x)
         return row[(ptrdiff_t)((x + 1) * raster->channels - 1) * raster->sample_bytes];
     bool keyed = raster->has_key;
     for (int c = 0; c < raster->channels && keyed; c++)
-        keyed = colour_at(raster, row, x, c) == raster->key[c];
+        keyed = sample_at(raster, row, x * raster->channels + c) == raster->key[c];
     return keyed ? 0 : 255;
 }
 
@@ -53,20 +47,40 @@ static int find_white(const smrf_raster_t *raster)
 {
     if (raster->max_value != UINT16_MAX)
         return raster->max_value;
+    const ptrdiff_t step = 2 * (ptrdiff_t)raster->channels;
     int used = 0, unlike = 0;
     for (int y = 0; y < raster->height; y++)
-        for (int x = 0; x < raster->width; x++)
-            for (int c = 0; c < colour_count(raster); c++) {
-                const int value = colour_at(raster, SMRF_ROW(*raster, y), x, c);
-                used |= value;
-                unlike |= (value ^ value >> 8) & 255;
+        for (int c = 0; c < colour_count(raster); c++) {
+            const uint8_t *sample = SMRF_ROW(*raster, y) + 2 * (ptrdiff_t)c;
+            for (int x = 0; x < raster->width; x++, sample += step) {
+                used |= sample[0] << 8 | sample[1];
+                unlike |= sample[0] ^ sample[1];
             }
+        }
     if (used && (!unlike || !(used & 255) || (!(used & 15) && used > 4095)))
         return UINT16_MAX;
     int white = 255;
     while (white < used)
         white = white * 4 + 3;
     return white;
+}
+
+static void convert_channel(uint8_t *restrict to, const smrf_raster_t *raster, int y, int channel,
+                            const uint8_t *levels)
+{
+    const int width = raster->width, to_step = colour_count(raster);
+    const int step = raster->channels * raster->sample_bytes;
+    const uint8_t *row = SMRF_ROW(*raster, y),
+                  *from = row + (ptrdiff_t)channel * raster->sample_bytes;
+    if (raster->has_palette)
+        for (int x = 0; x < width; x++, to += to_step)
+            *to = raster->palette[row[x]][channel];
+    else if (raster->sample_bytes == 2)
+        for (int x = 0; x < width; x++, to += to_step, from += step)
+            *to = levels[from[0] << 8 | from[1]];
+    else
+        for (int x = 0; x < width; x++, to += to_step, from += step)
+            *to = levels[*from];
 }
 
 static bool make_photo(smrf_image_t *image, smrf_arena_t *arena, const smrf_raster_t *raster,
@@ -86,12 +100,9 @@ static bool make_photo(smrf_image_t *image, smrf_arena_t *arena, const smrf_rast
     for (int value = 0; value < level_count; value++)
         levels[value] = (uint8_t)smrf_min(
             white > 255 ? value * 256 / (white + 1) : (value * 255 + white / 2) / white, 255);
-    for (int y = 0; y < image->height; y++) {
-        uint8_t *to = SMRF_ROW(*image, y);
-        for (int x = 0; x < image->width; x++)
-            for (int c = 0; c < channels; c++)
-                *to++ = levels[colour_at(raster, SMRF_ROW(*raster, y), x, c)];
-    }
+    for (int y = 0; y < image->height; y++)
+        for (int c = 0; c < channels; c++)
+            convert_channel(SMRF_ROW(*image, y) + c, raster, y, c, levels);
     return true;
 }
 

@@ -107,6 +107,10 @@ static bool unfilter(const smrf_raster_t *raster, const uint8_t *zeros)
             unfilter_pixels(row, above, size, 1, filter);
         else if (step == 3)
             unfilter_pixels(row, above, size, 3, filter);
+        else if (step == 2)
+            unfilter_pixels(row, above, size, 2, filter);
+        else if (step == 4)
+            unfilter_pixels(row, above, size, 4, filter);
         else
             unfilter_pixels(row, above, size, step, filter);
     }

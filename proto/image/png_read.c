@@ -19,7 +19,10 @@ smrf_status_t smrf_png_probe(smrf_image_header_t *header, smrf_error_t *error,
         return smrf_fail_damaged(error, file, "PNG", "it has no header");
     header->width = (int)smrf_big_endian_32(bytes + 16);
     header->height = (int)smrf_big_endian_32(bytes + 20);
-    const size_t pixel_bytes = (bytes[24] > 8 ? 2 : 1) * (bytes[25] == PNG_COLOR_TYPE_GRAY ? 1 : 4);
+    const int type = bytes[25];
+    const size_t channels =
+        (type & PNG_COLOR_MASK_COLOR ? 3 : 1) + (type & PNG_COLOR_MASK_ALPHA ? 1 : 0);
+    const size_t pixel_bytes = channels * (bytes[24] > 8 ? 2 : 1);
     header->decode_bytes =
         file.bytes.size + ((size_t)header->width * pixel_bytes + 1) * (size_t)header->height;
     return SMRF_OK;
@@ -83,8 +86,8 @@ static smrf_status_t read_pixels(smrf_raster_t *raster, png_structp png, png_inf
     png_set_read_fn(png, source, on_read);
     /* Skips every chunk but IHDR, PLTE, tRNS, IDAT and IEND, so no text or profile is inflated. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    /* Otherwise pixels whose checksum is wrong would only be warned about. */
     png_read_info(png, info);
+    /* Otherwise pixels whose checksum is wrong would only be warned about. */
     png_set_benign_errors(png, 0);
 
     const int bits = png_get_bit_depth(png, info);

@@ -83,9 +83,9 @@ smrf_status_t smrf_image_probe(smrf_image_header_t *header, smrf_error_t *error,
     if (header->width > 2 * SMRF_MAX_SIDE || header->height > SMRF_MAX_SIDE ||
         header->width * header->height > 2 * SMRF_MAX_PIXELS)
         return smrf_fail_view_too_large(error, file.name, header->width, header->height);
-    /* Beside the file's own samples, the largest thing made of them is a label picture. */
+    /* Beside the file's own samples, the largest thing made of them is a map of floats. */
     header->decode_bytes +=
-        (size_t)6 * (size_t)(header->width + SMRF_ALIGN) * (size_t)header->height;
+        sizeof(float) * (size_t)(header->width + SMRF_ALIGN) * (size_t)header->height;
     return SMRF_OK;
 }
 

@@ -74,12 +74,16 @@ static void deflate_strip(smrf_buffer_t *out, encoder_t *encoder, size_t size, b
     } while (last ? stream->internal_state.state != ZSTATE_END : stream->avail_in > 0);
 }
 
-static void subtract(uint8_t *restrict to, const uint8_t *restrict row,
-                     const uint8_t *restrict above, int size)
+/* Whole blocks: each buffer has one to spare. */
+static void subtract(uint8_t *to, const uint8_t *row, const uint8_t *above, int size)
 {
-    const int whole = (size + BLOCK - 1) & -BLOCK;
-    for (int x = 0; x < whole; x++)
-        to[x] = (uint8_t)(row[x] - above[x]);
+    for (int x = 0; x < size; x += BLOCK) {
+        uint8_t a __attribute__((vector_size(BLOCK))), b __attribute__((vector_size(BLOCK)));
+        memcpy(&a, row + x, BLOCK);
+        memcpy(&b, above + x, BLOCK);
+        a -= b;
+        memcpy(to + x, &a, BLOCK);
+    }
 }
 
 static void deflate_rows(smrf_buffer_t *out, encoder_t *encoder, const picture_t *picture)

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CUT_CANDIDATES 256 /* corners of an outline that are tried for each hole */
+#define CUT_CANDIDATES 256   /* corners of an outline that are tried for each hole */
+#define THINNED_AT_ONCE 1024 /* corners; thinning a zigzag takes their number squared */
 
 typedef struct loop loop_t;
 
@@ -76,7 +77,8 @@ static int thin(smrf_corner_t *kept, const tracer_t *tracer, int count)
 {
     const smrf_corner_t *corners = tracer->corners;
     int kept_count = 0, depth = 0;
-    tracer->pending[depth++] = count;
+    for (int last = count; last > 0; last -= THINNED_AT_ONCE)
+        tracer->pending[depth++] = last;
     for (int first = 0; depth > 0;) {
         const int last = tracer->pending[depth - 1];
         int farthest = 0;
