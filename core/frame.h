@@ -18,6 +18,10 @@
 typedef struct {
     smrf_map_u16_t disparity_q4; /* 0 where the checks failed */
     smrf_map_u8_t confidence;    /* 255 is surest; 0 where the checks failed */
+    /* For fitting planes: the match or else a guess, such as the background in an occlusion, and
+     * how much that counts. */
+    smrf_map_u16_t guess_q4;
+    smrf_map_u8_t weight;
 } smrf_matches_t;
 
 struct smrf_frame {
@@ -37,6 +41,8 @@ struct smrf_frame {
     smrf_segments_t segments;
     smrf_plane_t *planes; /* one a segment */
     uint8_t *boundaries;  /* one smrf_boundary_t an edge */
+
+    smrf_matches_t chosen; /* PCBP alone: the final disparity and confidence, dense */
 
     float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
     float *edge_energy; /* an edge each: the cost of giving its two segments different labels */

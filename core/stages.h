@@ -34,6 +34,9 @@ smrf_stage_fn smrf_fit_planes;
 /* pcbp/: better planes and boundaries, starting from those. */
 smrf_stage_fn smrf_pcbp_solve;
 
+/* pcbp/: chosen, from the planes and the matches. */
+smrf_stage_fn smrf_pcbp_choose;
+
 /* layered/: planes, boundaries and matches from the segments and the images alone. */
 smrf_stage_fn smrf_layered_solve;
 

@@ -11,10 +11,17 @@
 #ifndef STEREOMRF_H
 #define STEREOMRF_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+#include <atomic>
+using std::atomic_bool;
+extern "C" {
+#else
+#include <stdatomic.h>
+#endif
 
 #define SMRF_VERSION "0.1.0"
 
@@ -246,5 +253,9 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params);
 
 smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
                          const smrf_input_t *input, const smrf_params_t *params);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

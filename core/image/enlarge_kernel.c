@@ -5,7 +5,7 @@
 #include "core/simd/vec.h"
 
 #define OWN_CELL_BIAS 2 /* grey levels by which a neighbour must look more like the pixel */
-#define SAME_SURFACE_Q4 32
+#define SAME_SURFACE_Q4 72
 
 /* A row of cells with each written twice, and the ends repeated once more. */
 typedef struct {

@@ -6,12 +6,12 @@
  *
  * where gap is the planes' difference at the border and bend their difference in slope; the three
  * branches of the second term are the coplanar, hinge and occlusion labels, minimised out. w_p is
- * the match's confidence, and w_ij grows with the border's length and the colours' likeness.
+ * the weight that the matcher gave p, and w_ij grows with the border's length and the colours'
+ * likeness.
  *
  * Each round a segment takes the cheapest of its own and its neighbours' planes, which is how a
  * surface bridges glass and glare, and then refits it by least squares to its inliers and to the
- * borders that are not occlusions. A cell with no match counts faintly at the disparity of the
- * background beside it, since most such cells are occluded.
+ * borders that are not occlusions.
  *
  * A segment is summed up by a fixed number of samples and neighbours, so that the lanes of a vector
  * can be segments. Even and odd segments take turns, so the order of tasks cannot matter.
@@ -22,14 +22,14 @@
 #include "core/stages.h"
 
 #include <math.h>
-#include <string.h>
 
-#define ROUNDS 6
-#define BORDER_WEIGHT 0.5f
-#define COLOUR_SCALE 30.0f /* the distance in Luv at which likeness halves */
-#define LEAST_LIKENESS 0.1f
-#define HOLE_WEIGHT 0.1f
-#define BASE_WEIGHT 0.1f
+#define ROUNDS 7
+#define ADOPTING_ROUNDS 4
+#define BORDER_WEIGHT 7.2f
+#define COLOUR_SCALE 13.0f /* the distance in Luv at which likeness halves */
+#define LEAST_LIKENESS 0.056f
+#define BLIND_WEIGHT 0.3f /* a segment whose samples weigh less has no say of its own */
+#define BLIND_SHARE 0.05f
 
 enum {
     TURNS = 2,
@@ -43,35 +43,15 @@ typedef struct {
 typedef struct {
     smrf_frame_t *frame;
     const smrf_smooth_kernels_t *kernels;
-    smrf_map_u16_t filled_q4; /* the matches, with their holes filled */
-    cell_t *cells;            /* grouped by segment */
+    cell_t *cells; /* grouped by segment */
     int *cell_start;
+    bool *blind;
     int batch_count; /* a turn */
     smrf_batch_t *batches;
     smrf_batch_planes_t *solved;
     int turn;
     bool adopt;
 } job_t;
-
-/* Gives each hole the farther of the matches at its two ends. */
-static void fill_rows(void *argument, int first, int end, int thread)
-{
-    (void)thread;
-    const job_t *job = argument;
-    const int width = job->filled_q4.width;
-    for (int y = first; y < end; y++) {
-        const uint16_t *matches = SMRF_ROW(job->frame->matches.disparity_q4, y);
-        uint16_t *filled = SMRF_ROW(job->filled_q4, y);
-        uint16_t last = 0;
-        for (int x = 0; x < width; x++)
-            filled[x] = last = matches[x] ? matches[x] : last;
-        last = 0;
-        for (int x = width - 1; x >= 0; x--) { /* 0 wraps round, and so loses */
-            last = matches[x] ? matches[x] : last;
-            filled[x] = (uint16_t)(smrf_min((uint16_t)(filled[x] - 1), (uint16_t)(last - 1)) + 1);
-        }
-    }
-}
 
 static void group_cells(const job_t *job)
 {
@@ -97,17 +77,18 @@ static void take_samples(smrf_batch_t *batch, int lane, const job_t *job, int se
     const int count = (int)whole->count;
     const float step = frame->segments.step_px / SMRF_CELL;
     const float share = whole->count / (step * step);
+    float total = 0;
     for (int k = 0; k < SMRF_SAMPLES; k++) {
         const cell_t cell = cells[(int64_t)(2 * k + 1) * count / (2 * (int64_t)SMRF_SAMPLES)];
-        const int disparity_q4 = SMRF_ROW(job->filled_q4, cell.y)[cell.x];
-        const int confidence = SMRF_ROW(frame->matches.confidence, cell.y)[cell.x];
-        const float weight =
-            confidence ? BASE_WEIGHT + (float)confidence * (1.0f / 255) : HOLE_WEIGHT;
+        const int disparity_q4 = SMRF_ROW(frame->matches.guess_q4, cell.y)[cell.x];
+        const float weight = (float)SMRF_ROW(frame->matches.weight, cell.y)[cell.x] * (1.0f / 128);
+        total += weight;
         batch->samples[k].x[lane] = smrf_cell_centre(cell.x) - whole->x;
         batch->samples[k].y[lane] = smrf_cell_centre(cell.y) - whole->y;
         batch->samples[k].disparity[lane] = (float)disparity_q4 * (1.0f / SMRF_Q4);
-        batch->samples[k].weight[lane] = disparity_q4 ? weight * share : 0;
+        batch->samples[k].weight[lane] = weight * share;
     }
+    job->blind[segment] = total < BLIND_WEIGHT;
 }
 
 static float border_weight(const smrf_segments_t *segments, int e)
@@ -117,7 +98,7 @@ static float border_weight(const smrf_segments_t *segments, int e)
     const float apart =
         (fabsf(p[0] - q[0]) + fabsf(p[1] - q[1]) + fabsf(p[2] - q[2])) / COLOUR_SCALE;
     const float sides = segments->borders[e].count * SMRF_CELL / segments->step_px;
-    return BORDER_WEIGHT * 6.5f * sides * (LEAST_LIKENESS + 1 / (1 + apart * apart));
+    return BORDER_WEIGHT * sides * (LEAST_LIKENESS + 1 / (1 + apart * apart));
 }
 
 /* The edges of the heaviest borders, in no order. Returns their number. */
@@ -144,9 +125,20 @@ static int choose_edges(int edges[SMRF_NEIGHBOURS], float weights[SMRF_NEIGHBOUR
     return count;
 }
 
-static void take_neighbours(smrf_batch_t *batch, int lane, const smrf_segments_t *segments,
-                            int segment)
+/* A blind segment takes its plane from others, and does not hand it back. Blind segments run down
+ * the left edge, which the right camera misses, so among them planes pass from right to left. */
+static float influence(const job_t *job, int from, int to)
 {
+    const smrf_segments_t *segments = &job->frame->segments;
+    const bool from_the_left =
+        segments->items[from].cells.x < segments->items[to].cells.x - segments->step_px / 4;
+    return job->blind[from] && (!job->blind[to] || from_the_left) ? BLIND_SHARE : 1;
+}
+
+static void take_neighbours(smrf_batch_t *batch, int lane, const job_t *job)
+{
+    const smrf_segments_t *segments = &job->frame->segments;
+    const int segment = batch->segment[lane];
     int edges[SMRF_NEIGHBOURS];
     float weights[SMRF_NEIGHBOURS];
     const int count = choose_edges(edges, weights, segments, segment);
@@ -162,8 +154,18 @@ static void take_neighbours(smrf_batch_t *batch, int lane, const smrf_segments_t
         batch->neighbours[n].xx[lane] = border->xx;
         batch->neighbours[n].xy[lane] = border->xy;
         batch->neighbours[n].yy[lane] = border->yy;
-        batch->neighbours[n].weight[lane] = n < count ? weights[n] : 0;
+        batch->neighbours[n].weight[lane] =
+            n < count ? weights[n] * influence(job, other, segment) : 0;
     }
+}
+
+static void link_batches(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t *job = argument;
+    for (int i = first; i < end; i++)
+        for (int lane = 0; lane < SMRF_BATCH; lane++)
+            take_neighbours(&job->batches[i], lane, job);
 }
 
 static void start_batches(void *argument, int first, int end, int thread)
@@ -178,7 +180,6 @@ static void start_batches(void *argument, int first, int end, int thread)
             const int segment = smrf_min(place * TURNS + i / job->batch_count, segments->count - 1);
             batch->segment[lane] = segment;
             take_samples(batch, lane, job, segment);
-            take_neighbours(batch, lane, segments, segment);
         }
         job->kernels->start(&job->solved[i], batch);
     }
@@ -215,9 +216,9 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
     job_t job = {
         .frame = frame,
         .kernels = smrf_smooth_kernels(context->isa),
-        .filled_q4 = smrf_arena_map_u16(scratch, width, height),
         .cells = SMRF_NEW(scratch, cell_t, (size_t)width * (size_t)height),
         .cell_start = SMRF_NEW(scratch, int, segments->count + 1),
+        .blind = SMRF_NEW(scratch, bool, segments->count),
         .batch_count = batch_count,
         .batches = SMRF_NEW(scratch, smrf_batch_t, TURNS * batch_count),
         .solved = SMRF_NEW(scratch, smrf_batch_planes_t, TURNS * batch_count),
@@ -229,13 +230,13 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
         frame->planes[i] =
             (smrf_plane_t){.x0 = segments->items[i].cells.x, .y0 = segments->items[i].cells.y};
 
-    smrf_pool_spans(context->pool, height, 16, fill_rows, &job);
     group_cells(&job);
     smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, start_batches, &job);
+    smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, link_batches, &job);
     keep_solved(&job, 0, TURNS * batch_count);
     for (int round = 0; round < ROUNDS; round++)
         for (job.turn = 0; job.turn < TURNS; job.turn++) {
-            job.adopt = true;
+            job.adopt = round < ADOPTING_ROUNDS;
             smrf_pool_spans(context->pool, batch_count, BATCHES_A_TASK, improve_batches, &job);
             keep_solved(&job, job.turn * batch_count, (job.turn + 1) * batch_count);
         }

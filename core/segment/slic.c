@@ -6,29 +6,26 @@
  *     |Luv - Luv_seed|^2 + COMPACTNESS * |xy - xy_seed|^2 / s^2 + truncated (d - d_seed)^2,
  *
  * and each seed moves to the mean of its cells. StereoSLIC compares with a plane; a mean with some
- * slack separates surfaces as well and needs no fit. At the end, a piece that is cut off from its
- * segment becomes a segment of its own or, if it is small, joins a neighbour.
+ * slack separates surfaces as well and needs no fit. At the end, a cell that hardly touches
+ * its own segment joins one that surrounds it. A segment may still be in several pieces close by,
+ * as foliage against the sky is; nothing later needs it whole.
  */
 #include "core/base/numbers.h"
-#include "core/image/regions.h"
 #include "core/segment/slic_kernel.h"
 #include "core/stages.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define STEP_RADIANS 0.018f   /* with a calibration */
 #define SEGMENTS_A_FRAME 2800 /* without */
 #define COMPACTNESS 500
 #define ROUNDS 3
-#define SMALLEST_SHARE 0.25f /* of a grid square */
 
 enum {
     LEAST_STEP = 3,
     MOST_STEP = 40,
-    /* No kept piece is under a quarter of a grid square, so that segments fit 16 bits. */
-    MOST_SEEDS = 15000,
+    MOST_SEEDS = 30000,
     ROWS_A_TASK = 24,
 };
 
@@ -40,6 +37,7 @@ typedef struct {
     smrf_slic_t slic;
     const smrf_slic_kernels_t *kernels;
     int columns, rows; /* of the seeds' grid */
+    smrf_map_u16_t tidied;
     smrf_seed_t *seeds;
     sums_t *sums; /* a seed each, for each thread */
 } job_t;
@@ -135,48 +133,12 @@ static void claim_rows(void *argument, int first, int end, int thread)
             job->kernels->claim(slic, &job->seeds[i], i, first, end);
 }
 
-static int colour_distance(const smrf_seed_t *seed, const smrf_map_u8_t luv[3], int x, int y)
+static void tidy_rows(void *argument, int first, int end, int thread)
 {
-    int distance = 0;
-    for (int c = 0; c < 3; c++)
-        distance += abs(SMRF_ROW(luv[c], y)[x] - seed->luv[c]);
-    return distance;
-}
-
-/* Numbers the connected pieces. A small one joins the segment above or to the left of its first
- * cell, whichever looks more like that cell. */
-static bool connect(smrf_segments_t *segments, smrf_arena_t *arena, const job_t *job, int smallest)
-{
-    smrf_regions_t regions;
-    if (!smrf_regions_find(&regions, arena, &job->slic.nearest, 0))
-        return false;
-    uint16_t *segment_of = SMRF_NEW(arena, uint16_t, regions.runs.count);
-    const smrf_seed_t **seed_of = SMRF_NEW(arena, const smrf_seed_t *, SMRF_NO_SEGMENT);
-    if (arena->failed)
-        return false;
-    for (int y = 0; y < segments->cells.height; y++) {
-        uint16_t *row = SMRF_ROW(segments->cells, y);
-        for (int i = regions.runs.row_start[y]; i < regions.runs.row_start[y + 1]; i++) {
-            const int x = regions.runs.items[i].first;
-            if (regions.root[i] != i) {
-                segment_of[i] = segment_of[regions.root[i]];
-            } else if (i == 0 ||
-                       (regions.cells[i] >= smallest && segments->count < SMRF_NO_SEGMENT - 1)) {
-                seed_of[segments->count] = &job->seeds[SMRF_ROW(job->slic.nearest, y)[x]];
-                segment_of[i] = (uint16_t)segments->count++;
-            } else {
-                const uint16_t above = y > 0 ? row[x - segments->cells.stride] : row[x - 1];
-                const uint16_t left = x > 0 ? row[x - 1] : above;
-                segment_of[i] = colour_distance(seed_of[above], job->slic.luv, x, y) <
-                                        colour_distance(seed_of[left], job->slic.luv, x, y)
-                                    ? above
-                                    : left;
-            }
-            for (int cell = x; cell < regions.runs.items[i].end; cell++)
-                row[cell] = segment_of[i];
-        }
-    }
-    return true;
+    (void)thread;
+    const job_t *job = argument;
+    for (int y = first; y < end; y++)
+        job->kernels->tidy(SMRF_ROW(job->tidied, y), &job->slic.nearest, y);
 }
 
 smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
@@ -211,8 +173,10 @@ smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
         move_seeds(&job, context->pool);
         smrf_pool_spans(context->pool, height, ROWS_A_TASK, claim_rows, &job);
     }
-    if (!connect(segments, scratch, &job, (int)(step * step * SMALLEST_SHARE) + 1) ||
-        !smrf_segments_describe(segments, context, frame->luv))
+    job.tidied = segments->cells;
+    segments->count = seeds;
+    smrf_pool_spans(context->pool, height, ROWS_A_TASK, tidy_rows, &job);
+    if (!smrf_segments_describe(segments, context, frame->luv))
         return smrf_fail_memory(frame->error);
     return SMRF_OK;
 }

@@ -8,6 +8,7 @@
 #define DEPTH_SLACK_Q2 4 /* what a slanted surface may differ by across a segment */
 #define DEPTH_CAP_Q2 12
 #define DEPTH_WEIGHT 4
+#define STRAY_LEAD 2
 
 /* Capped so that the whole distance fits 15 bits. */
 VEC_INLINE vec_i16_t squared_difference(const uint8_t *cells, int16_t value, int16_t cap)
@@ -63,4 +64,31 @@ static void claim(const smrf_slic_t *slic, const smrf_seed_t *given, int index, 
     }
 }
 
-const smrf_slic_kernels_t SMRF_TIER(smrf_slic_kernels) = {claim};
+/* A cell changes if a segment on one of its sides holds STRAY_LEAD more of the eight around it. */
+static void tidy(uint16_t *tidied, const smrf_map_u16_t *nearest, int y)
+{
+    const int width = nearest->width;
+    const uint16_t *row = SMRF_ROW(*nearest, y);
+    const uint16_t *above = SMRF_ROW(*nearest, smrf_max(y - 1, 0));
+    const uint16_t *below = SMRF_ROW(*nearest, smrf_min(y + 1, nearest->height - 1));
+    for (int x = 0; x < width; x += VEC_16S) {
+        const vec_u16_t around[9] = {
+            vec_load_u16(row + x),       vec_load_u16(row + x - 1),   vec_load_u16(above + x),
+            vec_load_u16(row + x + 1),   vec_load_u16(below + x),     vec_load_u16(above + x - 1),
+            vec_load_u16(above + x + 1), vec_load_u16(below + x - 1), vec_load_u16(below + x + 1)};
+        vec_u16_t best = around[0];
+        vec_i16_t most = {0};
+        for (int k = 0; k < 5; k++) {
+            vec_i16_t votes = vec_splat_i16(k == 0 ? STRAY_LEAD - 1 : 0);
+            for (int j = 1; j < 9; j++)
+                votes -= around[j] == around[k];
+            best = vec_select_u16(votes > most, around[k], best);
+            most = vec_max_i16(votes, most);
+        }
+        vec_store_u16(tidied + x, best);
+    }
+    tidied[0] = row[0]; /* these two have no neighbour on one side */
+    tidied[width - 1] = row[width - 1];
+}
+
+const smrf_slic_kernels_t SMRF_TIER(smrf_slic_kernels) = {claim, tidy};

@@ -21,6 +21,8 @@ typedef struct {
     /* Gives the seed the cells in rows first to end - 1 that are nearer to it than to any so far.
      */
     void (*claim)(const smrf_slic_t *slic, const smrf_seed_t *seed, int index, int first, int end);
+    /* Writes row y of nearest, with each stray cell given to the segment round it. */
+    void (*tidy)(uint16_t *tidied, const smrf_map_u16_t *nearest, int y);
 } smrf_slic_kernels_t;
 
 SMRF_DECLARE_KERNELS(smrf_slic_kernels_t, smrf_slic_kernels);

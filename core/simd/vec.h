@@ -9,13 +9,10 @@
  *   vec_{adds,subs}_{u8,u16,i16}       saturating
  *   vec_avg_u8                         (a + b + 1) / 2
  *   vec_mulhi_u16                      (a * b) >> 16
+ *   vec_abs_i8, vec_abs_i16            the first gives u8
  *   vec_popcount_u8, vec_sqrt_f32
  *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
- *   vec_dot4_u8i8(a, b)                each 32-bit lane: the sum of its four products; a <= 127
- *   vec_shift_up_u8(below, v)          lane i takes lane i - 1; lane 0 takes below's last
- *   vec_shift_down_u8(v, above)        lane i takes lane i + 1; the last takes above's first
- *   vec_least_u8(v)                    the smallest lane, in every lane
- *   vec_first_u8(mask)                 the first lane that is set, or VEC_BYTES
+ *   vec_dot2_u8i8(a, b)                each 16-bit lane: the sum of its two products; a <= 127
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
  *   vec_zip_{low,high}_u8(a, b)        a0 b0 a1 b1 ... from one half of each 16-byte block
  *   vec_scatter_blocks_u8(p, step, v)  stores 16-byte block k at p + k * step
@@ -94,9 +91,10 @@ VEC_INLINE vec_u8_t vec_absdiff_u8(vec_u8_t a, vec_u8_t b)
     return vec_subs_u8(a, b) | vec_subs_u8(b, a);
 }
 
-VEC_INLINE vec_i16_t vec_abs_i16(vec_i16_t v)
+/* Each 32-bit lane: the sum of its four products; a <= 127. */
+VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
 {
-    return vec_max_i16(v, -v);
+    return vec_dot2_i16(vec_dot2_u8i8(a, b), vec_splat_i16(1));
 }
 
 VEC_INLINE vec_f32_t vec_abs_f32(vec_f32_t v)

@@ -19,28 +19,6 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
            (vec_u8_t)_mm256_shuffle_epi8(counts, (__m256i)high);
 }
 
-VEC_INLINE vec_u8_t vec_shift_up_u8(vec_u8_t below, vec_u8_t v)
-{
-    const __m256i middle = _mm256_permute2x128_si256((__m256i)below, (__m256i)v, 0x21);
-    return (vec_u8_t)_mm256_alignr_epi8((__m256i)v, middle, 15);
-}
-
-VEC_INLINE vec_u8_t vec_shift_down_u8(vec_u8_t v, vec_u8_t above)
-{
-    const __m256i middle = _mm256_permute2x128_si256((__m256i)v, (__m256i)above, 0x21);
-    return (vec_u8_t)_mm256_alignr_epi8(middle, (__m256i)v, 1);
-}
-
-VEC_INLINE vec_u8_t vec_least_u8(vec_u8_t v)
-{
-    return (vec_u8_t)_mm256_broadcastb_epi8(x86_least_of_32((__m256i)v));
-}
-
-VEC_INLINE int vec_first_u8(vec_i8_t mask)
-{
-    return (int)_tzcnt_u32((unsigned)_mm256_movemask_epi8((__m256i)mask));
-}
-
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
 {
     return (vec_u16_t)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));

@@ -40,37 +40,25 @@ VEC_INLINE vec_i32_t vec_dot2_i16(vec_i16_t a, vec_i16_t b)
     return (vec_i32_t)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 }
 
-VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
+VEC_INLINE vec_u8_t vec_abs_i8(vec_i8_t v)
+{
+    return (vec_u8_t)vabsq_s8((int8x16_t)v);
+}
+
+VEC_INLINE vec_i16_t vec_abs_i16(vec_i16_t v)
+{
+    return (vec_i16_t)vabsq_s16((int16x8_t)v);
+}
+
+VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
 {
     const int16x8_t low = vmull_s8(vget_low_s8((int8x16_t)a), vget_low_s8((int8x16_t)b));
-    return (vec_i32_t)vpaddlq_s16(vpaddq_s16(low, vmull_high_s8((int8x16_t)a, (int8x16_t)b)));
+    return (vec_i16_t)vpaddq_s16(low, vmull_high_s8((int8x16_t)a, (int8x16_t)b));
 }
 
 VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
 {
     return (vec_u8_t)vcntq_u8((uint8x16_t)v);
-}
-
-VEC_INLINE vec_u8_t vec_shift_up_u8(vec_u8_t below, vec_u8_t v)
-{
-    return (vec_u8_t)vextq_u8((uint8x16_t)below, (uint8x16_t)v, 15);
-}
-
-VEC_INLINE vec_u8_t vec_shift_down_u8(vec_u8_t v, vec_u8_t above)
-{
-    return (vec_u8_t)vextq_u8((uint8x16_t)v, (uint8x16_t)above, 1);
-}
-
-VEC_INLINE vec_u8_t vec_least_u8(vec_u8_t v)
-{
-    return (vec_u8_t)vdupq_n_u8(vminvq_u8((uint8x16_t)v));
-}
-
-VEC_INLINE int vec_first_u8(vec_i8_t mask)
-{
-    /* Narrowing leaves four bits of each lane. */
-    const uint64_t bits = vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)mask, 4), 0);
-    return bits ? __builtin_ctzll(bits) / 4 : 16;
 }
 
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)

@@ -20,11 +20,20 @@ VEC_INLINE vec_i32_t vec_max_i32(vec_i32_t a, vec_i32_t b)
     return vec_select_i32(a > b, a, b);
 }
 
-VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
+VEC_INLINE vec_u8_t vec_abs_i8(vec_i8_t v)
+{
+    return vec_min_u8((vec_u8_t)v, -(vec_u8_t)v);
+}
+
+VEC_INLINE vec_i16_t vec_abs_i16(vec_i16_t v)
+{
+    return vec_max_i16(v, (vec_i16_t)(-(vec_u16_t)v));
+}
+
+VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
 {
     const vec_i16_t even = (vec_i16_t)((vec_u16_t)b << 8) >> 8;
-    return vec_dot2_i16((vec_i16_t)a & 0xff, even) +
-           vec_dot2_i16((vec_i16_t)((vec_u16_t)a >> 8), (vec_i16_t)b >> 8);
+    return ((vec_i16_t)a & 0xff) * even + (vec_i16_t)((vec_u16_t)a >> 8) * ((vec_i16_t)b >> 8);
 }
 
 VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
@@ -33,29 +42,6 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
     bits -= (bits >> 1) & 0x5555;
     bits = (bits & 0x3333) + ((bits >> 2) & 0x3333);
     return (vec_u8_t)((bits + (bits >> 4)) & 0x0f0f);
-}
-
-VEC_INLINE vec_u8_t vec_shift_up_u8(vec_u8_t below, vec_u8_t v)
-{
-    return (vec_u8_t)(_mm_slli_si128((__m128i)v, 1) | _mm_srli_si128((__m128i)below, 15));
-}
-
-VEC_INLINE vec_u8_t vec_shift_down_u8(vec_u8_t v, vec_u8_t above)
-{
-    return (vec_u8_t)(_mm_srli_si128((__m128i)v, 1) | _mm_slli_si128((__m128i)above, 15));
-}
-
-VEC_INLINE vec_u8_t vec_least_u8(vec_u8_t v)
-{
-    __m128i least = _mm_min_epu8((__m128i)v, _mm_shuffle_epi32((__m128i)v, 0x4e));
-    least = _mm_min_epu8(least, _mm_shuffle_epi32(least, 0xb1));
-    least = _mm_min_epu8(least, _mm_slli_epi32(least, 16) | _mm_srli_epi32(least, 16));
-    return (vec_u8_t)_mm_min_epu8(least, _mm_slli_epi16(least, 8) | _mm_srli_epi16(least, 8));
-}
-
-VEC_INLINE int vec_first_u8(vec_i8_t mask)
-{
-    return __builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)mask) | 1u << 16);
 }
 
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)

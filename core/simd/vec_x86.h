@@ -34,17 +34,19 @@ VEC_INLINE vec_i32_t vec_dot2_i16(vec_i16_t a, vec_i16_t b)
 VEC_BINARY(min, i32, vec_int_t, X86(min_epi32))
 VEC_BINARY(max, i32, vec_int_t, X86(max_epi32))
 
-VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
+VEC_INLINE vec_u8_t vec_abs_i8(vec_i8_t v)
 {
-    return vec_dot2_i16((vec_i16_t)X86(maddubs_epi16)((vec_int_t)a, (vec_int_t)b),
-                        vec_splat_i16(1));
+    return (vec_u8_t)X86(abs_epi8)((vec_int_t)v);
 }
 
-/* The smallest of 32 bytes, in byte 0. */
-VEC_INLINE __m128i x86_least_of_32(__m256i v)
+VEC_INLINE vec_i16_t vec_abs_i16(vec_i16_t v)
 {
-    const __m128i half = _mm_min_epu8(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
-    return _mm_minpos_epu16(_mm_min_epu8(half, _mm_srli_epi16(half, 8)));
+    return (vec_i16_t)X86(abs_epi16)((vec_int_t)v);
+}
+
+VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
+{
+    return (vec_i16_t)X86(maddubs_epi16)((vec_int_t)a, (vec_int_t)b);
 }
 
 #endif

@@ -1,61 +1,47 @@
-/* Which winners to believe.
+/* Which winners to believe, and what to guess for the rest.
  *
  * Left-right check: every cell claims the place in the right image that it matched, and the
  * cheapest claim is the right view's own answer there. A cell that this answer contradicts is
- * occluded or wrong. Speckle filter: a small patch of disparity that joins nothing around it is
- * more often a mismatch than an object.
+ * occluded or wrong.
+ *
+ * Occlusions lie to the left of what hides them. So an unsure cell is tried at the disparity of the
+ * last sure cell to its left: if something nearer has claimed that place, the cell is taken to be
+ * more of that background, whatever it matched.
+ *
+ * Speckle filter: a small patch of disparity that joins nothing around it is more often a mismatch
+ * than an object. Planes outvote such patches, so the filter is for matches that get no planes.
  */
 #include "core/stereo/checks.h"
 
 #include "core/base/numbers.h"
 #include "core/image/regions.h"
+#include "core/stereo/checks_kernel.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#define AGREEMENT_Q4 24
-#define SURFACE_STEP_Q4 24
-#define LEAST_MARGIN 4
-#define CONFIDENCE_GAIN 2
+#define SURFACE_STEP_Q4 32
 
 typedef struct {
     smrf_matches_t *matches;
     const smrf_winners_t *winners;
+    smrf_isa_t isa;
 } job_t;
 
-/* The cell of the right image that cell x matches; below 0 outside it. */
-static int right_cell(int x, int disparity_q4)
+bool smrf_matches_create(smrf_matches_t *matches, smrf_arena_t *arena, int width, int height)
 {
-    return x - (disparity_q4 + SMRF_Q4) / (SMRF_CELL * SMRF_Q4);
+    *matches = (smrf_matches_t){
+        .disparity_q4 = smrf_arena_map_u16(arena, width, height),
+        .confidence = smrf_arena_map_u8(arena, width, height),
+        .guess_q4 = smrf_arena_map_u16(arena, width, height),
+        .weight = smrf_arena_map_u8(arena, width, height),
+    };
+    return !arena->failed;
 }
 
 static void check_rows(void *argument, int first, int end, int thread)
 {
     (void)thread;
     const job_t *job = argument;
-    const int width = job->winners->cost.width;
-    uint32_t places[SMRF_MAX_SIDE / SMRF_CELL + 1]; /* cost << 16 | disparity */
-    uint32_t *claims = places + 1;                  /* claims[-1] takes what falls outside */
-    for (int y = first; y < end; y++) {
-        const uint16_t *winner = SMRF_ROW(job->winners->disparity_q4, y);
-        const uint8_t *cost = SMRF_ROW(job->winners->cost, y);
-        const uint8_t *margin = SMRF_ROW(job->winners->margin, y);
-        uint16_t *disparity = SMRF_ROW(job->matches->disparity_q4, y);
-        uint8_t *confidence = SMRF_ROW(job->matches->confidence, y);
-        memset(places, 255, (size_t)(width + 1) * sizeof *places);
-        for (int x = 0; x < width; x++) {
-            uint32_t *best = &claims[smrf_max(right_cell(x, winner[x]), -1)];
-            const uint32_t claim = (uint32_t)cost[x] << 16 | winner[x];
-            *best = claim < *best ? claim : *best;
-        }
-        for (int x = 0; x < width; x++) {
-            const int place = smrf_max(right_cell(x, winner[x]), -1);
-            const int valid = (place >= 0) & (margin[x] >= LEAST_MARGIN) &
-                              (abs((uint16_t)claims[place] - winner[x]) <= AGREEMENT_Q4);
-            disparity[x] = (uint16_t)(valid * winner[x]);
-            confidence[x] = (uint8_t)(valid * smrf_min(CONFIDENCE_GAIN * margin[x], 255));
-        }
-    }
+    for (int y = first; y < end; y++)
+        smrf_checks_kernels(job->isa)->row(job->matches, job->winners, y);
 }
 
 static bool remove_speckles(smrf_matches_t *matches, smrf_arena_t *arena, int min_cells)
@@ -78,7 +64,7 @@ static bool remove_speckles(smrf_matches_t *matches, smrf_arena_t *arena, int mi
 bool smrf_check_winners(smrf_matches_t *matches, smrf_context_t *context,
                         const smrf_winners_t *winners, int min_cells)
 {
-    job_t job = {matches, winners};
-    smrf_pool_spans(context->pool, winners->cost.height, 16, check_rows, &job);
-    return remove_speckles(matches, &context->scratch, min_cells);
+    job_t job = {matches, winners, context->isa};
+    smrf_pool_spans(context->pool, winners->cost.height, 8, check_rows, &job);
+    return min_cells <= 1 || remove_speckles(matches, &context->scratch, min_cells);
 }

@@ -2,7 +2,8 @@
  *
  * A pixel is described by its horizontal Sobel response, clamped, and by a sparse census: one bit
  * for each of its chosen neighbours that is darker. Neither changes with exposure. Two pixels cost
- * half their Sobel difference plus the Hamming distance, and a cell costs the sum of its four.
+ * half their Sobel difference plus twice the Hamming distance, and a cell costs the sum of its
+ * four.
  */
 #ifndef SMRF_STEREO_COST_H
 #define SMRF_STEREO_COST_H
@@ -11,20 +12,21 @@
 #include "core/base/numbers.h"
 #include "core/simd/transpose.h"
 
-#define SOBEL_CAP 15
-
 enum {
-    CENSUS_BYTES = 2,
-    PIXEL_BYTES = 1 + CENSUS_BYTES,
+    SOBEL_CAP = 11,
+    MOST_COST = 4 * (SOBEL_CAP + 2 * 8),
+    PIXEL_BYTES = 2,
     /* A band's descriptors, for one column of pixels: the cells' upper pixels, then their lower. */
     COLUMN_BYTES = 2 * PIXEL_BYTES * VEC_BYTES,
-    REACH = 2, /* of a descriptor, in pixels */
+    REACH = 3, /* of a descriptor, in pixels */
     PADDED_ROWS = 2 * VEC_TURNED_ROWS + 2 * REACH,
 };
 
-static const int8_t census_offsets[CENSUS_BYTES][8][2] = {
-    {{-1, -1}, {0, -1}, {1, -1}, {-1, 0}, {1, 0}, {-1, 1}, {0, 1}, {1, 1}},
-    {{-2, -2}, {0, -2}, {2, -2}, {-2, 0}, {2, 0}, {-2, 2}, {0, 2}, {2, 2}},
+/* For a cell's upper pixels and for its lower ones, as x and y. Four pixels side by side would
+ * learn little from asking the same neighbours. */
+static const int8_t census_offsets[2][8][2] = {
+    {{2, 0}, {-2, 0}, {0, 2}, {0, -2}, {1, 1}, {-1, -1}, {-1, 1}, {1, -1}},
+    {{2, 0}, {-2, 0}, {0, 3}, {0, -3}, {1, 3}, {-1, -3}, {-1, 3}, {1, -3}},
 };
 
 static inline ptrdiff_t padded_stride(int width)
@@ -80,14 +82,14 @@ static inline void describe_band(uint8_t *columns, uint8_t *padded, const smrf_m
         pad_rows(padded, grey, 2 * (first_row + lane) - REACH);
         for (ptrdiff_t x = 0; x < smrf_round_up(grey->width, 2); x += VEC_BYTES) {
             uint8_t planes[2 * PIXEL_BYTES][VEC_TURNED_ROWS][VEC_BYTES];
-            for (int y = 0; y < 2 * VEC_TURNED_ROWS; y++) {
-                const uint8_t *pixels = padded + (y + REACH) * stride + REACH + x;
-                const int plane = y % 2 * PIXEL_BYTES;
-                vec_store_u8(planes[plane][y / 2], sobel_x(pixels, stride));
-                for (int i = 0; i < CENSUS_BYTES; i++)
-                    vec_store_u8(planes[plane + 1 + i][y / 2],
-                                 census(pixels, stride, census_offsets[i]));
-            }
+            for (int row = 0; row < VEC_TURNED_ROWS; row++)
+                for (ptrdiff_t lower = 0; lower < 2; lower++) {
+                    const uint8_t *pixels =
+                        padded + (row + row + lower + REACH) * stride + REACH + x;
+                    vec_store_u8(planes[2 * lower][row], sobel_x(pixels, stride));
+                    vec_store_u8(planes[2 * lower + 1][row],
+                                 census(pixels, stride, census_offsets[lower]));
+                }
             for (ptrdiff_t plane = 0; plane < SMRF_COUNT(planes); plane++)
                 vec_transpose_u8(columns + x * COLUMN_BYTES + plane * VEC_BYTES + lane,
                                  COLUMN_BYTES, (const uint8_t *)planes[plane], VEC_BYTES);
@@ -101,11 +103,11 @@ VEC_INLINE vec_u8_t cell_cost(const uint8_t *left, const uint8_t *right)
     vec_u8_t gradient = {0}, hamming = {0};
     for (int pixel = 0; pixel < 4; pixel++) {
         const int at = pixel * PIXEL_BYTES * VEC_BYTES;
-        gradient += vec_absdiff_u8(vec_load_u8(left + at), vec_load_u8(right + at));
-        for (int i = at + VEC_BYTES; i < at + PIXEL_BYTES * VEC_BYTES; i += VEC_BYTES)
-            hamming += vec_popcount_u8(vec_load_u8(left + i) ^ vec_load_u8(right + i));
+        gradient += vec_abs_i8((vec_i8_t)(vec_load_u8(left + at) - vec_load_u8(right + at)));
+        hamming += vec_popcount_u8(vec_load_u8(left + at + VEC_BYTES) ^
+                                   vec_load_u8(right + at + VEC_BYTES));
     }
-    return vec_avg_u8(gradient, hamming + hamming);
+    return vec_avg_u8(gradient, hamming * 4);
 }
 
 #endif

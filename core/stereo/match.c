@@ -1,27 +1,20 @@
-/* The matching stage: find the range on a small copy of the pair, match, and check. */
+/* The matching stage: find the range on a small copy of the pair, match, and check. Should the
+ * small copy have missed the nearest surface, the pair is matched again over the whole range. */
 #include "core/base/numbers.h"
 #include "core/image/colour.h"
 #include "core/stages.h"
 #include "core/stereo/checks.h"
 
 #define VOLUME_BYTES ((size_t)384 << 20)
-#define SPECKLE_CELLS 40
+#define SPECKLE_CELLS 30
 
-#define COARSE_SPECKLE_CELLS 10
-#define COARSE_CONFIDENCE 60
-#define RANGE_SUPPORT_CELLS 4
-#define RANGE_SLACK 0.1f
+#define COARSE_WIDTH (400)
+#define COARSE_SPECKLE_CELLS 6
+#define COARSE_CONFIDENCE 30
+#define RANGE_SUPPORT_CELLS 3
+#define RANGE_SLACK 0.12f
 
-enum {
-    COARSE_WIDTH = 400
-};
-
-static bool matches_create(smrf_matches_t *matches, smrf_arena_t *arena, const smrf_map_u8_t *cells)
-{
-    matches->disparity_q4 = smrf_arena_map_u16(arena, cells->width, cells->height);
-    matches->confidence = smrf_arena_map_u8(arena, cells->width, cells->height);
-    return !arena->failed;
-}
+#define CROWDED_SHARE 0.002 /* of the cells, at the end of the range: the range is too short */
 
 static bool match_and_check(smrf_matches_t *matches, smrf_frame_t *frame, smrf_sgm_input_t *input,
                             int min_cells)
@@ -48,15 +41,13 @@ static int nearest_surface(const smrf_matches_t *matches)
     return disparity;
 }
 
-/* Sets result->max_disparity to a little past the nearest surface. */
-static bool find_range(smrf_frame_t *frame)
+/* Lowers range from limit to a little past the nearest surface. False when memory runs out. */
+static bool find_range(int *range, smrf_frame_t *frame, int limit)
 {
     smrf_context_t *context = frame->context;
-    const int limit = smrf_div_up(frame->width, 3);
-    frame->result->max_disparity = limit;
     smrf_map_u8_t grey[2] = {frame->grey[0], frame->grey[1]};
     int scale = 1;
-    for (; grey[0].width > COARSE_WIDTH && grey[0].height >= 2 * SMRF_MIN_SIDE; scale *= 2)
+    for (; grey[0].width > COARSE_WIDTH && grey[0].height >= SMRF_MIN_SIDE; scale *= 2)
         for (int side = 0; side < 2; side++)
             grey[side] = smrf_halve(&context->scratch, context, &grey[side]);
     if (scale == 1 || grey[0].width > COARSE_WIDTH)
@@ -65,68 +56,53 @@ static bool find_range(smrf_frame_t *frame)
     const smrf_map_u8_t guide = smrf_halve(&context->scratch, context, &grey[0]);
     smrf_sgm_input_t input = {grey, &guide, 1, .disparities = limit / scale + 2};
     smrf_matches_t matches;
-    if (!matches_create(&matches, &context->scratch, &guide) ||
+    if (!smrf_matches_create(&matches, &context->scratch, guide.width, guide.height) ||
         !match_and_check(&matches, frame, &input, COARSE_SPECKLE_CELLS))
         return false;
     const int nearest = nearest_surface(&matches);
     if (nearest >= 0)
-        frame->result->max_disparity =
-            smrf_min((int)((float)((nearest + 2) * scale) * (1 + RANGE_SLACK)), limit);
-    smrf_arena_reset(&context->scratch);
+        *range = smrf_min((int)((float)((nearest + 2) * scale) * (1 + RANGE_SLACK)), limit);
     return true;
+}
+
+/* Whether sure matches pile up at the end of the range, as a surface that runs out of it does. */
+static bool range_is_crowded(const smrf_frame_t *frame)
+{
+    const smrf_matches_t *matches = &frame->matches;
+    const int last_q4 = frame->result->max_disparity * SMRF_Q4 - SMRF_Q4 / 2;
+    int cells = 0, looked_at = 0;
+    for (int y = 0; y < matches->confidence.height; y += 4)
+        for (int x = 0; x < matches->confidence.width; x += 2, looked_at++)
+            cells += SMRF_ROW(matches->disparity_q4, y)[x] > last_q4;
+    return cells > CROWDED_SHARE * looked_at;
+}
+
+static bool match_up_to(smrf_frame_t *frame, int max_disparity)
+{
+    frame->result->max_disparity = max_disparity;
+    smrf_sgm_input_t input = {frame->grey, frame->luv, 3, .disparities = max_disparity + 1};
+    smrf_arena_reset(&frame->context->scratch);
+    return match_and_check(&frame->matches, frame, &input,
+                           frame->params->stereo == SMRF_STEREO_SGM ? SPECKLE_CELLS : 0);
 }
 
 smrf_status_t smrf_match(smrf_frame_t *frame)
 {
-    frame->result->max_disparity = smrf_min(frame->params->max_disparity, frame->width - 1);
-    if (frame->result->max_disparity == 0 && !find_range(frame))
+    const int given = smrf_min(frame->params->max_disparity, frame->width - 1);
+    const int limit = given ? given : smrf_div_up(frame->width, 3);
+    int range = limit;
+    bool done = smrf_matches_create(&frame->matches, &frame->context->kept, frame->luv->width,
+                                    frame->luv->height) &&
+                (given || find_range(&range, frame, limit)) && match_up_to(frame, range);
+    if (done && range < limit && range_is_crowded(frame))
+        done = match_up_to(frame, limit);
+    if (!done)
         return smrf_fail_memory(frame->error);
-    smrf_sgm_input_t input = {frame->grey, frame->luv, 3,
-                              .disparities = frame->result->max_disparity + 1};
-    if (!matches_create(&frame->matches, &frame->context->kept, frame->luv) ||
-        !match_and_check(&frame->matches, frame, &input, SPECKLE_CELLS))
-        return smrf_fail_memory(frame->error);
-    return SMRF_OK;
-}
-
-/* A cell takes the mean of its known pixels that lie on the nearest surface among them. */
-static int given_cell_q4(const smrf_map_f32_t *given, int x, int y)
-{
-    float pixels[4], nearest = 0, sum = 0, count = 0;
-    for (int i = 0; i < 4; i++) {
-        const float *row = SMRF_ROW(*given, smrf_min(SMRF_CELL * y + i / 2, given->height - 1));
-        const float value = row[smrf_min(SMRF_CELL * x + i % 2, given->width - 1)];
-        pixels[i] = value > 0 && value <= SMRF_MAX_DISPARITY ? value : 0;
-        nearest = smrf_maxf(nearest, pixels[i]);
-    }
-    for (int i = 0; i < 4; i++)
-        if (pixels[i] > smrf_maxf(nearest - 2, 0)) {
-            sum += pixels[i];
-            count++;
-        }
-    return count > 0 ? smrf_max((int)(SMRF_Q4 * sum / count + 0.5f), 1) : 0;
-}
-
-smrf_status_t smrf_match_from_input(smrf_frame_t *frame)
-{
-    enum {
-        GIVEN_CONFIDENCE = 160 /* unknown to us: trusted, but a plane may overrule it */
-    };
-    if (frame->result->was_raw)
-        return smrf_fail(frame->error, SMRF_UNUSABLE, "disparity_unused",
-                         "a disparity map can only be sent with a rectified pair, and this pair "
-                         "is raw; rectify it first, or leave the disparity out");
-    smrf_matches_t *matches = &frame->matches;
-    if (!matches_create(matches, &frame->context->kept, frame->luv))
-        return smrf_fail_memory(frame->error);
-    int largest_q4 = 0;
-    for (int y = 0; y < frame->luv->height; y++)
-        for (int x = 0; x < frame->luv->width; x++) {
-            const int disparity_q4 = given_cell_q4(&frame->input->disparity, x, y);
-            SMRF_ROW(matches->disparity_q4, y)[x] = (uint16_t)disparity_q4;
-            SMRF_ROW(matches->confidence, y)[x] = disparity_q4 ? GIVEN_CONFIDENCE : 0;
-            largest_q4 = smrf_max(largest_q4, disparity_q4);
-        }
-    frame->result->max_disparity = largest_q4 / SMRF_Q4 + 1;
+    if (range_is_crowded(frame))
+        smrf_frame_warn(
+            frame,
+            "matches pile up at the largest disparity searched, %d px, so nearer things "
+            "are placed too far away; raise max_disparity",
+            frame->result->max_disparity);
     return SMRF_OK;
 }

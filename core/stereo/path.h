@@ -62,17 +62,14 @@ VEC_INLINE vec_u8_t path_extend(path_t *path, uint8_t *after, vec_u8_t message, 
 /* P2 between the guide's cells from (x, y) on and those `offset` elements before them. It falls
  * from most to least as their colours differ. */
 VEC_INLINE vec_u8_t path_jump(const smrf_sgm_input_t *input, int x, int y, ptrdiff_t offset,
-                              int most, int least, int slope)
+                              int most, int least)
 {
     vec_u8_t edge = {0};
     for (int c = 0; c < input->guide_channels; c++) {
         const uint8_t *cells = SMRF_ROW(input->guide[c], y) + x;
         edge = vec_adds_u8(edge, vec_absdiff_u8(vec_load_u8(cells), vec_load_u8(cells - offset)));
     }
-    vec_u8_t jump = vec_splat_u8((uint8_t)most);
-    for (int i = 0; i < slope; i++)
-        jump = vec_subs_u8(jump, edge);
-    return vec_max_u8(jump, vec_splat_u8((uint8_t)least));
+    return vec_max_u8(vec_subs_u8(vec_splat_u8((uint8_t)most), edge), vec_splat_u8((uint8_t)least));
 }
 
 #endif

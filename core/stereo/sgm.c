@@ -4,10 +4,10 @@
  *
  *     L(p, d) = C(p, d) + min(L(q, d), L(q, d +- 1) + P1, min L(q) + P2) - min L(q).
  *
- * The paper adds up independent paths. Here the two paths along each row are summed first, and that
- * sum is the cost C of the two paths along each column. Every cell then hears from the whole image,
- * and one volume of bytes is all that is stored. cost.h defines the matching cost and path.h the
- * step; all sums saturate at 255.
+ * The paper adds up independent paths. Here the two paths along each row are run first, and what
+ * they give is the cost C of the two paths along each column. Every cell then hears from the whole
+ * image, and one volume of bytes is all that is stored. cost.h has the matching cost, path.h the
+ * step, penalties.h its constants and winners.h the choice; all sums saturate at 255.
  *
  * The lanes of a vector are neighbouring paths, never disparities, so the step needs no shuffle or
  * reduction and the range needs no padding. The price is one transposition of the volume.

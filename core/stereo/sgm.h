@@ -17,7 +17,7 @@ typedef struct {
 /* By cell. */
 typedef struct {
     smrf_map_u16_t disparity_q4; /* never 0 */
-    smrf_map_u8_t cost;          /* of the winner */
+    smrf_map_u8_t cost;          /* of the winner, after the paths along its row */
     smrf_map_u8_t margin;        /* how much more the best disparity over 1 px away costs */
 } smrf_winners_t;
 
