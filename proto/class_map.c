@@ -168,8 +168,10 @@ static smrf_status_t read_class(smrf_class_map_t *map, smrf_error_t *error, json
 static smrf_status_t read_root(smrf_class_map_t *map, smrf_error_t *error, const json_t *root)
 {
     const json_t *version = json_object_get(root, "version");
+    if (version && !json_is_number(version))
+        return bad_map(error, "its \"version\" must be a number, with no quotes");
     if (version && json_number_value(version) != FORMAT_VERSION)
-        return bad_map(error, "its \"version\" is %g; this program reads the number %d",
+        return bad_map(error, "its \"version\" is %g; this program reads version %d",
                        json_number_value(version), FORMAT_VERSION);
     const json_t *classes = json_is_array(root) ? root : json_object_get(root, "classes");
     const size_t count = json_array_size(classes);

@@ -106,7 +106,10 @@ REFUSALS = [
     ([KITTI.replace("P3: 300", "P3: 320")], "not a rectified pair"),
     ([KITTI, MIDDLEBURY], "do not belong together"),
     ([MIDDLEBURY.replace("baseline=250", "baseline=0.25")], "baseline_unit"),
-    ([MIDDLEBURY.replace("[300 0 160; 0 300 120; 0 0", "[300 0 0; 0 300 0; 160 120")], "transposed"),
+    (
+        [MIDDLEBURY.replace("[300 0 160; 0 300 120; 0 0", "[300 0 0; 0 300 0; 160 120")],
+        "transposed",
+    ),
     ([MIDDLEBURY.replace("300", "0")], "fx"),
     ([json.dumps(CAMERA | {"fx": float("nan")})], "NaN"),
     ([rig.ros(rig.RIGHT)], "left.yaml and right.yaml"),
@@ -163,7 +166,9 @@ def test_a_file_with_no_size_is_not_used_for_a_resized_pair(daemon):
 
 def test_the_size_chooses_among_a_files_modes(daemon, data):
     zed = [(data / "calibration/zed.conf").read_bytes()]
-    assert ok(infer(daemon, 672, 376, zed, rectified="yes"))["camera"]["fx"] == pytest.approx(339, abs=1)
+    assert ok(infer(daemon, 672, 376, zed, rectified="yes"))["camera"]["fx"] == pytest.approx(
+        339, abs=1
+    )
     assert "more than one" in problem(infer(daemon, 320, 180, zed), 422)["detail"]
 
 

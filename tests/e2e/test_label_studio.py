@@ -62,7 +62,9 @@ def native(daemon, street):
 
 def call(*changes, config=CONFIG, prompts=None):
     return {
-        "tasks": [{"id": 7 + i, "data": SAMPLE | change} for i, change in enumerate(changes or [{}])],
+        "tasks": [
+            {"id": 7 + i, "data": SAMPLE | change} for i, change in enumerate(changes or [{}])
+        ],
         "project": "1.1700000000",
         "label_config": config,
         "params": {"login": None, "password": None, "context": prompts and {"result": prompts}},
@@ -122,7 +124,15 @@ def test_polygons_aliases_and_image_lists(daemon, native):
 
 def test_a_failed_task_keeps_its_place(daemon):
     swapped = {"image": SAMPLE["right"], "right": SAMPLE["image"]}
-    changes = [{"right": "/gone"}, {}, {"camera": "none"}, {"right": 3}, {"camera": ""}, swapped, {}]
+    changes = [
+        {"right": "/gone"},
+        {},
+        {"camera": "none"},
+        {"right": 3},
+        {"camera": ""},
+        swapped,
+        {},
+    ]
     reply = predict(daemon, *changes)
     assert [bool(entry) for entry in reply["results"]] == [not change for change in changes]
     assert [(error["task"], error["code"]) for error in reply["errors"]] == [

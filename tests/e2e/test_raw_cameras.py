@@ -21,8 +21,10 @@ def text(matrix):
 
 
 def send(daemon, images, texts=(), path="/v1/infer", **query):
-    parts = [(side, encode(image, ".pgm" if image.ndim == 2 else ".ppm"))
-             for side, image in zip(("left", "right"), images)]
+    parts = [
+        (side, encode(image, ".pgm" if image.ndim == 2 else ".ppm"))
+        for side, image in zip(("left", "right"), images)
+    ]
     return daemon.post(path, files=parts + rig.calib_parts(texts), params=query)
 
 
@@ -76,7 +78,9 @@ def test_given_rectification_matches_opencv(daemon, grey):
 def test_a_view_found_from_the_pose_matches_opencv(daemon):
     d, lenses, view = opencv_rig(FULL_MODEL[:5], alpha=0)
     images, query = pair_pixels(*SIZE), {"rectified": "no", "check_pair": 0}
-    camera = result_of(send(daemon, images, written(lenses), outputs="disparity", **query))["camera"]
+    camera = result_of(send(daemon, images, written(lenses), outputs="disparity", **query))[
+        "camera"
+    ]
     p = np.array([[camera["fx"], 0, camera["cx"]], [0, camera["fy"], camera["cy"]], [0, 0, 1]])
     assert p == pytest.approx(view["P1"][:, :3], rel=0.01)
     for side, ours in enumerate(rectified_by_daemon(daemon, images, written(lenses), **query)):

@@ -11,7 +11,12 @@ box = {"x": 10, "y": 20.5, "width": 30, "height": 40, "rotation": 15, "rectangle
 point = {"x": 50, "y": 90, "keypointlabels": ["ground"]}
 task = {
     "id": 1,
-    "data": {"image": "/data/a b.png", "right": "s3://b/r.png", "camera": "c", "images": ["/l", "/r"]},
+    "data": {
+        "image": "/data/a b.png",
+        "right": "s3://b/r.png",
+        "camera": "c",
+        "images": ["/l", "/r"],
+    },
     "result": [
         {"type": "rectanglelabels", "value": box},
         {"type": "keypointlabels", "is_positive": False, "value": point},

@@ -27,7 +27,9 @@ def ros(projection, model="plumb_bob", distortion=DISTORTION, lens=LENS, rotatio
 
 
 def opencv(**matrices):
-    blocks = (f"{k}: !!opencv-matrix\n   dt: d\n   data: {listed(v)}\n" for k, v in matrices.items())
+    blocks = (
+        f"{k}: !!opencv-matrix\n   dt: d\n   data: {listed(v)}\n" for k, v in matrices.items()
+    )
     return "%YAML:1.0\n---\n" + "".join(blocks)
 
 
