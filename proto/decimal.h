@@ -20,7 +20,7 @@ static inline uint8_t *smrf_decimal_put(uint8_t *to, int64_t units, int places)
         digits[count++] = (uint8_t)('0' + rest % 10);
         rest /= 10;
     } while (rest || count <= places);
-    while (count > places)
+    while (count > 0 && count > places)
         *to++ = digits[--count];
     if (count)
         *to++ = '.';

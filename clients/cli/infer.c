@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     smrf_workspace_t *workspace;
     smrf_buffer_t files[PART_FILES], output;
+    const char *paths[PART_FILES]; /* of the frame in hand; NULL where there is no such file */
 } worker_t;
 
 typedef struct {
@@ -118,7 +119,7 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker
     };
     smrf_status_t status = SMRF_OK;
     for (int i = 0; i < PART_FILES && status == SMRF_OK; i++) {
-        const char *path = files[i][1];
+        const char *path = worker->paths[i] = files[i][1];
         if (!path)
             continue;
         smrf_buffer_clear(&worker->files[i]);
@@ -128,6 +129,18 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker
                                     smrf_buffer_bytes(&worker->files[i]));
     }
     return status;
+}
+
+static smrf_status_t spare_inputs(smrf_error_t *error, const worker_t *worker, const char *path)
+{
+    struct stat output, input;
+    const bool exists = stat(path, &output) == 0;
+    for (int i = 0; i < PART_FILES && exists; i++)
+        if (worker->paths[i] && stat(worker->paths[i], &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return smrf_fail(error, SMRF_CONFLICT, "would_overwrite",
+                             "%s is an input, so it is not overwritten; choose another -o", path);
+    return SMRF_OK;
 }
 
 static smrf_status_t write_artifact(smrf_error_t *error, worker_t *worker, const batch_t *batch,
@@ -145,6 +158,8 @@ static smrf_status_t write_artifact(smrf_error_t *error, worker_t *worker, const
     char path[PATH_MAX];
     if (status == SMRF_OK)
         status = smrf_path_format(path, error, "%s/%s", folder, artifact->name);
+    if (status == SMRF_OK)
+        status = spare_inputs(error, worker, path);
     return status == SMRF_OK ? smrf_file_write(error, path, smrf_buffer_bytes(&worker->output), 0)
                              : status;
 }

@@ -213,7 +213,7 @@ static void write_head(smrf_buffer_t *out, const smrf_answer_t *answer)
     smrf_buffer_printf(out, ",\"was_raw\":%s,\"max_disparity\":%d",
                        result->was_raw ? "true" : "false", result->max_disparity);
     smrf_decimal_write(out, ",\"row_offset_px\":", result->row_offset_px, 2);
-    if (answer->outputs & (SMRF_OUTPUT_LABELS | SMRF_OUTPUT_BELIEFS))
+    if (answer->model && (answer->outputs & (SMRF_OUTPUT_LABELS | SMRF_OUTPUT_BELIEFS)))
         write_classes(out, answer);
 }
 

@@ -107,13 +107,6 @@ bool smrf_raster_allocate(smrf_raster_t *raster, smrf_arena_t *arena)
     return raster->data != NULL;
 }
 
-smrf_status_t smrf_fail_damaged(smrf_error_t *error, smrf_image_file_t file, const char *format,
-                                const char *reason)
-{
-    return smrf_fail(error, SMRF_MALFORMED, "bad_image", "%s is a damaged %s file: %s", file.name,
-                     format, reason);
-}
-
 smrf_status_t smrf_fail_view_too_large(smrf_error_t *error, const char *name, int width, int height)
 {
     return smrf_fail(error, SMRF_TOO_LARGE, "image_too_large",

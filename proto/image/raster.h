@@ -36,9 +36,12 @@ bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_
 /* Allocates data, with no gaps between rows, for the shape that the raster has. */
 bool smrf_raster_allocate(smrf_raster_t *raster, smrf_arena_t *arena);
 
-/* "NAME is a damaged FORMAT file: REASON". */
-smrf_status_t smrf_fail_damaged(smrf_error_t *error, smrf_image_file_t file, const char *format,
-                                const char *reason);
+static inline smrf_status_t smrf_fail_damaged(smrf_error_t *error, smrf_image_file_t file,
+                                              const char *format, const char *reason)
+{
+    return smrf_fail(error, SMRF_MALFORMED, "bad_image", "%s is a damaged %s file: %s", file.name,
+                     format, reason);
+}
 
 static inline uint32_t smrf_big_endian_32(const uint8_t *bytes)
 {

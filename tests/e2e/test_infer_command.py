@@ -97,6 +97,15 @@ def test_a_mistake_is_named_and_writes_nothing(streets, tmp_path, flags, status,
     assert not (tmp_path / "out").exists()
 
 
+def test_an_input_is_never_overwritten(streets, tmp_path):
+    left, right, _ = street_paths(streets).values()
+    theirs = encode(np.full((64, 160), 1024, np.uint16))
+    given = tmp_path / "disparity.png"
+    given.write_bytes(theirs)
+    done = infer(left, right, "--disparity", given, "--outputs=disparity", "-o", tmp_path)
+    assert done.returncode == 1 and "is an input" in done.stderr and given.read_bytes() == theirs
+
+
 def test_help_lists_commands_and_options():
     assert "infer" in run_program("stereomrf", "--help").stdout
     assert "--max-disparity" in infer("--help").stdout

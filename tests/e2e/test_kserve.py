@@ -60,7 +60,8 @@ assert reply.as_numpy("labels.png")[0] == known["labels_png"].tobytes()
 text = [tensor("left", known["left"], False), tensor("right", known["right"][None], False),
         tensor("calib", calib, False)]
 names = ("labels", "disparity", "segments")
-check(client.infer("street", text, outputs=[http.InferRequestedOutput(n, False) for n in names]), names)
+wanted = [http.InferRequestedOutput(name, False) for name in names]
+check(client.infer("street", text, outputs=wanted), names)
 
 try:
     client.infer("street", files)
