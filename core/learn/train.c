@@ -16,18 +16,20 @@ static bool has_depth(const smrf_input_t *input)
     return input->right.data && input->camera.baseline_m > 0;
 }
 
-/* A frame without depth is segmented as a pair in which nothing matched. */
+/* A frame without depth is segmented as a pair of a flat, distant picture. */
 static smrf_status_t segment(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
                              smrf_arena_t *memory, smrf_input_t input, smrf_params_t params)
 {
     params.want = SMRF_WANT_SEGMENTS | (has_depth(&input) ? SMRF_WANT_PLANES : 0);
     if (!input.right.data) {
         const int width = input.left.width, height = input.left.height;
-        float *unknown = SMRF_ZERO(memory, float, width);
-        if (!unknown)
+        float *flat = SMRF_NEW(memory, float, width);
+        if (!flat)
             return smrf_fail_memory(error);
+        for (int x = 0; x < width; x++)
+            flat[x] = 1;
         input.right = input.left;
-        input.disparity = (smrf_map_f32_t){unknown, width, height, .stride = 0};
+        input.disparity = (smrf_map_f32_t){flat, width, height, .stride = 0};
         if (params.stereo == SMRF_STEREO_LAYERED && params.segmenter == SMRF_SEGMENTER_AUTO)
             params.segmenter = SMRF_SEGMENTER_MEANSHIFT;
         params.stereo = SMRF_STEREO_FAST;
