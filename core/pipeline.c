@@ -22,6 +22,7 @@ enum {
     SEGMENT_MAP = 1 << 12,
     LABEL_MAP = 1 << 13,
     RESTORE = 1 << 14,
+    CHOICE = 1 << 15,
 };
 
 static const struct {
@@ -40,6 +41,7 @@ static const struct {
     {"segments", smrf_segment_meanshift, MEANSHIFT},
     {"planes", smrf_fit_planes, PLANES},
     {"pcbp", smrf_pcbp_solve, PCBP},
+    {"choice", smrf_pcbp_choose, CHOICE},
     {"layered", smrf_layered_solve, LAYERED},
     {"disparity", smrf_paint_disparity, DISPARITY_MAP},
     {"potentials", smrf_label_potentials, BELIEFS},
@@ -69,6 +71,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= segments ? (slic ? SLIC : MEANSHIFT) : 0;
     todo |= planes ? (layered ? LAYERED : PLANES) : 0;
     todo |= planes && params->stereo == SMRF_STEREO_PCBP ? PCBP : 0;
+    todo |= disparity_map && params->stereo == SMRF_STEREO_PCBP ? CHOICE : 0;
     todo |= disparity_map ? DISPARITY_MAP : 0;
     todo |= beliefs ? BELIEFS : 0;
     todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;

@@ -34,7 +34,7 @@ smrf_stage_fn smrf_fit_planes;
 /* pcbp/: better planes and boundaries, starting from those. */
 smrf_stage_fn smrf_pcbp_solve;
 
-/* pcbp/: chosen, from the planes and the matches. */
+/* pcbp/: chosen, from the planes and our own matches, if the model has a choice net. */
 smrf_stage_fn smrf_pcbp_choose;
 
 /* layered/: planes, boundaries and matches from the segments and the images alone. */

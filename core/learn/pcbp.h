@@ -1,12 +1,15 @@
-/* Learning the weights of the slanted-plane MRF from pairs with true disparity. */
+/* Learning what stereo=pcbp needs from pairs with true disparity. */
 #ifndef SMRF_LEARN_PCBP_H
 #define SMRF_LEARN_PCBP_H
 
 #include "core/pcbp/weights.h"
 #include "core/stereomrf.h"
 
-/* A dozen weights need few pairs. Of a larger set, choose this many, evenly spread. */
-#define SMRF_PCBP_MAX_PAIRS 16
+/* All are held in memory. Of a larger set, choose this many, evenly spread. */
+#define SMRF_PCBP_MAX_PAIRS 64
+
+/* What can be left out: each group of energy terms, and the choice net. Ends with NULL. */
+extern const char *const smrf_pcbp_parts[];
 
 typedef struct {
     smrf_input_t input;
@@ -19,10 +22,13 @@ typedef struct {
     smrf_status_t (*load)(smrf_pcbp_pair_t *pair, smrf_error_t *error, void *user, int index);
     void (*progress)(void *user, int done, int total); /* optional */
     void *user;
+    unsigned without; /* bit i leaves out smrf_pcbp_parts[i] */
+    int steps;        /* of the choice net's training; 0 suits them to the amount of data */
     uint64_t seed;
 } smrf_pcbp_training_t;
 
-/* Ends the life of the context's last result. */
+/* The same pairs and seed give the same weights, on any number of threads and any instruction set.
+ * Ends the life of the context's last result. */
 smrf_status_t smrf_pcbp_learn(smrf_pcbp_weights_t *weights, smrf_error_t *error,
                               smrf_context_t *context, const smrf_pcbp_training_t *training);
 

@@ -53,15 +53,21 @@ static bool colour(smrf_buckets_t *by_colour, smrf_arena_t *arena, const smrf_pc
     return smrf_buckets_fill(by_colour, arena, used, colouring.colours, count);
 }
 
+bool smrf_plane_graph_init(smrf_pcbp_graph_t *graph, smrf_arena_t *arena,
+                           const smrf_segments_t *segments)
+{
+    *graph = (smrf_pcbp_graph_t){.segments = *segments};
+    return colour(&graph->plane_colours, arena, graph, segments->count, bar_touching_segments);
+}
+
 bool smrf_pcbp_graph_init(smrf_pcbp_graph_t *graph, smrf_arena_t *arena,
                           const smrf_segments_t *segments)
 {
+    if (!smrf_plane_graph_init(graph, arena, segments))
+        return false;
     const int count = smrf_junctions_find(NULL, segments);
-    *graph = (smrf_pcbp_graph_t){
-        .segments = *segments,
-        .junction_count = count,
-        .junctions = SMRF_NEW(arena, smrf_junction_t, count),
-    };
+    graph->junction_count = count;
+    graph->junctions = SMRF_NEW(arena, smrf_junction_t, count);
     int *edge_of_arm = SMRF_NEW(arena, int, (size_t)count *SMRF_MAX_ARMS);
     if (arena->failed)
         return false;
@@ -73,6 +79,5 @@ bool smrf_pcbp_graph_init(smrf_pcbp_graph_t *graph, smrf_arena_t *arena,
     }
     return smrf_buckets_fill(&graph->arms, arena, segments->edge_count, edge_of_arm,
                              count * SMRF_MAX_ARMS) &&
-           colour(&graph->plane_colours, arena, graph, segments->count, bar_touching_segments) &&
            colour(&graph->boundary_colours, arena, graph, segments->edge_count, bar_meeting_edges);
 }

@@ -20,4 +20,8 @@ typedef struct {
 bool smrf_pcbp_graph_init(smrf_pcbp_graph_t *graph, smrf_arena_t *arena,
                           const smrf_segments_t *segments);
 
+/* The same for an MRF over planes alone: it has no junctions, and no boundary is ever updated. */
+bool smrf_plane_graph_init(smrf_pcbp_graph_t *graph, smrf_arena_t *arena,
+                           const smrf_segments_t *segments);
+
 #endif

@@ -10,6 +10,7 @@
 
 #include "core/base/numbers.h"
 #include "core/pcbp/soft_min.h"
+#include "core/segment/neighbours.h"
 
 #include <string.h>
 
@@ -22,44 +23,30 @@ enum {
 
 typedef uint8_t ring_t[SMRF_MAX_ARMS];
 
+/* A row for each label of the first arm. */
 /* clang-format off */
 static const ring_t possible_of_three[] = {
-    /* one surface, a corner, and a fold that passes the point */
-    {C, C, C}, {H, H, H}, {C, H, H}, {H, C, H}, {H, H, C},
-    /* one segment before, or behind, two that are joined */
-    {C, F, B}, {B, C, F}, {F, B, C}, {C, B, F}, {F, C, B}, {B, F, C},
-    {H, F, B}, {B, H, F}, {F, B, H}, {H, B, F}, {F, H, B}, {B, F, H},
-    /* three layers */
-    {F, F, B}, {F, B, F}, {B, F, F}, {B, B, F}, {B, F, B}, {F, B, B},
-    /* the bottom corner of a box that stands on the ground */
-    {C, H, F}, {F, C, H}, {H, F, C}, {C, B, H}, {H, C, B}, {B, H, C},
+    {C, C, C}, {C, H, H}, {C, H, F}, {C, F, B}, {C, B, H}, {C, B, F},
+    {H, C, H}, {H, C, B}, {H, H, C}, {H, H, H}, {H, F, C}, {H, F, B}, {H, B, F},
+    {F, C, H}, {F, C, B}, {F, H, B}, {F, F, B}, {F, B, C}, {F, B, H}, {F, B, F}, {F, B, B},
+    {B, C, F}, {B, H, C}, {B, H, F}, {B, F, C}, {B, F, H}, {B, F, F}, {B, F, B}, {B, B, F},
 };
 
 static const ring_t possible_of_four[] = {
-    {C, C, C, C},
-    {H, C, H, C}, {C, H, C, H},
-    {F, C, B, C}, {B, C, F, C}, {C, F, C, B}, {C, B, C, F},
+    {C, C, C, C}, {C, H, C, H}, {C, F, C, B}, {C, B, C, F},
+    {H, C, H, C},
+    {F, C, B, C},
+    {B, C, F, C},
 };
 /* clang-format on */
 
-static const ring_t *possible_rings(int *count, int arms)
-{
-    *count = arms == 3 ? SMRF_COUNT(possible_of_three) : SMRF_COUNT(possible_of_four);
-    return arms == 3 ? possible_of_three : possible_of_four;
-}
+static const int first_with_label[2][SMRF_BOUNDARY_LABELS + 1] = {{0, 6, 13, 21, 29},
+                                                                  {0, 4, 5, 6, 7}};
 
 /* From an edge's label to the ring's, and back. */
 static int turn(const smrf_junction_t *junction, int arm, int label)
 {
     return junction->reversed[arm] && label >= F ? F + B - label : label;
-}
-
-static int edge_between(const smrf_segments_t *segments, int one, int other)
-{
-    int slot = segments->incident_start[one];
-    while (smrf_edge_other(segments->edges[segments->incident[slot]], one) != other)
-        slot++;
-    return segments->incident[slot];
 }
 
 /* The distinct segments round a block of four cells; 0 where they make no junction. */
@@ -79,7 +66,7 @@ static smrf_junction_t junction_of_ring(const smrf_segments_t *segments, const i
     smrf_junction_t junction = {.arms = arms};
     for (int k = 0; k < arms; k++) {
         const int next = ring[(k + 1) % arms];
-        junction.edges[k] = edge_between(segments, ring[k], next);
+        junction.edges[k] = smrf_edge_between(segments, ring[k], next);
         junction.reversed[k] = ring[k] > next;
     }
     return junction;
@@ -108,44 +95,53 @@ bool smrf_junction_possible(const smrf_junction_t *junction, const uint8_t *boun
     ring_t ring = {0};
     for (int k = 0; k < junction->arms; k++)
         ring[k] = (uint8_t)turn(junction, k, boundaries[junction->edges[k]]);
-    int count;
-    const ring_t *possible = possible_rings(&count, junction->arms);
-    for (int i = 0; i < count; i++)
+    const ring_t *possible = junction->arms == 3 ? possible_of_three : possible_of_four;
+    const int *start = first_with_label[junction->arms - 3];
+    for (int i = start[ring[0]]; i < start[ring[0] + 1]; i++)
         if (memcmp(ring, possible[i], sizeof ring) == 0)
             return true;
     return false;
 }
 
+/* The energies of the possible labellings, whatever the label of arm 0 costs. */
+static inline void add_up(float *sums, const ring_t *possible, int count, int arms,
+                          const smrf_arm_costs_t *ring)
+{
+#pragma GCC unroll 32
+    for (int i = 0; i < count; i++)
+        sums[i] = ring->of[1][possible[i][1]] + ring->of[2][possible[i][2]] +
+                  (arms > 3 ? ring->of[3][possible[i][3]] : 0);
+}
+
 /* Every labelling at the price of the penalty, and the possible ones again without it. That counts
- * the possible ones twice, so a soft minimum discounts their second showing. */
+ * the possible ones twice, so a soft minimum discounts their second showing. The ring is read from
+ * the receiving arm on. */
 void smrf_junction_message(float message[SMRF_BOUNDARY_LABELS], const smrf_junction_t *junction,
                            int arm, const smrf_arm_costs_t *costs, float penalty, float temperature)
 {
     smrf_arm_costs_t ring = {0};
     float any = penalty;
-    for (int k = 0; k < junction->arms; k++) {
-        if (k == arm)
-            continue;
+    for (int k = 1, from = arm + 1; k < junction->arms; k++, from++) {
+        from = from == junction->arms ? 0 : from;
         for (int label = 0; label < SMRF_BOUNDARY_LABELS; label++)
-            ring.of[k][turn(junction, k, label)] = costs->of[k][label];
-        any += smrf_soft_min(ring.of[k], SMRF_BOUNDARY_LABELS, temperature);
+            ring.of[k][label] = costs->of[from][turn(junction, from, label)];
+        any += smrf_soft_min(costs->of[from], SMRF_BOUNDARY_LABELS, temperature);
     }
 
-    int count;
-    const ring_t *possible = possible_rings(&count, junction->arms);
-    float sums[SMRF_BOUNDARY_LABELS][SMRF_COUNT(possible_of_three) + 1];
-    int used[SMRF_BOUNDARY_LABELS] = {0};
+    float sums[SMRF_COUNT(possible_of_three)];
+    if (junction->arms == 3)
+        add_up(sums, possible_of_three, SMRF_COUNT(possible_of_three), 3, &ring);
+    else
+        add_up(sums, possible_of_four, SMRF_COUNT(possible_of_four), 4, &ring);
+    const int *start = first_with_label[junction->arms - 3];
     const float discount =
-        temperature > 0 ? -temperature * logf(-expm1f(-penalty / temperature)) : 0;
-    for (int i = 0; i < count; i++) {
-        const uint8_t *labels = possible[i];
-        sums[labels[arm]][used[labels[arm]]++] = discount + ring.of[0][labels[0]] +
-                                                 ring.of[1][labels[1]] + ring.of[2][labels[2]] +
-                                                 ring.of[3][labels[3]];
-    }
+        temperature > 0
+            ? -temperature * smrf_log(smrf_maxf(1 - smrf_exp(-penalty / temperature), 1e-20f))
+            : 0;
     for (int label = 0; label < SMRF_BOUNDARY_LABELS; label++) {
-        sums[label][used[label]] = any;
+        const float possible =
+            smrf_soft_min(sums + start[label], start[label + 1] - start[label], temperature);
         message[turn(junction, arm, label)] =
-            smrf_soft_min(sums[label], used[label] + 1, temperature);
+            smrf_soft_min((const float[]){any, possible + discount}, 2, temperature);
     }
 }

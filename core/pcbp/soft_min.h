@@ -1,7 +1,7 @@
 #ifndef SMRF_PCBP_SOFT_MIN_H
 #define SMRF_PCBP_SOFT_MIN_H
 
-#include <math.h>
+#include "core/base/exp_log.h"
 
 /* The first of the smallest values. */
 static inline int smrf_arg_min(const float *values, int count)
@@ -22,8 +22,8 @@ static inline float smrf_soft_min(const float *values, int count, float temperat
         return least;
     float sum = 0;
     for (int i = 0; i < count; i++)
-        sum += expf((least - values[i]) / temperature);
-    return least - temperature * logf(sum);
+        sum += smrf_exp((least - values[i]) / temperature);
+    return least - temperature * smrf_log(sum);
 }
 
 #endif

@@ -40,8 +40,10 @@ VEC_INLINE void reduce(smrf_by_particle_t out, const smrf_edge_table_t *table, i
                     vec_load_f32(&table->of[label][b][a]) + inputs.other[b] + inputs.label[label];
                 sum += exp_f32((least - energy) * (1 / temperature));
             }
+        float sums[VEC_32S];
+        vec_store_f32(sums, sum);
         for (int lane = 0; lane < VEC_32S; lane++)
-            out[a + lane] -= temperature * logf(sum[lane]);
+            out[a + lane] -= temperature * smrf_log(sums[lane]);
     }
 }
 
@@ -78,24 +80,20 @@ static void to_beliefs(smrf_edge_table_t *table, smrf_edge_inputs_t inputs, floa
             }
 }
 
-static void expect(float moments[2], const smrf_edge_table_t *table,
-                   const smrf_edge_table_t *beliefs)
+static float expect(const smrf_edge_table_t *table, const smrf_edge_table_t *beliefs)
 {
-    moments[0] = moments[1] = 0;
+    float mean = 0;
     for (int a = 0; a < SMRF_PARTICLES; a += VEC_32S) {
-        vec_f32_t mean = {0}, square = {0};
-        for (int label = 0; label < SMRF_BOUNDARY_LABELS; label++)
-            for (int b = 0; b < SMRF_PARTICLES; b++) {
-                const vec_f32_t value = vec_load_f32(&table->of[label][b][a]);
-                const vec_f32_t share = value * vec_load_f32(&beliefs->of[label][b][a]);
-                mean += share;
-                square += share * value;
-            }
-        for (int lane = 0; lane < VEC_32S; lane++) {
-            moments[0] += mean[lane];
-            moments[1] += square[lane];
-        }
+        vec_f32_t sums[SMRF_BOUNDARY_LABELS] = {0};
+        for (int b = 0; b < SMRF_PARTICLES; b++)
+            for (int label = 0; label < SMRF_BOUNDARY_LABELS; label++)
+                sums[label] +=
+                    vec_load_f32(&table->of[label][b][a]) * vec_load_f32(&beliefs->of[label][b][a]);
+        const vec_f32_t sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (int lane = 0; lane < VEC_32S; lane++)
+            mean += sum[lane];
     }
+    return mean;
 }
 
 const smrf_table_kernels_t SMRF_TIER(smrf_table_kernels) = {to_plane, to_label, to_beliefs, expect};

@@ -3,12 +3,9 @@
 #define SMRF_PCBP_TABLE_KERNEL_H
 
 #include "core/pcbp/junction.h"
+#include "core/plane/samples.h"
 #include "core/simd/dispatch.h"
 
-#define SMRF_PARTICLES 16 /* a whole number of vectors on every instruction set */
-
-/* A number for each particle of a segment, or for each label of a boundary. */
-typedef float smrf_by_particle_t[SMRF_PARTICLES];
 typedef float smrf_by_label_t[SMRF_BOUNDARY_LABELS];
 
 /* An edge's energy as one of its segments sees it: by label, the other's particle, and its own. */
@@ -30,9 +27,8 @@ typedef struct {
     /* Turns energies into probabilities, given the soft minimum of them all. */
     void (*to_beliefs)(smrf_edge_table_t *table, smrf_edge_inputs_t inputs, float soft_min,
                        float temperature);
-    /* The mean and the mean square of a table under those probabilities. */
-    void (*expect)(float moments[2], const smrf_edge_table_t *table,
-                   const smrf_edge_table_t *beliefs);
+    /* The mean of a table under those probabilities. */
+    float (*expect)(const smrf_edge_table_t *table, const smrf_edge_table_t *beliefs);
 } smrf_table_kernels_t;
 
 SMRF_DECLARE_KERNELS(smrf_table_kernels_t, smrf_table_kernels);
