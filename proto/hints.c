@@ -7,7 +7,7 @@
 
 /* A hint's members; NULL where absent. */
 typedef struct {
-    json_t *x, *y, *points, *box, *object, *radius;
+    json_t *x, *y, *points, *polygon, *box, *object, *radius;
     const char *positive, *negative;
     int spread;
 } members_t;
@@ -32,11 +32,24 @@ static bool read_pixels(smrf_pixel_t *pixels, const json_t *array, size_t count)
     return good;
 }
 
+/* From an array of at least so many [x, y]. */
+static bool read_path(smrf_hint_t *hint, smrf_pixel_t *points, const json_t *path, int least)
+{
+    hint->point_count = (int)json_array_size(path);
+    bool good = hint->point_count >= least;
+    for (int i = 0; i < hint->point_count && good; i++)
+        good = read_pixels(&points[i], json_array_get(path, (size_t)i), 1);
+    return good;
+}
+
 static smrf_status_t read_shape(smrf_hint_t *hint, smrf_pixel_t *points, smrf_error_t *error,
                                 const members_t *members, int index)
 {
-    if ((members->x || members->y) + !!members->points + !!members->box + !!members->object != 1)
-        return bad_hint(error, "hint %d needs one shape: x and y, points, box or object", index);
+    if ((members->x || members->y) + !!members->points + !!members->polygon + !!members->box +
+            !!members->object !=
+        1)
+        return bad_hint(error, "hint %d needs one shape: x and y, points, polygon, box or object",
+                        index);
     hint->points = points;
     if (members->box || members->object) {
         hint->shape = members->box ? SMRF_HINT_BOX : SMRF_HINT_OBJECT;
@@ -47,13 +60,18 @@ static smrf_status_t read_shape(smrf_hint_t *hint, smrf_pixel_t *points, smrf_er
                    : bad_hint(error, "hint %d needs two corners, [x0, y0, x1, y1], and no radius",
                               index);
     }
+    if (members->polygon) {
+        hint->shape = SMRF_HINT_POLYGON;
+        return !members->radius && read_path(hint, points, members->polygon, 3)
+                   ? SMRF_OK
+                   : bad_hint(error,
+                              "hint %d needs three or more corners, each [x, y], and no radius",
+                              index);
+    }
     hint->shape = SMRF_HINT_STROKE;
-    hint->point_count = members->points ? (int)json_array_size(members->points) : 1;
-    bool good =
-        members->points ? hint->point_count > 0 : read_pixel(points, members->x, members->y);
-    for (int i = 0; members->points && i < hint->point_count && good; i++)
-        good = read_pixels(&points[i], json_array_get(members->points, (size_t)i), 1);
-    if (!good)
+    hint->point_count = 1;
+    if (members->points ? !read_path(hint, points, members->points, 1)
+                        : !read_pixel(points, members->x, members->y))
         return bad_hint(error, "hint %d needs %s, in pixels within %d of the origin", index,
                         members->points ? "points such as [[10, 20], [30, 25]]"
                                         : "numbers for both x and y",
@@ -91,14 +109,16 @@ static smrf_status_t read_hint(smrf_hint_t *hint, smrf_pixel_t *points, smrf_err
 {
     members_t members = {.spread = true};
     json_error_t cause;
-    if (json_unpack_ex(item, &cause, JSON_STRICT, "{s?o s?o s?o s?o s?o s?o s?s s?s s?b}", "x",
-                       &members.x, "y", &members.y, "points", &members.points, "box", &members.box,
-                       "object", &members.object, "radius", &members.radius, "class",
-                       &members.positive, "not", &members.negative, "spread", &members.spread) != 0)
-        return bad_hint(error,
-                        "hint %d must be an object of x and y, points, box or object; radius; a "
-                        "name as class or not; and spread (%s)",
-                        index, cause.text);
+    if (json_unpack_ex(item, &cause, JSON_STRICT, "{s?o s?o s?o s?o s?o s?o s?o s?s s?s s?b}", "x",
+                       &members.x, "y", &members.y, "points", &members.points, "polygon",
+                       &members.polygon, "box", &members.box, "object", &members.object, "radius",
+                       &members.radius, "class", &members.positive, "not", &members.negative,
+                       "spread", &members.spread) != 0)
+        return bad_hint(
+            error,
+            "hint %d must be an object of x and y, points, polygon, box or object; radius; a "
+            "name as class or not; and spread (%s)",
+            index, cause.text);
     hint->exact = !members.spread;
     const smrf_status_t status = read_shape(hint, points, error, &members, index);
     return status == SMRF_OK ? read_class(hint, error, &members, model, index) : status;
@@ -108,8 +128,11 @@ static smrf_status_t read_list(smrf_hints_t *hints, smrf_error_t *error, const s
 {
     const size_t count = json_array_size(hints->list);
     size_t room = 2 * count;
-    for (size_t i = 0; i < count; i++)
-        room += json_array_size(json_object_get(json_array_get(hints->list, i), "points"));
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_array_get(hints->list, i);
+        room += json_array_size(json_object_get(item, "points")) +
+                json_array_size(json_object_get(item, "polygon"));
+    }
     hints->items = calloc(count + 1, sizeof *hints->items);
     hints->points = calloc(room + 1, sizeof *hints->points);
     if (!hints->items || !hints->points)

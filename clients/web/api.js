@@ -107,5 +107,5 @@ export async function finishedJob(id) {
 /** @param {Job} job */
 export function jobName(job) {
   const name = job.metadata?.name;
-  return typeof name === "string" ? name : job.vehicle || job.id.slice(-8);
+  return typeof name === "string" ? name : `${job.vehicle ?? "job"} ${job.id.slice(0, 6)}`;
 }

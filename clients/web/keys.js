@@ -31,11 +31,15 @@ export function watchKeys(shortcuts, held) {
   }
   // A control that was used with the pointer would otherwise keep the keys for itself.
   addEventListener("click", ({ detail, target }) => {
-    if (detail && target instanceof Element) target.closest("button")?.blur();
+    if (detail && target instanceof Element)
+      /** @type {HTMLElement | null} */ (
+        target.closest("button, [type=range], [type=checkbox]")
+      )?.blur();
   });
   addEventListener("keydown", (event) => {
     const name = nameOf(event);
-    if (isTyping(event) || (name === "Space" && event.target !== document.body)) return;
+    const pressesControl = ["Space", "Enter"].includes(name) && event.target !== document.body;
+    if (isTyping(event) || pressesControl) return;
     const shortcut = shortcuts.find(([keys]) => keys.includes(name));
     if (shortcut || name in held) event.preventDefault();
     // A key that is held down must not approve frame after frame.

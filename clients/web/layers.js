@@ -6,7 +6,7 @@ import { percent } from "./dom.js";
 /**
  * @typedef {import("./review.js").Review} Review
  * @typedef {readonly number[]} Colour red, green, blue and perhaps alpha, each to 255
- * @typedef {{pixels: ImageData, legend: {name: string, colour: Colour}[]}} Layer
+ * @typedef {{pixels: ImageData, lines?: ImageData, legend: {name: string, colour: Colour}[]}} Layer
  */
 
 const FAR_TO_NEAR = [
@@ -82,11 +82,17 @@ function eachBorder(map, width, visit) {
 /** @param {Review} review */
 function labels(review) {
   const map = review.labelling.labels;
-  const { pixels, packed } = lookUp(review, map, review.colours);
-  const paler = review.colours.map((colour) => pack(colour.map((level) => (level + 2 * 255) / 3)));
-  eachBorder(map, pixels.width, (first) => (packed[first] = paler[map[first]] ?? 0));
+  const { pixels } = lookUp(review, map, review.colours);
+  // Each side of a border has its own class's colour, so the lines alone still say what is what.
+  const lines = new ImageData(pixels.width, pixels.height);
+  const packed = new Uint32Array(lines.data.buffer);
+  const paler = review.colours.map((colour) => pack(colour.map((level) => 60 + level)));
+  eachBorder(map, pixels.width, (first, second) => {
+    packed[first] = paler[map[first]] ?? 0;
+    packed[second] = paler[map[second]] ?? 0;
+  });
   const legend = review.result.classes.map((name, i) => ({ name, colour: review.colours[i] }));
-  return { pixels, legend };
+  return { pixels, lines, legend };
 }
 
 /** @param {Review} review */
@@ -163,7 +169,7 @@ async function boundaries(review) {
  *                        followsHints: boolean}>}
  */
 export const VIEWS = {
-  labels: { paint: labels, opacity: 0.55, followsHints: true },
+  labels: { paint: labels, opacity: 0.45, followsHints: true },
   disparity: { paint: disparity, opacity: 0.9, followsHints: false },
   uncertainty: { paint: uncertainty, opacity: 0.75, followsHints: true },
   boundaries: { paint: boundaries, opacity: 1, followsHints: false },

@@ -5,8 +5,10 @@ import { ask, attempt, byId, find, make, onChoice, press, say } from "./dom.js";
 import { JobList } from "./jobs.js";
 import { watchKeys } from "./keys.js";
 import { VIEWS } from "./layers.js";
+import { anchorsOf } from "./marker.js";
 import { CLASS_KEYS, showFrame, showHover, showLegend, showState } from "./panels.js";
 import { watchPointer } from "./pointer.js";
+import { PolygonDraft } from "./polygon.js";
 import { loadReview } from "./review.js";
 import { watchUploads } from "./upload.js";
 import { Viewer } from "./viewer.js";
@@ -16,11 +18,20 @@ import { Viewer } from "./viewer.js";
  * @typedef {import("./review.js").Hint} Hint
  */
 
+/** How near the pointer a correction must be to be removed, in CSS pixels. */
+const PICKING_REACH = 12;
+const LIGHTENED_GAMMA = 1.8;
+
 const viewer = new Viewer(find("#canvas", HTMLCanvasElement));
 const jobs = new JobList();
 const opacity = find("#opacity", HTMLInputElement);
+const gamma = find("#gamma", HTMLInputElement);
+const spread = find("#spread", HTMLInputElement);
 const radius = find("#radius", HTMLInputElement);
 const downloads = find("#download", HTMLSelectElement);
+const polygon = new PolygonDraft(viewer, (corners) =>
+  addHint({ polygon: corners, spread: spread.checked, class: chosen.class }),
+);
 
 const chosen = { view: "labels", tool: "click", class: "", panning: false };
 /** @type {Review | null} */
@@ -33,12 +44,26 @@ let wanted = "";
 /** @param {string | undefined} name */
 const colourOf = (name = "") => review?.colours[review.result.classes.indexOf(name)] ?? [0, 0, 0];
 
+const showPhoto = () => review && viewer.setPhoto(review.photo, gamma.valueAsNumber);
+
+function showTip() {
+  const size = chosen.tool === "brush" ? radius.valueAsNumber : 0;
+  viewer.tip = { colour: colourOf(chosen.class), radius: size };
+  viewer.redraw();
+}
+
+/** @param {number} value */
+function showOpacity(value) {
+  viewer.opacity = opacity.valueAsNumber = value;
+  viewer.redraw();
+}
+
 async function paint() {
   const [painted, view] = [review, chosen.view];
   if (!painted) return;
-  const { pixels, legend } = await VIEWS[view].paint(painted);
+  const { pixels, lines, legend } = await VIEWS[view].paint(painted);
   if (painted !== review || view !== chosen.view) return;
-  viewer.setLayer(pixels);
+  viewer.setLayer(pixels, lines);
   showLegend(legend);
 }
 
@@ -78,9 +103,25 @@ async function change(action) {
 
 /** @param {Hint} hint */
 const addHint = (hint) => attempt(() => change((open) => open.edit([...open.hints, hint])));
-const undo = () => change((open) => open.travel("undo"));
+const undo = () => (polygon.started ? polygon.takeBack() : change((open) => open.travel("undo")));
 const redo = () => change((open) => open.travel("redo"));
 const save = () => change((open) => open.save());
+
+/** Removes the correction that is nearest the pointer; of two as near, the later. */
+function removeHovered() {
+  if (!review || !hovered) return;
+  const { x, y } = hovered;
+  const gaps = review.hints.map((hint) =>
+    anchorsOf(hint).reduce(
+      (least, at) => Math.min(least, Math.hypot(at[0] - x, at[1] - y) - (hint.radius ?? 0)),
+      Infinity,
+    ),
+  );
+  const least = Math.min(...gaps);
+  if (least * viewer.scale > PICKING_REACH)
+    return say("To remove a correction, point at its dot, its stroke or one of its corners.");
+  return change((open) => open.edit(open.hints.filter((_, i) => i !== gaps.lastIndexOf(least))));
+}
 
 async function mayLeave() {
   if (!review?.unsaved) return true;
@@ -105,8 +146,9 @@ async function openJob(id) {
   showFrame(loaded);
   const classes = loaded.result.classes;
   chooseClass(classes.includes(chosen.class) ? chosen.class : classes[0]);
-  viewer.photo = loaded.photo;
-  viewer.setLayer(new ImageData(1, 1));
+  polygon.cancel();
+  showPhoto();
+  viewer.setLayer();
   viewer.fit();
   say(loaded.result.warnings.join(" "));
   showProgress();
@@ -137,26 +179,38 @@ async function download(choice) {
 /** @param {string} view */
 function chooseView(view) {
   press("views", (chosen.view = view));
-  viewer.opacity = opacity.valueAsNumber = VIEWS[view].opacity;
+  showOpacity(VIEWS[view].opacity);
   return paint();
 }
 
 /** @param {string} tool */
 function chooseTool(tool) {
   press("tools", (chosen.tool = tool));
+  if (tool !== "polygon") polygon.cancel();
+  showTip();
 }
 
 /** @param {string | undefined} name */
 function chooseClass(name) {
   if (name) press("classes", (chosen.class = name));
+  showTip();
 }
 
 /** @param {number} factor */
 function resizeBrush(factor) {
   const size = radius.valueAsNumber * factor;
   radius.valueAsNumber = factor > 1 ? Math.ceil(size) : Math.floor(size);
-  if (viewer.brush) viewer.brush.radius = radius.valueAsNumber;
-  viewer.redraw();
+  showTip();
+}
+
+function toggleLightening() {
+  gamma.valueAsNumber = gamma.valueAsNumber > 1 ? 1 : LIGHTENED_GAMMA;
+  showPhoto();
+}
+
+function dismiss() {
+  polygon.cancel();
+  say("");
 }
 
 /** @type {Record<string, () => unknown>} */
@@ -178,10 +232,11 @@ onChoice("tools", chooseTool);
 onChoice("classes", chooseClass);
 onChoice("jobs", openJob);
 
-opacity.addEventListener("input", () => {
-  viewer.opacity = VIEWS[chosen.view].opacity = opacity.valueAsNumber;
-  viewer.redraw();
-});
+opacity.addEventListener("input", () =>
+  showOpacity((VIEWS[chosen.view].opacity = opacity.valueAsNumber)),
+);
+gamma.addEventListener("input", showPhoto);
+radius.addEventListener("input", showTip);
 
 downloads.addEventListener("change", () => {
   const choice = downloads.value;
@@ -195,10 +250,11 @@ watchPointer(viewer, {
     tool: chosen.tool,
     panning: chosen.panning,
     radius: radius.valueAsNumber,
-    spread: find("#spread", HTMLInputElement).checked,
+    spread: spread.checked,
     colour: colourOf(chosen.class),
   }),
   draw: (shape) => addHint({ ...shape, class: chosen.class }),
+  corner: (pixel) => polygon.add(pixel),
   deny(pixel) {
     const name = review?.inspect(pixel.x, pixel.y).name;
     if (name) addHint({ ...pixel, not: name });
@@ -210,15 +266,28 @@ watchKeys(
   [
     [CLASS_KEYS, "", (index) => chooseClass(review?.result.classes[index])],
     [
+      ["D"],
+      "Choose the class under the pointer",
+      () => hovered && chooseClass(review?.inspect(hovered.x, hovered.y).name),
+    ],
+    [
       ["Q", "W", "E", "R"],
       "Labels, disparity, uncertainty, boundaries",
       (index) => chooseView(Object.keys(VIEWS)[index]),
     ],
     [
-      ["C", "B", "V"],
-      "Click, brush, box around an object",
-      (index) => chooseTool(["click", "brush", "box"][index]),
+      ["C", "B", "V", "G"],
+      "Click, brush, box around an object, polygon",
+      (index) => chooseTool(["click", "brush", "box", "polygon"][index]),
     ],
+    [["Enter"], "Close the polygon", () => polygon.close()],
+    [
+      ["Delete", "Backspace"],
+      "Remove the correction under the pointer",
+      () => (polygon.started ? polygon.takeBack() : removeHovered()),
+    ],
+    [["O"], "Outlines alone", () => showOpacity(viewer.opacity ? 0 : VIEWS[chosen.view].opacity)],
+    [["H"], "Lighten the shadows", toggleLightening],
     [["[", "]"], "Smaller and larger brush", (index) => resizeBrush(index ? 1.25 : 0.8)],
     [["-", "+", "="], "Zoom out and in", (index) => viewer.zoom(index ? 1.5 : 1 / 1.5)],
     [["F"], "Fit the image", () => viewer.fit()],
@@ -233,7 +302,7 @@ watchKeys(
       async (index) => openJob(await jobs.neighbour(index ? -1 : 1)),
     ],
     [["?"], "", () => ask("help")],
-    [["Escape"], "", () => say("")],
+    [["Escape"], "Drop the unfinished polygon", dismiss],
   ],
   {
     Space: (down) => (chosen.panning = down),

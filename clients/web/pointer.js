@@ -5,7 +5,7 @@
  * @typedef {import("./viewer.js").Point} Point
  *
  * @typedef {object} Pen what the user has chosen to draw with
- * @property {string} tool "click", "brush" or "box"
+ * @property {string} tool "click", "brush", "box" or "polygon"
  * @property {number} radius
  * @property {boolean} spread
  * @property {boolean} panning Space is down
@@ -14,6 +14,7 @@
  * @typedef {object} Handlers
  * @property {() => Pen} pen
  * @property {(shape: Hint) => void} draw
+ * @property {(pixel: Point) => void} corner of a polygon; it may lie outside the image
  * @property {(pixel: Point) => void} deny
  * @property {(pixel: Point | null) => void} hover
  *
@@ -30,9 +31,10 @@ const placeOf = (event) => ({ x: event.offsetX, y: event.offsetY });
  * @param {import("./viewer.js").Viewer} viewer
  * @param {Point} start
  * @param {(pixel: Point) => void} [click]
+ * @param {boolean} anywhere a click outside the image counts too
  * @returns {Gesture}
  */
-function panOrClick(viewer, start, click) {
+function panOrClick(viewer, start, click, anywhere = false) {
   let last = start;
   return {
     move(place) {
@@ -42,7 +44,7 @@ function panOrClick(viewer, start, click) {
     },
     end() {
       const { x, y, inside } = viewer.pixelAt(start);
-      if (last === start && inside) click?.({ x, y });
+      if (last === start && (inside || anywhere)) click?.({ x, y });
     },
   };
 }
@@ -79,18 +81,12 @@ function brush(viewer, pen, draw) {
  * @returns {Gesture}
  */
 function box(viewer, start, pen, draw) {
-  const from = viewer.pixelAt(start);
+  const from = viewer.clamp(viewer.pixelAt(start));
   const hint = { object: [0, 0, 0, 0] };
   return {
     move(place) {
-      const to = viewer.pixelAt(place);
-      const { width, height } = viewer.photo ?? { width: 0, height: 0 };
-      hint.object = [
-        Math.max(Math.min(from.x, to.x), 0),
-        Math.max(Math.min(from.y, to.y), 0),
-        Math.min(Math.max(from.x, to.x), width - 1),
-        Math.min(Math.max(from.y, to.y), height - 1),
-      ];
+      const to = viewer.clamp(viewer.pixelAt(place));
+      hint.object = [Math.min, Math.max].flatMap((end) => [end(from.x, to.x), end(from.y, to.y)]);
       viewer.draft = { hint, colour: pen.colour };
     },
     end() {
@@ -111,6 +107,7 @@ function begin(viewer, event, handlers) {
   if (event.button === 2 || event.altKey) return panOrClick(viewer, start, handlers.deny);
   if (pen.tool === "brush") return brush(viewer, pen, handlers.draw);
   if (pen.tool === "box") return box(viewer, start, pen, handlers.draw);
+  if (pen.tool === "polygon") return panOrClick(viewer, start, handlers.corner, true);
   return panOrClick(viewer, start, handlers.draw);
 }
 
@@ -126,8 +123,7 @@ export function watchPointer(viewer, handlers) {
   /** @param {MouseEvent} event */
   function move(event) {
     gesture?.move(placeOf(event));
-    const [pixel, pen] = [viewer.pixelAt(placeOf(event)), handlers.pen()];
-    viewer.brush = pen.tool === "brush" ? { ...pixel, radius: pen.radius } : null;
+    const pixel = (viewer.pointer = viewer.pixelAt(placeOf(event)));
     handlers.hover(pixel.inside ? pixel : null);
     viewer.redraw();
   }
@@ -150,7 +146,7 @@ export function watchPointer(viewer, handlers) {
   });
   canvas.addEventListener("pointercancel", stop);
   canvas.addEventListener("pointerleave", () => {
-    viewer.brush = null;
+    viewer.pointer = null;
     handlers.hover(null);
     viewer.redraw();
   });

@@ -10,6 +10,7 @@ import { decodeMap } from "./png.js";
  * @property {number} [x]
  * @property {number} [y]
  * @property {number[][]} [points]
+ * @property {number[][]} [polygon]
  * @property {number[]} [box]
  * @property {number[]} [object]
  * @property {number} [radius]
@@ -57,6 +58,8 @@ export async function loadReview(id) {
   const maps = await Promise.all([decodeMap(result.disparity.data), decodeLabelling(result)]);
   const review = new Review(job, result, photo, maps[0], maps[1], saved);
   await review.refine();
+  // The daemon runs the pair again for its first hint; this has it do so while the user looks.
+  if (!saved.hints.length) review.withHints("?outputs=labels").catch(() => {});
   return review;
 }
 

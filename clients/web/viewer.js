@@ -1,6 +1,6 @@
 // The canvas: a photo with a layer over it and the hints on top, zoomed and panned.
 
-import { css } from "./dom.js";
+import { Marker } from "./marker.js";
 
 /**
  * @typedef {import("./review.js").Hint} Hint
@@ -10,21 +10,37 @@ import { css } from "./dom.js";
 const MAX_SCALE = 40;
 const MARGIN = 12;
 
+/**
+ * @param {OffscreenCanvas} canvas
+ * @param {ImageData} pixels
+ */
+function hold(canvas, pixels) {
+  const { width, height } = pixels;
+  Object.assign(canvas, { width, height }).getContext("2d")?.putImageData(pixels, 0, 0);
+}
+
 export class Viewer {
   /** @type {ImageBitmap | null} */
   photo = null;
-  layer = new OffscreenCanvas(1, 1);
+  #shown = new OffscreenCanvas(1, 1);
+  #layer = new OffscreenCanvas(1, 1);
+  #lines = new OffscreenCanvas(1, 1);
+  /** Of the layer. Its lines stay as they are. */
   opacity = 1;
   photoAlone = false;
   /** @type {{hint: Hint, colour: readonly number[], pending: boolean}[]} */
   marks = [];
   /**
-   * What is being drawn, and the outline of the brush.
+   * What is being drawn.
    * @type {{hint: Hint, colour: readonly number[]} | null}
    */
   draft = null;
-  /** @type {(Point & {radius: number}) | null} */
-  brush = null;
+  /** @type {number[][]} */
+  corners = [];
+  /** @type {Point | null} */
+  pointer = null;
+  /** @type {import("./marker.js").Tip} */
+  tip = { colour: [0, 0, 0], radius: 0 };
 
   /** An image pixel's size, and the image's corner, in the canvas's CSS pixels. */
   scale = 1;
@@ -39,11 +55,31 @@ export class Viewer {
     new ResizeObserver(() => (this.#fitted ? this.fit() : this.redraw())).observe(canvas);
   }
 
-  /** @param {ImageData} pixels */
-  setLayer(pixels) {
-    this.layer.width = pixels.width;
-    this.layer.height = pixels.height;
-    this.layer.getContext("2d")?.putImageData(pixels, 0, 0);
+  /**
+   * @param {ImageBitmap} photo
+   * @param {number} gamma above 1 lightens the shadows
+   */
+  setPhoto(photo, gamma) {
+    this.photo = photo;
+    const { width, height } = photo;
+    const pen = Object.assign(this.#shown, { width, height }).getContext("2d");
+    pen?.drawImage(photo, 0, 0);
+    if (pen && gamma !== 1) {
+      const levels = Uint8ClampedArray.from(
+        { length: 256 },
+        (_, i) => 255 * (i / 255) ** (1 / gamma),
+      );
+      const pixels = pen.getImageData(0, 0, width, height);
+      const bytes = pixels.data;
+      for (let i = 0; i < bytes.length; i++) bytes[i] = levels[bytes[i]];
+      pen.putImageData(pixels, 0, 0);
+    }
+    this.redraw();
+  }
+
+  setLayer(pixels = new ImageData(1, 1), lines = new ImageData(1, 1)) {
+    hold(this.#layer, pixels);
+    hold(this.#lines, lines);
     this.redraw();
   }
 
@@ -95,6 +131,15 @@ export class Viewer {
     return { x, y, inside: x >= 0 && y >= 0 && x < width && y < height };
   }
 
+  /**
+   * The nearest pixel of the image.
+   * @param {Point} pixel
+   */
+  clamp({ x, y }) {
+    const { width, height } = this.photo ?? { width: 1, height: 1 };
+    return { x: Math.max(Math.min(x, width - 1), 0), y: Math.max(Math.min(y, height - 1), 0) };
+  }
+
   redraw() {
     if (this.#drawing) return;
     this.#drawing = true;
@@ -113,70 +158,18 @@ export class Viewer {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.transform(this.scale, 0, 0, this.scale, this.left, this.top);
     pen.imageSmoothingEnabled = this.scale < 2;
-    pen.drawImage(photo, 0, 0);
+    pen.drawImage(this.#shown, 0, 0);
     if (this.photoAlone) return;
     pen.globalAlpha = this.opacity;
-    pen.drawImage(this.layer, 0, 0);
+    pen.drawImage(this.#layer, 0, 0);
     pen.globalAlpha = 1;
+    pen.drawImage(this.#lines, 0, 0);
 
     pen.translate(0.5, 0.5);
-    pen.lineCap = pen.lineJoin = "round";
-    for (const { hint, colour, pending } of this.marks) this.#drawHint(pen, hint, colour, pending);
-    if (this.draft) this.#drawHint(pen, this.draft.hint, this.draft.colour, true);
-    if (this.brush) {
-      pen.beginPath();
-      pen.arc(this.brush.x, this.brush.y, this.brush.radius, 0, 2 * Math.PI);
-      this.#outline(pen, "white");
-    }
-  }
-
-  /**
-   * Strokes the path so that it shows on any background.
-   * @param {CanvasRenderingContext2D} pen
-   * @param {string} colour
-   */
-  #outline(pen, colour) {
-    pen.strokeStyle = "#000a";
-    pen.lineWidth = 3.5 / this.scale;
-    pen.stroke();
-    pen.strokeStyle = colour;
-    pen.lineWidth = 1.5 / this.scale;
-    pen.stroke();
-  }
-
-  /**
-   * A stroke is drawn only until the labels show it.
-   * @param {CanvasRenderingContext2D} pen
-   * @param {Hint} hint
-   * @param {readonly number[]} colour
-   * @param {boolean} pending
-   */
-  #drawHint(pen, hint, colour, pending) {
-    const { x = 0, y = 0, points, radius = 1 } = hint;
-    const box = hint.object ?? hint.box;
-    const size = 4 / this.scale;
-    pen.beginPath();
-    if (points) {
-      if (!pending) return;
-      pen.moveTo(points[0][0], points[0][1]);
-      for (const point of points) pen.lineTo(point[0], point[1] + 0.01);
-      pen.strokeStyle = css(colour);
-      pen.lineWidth = 2 * radius;
-      pen.stroke();
-      return;
-    }
-    if (box) {
-      pen.rect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
-    } else if (hint.not) {
-      for (const slope of [-size, size]) {
-        pen.moveTo(x - size, y - slope);
-        pen.lineTo(x + size, y + slope);
-      }
-    } else {
-      pen.arc(x, y, size, 0, 2 * Math.PI);
-      pen.fillStyle = css(colour);
-      pen.fill();
-    }
-    this.#outline(pen, "white");
+    const marker = new Marker(pen, this.scale);
+    for (const { hint, colour, pending } of this.marks) marker.hint(hint, colour, pending);
+    if (this.draft) marker.hint(this.draft.hint, this.draft.colour, true);
+    if (this.corners.length) marker.corners(this.corners, this.pointer, this.tip.colour);
+    if (this.pointer) marker.tip(this.pointer, this.tip);
   }
 }

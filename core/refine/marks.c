@@ -7,9 +7,6 @@
 /* Only "not" hints that overlap in thousands of different ways need more. */
 #define MAX_MARKS 2048
 
-/* Of pixels painted, overlaps included: the frame many times over, and under a second's work. */
-#define MAX_WORK ((int64_t)1 << 28)
-
 typedef struct {
     smrf_marks_t *marks;
     const smrf_snapshot_t *snapshot;
@@ -139,16 +136,17 @@ smrf_status_t smrf_marks_make(smrf_marks_t *marks, smrf_error_t *error, smrf_are
         take_hint(&painter, &hints[i]);
         memset(painter.successors, 0, sizeof painter.successors);
         smrf_trace_hint(&painter.tracer, &hints[i], paint_span, &painter);
-        if (painter.tracer.work > MAX_WORK)
+        if (painter.tracer.work > SMRF_MAX_TRACE_WORK)
             return smrf_fail(error, SMRF_TOO_LARGE, "too_many_hints",
                              "hints 0 to %d cover more than %lld pixels, overlaps included; leave "
                              "out those that later ones paint over",
-                             i, (long long)MAX_WORK);
+                             i, (long long)SMRF_MAX_TRACE_WORK);
         if (painter.overflowed)
             return smrf_fail(error, SMRF_TOO_LARGE, "too_many_hints",
                              "hints 0 to %d rule out more than %d different sets of classes", i,
                              MAX_MARKS);
     }
+    painter.tracer.work = 0;
     for (int i = 0; i < count; i++) {
         take_hint(&painter, &hints[i]);
         if (!hints[i].exact)

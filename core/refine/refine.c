@@ -16,8 +16,9 @@
 static smrf_status_t check_hint(smrf_error_t *error, const smrf_result_t *result,
                                 const smrf_hint_t *hint, int index)
 {
+    const bool corners = hint->shape == SMRF_HINT_BOX || hint->shape == SMRF_HINT_OBJECT;
     if (hint->label < 0 || hint->label >= result->class_count || hint->point_count < 1 ||
-        (hint->shape != SMRF_HINT_STROKE && hint->point_count != 2) || hint->radius < 0 ||
+        (corners && hint->point_count != 2) || hint->radius < 0 ||
         hint->radius > SMRF_MAX_HINT_RADIUS)
         return smrf_fail(error, SMRF_MALFORMED, "bad_hint",
                          "hint %d needs a class below %d, its points, and a radius from 0 to %d",

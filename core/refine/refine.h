@@ -18,13 +18,13 @@ typedef struct {
 } smrf_pixel_t;
 
 typedef enum {
-    SMRF_HINT_STROKE, /* the pixels within radius of a line through the points; a click has one */
-    SMRF_HINT_BOX,    /* every pixel between two opposite corners, which are included */
-    SMRF_HINT_OBJECT, /* two corners around an object: holds at the centre, spreads in the box */
+    SMRF_HINT_STROKE,  /* the pixels within radius of a line through the points; a click has one */
+    SMRF_HINT_POLYGON, /* the closed line through the points, and what is inside it, even-odd */
+    SMRF_HINT_BOX,     /* every pixel between two opposite corners, which are included */
+    SMRF_HINT_OBJECT,  /* two corners around an object: holds at the centre, spreads in the box */
 } smrf_hint_shape_t;
 
-/* A hint holds at its own pixels, except masked ones and those of a later hint that contradicts it.
- */
+/* A hint holds at its own pixels, unless they are masked or a later hint contradicts it. */
 typedef struct {
     smrf_hint_shape_t shape;
     const smrf_pixel_t *points; /* borrowed */

@@ -18,10 +18,11 @@ typedef struct {
 
 bool smrf_tracer_init(smrf_tracer_t *tracer, smrf_arena_t *arena, int width, int height)
 {
-    *tracer = (smrf_tracer_t){width, height, SMRF_NEW(arena, smrf_span_t, height), 0};
+    *tracer = (smrf_tracer_t){width, height, SMRF_NEW(arena, smrf_span_t, height),
+                              SMRF_ZERO(arena, bool, width + 1), 0};
     for (int y = 0; tracer->pending && y < height; y++)
         tracer->pending[y] = NO_SPAN;
-    return tracer->pending;
+    return tracer->pending && tracer->crossed;
 }
 
 static smrf_span_t join(smrf_span_t a, smrf_span_t b)
@@ -86,6 +87,8 @@ static smrf_span_t band_row(smrf_pixel_t from, smrf_pixel_t to, double radius, i
 
 static void trace_step(const trace_t *trace, smrf_pixel_t from, smrf_pixel_t to, int radius)
 {
+    if (trace->tracer->work > SMRF_MAX_TRACE_WORK)
+        return;
     /* Half a pixel keeps the thinnest line unbroken. */
     const double reach = radius ? radius : 0.5;
     const int bottom = smrf_min(smrf_max(from.y, to.y) + radius, trace->tracer->height - 1);
@@ -95,13 +98,50 @@ static void trace_step(const trace_t *trace, smrf_pixel_t from, smrf_pixel_t to,
                  band_row(from, to, reach, y)));
 }
 
+/* A pixel is inside where an odd number of sides cross its row at or before it. */
+static void fill_row(const trace_t *trace, const smrf_hint_t *polygon, smrf_box_t box, int y)
+{
+    bool *crossed = trace->tracer->crossed;
+    const smrf_pixel_t *end = polygon->points + polygon->point_count;
+    for (const smrf_pixel_t *from = end - 1, *to = polygon->points; to < end; from = to++) {
+        if ((from->y <= y) == (to->y <= y))
+            continue;
+        const double x = from->x + (double)(y - from->y) * (to->x - from->x) / (to->y - from->y);
+        crossed[smrf_clamp((int)ceil(x), box.left, box.right + 1)] ^= true;
+    }
+    bool inside = false;
+    for (int x = box.left, first = 0; x <= box.right + 1; x++) {
+        if (!crossed[x])
+            continue;
+        crossed[x] = false;
+        inside = !inside;
+        if (inside)
+            first = x;
+        else
+            add(trace, y, (smrf_span_t){first, x - 1});
+    }
+    trace->tracer->work += polygon->point_count + box.right - box.left;
+}
+
+static void trace_polygon(const trace_t *trace, const smrf_hint_t *polygon, smrf_box_t box)
+{
+    for (int y = box.top; y <= box.bottom && trace->tracer->work <= SMRF_MAX_TRACE_WORK; y++)
+        fill_row(trace, polygon, box, y);
+    for (int i = 0; i < polygon->point_count; i++)
+        trace_step(trace, polygon->points[i], polygon->points[(i + 1) % polygon->point_count], 0);
+}
+
 void smrf_trace_hint(smrf_tracer_t *tracer, const smrf_hint_t *hint, smrf_span_visit_fn *visit,
                      void *data)
 {
     const trace_t trace = {tracer, visit, data};
     const smrf_pixel_t *points = hint->points;
     const smrf_box_t box = smrf_hint_box(hint, tracer->width, tracer->height);
-    if (hint->shape == SMRF_HINT_STROKE)
+    if (box.left > box.right)
+        return;
+    if (hint->shape == SMRF_HINT_POLYGON)
+        trace_polygon(&trace, hint, box);
+    else if (hint->shape == SMRF_HINT_STROKE)
         for (int i = 0; i < hint->point_count; i++)
             trace_step(&trace, points[smrf_max(i - 1, 0)], points[i], hint->radius);
     else if (hint->shape == SMRF_HINT_BOX)

@@ -15,17 +15,20 @@ typedef struct {
 
 typedef void smrf_span_visit_fn(void *data, int y, smrf_span_t span);
 
+/* Of pixels gone over, overlaps included: a frame many times over, and under a second. */
+#define SMRF_MAX_TRACE_WORK ((int64_t)1 << 28)
+
 typedef struct {
     int width, height;
     smrf_span_t *pending; /* one a row, for joining the overlapping steps of a stroke */
-    int64_t work;         /* the rows and pixels gone over so far */
+    bool *crossed;        /* one a column and one more, for a row of a polygon */
+    int64_t work;         /* so far; past SMRF_MAX_TRACE_WORK, shapes are left unfinished */
 } smrf_tracer_t;
 
 /* False when memory runs out. */
 bool smrf_tracer_init(smrf_tracer_t *tracer, smrf_arena_t *arena, int width, int height);
 
-/* Visits the hint's pixels that are in the image. Where a stroke crosses itself, some come twice.
- */
+/* Visits the hint's pixels that are in the image. Some may come twice. */
 void smrf_trace_hint(smrf_tracer_t *tracer, const smrf_hint_t *hint, smrf_span_visit_fn *visit,
                      void *data);
 

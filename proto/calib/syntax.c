@@ -212,7 +212,7 @@ static void add_yaml_node(yaml_walk_t *walk, const yaml_event_t *event)
     }
 }
 
-static void parse_yaml(smrf_entries_t *entries, char *text)
+static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
 {
     /* OpenCV's "%YAML:1.0" is not a valid directive, so directives become comments. */
     for (char *mark = text; (mark = strcasestr(mark, "%YAML")); mark++)
@@ -227,8 +227,10 @@ static void parse_yaml(smrf_entries_t *entries, char *text)
     for (bool more = true; more && entries->status == SMRF_OK;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
-            fail_syntax(entries, "YAML", parser.problem_mark.line + 1,
-                        parser.problem ? parser.problem : "out of memory");
+            smrf_entries_fail(entries, "bad_calibration", "calib is not valid YAML: line %zu: %s%s",
+                              parser.problem_mark.line + 1,
+                              parser.problem ? parser.problem : "out of memory",
+                              had_tabs ? "; indent with spaces, not tabs" : "");
             break;
         }
         if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
@@ -327,14 +329,17 @@ json_t *smrf_entries_parse(smrf_entries_t *entries, const smrf_calib_file_t *fil
         const char *start = text + strspn(text, " \n");
         if (!*start)
             smrf_entries_fail(entries, "bad_calibration", "calib is empty");
-        else if (*start == '{')
+        else if (strncmp(start, "```", 3) == 0)
+            smrf_entries_fail(entries, "bad_calibration",
+                              "calib starts with ```; remove those lines");
+        else if (*start == '{' || (*start == '/' && strchr(start, '{')))
             stored = parse_json(entries, text);
         else if (*start == '<')
             parse_xml(entries, start);
         else if (has_section(text))
             parse_ini(entries, text);
         else if (is_yaml(text))
-            parse_yaml(entries, text);
+            parse_yaml(entries, text, memchr(file->data, '\t', file->size));
         else
             parse_lines(entries, text);
     }

@@ -12,6 +12,7 @@ static const smrf_route_doc_t refine_doc = {
     "Label a done job again under hints; nothing is saved",
     {smrf_refine_fields},
     .body = "@Hints{hints: [@Hint{x?: number, y?: number, points?: [[number]] 'A stroke',"
+            " polygon?: [[number]] 'Its corners: every pixel on or inside it',"
             " box?: [number] 'x0, y0, x1, y1: every pixel between these corners',"
             " object?: [number] 'x0, y0, x1, y1: a box around one object', radius?: number,"
             " class?: string, not?: string 'A class that it is not',"

@@ -14,9 +14,11 @@ SMRF_EMBED(jobs_js, "clients/web/jobs.js");
 SMRF_EMBED(keys_js, "clients/web/keys.js");
 SMRF_EMBED(layers_js, "clients/web/layers.js");
 SMRF_EMBED(main_js, "clients/web/main.js");
+SMRF_EMBED(marker_js, "clients/web/marker.js");
 SMRF_EMBED(panels_js, "clients/web/panels.js");
 SMRF_EMBED(png_js, "clients/web/png.js");
 SMRF_EMBED(pointer_js, "clients/web/pointer.js");
+SMRF_EMBED(polygon_js, "clients/web/polygon.js");
 SMRF_EMBED(review_js, "clients/web/review.js");
 SMRF_EMBED(style_css, "clients/web/style.css");
 SMRF_EMBED(upload_js, "clients/web/upload.js");
@@ -35,9 +37,11 @@ static const struct {
     {"keys.js", SCRIPT, keys_js},
     {"layers.js", SCRIPT, layers_js},
     {"main.js", SCRIPT, main_js},
+    {"marker.js", SCRIPT, marker_js},
     {"panels.js", SCRIPT, panels_js},
     {"png.js", SCRIPT, png_js},
     {"pointer.js", SCRIPT, pointer_js},
+    {"polygon.js", SCRIPT, polygon_js},
     {"review.js", SCRIPT, review_js},
     {"style.css", "text/css; charset=utf-8", style_css},
     {"upload.js", SCRIPT, upload_js},

@@ -104,6 +104,9 @@ REFUSALS = [
     ([KITTI.replace("P3", "P4")], "no P3"),
     ([KITTI + "P3: " + rig.LEFT], "twice"),
     ([KITTI.replace("P3: 300", "P3: 320")], "not a rectified pair"),
+    ([f"```\n{json.dumps(CAMERA)}\n```"], "remove those lines"),
+    ([f"// car 1\n{json.dumps(CAMERA)}"], "not valid JSON"),
+    (["K1:\n\trows: 3\n   cols: 3\n"], "not tabs"),
     ([KITTI, MIDDLEBURY], "do not belong together"),
     ([MIDDLEBURY.replace("baseline=250", "baseline=0.25")], "baseline_unit"),
     (

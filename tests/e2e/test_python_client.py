@@ -101,6 +101,7 @@ def test_jobs_cameras_corrections_and_export(client, tmp_path):
     job = client.job(jobs[0].id)
     assert (job.result().labels == decode(job.artifact("labels.png"))).all()
     hints = [
+        stereomrf.polygon(np.array([[80, 0], [90, 0], [85, 4]]), "sky", spread=False),
         stereomrf.around([30, 20, 66, 44], "people"),
         stereomrf.stroke(np.array([[5, 60], [90, 60]]), "ground", radius=1),
         stereomrf.box([(0, 0), (9, 9)], "car", spread=False),

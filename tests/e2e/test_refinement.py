@@ -90,6 +90,15 @@ def test_hints_hold_and_the_result_stays_consistent(daemon, job):
     assert (decode(file.content) == labels).all()
 
 
+def test_an_exact_polygon_changes_its_own_pixels_alone(daemon, job):
+    triangle = {"polygon": [[10, 10], [40, 10], [10, 40]], "class": "people", "spread": False}
+    y, x = np.mgrid[:64, :96]
+    expected = np.where(
+        (x >= 10) & (y >= 10) & (x + y <= 50), 3, map_of(refine(daemon, job)["labels"])
+    )
+    assert (map_of(refine(daemon, job, triangle)["labels"]) == expected).all()
+
+
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
@@ -100,6 +109,7 @@ def test_hints_hold_and_the_result_stays_consistent(daemon, job):
         ({"hints": [CLICK | {"radios": 3}]}, 400, "radios"),
         ({"hints": [CLICK | {"radius": 513}]}, 400, "0 to 512"),
         ({"hints": [{"points": [], "class": "sky"}]}, 400, "points such as"),
+        ({"hints": [{"polygon": [[0, 0], [5, 5]], "class": "sky"}]}, 400, "three or more"),
         ({"hints": [CLICK | {"class": "car"}]}, 422, '"car"; the classes are: vehicle, ground'),
         ({"hints": [CLICK | {"x": 96}]}, 422, "outside the 96x64 image"),
         ({"hints": [CLICK] * 2001}, 413, "2001 hints"),

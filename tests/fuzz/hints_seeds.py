@@ -8,6 +8,7 @@ HINTS = [
     {"x": 10, "y": 20, "class": "vehicle"},
     {"points": [[-5, 3], [40.5, 9], [70, 30]], "radius": 3, "class": "sky"},
     {"box": [0, 0, 30, 25], "not": "vehicle", "spread": False},
+    {"polygon": [[-4, 2], [60, 8], [20, 40], [35, -3]], "class": "tree"},
     {"object": [5, 5, 50, 28], "class": "people"},
     {"x": 11, "y": 21, "radius": 1, "not": "tree"},
 ]

@@ -1,7 +1,7 @@
 """A client for stereomrfd: labels, disparity and beliefs from stereo pairs, as NumPy arrays."""
 
 from .client import Client
-from .hints import Hint, around, box, point, stroke
+from .hints import Hint, around, box, point, polygon, stroke
 from .job import Corrections, Job
 from .result import Result
 from .transport import Error
@@ -16,5 +16,6 @@ __all__ = [
     "around",
     "box",
     "point",
+    "polygon",
     "stroke",
 ]

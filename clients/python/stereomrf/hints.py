@@ -23,6 +23,11 @@ def stroke(
     return _hint({"points": np.asarray(points).tolist(), "radius": radius}, name, negative, spread)
 
 
+def polygon(corners: ArrayLike, name: str, *, negative: bool = False, spread: bool = True) -> Hint:
+    """Every pixel on or inside the closed line through rows of x, y."""
+    return _hint({"polygon": np.asarray(corners).tolist()}, name, negative, spread)
+
+
 def box(corners: ArrayLike, name: str, *, negative: bool = False, spread: bool = True) -> Hint:
     """Every pixel from x0, y0 to x1, y1, both included."""
     return _hint({"box": np.ravel(corners).tolist()}, name, negative, spread)

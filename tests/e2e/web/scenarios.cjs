@@ -61,6 +61,38 @@ async function correct(person, { road, wall, expected }) {
   await person.screenshot("corrected");
 }
 
+async function outline(person) {
+  const [corners, inside] = [
+    [
+      [20, 60],
+      [70, 60],
+      [45, 90],
+    ],
+    [45, 70],
+  ];
+  const before = await person.classAt(inside);
+  await person.press("g");
+  await person.press("6");
+  for (const corner of [...corners, [5, 5]]) await person.click(corner);
+  await person.press("Backspace");
+  await person.screenshot("polygon");
+  await person.click(corners[0]);
+  assert.deepEqual([before === "sky", await person.classAt(inside)], [false, "sky"]);
+  await person.press("1");
+  await person.press("d");
+  await person.sees("#classes [aria-pressed=true]", "sky");
+
+  const pictures = new Set([await person.picture()]);
+  for (const key of "ohoh") {
+    await person.press(key);
+    pictures.add(await person.picture());
+  }
+  assert.equal(pictures.size, 4, "each key changes the picture, and changes it back");
+  await person.point(corners[1]);
+  await person.press("Delete");
+  assert.equal(await person.classAt(inside), before);
+}
+
 exports.annotate = async (arrive, settings) => {
   const person = await arrive();
   const { page } = person;
@@ -75,6 +107,7 @@ exports.annotate = async (arrive, settings) => {
   await person.idle();
   await look(person, settings);
   await correct(person, settings);
+  await outline(person);
 
   await person.press("Control+s");
   await person.sees("#state", "4 corrections, saved");
