@@ -102,6 +102,13 @@ static smrf_status_t read_headers(smrf_bytes_t *disposition, smrf_error_t *error
     }
 }
 
+/* The end of a long path is kept, since that tells one frame from another. */
+static void copy_filename(char *to, size_t room, smrf_bytes_t name)
+{
+    name = smrf_bytes_after(name, name.size < room ? 0 : name.size - room + 1);
+    snprintf(to, room, "%.*s", (int)name.size, name.data ? (const char *)name.data : "");
+}
+
 static smrf_status_t read_part(smrf_parts_t *parts, smrf_error_t *error, reader_t *reader)
 {
     smrf_bytes_t disposition = {0}, content = {0};
@@ -118,9 +125,9 @@ static smrf_status_t read_part(smrf_parts_t *parts, smrf_error_t *error, reader_
                          "part %d has no Content-Disposition header with a name", parts->count + 1);
     if (file.data && !file.size && !content.size)
         return SMRF_OK; /* a browser's file input with nothing chosen */
-    char name_text[128], file_text[128];
+    char name_text[128], file_text[sizeof parts->items->filename];
     snprintf(name_text, sizeof name_text, "%.*s", SMRF_SHOW(name));
-    snprintf(file_text, sizeof file_text, "%.*s", SMRF_SHOW(file.data ? file : smrf_bytes_of("")));
+    copy_filename(file_text, sizeof file_text, file);
     return smrf_parts_add(parts, error, name_text, file_text, content);
 }
 

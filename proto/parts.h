@@ -7,7 +7,7 @@
 
 typedef struct {
     char name[32];
-    char filename[128]; /* the client's, cut to fit; for messages, never for a path. May be empty */
+    char filename[256]; /* the client's, or its end; names a frame, never a path. May be empty */
     smrf_bytes_t bytes; /* borrowed from the body, or from the parts' own storage */
 } smrf_part_t;
 

@@ -48,8 +48,6 @@ size_t smrf_workspace_bytes(const smrf_workspace_t *workspace)
     size_t bytes = smrf_context_bytes(workspace->context);
     for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
         bytes += smrf_arena_bytes(&workspace->views[i]);
-    for (int i = 0; i < SMRF_COUNT(workspace->pieces); i++)
-        bytes += workspace->pieces[i].capacity;
     return bytes;
 }
 
@@ -59,8 +57,6 @@ void smrf_workspace_trim(smrf_workspace_t *workspace)
     smrf_fitted_camera_release(&workspace->camera);
     for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
         smrf_arena_release(&workspace->views[i]);
-    for (int i = 0; i < SMRF_COUNT(workspace->pieces); i++)
-        smrf_buffer_release(&workspace->pieces[i]);
 }
 
 static smrf_status_t add_calibration(smrf_calib_source_t *source, smrf_error_t *error,

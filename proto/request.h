@@ -41,15 +41,12 @@ typedef struct {
     double queue_ms, decode_ms; /* the front end sets queue_ms after the run */
 } smrf_answer_t;
 
-#define SMRF_RESULT_PIECES 8
-
 /* The threads and reusable memory of one worker. */
 typedef struct {
     smrf_context_t *context;
     smrf_rectifier_cache_t *rectifiers; /* borrowed and shared between workspaces; may be NULL */
     smrf_arena_t views[2];              /* decoded parts */
     smrf_fitted_camera_t camera;
-    smrf_buffer_t pieces[SMRF_RESULT_PIECES]; /* of result.json, which are encoded side by side */
 } smrf_workspace_t;
 
 /* NULL when memory or threads run out. */

@@ -75,7 +75,7 @@ static void save_disparity(writer_t *writer, const char *kind, smrf_map_f32_t di
 {
     const bool fits = disparity.width / 6 < 256;
     if (fits)
-        smrf_png_write_scaled(&writer->file, disparity, 256);
+        smrf_png_write(&writer->file, NULL, smrf_rows_of_scaled(&disparity, 256));
     else
         smrf_pfm_write(&writer->file, disparity);
     save(writer, kind, fits ? "_10.png" : "_10.pfm");

@@ -1,45 +1,34 @@
 /* Disparity, and what it means in metres. */
+#include "core/base/numbers.h"
 #include "proto/artifacts/encoders.h"
-#include "proto/image/write.h"
 
-#include <math.h>
 #include <string.h>
 
 #define KITTI_SCALE 256
 #define FARTHEST_M 255
 #define VERTEX_BYTES 15 /* three floats and three bytes */
 
-static bool fits(const smrf_map_f32_t *disparity, int scale)
+int smrf_disparity_scale(const smrf_encoding_t *encoding)
 {
-    const float limit = (float)UINT16_MAX / (float)scale;
-    const int whole = disparity->width & ~15; /* a count that the compiler vectorises at -O2 */
-    int over = 0;
-    for (int y = 0; y < disparity->height && !over; y++) {
-        const float *row = SMRF_ROW(*disparity, y);
-        for (int x = 0; x < whole; x++)
-            over |= row[x] > limit;
-        for (int x = whole; x < disparity->width; x++)
-            over |= row[x] > limit;
-    }
-    return !over;
-}
-
-int smrf_disparity_scale(const smrf_map_f32_t *disparity)
-{
+    const smrf_map_f32_t *disparity = &encoding->result->disparity;
+    const smrf_row_kernels_t *kernels = smrf_row_kernels(encoding->workspace->context->isa);
+    float largest = 0;
+    for (int y = 0; y < disparity->height; y++)
+        largest = smrf_maxf(largest, kernels->largest(SMRF_ROW(*disparity, y), disparity->width));
     int scale = KITTI_SCALE;
-    while (scale > 1 && !fits(disparity, scale))
+    while (scale > 1 && largest * (float)scale > UINT16_MAX)
         scale /= 2;
     return scale;
 }
 
 smrf_status_t smrf_encode_disparity_png(const smrf_encoding_t *encoding)
 {
-    if (!fits(&encoding->result->disparity, KITTI_SCALE))
+    if (smrf_disparity_scale(encoding) < KITTI_SCALE)
         return smrf_fail(encoding->error, SMRF_UNUSABLE, "disparity_overflow",
                          "this pair has disparities of 256 pixels or more, which disparity.png "
                          "(16 bits, x256) cannot hold; ask for disparity.pfm");
-    smrf_png_write_scaled(encoding->out, encoding->result->disparity, KITTI_SCALE);
-    return SMRF_OK;
+    return smrf_encode_png(encoding,
+                           smrf_rows_of_scaled(&encoding->result->disparity, KITTI_SCALE));
 }
 
 smrf_status_t smrf_encode_disparity_pfm(const smrf_encoding_t *encoding)
@@ -48,57 +37,90 @@ smrf_status_t smrf_encode_disparity_pfm(const smrf_encoding_t *encoding)
     return SMRF_OK;
 }
 
-/* In the scratch arena; 0 where unknown or too far. */
-static smrf_map_f32_t make_depth(const smrf_encoding_t *encoding)
+/* Metres; 0 where unknown or too far. */
+static void find_depths(float *restrict depths, const smrf_encoding_t *encoding, int y)
 {
     const smrf_result_t *result = encoding->result;
-    const smrf_map_f32_t depth =
-        smrf_arena_map_f32(encoding->scratch, result->width, result->height);
-    const float product = (float)(result->camera.fx * result->camera.baseline_m);
-    const float doffs = (float)result->camera.doffs, least = product / FARTHEST_M;
-    for (int y = 0; y < depth.height && depth.data; y++) {
-        const float *disparity = SMRF_ROW(result->disparity, y);
-        float *row = SMRF_ROW(depth, y);
-        for (int x = 0; x < depth.width; x++) {
-            const float shift = disparity[x] + doffs;
-            row[x] = disparity[x] > 0 && shift >= least ? product / shift : 0;
-        }
-    }
-    return depth;
+    const smrf_camera_t *camera = &result->camera;
+    smrf_row_kernels(encoding->workspace->context->isa)
+        ->invert(depths, SMRF_ROW(result->disparity, y), result->width,
+                 (float)(camera->fx * camera->baseline_m), (float)camera->doffs, FARTHEST_M);
+}
+
+static void fetch_depths(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    float depths[SMRF_MAX_SIDE];
+    find_depths(depths, rows->source, y);
+    rows->kernels->quantise(row, depths, rows->width, KITTI_SCALE);
 }
 
 smrf_status_t smrf_encode_depth(const smrf_encoding_t *encoding)
 {
-    const smrf_map_f32_t depth = make_depth(encoding);
-    if (!depth.data)
-        return smrf_fail_memory(encoding->error);
-    smrf_png_write_scaled(encoding->out, depth, KITTI_SCALE);
-    return SMRF_OK;
+    const smrf_result_t *result = encoding->result;
+    return smrf_encode_png(encoding, (smrf_rows_t){result->width, result->height, 1, 16,
+                                                   fetch_depths, .source = encoding});
 }
 
-static void put_vertex(uint8_t *to, const smrf_encoding_t *encoding, int x, int y, float z)
+typedef struct {
+    const smrf_encoding_t *encoding;
+    size_t *starts; /* the first vertex of each row, and the number of all */
+    uint8_t *vertices;
+} cloud_t;
+
+static void count_vertices(void *argument, int y, int thread)
 {
-    const smrf_camera_t *camera = &encoding->result->camera;
-    smrf_point_t at = {x, y};
-    if (encoding->result->was_raw)
-        at = smrf_rectifier_point(encoding->workspace->camera.rectifier, 0, at);
-    const float position[3] = {(float)((at.x - camera->cx) * z / camera->fx),
-                               (float)((at.y - camera->cy) * z / camera->fy), z};
-    memcpy(to, position, sizeof position);
-    const smrf_image_t *left = &encoding->answer->left;
-    for (int c = 0; c < 3; c++)
-        to[sizeof position + (size_t)c] = SMRF_ROW(*left, y)[left->channels == 3 ? 3 * x + c : x];
+    (void)thread;
+    const cloud_t *cloud = argument;
+    float depths[SMRF_MAX_SIDE];
+    find_depths(depths, cloud->encoding, y);
+    size_t count = 0;
+    for (int x = 0; x < cloud->encoding->result->width; x++)
+        count += depths[x] > 0;
+    cloud->starts[y + 1] = count;
+}
+
+static void put_vertices(void *argument, int y, int thread)
+{
+    (void)thread;
+    const cloud_t *cloud = argument;
+    const smrf_encoding_t *encoding = cloud->encoding;
+    const smrf_camera_t camera = encoding->result->camera;
+    const smrf_rectifier_t *rectifier =
+        encoding->result->was_raw ? encoding->workspace->camera.rectifier : NULL;
+    const smrf_image_t left = encoding->answer->left;
+    const double per_fx = 1 / camera.fx, per_fy = 1 / camera.fy;
+    float depths[SMRF_MAX_SIDE];
+    find_depths(depths, encoding, y);
+    uint8_t *to = cloud->vertices + cloud->starts[y] * VERTEX_BYTES;
+    const uint8_t *colour = SMRF_ROW(left, y);
+    for (int x = 0; x < left.width; x++, colour += left.channels) {
+        const float z = depths[x];
+        if (z <= 0)
+            continue;
+        smrf_point_t at = {x, y};
+        if (rectifier)
+            at = smrf_rectifier_point(rectifier, 0, at);
+        const float position[3] = {(float)((at.x - camera.cx) * z * per_fx),
+                                   (float)((at.y - camera.cy) * z * per_fy), z};
+        memcpy(to, position, sizeof position);
+        to += sizeof position;
+        *to++ = colour[0];
+        *to++ = colour[left.channels / 2];
+        *to++ = colour[left.channels - 1];
+    }
 }
 
 smrf_status_t smrf_encode_cloud(const smrf_encoding_t *encoding)
 {
-    const smrf_map_f32_t depth = make_depth(encoding);
-    if (!depth.data)
+    const int height = encoding->result->height;
+    smrf_pool_t *pool = encoding->workspace->context->pool;
+    cloud_t cloud = {encoding, SMRF_ZERO(encoding->scratch, size_t, height + 1), NULL};
+    if (!cloud.starts)
         return smrf_fail_memory(encoding->error);
-    size_t count = 0;
-    for (int y = 0; y < depth.height; y++)
-        for (int x = 0; x < depth.width; x++)
-            count += SMRF_ROW(depth, y)[x] > 0;
+    smrf_pool_run(pool, height, count_vertices, &cloud);
+    for (int y = 0; y < height; y++)
+        cloud.starts[y + 1] += cloud.starts[y];
+    const size_t count = cloud.starts[height];
     smrf_buffer_printf(encoding->out,
                        "ply\nformat binary_little_endian 1.0\n"
                        "comment metres from the left camera: x right, y down, z forward\n"
@@ -106,15 +128,10 @@ smrf_status_t smrf_encode_cloud(const smrf_encoding_t *encoding)
                        "property uchar red\nproperty uchar green\nproperty uchar blue\n"
                        "end_header\n",
                        count);
-    uint8_t *to = smrf_buffer_reserve(encoding->out, count * VERTEX_BYTES);
-    if (!to)
+    cloud.vertices = smrf_buffer_reserve(encoding->out, count * VERTEX_BYTES);
+    if (!cloud.vertices)
         return smrf_fail_memory(encoding->error);
-    for (int y = 0; y < depth.height; y++)
-        for (int x = 0; x < depth.width; x++)
-            if (SMRF_ROW(depth, y)[x] > 0) {
-                put_vertex(to, encoding, x, y, SMRF_ROW(depth, y)[x]);
-                to += VERTEX_BYTES;
-            }
+    smrf_pool_run(pool, height, put_vertices, &cloud);
     encoding->out->size += count * VERTEX_BYTES;
     return SMRF_OK;
 }

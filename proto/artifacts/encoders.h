@@ -3,6 +3,7 @@
 #define SMRF_PROTO_ENCODERS_H
 
 #include "proto/artifacts/artifacts.h"
+#include "proto/image/write.h"
 
 /* result_json.c */
 smrf_encoder_fn smrf_encode_result, smrf_encode_planes;
@@ -23,6 +24,12 @@ smrf_encoder_fn smrf_encode_overlay, smrf_encode_disparity_colours, smrf_encode_
 smrf_encoder_fn smrf_encode_coco, smrf_encode_polygons, smrf_encode_cvat;
 
 /* 256, halved until the largest disparity times it fits in 16 bits. */
-int smrf_disparity_scale(const smrf_map_f32_t *disparity);
+int smrf_disparity_scale(const smrf_encoding_t *encoding);
+
+static inline smrf_status_t smrf_encode_png(const smrf_encoding_t *encoding, smrf_rows_t rows)
+{
+    smrf_png_write(encoding->out, encoding->workspace->context, rows);
+    return SMRF_OK;
+}
 
 #endif

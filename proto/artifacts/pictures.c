@@ -2,44 +2,40 @@
 #include "core/base/numbers.h"
 #include "core/model.h"
 #include "proto/artifacts/encoders.h"
-#include "proto/image/write.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define SHADES 256
 
-static smrf_image_t new_picture(const smrf_encoding_t *encoding)
+static smrf_status_t draw(const smrf_encoding_t *encoding, smrf_row_fn *fetch, const void *source)
 {
     const smrf_result_t *result = encoding->result;
-    const smrf_map_u8_t map =
-        smrf_arena_map_u8(encoding->scratch, 3 * result->width, result->height);
-    return (smrf_image_t){map.data, result->width, result->height, 3, map.stride};
+    return smrf_encode_png(encoding, smrf_rgb_rows(result->width, result->height, fetch, source));
+}
+
+static void fetch_overlay(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    const smrf_answer_t *answer = rows->source;
+    const smrf_model_t *model = answer->model;
+    const uint8_t *labels = SMRF_ROW(answer->result.labels, y), *seen = SMRF_ROW(answer->left, y);
+    uint8_t greys[3 * SMRF_MAX_SIDE];
+    if (answer->left.channels == 1) {
+        for (ptrdiff_t x = 0; x < rows->width; x++)
+            memset(greys + 3 * x, seen[x], 3);
+        seen = greys;
+    }
+    for (ptrdiff_t x = 0; x < rows->width; x++)
+        memcpy(row + 3 * x,
+               labels[x] < model->class_count ? model->class_colours[labels[x]] : seen + 3 * x, 3);
+    rows->kernels->blend(row, seen, 3 * rows->width);
 }
 
 smrf_status_t smrf_encode_overlay(const smrf_encoding_t *encoding)
 {
-    const smrf_image_t picture = new_picture(encoding), left = encoding->answer->left;
-    if (!picture.data)
-        return smrf_fail_memory(encoding->error);
-    const smrf_model_t *model = encoding->answer->model;
-    const int channel_step = left.channels == 3;
-    for (int y = 0; y < picture.height; y++) {
-        const uint8_t *labels = SMRF_ROW(encoding->result->labels, y), *from = SMRF_ROW(left, y);
-        uint8_t *to = SMRF_ROW(picture, y);
-        for (int x = 0; x < picture.width; x++, from += left.channels)
-            for (int c = 0; c < 3; c++) {
-                const int seen = from[(ptrdiff_t)c * channel_step];
-                const int tint =
-                    labels[x] < model->class_count ? model->class_colours[labels[x]][c] : seen;
-                *to++ = (uint8_t)((seen + tint) / 2);
-            }
-    }
-    smrf_png_write_image(encoding->out, picture);
-    return SMRF_OK;
+    return draw(encoding, fetch_overlay, encoding->answer);
 }
 
-static void make_ramp(uint8_t ramp[SHADES][3])
+static void make_ramp(uint8_t ramp[SHADES][4])
 {
     static const uint8_t stops[][3] = {{40, 20, 90},   {50, 110, 235}, {30, 205, 205},
                                        {120, 245, 90}, {245, 215, 50}, {245, 115, 25},
@@ -66,83 +62,84 @@ static float find_nearest(const smrf_map_f32_t *disparity)
     return (float)(nearest + 1);
 }
 
+typedef struct {
+    smrf_map_f32_t disparity;
+    float scale;
+    uint8_t ramp[SHADES + 1][4]; /* the last is black */
+} shading_t;
+
+static void fetch_shades(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    const shading_t *shading = rows->source;
+    const float *from = SMRF_ROW(shading->disparity, y);
+    for (ptrdiff_t x = 0; x < rows->width; x++) {
+        const int shade = smrf_min((int)(from[x] * shading->scale), SHADES - 1);
+        memcpy(row + 3 * x, shading->ramp[from[x] > 0 ? shade : SHADES], 4);
+    }
+}
+
 smrf_status_t smrf_encode_disparity_colours(const smrf_encoding_t *encoding)
 {
-    const smrf_map_f32_t *disparity = &encoding->result->disparity;
-    const smrf_image_t picture = new_picture(encoding);
-    if (!picture.data)
-        return smrf_fail_memory(encoding->error);
-    uint8_t ramp[SHADES + 1][3] = {{0}}; /* the last is black */
-    make_ramp(ramp);
-    const float scale = SHADES / find_nearest(disparity);
-    for (int y = 0; y < picture.height; y++) {
-        const float *from = SMRF_ROW(*disparity, y);
-        uint8_t *to = SMRF_ROW(picture, y);
-        for (ptrdiff_t x = 0; x < picture.width; x++)
-            memcpy(to + 3 * x,
-                   ramp[from[x] > 0 ? smrf_min((int)(from[x] * scale), SHADES - 1) : SHADES], 3);
-    }
-    smrf_png_write_image(encoding->out, picture);
-    return SMRF_OK;
+    shading_t shading = {.disparity = encoding->result->disparity};
+    shading.scale = SHADES / find_nearest(&shading.disparity);
+    make_ramp(shading.ramp);
+    return draw(encoding, fetch_shades, &shading);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    const uint64_t first = *(const uint64_t *)a >> 8, second = *(const uint64_t *)b >> 8;
-    return (first > second) - (first < second);
-}
+/* For each segment, a list of the edges in which it is the first. Indices are stored plus 1. */
+typedef struct {
+    const smrf_answer_t *answer;
+    int *heads, *nexts;
+} edge_lists_t;
 
-/* An edge's two segments above its boundary type, so that sorted keys can be searched. */
-static uint64_t key_of(int a, int b, int type)
-{
-    return (uint64_t)smrf_min(a, b) << 24 | (uint64_t)smrf_max(a, b) << 8 | (uint64_t)type;
-}
-
-/* Colours two neighbouring pixels of the segments a and b. */
-static void draw_boundary(uint8_t *pixel_a, uint8_t *pixel_b, int a, int b, const uint64_t *keys,
-                          int count)
+/* Colours a pixel of the segment own that touches other. A line one pixel wide goes on the later
+ * of the two pixels. */
+static void draw_boundary(uint8_t *pixel, const edge_lists_t *lists, int own, int other, bool later)
 {
     static const uint8_t grey[3] = {150, 150, 150}, green[3] = {40, 220, 70},
                          red[3] = {255, 50, 40}, blue[3] = {50, 110, 255};
-    const uint64_t wanted = key_of(a, b, 0);
-    const uint64_t *key = bsearch(&wanted, keys, (size_t)count, sizeof *keys, compare_keys);
-    if (!key)
+    const smrf_result_t *result = &lists->answer->result;
+    int link = lists->heads[smrf_min(own, other)];
+    while (link && result->edges[link - 1].second != smrf_max(own, other))
+        link = lists->nexts[link - 1];
+    if (!link)
         return;
-    const smrf_boundary_t type = *key & 255;
-    if (type == SMRF_COPLANAR || type == SMRF_HINGE) {
-        memcpy(pixel_b, type == SMRF_HINGE ? green : grey, 3);
-        return;
+    const smrf_boundary_t type = result->boundaries[link - 1];
+    if (type == SMRF_FIRST_IN_FRONT || type == SMRF_SECOND_IN_FRONT)
+        memcpy(pixel, (type == SMRF_FIRST_IN_FRONT) == (own < other) ? red : blue, 3);
+    else if (later)
+        memcpy(pixel, type == SMRF_HINGE ? green : grey, 3);
+}
+
+static void fetch_boundaries(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    const edge_lists_t *lists = rows->source;
+    const smrf_image_t left = lists->answer->left;
+    const smrf_map_u16_t segments = lists->answer->result.segments;
+    const uint8_t *green = SMRF_ROW(left, y) + left.channels / 2;
+    const uint16_t *own = SMRF_ROW(segments, y), *above = SMRF_ROW(segments, smrf_max(y - 1, 0)),
+                   *below = SMRF_ROW(segments, smrf_min(y + 1, rows->height - 1));
+    for (int x = 0; x < rows->width; x++, row += 3, green += left.channels) {
+        memset(row, *green / 2, 3);
+        const int others[] = {own[x - (x > 0)], above[x], own[x + (x + 1 < rows->width)], below[x]};
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            if (others[i] != own[x])
+                draw_boundary(row, lists, own[x], others[i], i < 2);
     }
-    const bool a_in_front = (type == SMRF_FIRST_IN_FRONT) == (a < b);
-    memcpy(pixel_a, a_in_front ? red : blue, 3);
-    memcpy(pixel_b, a_in_front ? blue : red, 3);
 }
 
 smrf_status_t smrf_encode_boundaries(const smrf_encoding_t *encoding)
 {
     const smrf_result_t *result = encoding->result;
-    const smrf_image_t picture = new_picture(encoding), left = encoding->answer->left;
-    const int count = result->edge_count;
-    uint64_t *keys = SMRF_NEW(encoding->scratch, uint64_t, count);
+    const edge_lists_t lists = {encoding->answer,
+                                SMRF_ZERO(encoding->scratch, int, result->segment_count),
+                                SMRF_NEW(encoding->scratch, int, result->edge_count)};
     if (encoding->scratch->failed)
         return smrf_fail_memory(encoding->error);
-    for (int i = 0; i < count; i++)
-        keys[i] = key_of(result->edges[i].first, result->edges[i].second, result->boundaries[i]);
-    qsort(keys, (size_t)count, sizeof *keys, compare_keys);
-
-    for (int y = 0; y < picture.height; y++) {
-        const uint16_t *segment = SMRF_ROW(result->segments, y);
-        const uint8_t *green = SMRF_ROW(left, y) + left.channels / 2;
-        uint8_t *to = SMRF_ROW(picture, y);
-        for (int x = 0; x < picture.width; x++, to += 3, segment++, green += left.channels) {
-            memset(to, *green / 2, 3);
-            if (x > 0 && segment[-1] != *segment)
-                draw_boundary(to - 3, to, segment[-1], *segment, keys, count);
-            if (y > 0 && segment[-result->segments.stride] != *segment)
-                draw_boundary(to - picture.stride, to, segment[-result->segments.stride], *segment,
-                              keys, count);
-        }
+    for (int i = 0; i < result->edge_count; i++) {
+        lists.nexts[i] = lists.heads[result->edges[i].first];
+        lists.heads[result->edges[i].first] = i + 1;
     }
-    smrf_png_write_image(encoding->out, picture);
-    return SMRF_OK;
+    return draw(encoding, fetch_boundaries, &lists);
 }

@@ -1,13 +1,13 @@
 /* result.json and planes.json. The large members are written directly: as a tree of jansson values
  * they would take longer than the result took to compute. */
 #include "core/base/clock.h"
-#include "core/base/numbers.h"
 #include "core/model.h"
 #include "proto/artifacts/encoders.h"
 #include "proto/base64.h"
 #include "proto/decimal.h"
-#include "proto/image/write.h"
 #include "proto/json.h"
+
+#include <stdio.h>
 
 #define BELIEF_PLACES 4
 #define BELIEF_UNITS 10000
@@ -34,7 +34,7 @@ static void write_beliefs(smrf_buffer_t *out, const smrf_result_t *result)
 {
     const int count = result->class_count;
     const size_t row_bytes = (size_t)count * (BELIEF_PLACES + 3) + 2;
-    smrf_buffer_puts(out, "[");
+    smrf_buffer_puts(out, ",\"beliefs\":[");
     uint8_t *to = smrf_buffer_reserve(out, row_bytes * (size_t)result->segment_count);
     if (!to)
         return;
@@ -56,7 +56,7 @@ static void write_beliefs(smrf_buffer_t *out, const smrf_result_t *result)
 
 static void write_planes(smrf_buffer_t *out, const smrf_result_t *result)
 {
-    smrf_buffer_puts(out, "[");
+    smrf_buffer_puts(out, ",\"planes\":[");
     for (int i = 0; i < result->segment_count; i++) {
         const smrf_plane_t *plane = &result->planes[i];
         smrf_decimal_write(out, i ? ",{\"a\":" : "{\"a\":", plane->a, 5);
@@ -83,97 +83,45 @@ static void write_planes(smrf_buffer_t *out, const smrf_result_t *result)
     smrf_buffer_puts(out, "]");
 }
 
-/* The large members. The slowest come first, as that is the order in which threads take them. */
-typedef enum {
-    DISPARITY,
-    RECTIFIED_LEFT,
-    RECTIFIED_RIGHT,
-    CONFIDENCE,
-    PLANES,
-    SEGMENTS,
-    BELIEFS,
-    LABELS,
-    MEMBER_COUNT
-} member_t;
-
-static const struct {
-    const char *name;
-    unsigned output;
-} members[MEMBER_COUNT] = {
-    [DISPARITY] = {"disparity", SMRF_OUTPUT_DISPARITY},
-    [RECTIFIED_LEFT] = {"rectified_left", SMRF_OUTPUT_RECTIFIED},
-    [RECTIFIED_RIGHT] = {"rectified_right", SMRF_OUTPUT_RECTIFIED},
-    [CONFIDENCE] = {"confidence", SMRF_OUTPUT_CONFIDENCE},
-    [PLANES] = {"planes", SMRF_OUTPUT_PLANES},
-    [SEGMENTS] = {"segments", SMRF_OUTPUT_SEGMENTS},
-    [BELIEFS] = {"beliefs", SMRF_OUTPUT_BELIEFS},
-    [LABELS] = {"labels", SMRF_OUTPUT_LABELS},
-};
-
-_Static_assert(MEMBER_COUNT == SMRF_RESULT_PIECES, "the workspace has a buffer for each member");
-
-typedef struct {
-    const smrf_answer_t *answer;
-    smrf_buffer_t *pieces; /* JSON text for planes and beliefs, a PNG for each of the others */
-    int disparity_scale;
-} piece_job_t;
-
-static void make_piece(void *argument, int member, int thread)
+static void write_map(const smrf_encoding_t *encoding, const char *name, const char *members,
+                      smrf_rows_t rows)
 {
-    (void)thread;
-    piece_job_t *job = argument;
-    const smrf_result_t *result = &job->answer->result;
-    smrf_buffer_t *piece = &job->pieces[member];
-    smrf_buffer_clear(piece);
-    if (!(job->answer->outputs & members[member].output))
-        return;
-    switch ((member_t)member) {
-    case DISPARITY:
-        job->disparity_scale = smrf_disparity_scale(&result->disparity);
-        smrf_png_write_scaled(piece, result->disparity, (float)job->disparity_scale);
-        break;
-    case RECTIFIED_LEFT:
-        smrf_png_write_image(piece, result->rectified_left);
-        break;
-    case RECTIFIED_RIGHT:
-        smrf_png_write_image(piece, result->rectified_right);
-        break;
-    case CONFIDENCE:
-        smrf_png_write_u8(piece, result->confidence);
-        break;
-    case PLANES:
-        write_planes(piece, result);
-        break;
-    case SEGMENTS:
-        smrf_png_write_u16(piece, result->segments);
-        break;
-    case BELIEFS:
-        write_beliefs(piece, result);
-        break;
-    default:
-        smrf_png_write_u8(piece, result->labels);
-    }
+    smrf_buffer_t png = {0}, *out = encoding->out;
+    smrf_png_write(&png, encoding->workspace->context, rows);
+    out->failed |= png.failed;
+    smrf_buffer_printf(out, ",\"%s\":{\"encoding\":\"png\",%s\"data\":\"", name, members);
+    smrf_base64_encode(out, smrf_buffer_bytes(&png));
+    smrf_buffer_puts(out, "\"}");
+    smrf_buffer_release(&png);
 }
 
-static void write_piece(smrf_buffer_t *out, const piece_job_t *job, member_t member)
+static void write_outputs(const smrf_encoding_t *encoding)
 {
-    const smrf_buffer_t *piece = &job->pieces[member];
-    out->failed |= piece->failed;
-    if (!piece->size)
-        return;
-    smrf_buffer_printf(out, ",\"%s\":", members[member].name);
-    if (member == PLANES || member == BELIEFS) {
-        smrf_buffer_append(out, piece->data, piece->size);
-        return;
+    const smrf_result_t *result = encoding->result;
+    const unsigned outputs = encoding->answer->outputs;
+    char members[64];
+    if (outputs & SMRF_OUTPUT_LABELS)
+        write_map(encoding, "labels", "", smrf_rows_of_u8(&result->labels));
+    if (outputs & SMRF_OUTPUT_DISPARITY) {
+        const int scale = smrf_disparity_scale(encoding);
+        snprintf(members, sizeof members, "\"scale\":%d,\"invalid\":0,", scale);
+        write_map(encoding, "disparity", members,
+                  smrf_rows_of_scaled(&result->disparity, (float)scale));
     }
-    smrf_buffer_puts(out, "{\"encoding\":\"png\",");
-    if (member == DISPARITY)
-        smrf_buffer_printf(out, "\"scale\":%d,\"invalid\":0,", job->disparity_scale);
-    if (member == SEGMENTS)
-        smrf_buffer_printf(out, "\"count\":%d,", job->answer->result.segment_count);
-    smrf_buffer_puts(out, "\"data\":\"");
-    smrf_base64_encode(out, smrf_buffer_bytes(piece));
-    smrf_buffer_puts(out, "\"}");
+    if (outputs & SMRF_OUTPUT_SEGMENTS) {
+        snprintf(members, sizeof members, "\"count\":%d,", result->segment_count);
+        write_map(encoding, "segments", members, smrf_rows_of_u16(&result->segments));
+    }
+    if (outputs & SMRF_OUTPUT_CONFIDENCE)
+        write_map(encoding, "confidence", "", smrf_rows_of_u8(&result->confidence));
+    if (outputs & SMRF_OUTPUT_RECTIFIED) {
+        write_map(encoding, "rectified_left", "", smrf_rows_of_image(&result->rectified_left));
+        write_map(encoding, "rectified_right", "", smrf_rows_of_image(&result->rectified_right));
+    }
+    if (outputs & SMRF_OUTPUT_BELIEFS)
+        write_beliefs(encoding->out, result);
+    if (outputs & SMRF_OUTPUT_PLANES)
+        write_planes(encoding->out, result);
 }
 
 static void write_geometry(smrf_buffer_t *out, const smrf_result_t *result)
@@ -240,16 +188,8 @@ static void write_tail(smrf_buffer_t *out, const smrf_answer_t *answer, double e
 smrf_status_t smrf_encode_result(const smrf_encoding_t *encoding)
 {
     const double start_ms = smrf_now_ms();
-    piece_job_t job = {encoding->answer, encoding->workspace->pieces, 0};
-    smrf_pool_run(encoding->workspace->context->pool, MEMBER_COUNT, make_piece, &job);
-    size_t bytes = 16 << 10; /* the small members */
-    for (int member = 0; member < MEMBER_COUNT; member++)
-        bytes += job.pieces[member].size / 3 * 4;
-    smrf_buffer_reserve(encoding->out, bytes);
-
     write_head(encoding->out, encoding->answer);
-    for (int member = 0; member < MEMBER_COUNT; member++)
-        write_piece(encoding->out, &job, member);
+    write_outputs(encoding);
     write_tail(encoding->out, encoding->answer, smrf_now_ms() - start_ms);
     return SMRF_OK;
 }
@@ -258,8 +198,7 @@ smrf_status_t smrf_encode_planes(const smrf_encoding_t *encoding)
 {
     smrf_buffer_puts(encoding->out, "{");
     write_geometry(encoding->out, encoding->result);
-    smrf_buffer_puts(encoding->out,
-                     ",\"disparity\":\"a * (x - x0) + b * (y - y0) + c\",\"planes\":");
+    smrf_buffer_puts(encoding->out, ",\"disparity\":\"a * (x - x0) + b * (y - y0) + c\"");
     write_planes(encoding->out, encoding->result);
     smrf_buffer_puts(encoding->out, "}\n");
     return SMRF_OK;

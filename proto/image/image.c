@@ -132,6 +132,7 @@ typedef struct {
     smrf_arena_t *arena;
     smrf_raster_t raster;
     int white;
+    smrf_image_t image;
     smrf_error_t error;
 } view_t;
 
@@ -143,28 +144,44 @@ static void read_view(void *views, int index, int thread)
         view->white = find_white(&view->raster);
 }
 
+static void convert_view(void *views, int index, int thread)
+{
+    (void)thread;
+    view_t *view = (view_t *)views + index;
+    if (!make_photo(&view->image, view->arena, &view->raster, view->white))
+        smrf_fail_memory(&view->error);
+}
+
+static smrf_status_t run_on_both(view_t views[2], smrf_error_t *error, smrf_pool_t *pool,
+                                 smrf_task_fn *task)
+{
+    if (pool)
+        smrf_pool_run(pool, 2, task, views);
+    for (int i = 0; i < 2; i++) {
+        if (!pool)
+            task(views, i, 0);
+        if (views[i].error.status != SMRF_OK) {
+            *error = views[i].error;
+            return error->status;
+        }
+    }
+    return SMRF_OK;
+}
+
 smrf_status_t smrf_image_decode_pair(smrf_image_t images[2], smrf_error_t *error,
                                      smrf_arena_t *const arenas[2], smrf_pool_t *pool,
                                      const smrf_image_file_t files[2])
 {
     view_t views[2] = {{.file = files[0], .arena = arenas[0]},
                        {.file = files[1], .arena = arenas[1]}};
-    if (pool)
-        smrf_pool_run(pool, 2, read_view, views);
-    for (int i = 0; i < 2; i++) {
-        if (!pool)
-            read_view(views, i, 0);
-        if (views[i].error.status != SMRF_OK) {
-            *error = views[i].error;
-            return error->status;
-        }
-    }
+    smrf_status_t status = run_on_both(views, error, pool, read_view);
     if (views[0].raster.max_value == views[1].raster.max_value)
         views[0].white = views[1].white = smrf_max(views[0].white, views[1].white);
-    for (int i = 0; i < 2; i++)
-        if (!make_photo(&images[i], arenas[i], &views[i].raster, views[i].white))
-            return smrf_fail_memory(error);
-    return SMRF_OK;
+    if (status == SMRF_OK)
+        status = run_on_both(views, error, pool, convert_view);
+    images[0] = views[0].image;
+    images[1] = views[1].image;
+    return status;
 }
 
 smrf_status_t smrf_label_image_decode(smrf_label_image_t *labels, smrf_error_t *error,

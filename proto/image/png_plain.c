@@ -17,6 +17,8 @@ enum {
 };
 
 #define CHUNK_FRAME_BYTES 12 /* length, type and checksum */
+#define BLOCK 16
+#define MOST_PIXEL_BYTES 8
 
 /* Copies the contents of the IDAT chunks to joined, and returns their size; 0 to give up. */
 static size_t join_pixel_chunks(uint8_t *joined, smrf_bytes_t rest)
@@ -55,14 +57,13 @@ static inline int paeth(int left, int above, int corner)
 static inline __attribute__((always_inline)) void
 unfilter_along(uint8_t *restrict row, const uint8_t *restrict above, int size, int step, int filter)
 {
-    int left[8] = {0}, corner[8] = {0};
+    int left[MOST_PIXEL_BYTES] = {0}, corner[MOST_PIXEL_BYTES] = {0};
     for (int x = 0; x < size; x += step) {
 #pragma GCC unroll 8
         for (int c = 0; c < step; c++) {
             const int up = above[x + c];
-            const int guess = filter == FILTER_SUB       ? left[c]
-                              : filter == FILTER_AVERAGE ? (left[c] + up) >> 1
-                                                         : paeth(left[c], up, corner[c]);
+            const int guess =
+                filter == FILTER_AVERAGE ? (left[c] + up) >> 1 : paeth(left[c], up, corner[c]);
             left[c] = row[x + c] = (uint8_t)(row[x + c] + guess);
             corner[c] = up;
         }
@@ -73,9 +74,7 @@ static inline __attribute__((always_inline)) void unfilter_pixels(uint8_t *restr
                                                                   const uint8_t *restrict above,
                                                                   int size, int step, int filter)
 {
-    if (filter == FILTER_SUB)
-        unfilter_along(row, above, size, step, FILTER_SUB);
-    else if (filter == FILTER_AVERAGE)
+    if (filter == FILTER_AVERAGE)
         unfilter_along(row, above, size, step, FILTER_AVERAGE);
     else
         unfilter_along(row, above, size, step, FILTER_PAETH);
@@ -90,9 +89,37 @@ static void unfilter_up(uint8_t *restrict row, const uint8_t *restrict above, in
         row[x] += above[x];
 }
 
-static bool unfilter(const smrf_raster_t *raster, const uint8_t *zeros)
+typedef uint8_t block_t __attribute__((vector_size(BLOCK), aligned(1), may_alias));
+
+static inline block_t sum_of_four(const uint8_t *at, ptrdiff_t step)
+{
+    return *(const block_t *)at + *(const block_t *)(at - step) +
+           *(const block_t *)(at - 2 * step) + *(const block_t *)(at - 3 * step);
+}
+
+/* OpenCV filters every row so. The running sum of the pixels is taken a block at a time: sums of
+ * 4 pixels, then of 16, to which the result from 16 pixels back is added. The two spare rows have
+ * zeros before them. */
+static void unfilter_sub(uint8_t *row, uint8_t *const spare[2], int size, ptrdiff_t step)
+{
+    uint8_t *sums = spare[0], *fours = spare[1];
+    memcpy(sums, row, (size_t)size);
+    for (int x = 0; x < size; x += BLOCK)
+        *(block_t *)(fours + x) = sum_of_four(sums + x, step);
+    for (int x = 0; x < size; x += BLOCK)
+        *(block_t *)(sums + x) =
+            sum_of_four(fours + x, 4 * step) + *(const block_t *)(sums + x - 16 * step);
+    memcpy(row, sums, (size_t)size);
+}
+
+static bool unfilter(const smrf_raster_t *raster, smrf_arena_t *arena)
 {
     const int step = raster->channels * raster->sample_bytes, size = raster->width * step;
+    const ptrdiff_t margin = 16 * (ptrdiff_t)step, pitch = margin + size + BLOCK;
+    uint8_t *zeros = SMRF_ZERO(arena, uint8_t, 3 * pitch);
+    if (!zeros)
+        return false;
+    uint8_t *const spare[2] = {zeros + pitch + margin, zeros + 2 * pitch + margin};
     for (int y = 0; y < raster->height; y++) {
         uint8_t *row = SMRF_ROW(*raster, y);
         const uint8_t *above = y ? row - raster->stride : zeros;
@@ -103,6 +130,8 @@ static bool unfilter(const smrf_raster_t *raster, const uint8_t *zeros)
             continue;
         if (filter == FILTER_UP)
             unfilter_up(row, above, size);
+        else if (filter == FILTER_SUB)
+            unfilter_sub(row, spare, size, step);
         else if (step == 1)
             unfilter_pixels(row, above, size, 1, filter);
         else if (step == 3)
@@ -140,7 +169,6 @@ bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_
     if (!joined_size)
         return false;
     uint8_t *rows = SMRF_NEW(arena, uint8_t, size);
-    const uint8_t *zeros = SMRF_ZERO(arena, uint8_t, raster->stride);
     struct inflate_state *state = SMRF_NEW(arena, struct inflate_state, 1);
     if (arena->failed)
         return false;
@@ -152,5 +180,5 @@ bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_
     state->avail_out = (uint32_t)size;
     raster->data = rows + 1; /* a row starts with its filter's number */
     return isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->avail_out == 0 &&
-           unfilter(raster, zeros);
+           unfilter(raster, arena);
 }

@@ -1,9 +1,9 @@
 /* PNG is written here, with ISA-L's deflate, because libpng's zlib takes longer over one disparity
  * map than the matcher does. Rows are filtered against the row above, which turns planes and flat
- * regions into short repeats. */
+ * regions into short repeats. Bands of rows are deflated apart, so that threads can share them, and
+ * joined into one zlib stream (RFC 1950). */
 #include "proto/image/write.h"
 
-#include "core/base/arena.h"
 #include "core/base/numbers.h"
 #include "proto/image/raster.h"
 
@@ -15,24 +15,75 @@
 #include <string.h>
 
 #define FILTER_UP 2
-#define STRIP_BYTES (192 << 10) /* filtered at a time, so that deflate finds them in the cache */
-#define BLOCK 16                /* loops over whole blocks are vectorised at -O2 */
+#define BAND_BYTES (128 << 10) /* deflate finds this much in the cache */
+#define LEAST_BAND_ROWS 32     /* each band also fetches the row above it */
+#define ADLER_MODULUS 65521
 
-typedef struct picture picture_t;
+typedef struct {
+    smrf_buffer_t deflated;
+    uint32_t size, adler; /* before deflating */
+} band_t;
 
-struct picture {
-    int width, height, channels, bits;
-    const void *map;
-    float scale;
-    void (*fetch)(uint8_t *restrict row, const picture_t *picture, int y); /* as PNG stores it */
-};
+typedef struct {
+    smrf_rows_t rows;
+    int row_bytes, band_rows, band_count;
+    band_t *bands;
+} png_job_t;
 
 typedef struct {
     struct isal_zstream stream;
     uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
-    uint8_t strip[STRIP_BYTES + BLOCK];
-    uint8_t rows[2][3 * 2 * SMRF_MAX_SIDE + BLOCK];
+    uint8_t bytes[]; /* two rows, the filtered band, and the deflated band */
 } encoder_t;
+
+/* rows has room for two, each with a byte to spare. */
+static void filter_band(uint8_t *to, uint8_t *rows, const png_job_t *job, int first, int end)
+{
+    uint8_t *const row[2] = {rows, rows + job->row_bytes + 1};
+    if (first)
+        job->rows.fetch(row[~first & 1], &job->rows, first - 1);
+    else
+        memset(row[1], 0, (size_t)job->row_bytes);
+    for (int y = first; y < end; y++, to += 1 + job->row_bytes) {
+        job->rows.fetch(row[y & 1], &job->rows, y);
+        *to = FILTER_UP;
+        job->rows.kernels->subtract(to + 1, row[y & 1], row[~y & 1], job->row_bytes);
+    }
+}
+
+static void deflate_band(void *argument, int index, int thread)
+{
+    (void)thread;
+    const png_job_t *job = argument;
+    band_t *band = &job->bands[index];
+    const int first = index * job->band_rows;
+    const int end = smrf_min(first + job->band_rows, job->rows.height);
+    const size_t pitch = (size_t)job->row_bytes + 1, size = pitch * (size_t)(end - first);
+    const size_t room = size + size / 1024 + 1024; /* enough for noise, which is stored as it is */
+    encoder_t *encoder = malloc(sizeof *encoder + 2 * pitch + size + room);
+    band->deflated.failed = !encoder;
+    if (!encoder)
+        return;
+    uint8_t *filtered = encoder->bytes + 2 * pitch, *deflated = filtered + size;
+    filter_band(filtered, encoder->bytes, job, first, end);
+    band->size = (uint32_t)size;
+    band->adler = isal_adler32(1, filtered, size);
+
+    struct isal_zstream *stream = &encoder->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 1;
+    stream->level_buf = encoder->tables;
+    stream->level_buf_size = sizeof encoder->tables;
+    stream->end_of_stream = end == job->rows.height;
+    stream->flush = stream->end_of_stream ? NO_FLUSH : FULL_FLUSH;
+    stream->next_in = filtered;
+    stream->avail_in = band->size;
+    stream->next_out = deflated;
+    stream->avail_out = (uint32_t)room;
+    band->deflated.failed = isal_deflate_stateless(stream) != COMP_OK;
+    smrf_buffer_append(&band->deflated, deflated, stream->total_out);
+    free(encoder);
+}
 
 static void put_32(uint8_t *to, size_t value)
 {
@@ -57,139 +108,107 @@ static void end_chunk(smrf_buffer_t *out, size_t start)
     out->size += 4;
 }
 
-static void deflate_strip(smrf_buffer_t *out, encoder_t *encoder, size_t size, bool last)
+static void write_header(smrf_buffer_t *out, const smrf_rows_t *rows)
 {
-    struct isal_zstream *stream = &encoder->stream;
-    stream->next_in = encoder->strip;
-    stream->avail_in = (uint32_t)size;
-    stream->end_of_stream = last;
-    do {
-        stream->next_out = smrf_buffer_reserve(out, STRIP_BYTES);
-        stream->avail_out = STRIP_BYTES;
-        if (!stream->next_out || isal_deflate(stream) != COMP_OK) {
-            out->failed = true;
-            return;
-        }
-        out->size += STRIP_BYTES - stream->avail_out;
-    } while (last ? stream->internal_state.state != ZSTATE_END : stream->avail_in > 0);
-}
-
-/* Whole blocks: each buffer has one to spare. */
-static void subtract(uint8_t *to, const uint8_t *row, const uint8_t *above, int size)
-{
-    for (int x = 0; x < size; x += BLOCK) {
-        uint8_t a __attribute__((vector_size(BLOCK))), b __attribute__((vector_size(BLOCK)));
-        memcpy(&a, row + x, BLOCK);
-        memcpy(&b, above + x, BLOCK);
-        a -= b;
-        memcpy(to + x, &a, BLOCK);
-    }
-}
-
-static void deflate_rows(smrf_buffer_t *out, encoder_t *encoder, const picture_t *picture)
-{
-    isal_deflate_init(&encoder->stream);
-    encoder->stream.level = 1;
-    encoder->stream.level_buf = encoder->tables;
-    encoder->stream.level_buf_size = sizeof encoder->tables;
-    encoder->stream.gzip_flag = IGZIP_ZLIB;
-
-    const int size = picture->width * picture->channels * picture->bits / 8;
-    memset(encoder->rows[1], 0, (size_t)size);
-    size_t filled = 0;
-    for (int y = 0; y < picture->height; y++) {
-        picture->fetch(encoder->rows[y & 1], picture, y);
-        encoder->strip[filled] = FILTER_UP;
-        subtract(encoder->strip + filled + 1, encoder->rows[y & 1], encoder->rows[~y & 1], size);
-        filled += (size_t)size + 1;
-        const bool last = y == picture->height - 1;
-        if (last || filled + (size_t)size + 1 > STRIP_BYTES) {
-            deflate_strip(out, encoder, filled, last);
-            filled = 0;
-        }
-    }
-}
-
-static void write_png(smrf_buffer_t *out, picture_t picture)
-{
-    encoder_t *encoder = picture.width <= 2 * SMRF_MAX_SIDE ? malloc(sizeof *encoder) : NULL;
-    if (!encoder) {
-        out->failed = true;
-        return;
-    }
-    uint8_t header[13] = {[8] = (uint8_t)picture.bits, [9] = picture.channels == 3 ? 2 : 0};
-    put_32(header, (size_t)picture.width);
-    put_32(header + 4, (size_t)picture.height);
-
+    uint8_t header[13] = {[8] = (uint8_t)rows->bits, [9] = rows->channels == 3 ? 2 : 0};
+    put_32(header, (size_t)rows->width);
+    put_32(header + 4, (size_t)rows->height);
     smrf_buffer_puts(out, SMRF_PNG_SIGNATURE);
-    size_t chunk = begin_chunk(out, "IHDR");
+    const size_t chunk = begin_chunk(out, "IHDR");
     smrf_buffer_append(out, header, sizeof header);
     end_chunk(out, chunk);
-    chunk = begin_chunk(out, "IDAT");
-    deflate_rows(out, encoder, &picture);
-    end_chunk(out, chunk);
-    end_chunk(out, begin_chunk(out, "IEND"));
-    free(encoder);
 }
 
-static void fetch_image(uint8_t *restrict row, const picture_t *picture, int y)
+/* Releases the bands. The checksum's low half is 1 plus the sum of the bytes, and its high half the
+ * sum of the low half after each byte. */
+static void join_bands(smrf_buffer_t *out, const png_job_t *job)
 {
-    const smrf_image_t *image = picture->map;
+    size_t total = 256; /* the chunks' frames */
+    for (int i = 0; i < job->band_count; i++)
+        total += job->bands[i].deflated.size;
+    smrf_buffer_reserve(out, total);
+    const size_t chunk = begin_chunk(out, "IDAT");
+    smrf_buffer_puts(out, "\x78\x01");
+    uint64_t sum = 0, high = 0;
+    for (band_t *band = job->bands; band < job->bands + job->band_count; band++) {
+        high = (high + (band->adler >> 16) + sum * band->size) % ADLER_MODULUS;
+        sum = (sum + (band->adler & 0xffff) + ADLER_MODULUS - 1) % ADLER_MODULUS;
+        out->failed |= band->deflated.failed;
+        smrf_buffer_append(out, band->deflated.data, band->deflated.size);
+        smrf_buffer_release(&band->deflated);
+    }
+    uint8_t adler[4];
+    put_32(adler, high << 16 | (sum + 1) % ADLER_MODULUS);
+    smrf_buffer_append(out, adler, sizeof adler);
+    end_chunk(out, chunk);
+}
+
+void smrf_png_write(smrf_buffer_t *out, const smrf_context_t *context, smrf_rows_t rows)
+{
+    rows.kernels = smrf_row_kernels(context ? context->isa : smrf_isa_choose(SMRF_ISA_BEST));
+    png_job_t job = {.rows = rows, .row_bytes = rows.width * rows.channels * rows.bits / 8};
+    job.band_rows = smrf_max(BAND_BYTES / (job.row_bytes + 1), LEAST_BAND_ROWS);
+    job.band_count = smrf_div_up(rows.height, job.band_rows);
+    job.bands = calloc((size_t)job.band_count, sizeof *job.bands);
+    out->failed |= !job.bands;
+    if (!job.bands)
+        return;
+    if (context)
+        smrf_pool_run(context->pool, job.band_count, deflate_band, &job);
+    for (int i = 0; i < job.band_count && !context; i++)
+        deflate_band(&job, i, 0);
+    write_header(out, &rows);
+    join_bands(out, &job);
+    end_chunk(out, begin_chunk(out, "IEND"));
+    free(job.bands);
+}
+
+static void fetch_image(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    const smrf_image_t *image = rows->source;
     memcpy(row, SMRF_ROW(*image, y), (size_t)image->width * (size_t)image->channels);
 }
 
-static inline void put_16(uint8_t *to, uint16_t value)
+static void fetch_u8(uint8_t *restrict row, const smrf_rows_t *rows, int y)
 {
-    const uint16_t big = htobe16(value);
-    memcpy(to, &big, 2);
+    memcpy(row, SMRF_ROW(*(const smrf_map_u8_t *)rows->source, y), (size_t)rows->width);
 }
 
-static void fetch_u16(uint8_t *restrict row, const picture_t *picture, int y)
+static void fetch_u16(uint8_t *restrict row, const smrf_rows_t *rows, int y)
 {
-    const uint16_t *restrict from = SMRF_ROW(*(const smrf_map_u16_t *)picture->map, y);
-    const ptrdiff_t width = picture->width, whole = width & -BLOCK;
-    for (ptrdiff_t x = 0; x < whole; x++)
-        put_16(row + 2 * x, from[x]);
-    for (ptrdiff_t x = whole; x < width; x++)
-        put_16(row + 2 * x, from[x]);
+    rows->kernels->swap(row, SMRF_ROW(*(const smrf_map_u16_t *)rows->source, y), rows->width);
 }
 
-static inline uint16_t quantise(float value, float scale)
+static void fetch_scaled(uint8_t *restrict row, const smrf_rows_t *rows, int y)
 {
-    const int level = (int)(value * scale + 0.5f);
-    return (uint16_t)(level | ((level == 0) & (value > 0)));
+    const smrf_map_f32_t *map = rows->source;
+    rows->kernels->quantise(row, SMRF_ROW(*map, y), rows->width, rows->scale);
 }
 
-static void fetch_scaled(uint8_t *restrict row, const picture_t *picture, int y)
+smrf_rows_t smrf_rows_of_image(const smrf_image_t *image)
 {
-    const float *restrict from = SMRF_ROW(*(const smrf_map_f32_t *)picture->map, y);
-    const float scale = picture->scale;
-    const ptrdiff_t width = picture->width, whole = width & -BLOCK;
-    for (ptrdiff_t x = 0; x < whole; x++)
-        put_16(row + 2 * x, quantise(from[x], scale));
-    for (ptrdiff_t x = whole; x < width; x++)
-        put_16(row + 2 * x, quantise(from[x], scale));
+    return (smrf_rows_t){image->width, image->height,  image->channels, 8,
+                         fetch_image,  .source = image};
 }
 
-void smrf_png_write_image(smrf_buffer_t *out, smrf_image_t image)
+smrf_rows_t smrf_rows_of_u8(const smrf_map_u8_t *map)
 {
-    write_png(out,
-              (picture_t){image.width, image.height, image.channels, 8, &image, 1, fetch_image});
+    return (smrf_rows_t){map->width, map->height, 1, 8, fetch_u8, .source = map};
 }
 
-void smrf_png_write_u8(smrf_buffer_t *out, smrf_map_u8_t map)
+smrf_rows_t smrf_rows_of_u16(const smrf_map_u16_t *map)
 {
-    smrf_png_write_image(out, (smrf_image_t){map.data, map.width, map.height, 1, map.stride});
+    return (smrf_rows_t){map->width, map->height, 1, 16, fetch_u16, .source = map};
 }
 
-void smrf_png_write_u16(smrf_buffer_t *out, smrf_map_u16_t map)
+smrf_rows_t smrf_rows_of_scaled(const smrf_map_f32_t *map, float scale)
 {
-    write_png(out, (picture_t){map.width, map.height, 1, 16, &map, 1, fetch_u16});
+    return (smrf_rows_t){map->width, map->height, 1, 16, fetch_scaled, map, .scale = scale};
 }
 
-void smrf_png_write_scaled(smrf_buffer_t *out, smrf_map_f32_t map, float scale)
+smrf_rows_t smrf_rgb_rows(int width, int height, smrf_row_fn *fetch, const void *source)
 {
-    write_png(out, (picture_t){map.width, map.height, 1, 16, &map, scale, fetch_scaled});
+    return (smrf_rows_t){width, height, 3, 8, fetch, .source = source};
 }
 
 void smrf_pfm_write(smrf_buffer_t *out, smrf_map_f32_t map)

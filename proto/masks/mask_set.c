@@ -6,6 +6,7 @@
 #include "proto/masks/coco_rle.h"
 #include "proto/masks/polygons.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -130,22 +131,28 @@ static void choose_colours(uint32_t colours[SMRF_NO_LABEL + 1], const smrf_model
     }
 }
 
+typedef struct {
+    smrf_map_u8_t labels;
+    const uint32_t *colours;
+} painting_t;
+
+static void fetch_colours(uint8_t *restrict row, const smrf_rows_t *rows, int y)
+{
+    const painting_t *painting = rows->source;
+    const uint8_t *labels = SMRF_ROW(painting->labels, y);
+    for (ptrdiff_t x = 0; x < rows->width; x++) {
+        const uint32_t rgb = htobe32(painting->colours[labels[x]] << 8);
+        memcpy(row + 3 * x, &rgb, sizeof rgb);
+    }
+}
+
 static void add_picture(smrf_mask_set_t *set, const char *folder, const char *stem,
                         smrf_map_u8_t labels, const uint32_t colours[SMRF_NO_LABEL + 1])
 {
-    const smrf_map_u8_t map = smrf_arena_map_u8(&set->scratch, 3 * labels.width, labels.height);
-    set->out->failed |= !map.data;
-    if (!map.data)
-        return;
-    for (int y = 0; y < labels.height; y++) {
-        uint8_t *to = SMRF_ROW(map, y);
-        for (int x = 0; x < labels.width; x++)
-            for (int shift = 16; shift >= 0; shift -= 8)
-                *to++ = (uint8_t)(colours[SMRF_ROW(labels, y)[x]] >> shift);
-    }
     smrf_buffer_t png = {0};
-    smrf_png_write_image(&png,
-                         (smrf_image_t){map.data, labels.width, labels.height, 3, map.stride});
+    const painting_t painting = {labels, colours};
+    smrf_png_write(&png, NULL,
+                   smrf_rgb_rows(labels.width, labels.height, fetch_colours, &painting));
     set->out->failed |= png.failed;
     char path[NAME_BYTES + 32];
     snprintf(path, sizeof path, "%s/%s.png", folder, stem);

@@ -193,11 +193,12 @@ assert (filled == labels).mean() > 0.98, (filled == labels).mean()
 
 def test_pycocotools_reads_runs_and_polygons(daemon, street, result, tmp_path):
     np.save(tmp_path / "labels.npy", map_of(result["labels"]))
-    files = street | {"left": ("cars/0007.png", street["left"])}
+    image = "front-left-" * 20 + "0007.png"
+    files = street | {"left": ("cars/" * 20 + image, street["left"])}
     for name in ("coco.json", "polygons.json"):
         (tmp_path / name).write_bytes(fetch(daemon, name, files))
     coco = json.loads((tmp_path / "coco.json").read_text())
-    assert coco["images"] == [{"id": 1, "file_name": "0007.png", "width": WIDTH, "height": HEIGHT}]
+    assert coco["images"] == [{"id": 1, "file_name": image, "width": WIDTH, "height": HEIGHT}]
     assert [category["name"] for category in coco["categories"]] == result["classes"]
     names = ("labels.npy", "coco.json", "polygons.json")
     run_python("-c", COCO_READER, *(tmp_path / name for name in names))

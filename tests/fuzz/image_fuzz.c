@@ -1,5 +1,6 @@
 /* Every image reader. A PNG's checksums are repaired first, so that mutations reach its contents.
  */
+#include "proto/image/complete.h"
 #include "proto/image/raster.h"
 #include "proto/image/write.h"
 #include "tests/fuzz/fuzz.h"
@@ -67,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         repair_checksums(copy, size);
     smrf_image_header_t header;
     smrf_error_t error;
+    smrf_image_check_complete(&error, file);
     if (smrf_image_probe(&header, &error, file) == SMRF_OK &&
         header.width * header.height <= MOST_PIXELS)
         decode(file, &header);
