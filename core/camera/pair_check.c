@@ -15,7 +15,11 @@
 #define LEAST_DRIFT 0.15 /* in pixels: below it, resampling gains the matcher nothing */
 #define WORTH_A_WARNING 0.9
 #define CLEAR_DISPARITY 1.5
+
+/* Chance alone makes smaller thumbnails more alike. */
+#define THUMBNAIL_WIDTH 80
 #define UNRELATED_LIKENESS 0.38
+#define UNRELATED_LIKENESS_HALVED 0.52
 
 enum {
     ENOUGH_TEXTURE = 20,
@@ -131,7 +135,8 @@ static bool looks_unrelated(const check_t *check)
 {
     /* The two views of a small crop may have no ground in common, through no fault of the pair. */
     return check->frame->width >= LEAST_UNRELATED_WIDTH && check->drift.agreeing <= CHANCE_TIES &&
-           smrf_survey_likeness(&check->survey) < UNRELATED_LIKENESS;
+           smrf_survey_likeness(&check->survey, THUMBNAIL_WIDTH) < UNRELATED_LIKENESS &&
+           smrf_survey_likeness(&check->survey, THUMBNAIL_WIDTH / 2) < UNRELATED_LIKENESS_HALVED;
 }
 
 /* For ties that agree on no plane. */

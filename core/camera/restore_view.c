@@ -15,27 +15,29 @@ typedef struct {
     smrf_map_u16_t segments;
 } job_t;
 
-#define AT(map, pixel) SMRF_ROW(map, (pixel) >> 16)[(pixel)&0xffff]
-
 /* The nearest pixel, never a blend: a mean of two depths or two segments is neither. */
-static void restore_run(const job_t *job, const int32_t *pixels, int x, int y, int count)
+#define PICK(out, from, pixels, count, none)                                                       \
+    do {                                                                                           \
+        smrf_warp_fetch_ahead((from).data, sizeof *(from).data, (from).stride, (from).height,      \
+                              pixels, count);                                                      \
+        for (int i = 0; i < (count); i++)                                                          \
+            (out)[i] = (pixels)[i] < 0 ? (none) : (from).data[(pixels)[i]];                        \
+    } while (0)
+
+static void restore_run(job_t job, const int32_t *pixels, int x, int y, int count)
 {
-    const smrf_result_t *result = job->frame->result;
-    if (job->disparity.data) {
+    const smrf_result_t *result = job.frame->result;
+    if (job.disparity.data) {
         float *out = SMRF_ROW(result->disparity, y) + x;
-        for (int i = 0; i < count; i++)
-            out[i] = pixels[i] < 0 ? 0 : AT(job->disparity, pixels[i]);
+        PICK(out, job.disparity, pixels, count, 0);
     }
-    if (job->confidence.data) {
-        const smrf_map_u8_t from = job->confidence;
+    if (job.confidence.data) {
         uint8_t *out = SMRF_ROW(result->confidence, y) + x;
-        for (int i = 0; i < count; i++)
-            out[i] = pixels[i] < 0 ? 0 : AT(from, pixels[i]);
+        PICK(out, job.confidence, pixels, count, 0);
     }
-    if (job->segments.data) {
+    if (job.segments.data) {
         uint16_t *out = SMRF_ROW(result->segments, y) + x;
-        for (int i = 0; i < count; i++)
-            out[i] = pixels[i] < 0 ? SMRF_NO_SEGMENT : AT(job->segments, pixels[i]);
+        PICK(out, job.segments, pixels, count, SMRF_NO_SEGMENT);
     }
 }
 
@@ -45,12 +47,14 @@ static void restore_rows(void *argument, int first, int end, int thread)
     const job_t *job = argument;
     const smrf_frame_t *frame = job->frame;
     const smrf_warp_t *warp = &frame->input->rectifier->to_rectified;
+    /* Arena maps of one width have one stride, whatever their type. */
+    const smrf_warp_target_t target = {frame->width, frame->height,
+                                       smrf_round_up(frame->width, SMRF_ALIGN)};
     for (int y = first; y < end; y++) {
         for (int x = 0; x < frame->width; x += SMRF_WARP_RUN) {
             int32_t pixels[SMRF_WARP_RUN];
-            smrf_warp_kernels(frame->context->isa)
-                ->nearest(pixels, warp, x, y, frame->width, frame->height);
-            restore_run(job, pixels, x, y, smrf_min(SMRF_WARP_RUN, frame->width - x));
+            smrf_warp_kernels(frame->context->isa)->nearest(pixels, warp, x, y, target);
+            restore_run(*job, pixels, x, y, smrf_min(SMRF_WARP_RUN, frame->width - x));
         }
     }
 }

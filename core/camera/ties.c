@@ -24,7 +24,6 @@ enum {
     WINDOW = SMRF_WINDOW,
     TOP_AREA = 40000, /* the most pixels in the smallest level... */
     TOP_SIDE = 32,    /* ...unless a side would fall under this */
-    THUMBNAIL_WIDTH = 80,
     THUMBNAIL_BANDS = 5,
     CELLS = 64,
     MARGIN = 3,
@@ -36,7 +35,7 @@ enum {
 #define GOOD_SCORE 0.8f
 #define RIVAL_MARGIN 1.4f /* a rival must fall this many times farther short of a perfect score */
 #define LEAST_TRACK_SCORE 0.7
-#define TEXTURE_CONTRAST 0.25f
+#define TEXTURE_CONTRAST (0.25f * SMRF_MOST_DETAIL)
 #define TEXTURE_SMOOTHNESS 0.3f
 
 static const smrf_ties_kernels_t *kernels_of(const smrf_survey_t *survey)
@@ -104,6 +103,7 @@ bool smrf_survey_start(smrf_survey_t *survey, smrf_context_t *context, const smr
     for (int side = 0; side < 2; side++)
         survey->detail[side] = smrf_arena_map_f32(scratch, top->width, top->height);
     survey->norms = smrf_arena_map_f32(scratch, top->width, top->height);
+    survey->quads = SMRF_NEW(scratch, uint32_t, top->stride * top->height + SMRF_ALIGN);
     survey->scores = SMRF_ZERO(scratch, float, 4 * top->stride + SMRF_ALIGN);
     survey->score_rows = SMRF_ZERO(scratch, int32_t, top->stride);
     if (scratch->failed)
@@ -111,6 +111,7 @@ bool smrf_survey_start(smrf_survey_t *survey, smrf_context_t *context, const smr
 
     for (int side = 0; side < 2; side++)
         kernels_of(survey)->detail(&survey->detail[side], &survey->levels[side][survey->top]);
+    kernels_of(survey)->pack(survey->quads, &survey->detail[1]);
     kernels_of(survey)->inverse_norms(&survey->norms, &survey->detail[1]);
     survey->patch_count = choose_patches(survey->patches, survey, 0);
     return true;
@@ -166,10 +167,10 @@ static double correlate_rows(const smrf_map_u8_t pair[2], int first, int end, in
     return lr / sqrt(ll * rr);
 }
 
-double smrf_survey_likeness(const smrf_survey_t *survey)
+double smrf_survey_likeness(const smrf_survey_t *survey, int width)
 {
     smrf_map_u8_t pair[2] = {survey->levels[0][survey->top], survey->levels[1][survey->top]};
-    while (pair->width > THUMBNAIL_WIDTH && pair->height >= 2 * THUMBNAIL_BANDS)
+    while (pair->width > width && pair->height >= 2 * THUMBNAIL_BANDS)
         for (int side = 0; side < 2; side++)
             pair[side] = smrf_halve(&survey->context->scratch, survey->context, &pair[side]);
     if (!pair[0].data || !pair[1].data)
@@ -191,6 +192,18 @@ typedef struct {
     float score, rival;
 } peak_t;
 
+static smrf_template_t make_template(const float patch[PATCH * PATCH])
+{
+    smrf_template_t template = {0};
+    int8_t bytes[PATCH * PATCH];
+    for (int i = 0; i < PATCH * PATCH; i++) {
+        bytes[i] = (int8_t)patch[i];
+        template.sum += (int)patch[i];
+    }
+    memcpy(template.words, bytes, sizeof bytes);
+    return template;
+}
+
 static peak_t find_peak(const smrf_survey_t *survey, smrf_patch_t at, smrf_search_t search)
 {
     const smrf_map_f32_t *right = &survey->detail[1];
@@ -199,11 +212,12 @@ static peak_t find_peak(const smrf_survey_t *survey, smrf_patch_t at, smrf_searc
     const int first = smrf_max(at.x - reach, 0);
     const int count = smrf_min(at.x + reach, right->width - PATCH) - first + 1;
     float patch[PATCH * PATCH], *scores = survey->scores;
-    const float length = sqrtf(load_patch(patch, &survey->detail[0], at) + 1e-3f);
+    const float length = sqrtf(load_patch(patch, &survey->detail[0], at) + 1);
+    const smrf_template_t template = make_template(patch);
     memset(scores, 0, (size_t)count * sizeof *scores);
     for (int y = smrf_max(at.y - rise, 0); y <= smrf_min(at.y + rise, right->height - PATCH); y++)
-        kernels_of(survey)->correlate(scores, survey->score_rows, patch,
-                                      SMRF_ROW(*right, y) + first,
+        kernels_of(survey)->correlate(scores, survey->score_rows, &template,
+                                      survey->quads + y * right->stride + first,
                                       SMRF_ROW(survey->norms, y) + first, right->stride, count, y);
     int best = 0;
     float score = 0, rival = 0;

@@ -29,7 +29,8 @@ typedef struct {
     int top; /* the smallest level, where the search is done */
     smrf_map_u8_t levels[2][SMRF_TIE_LEVELS];
     smrf_map_f32_t detail[2], norms;
-    float *scores; /* room for four rows */
+    uint32_t *quads; /* the right image's detail, packed for correlating */
+    float *scores;   /* room for four rows */
     int32_t *score_rows;
     int patch_count;
     smrf_patch_t patches[SMRF_MAX_TIES];
@@ -48,8 +49,8 @@ void smrf_survey_search(smrf_ties_t *ties, const smrf_survey_t *survey, smrf_sea
 /* How many patches spread over one side's image hold real texture, rather than noise or nothing. */
 int smrf_survey_texture(const smrf_survey_t *survey, int side);
 
-/* How alike the two are as thumbnails, from 0 to 1. It survives noise and blur that leave no ties.
- */
-double smrf_survey_likeness(const smrf_survey_t *survey);
+/* How alike the two are as thumbnails of at most this width, from 0 to 1. It survives noise, blur
+ * and snow that leave no ties. */
+double smrf_survey_likeness(const smrf_survey_t *survey, int width);
 
 #endif

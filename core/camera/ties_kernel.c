@@ -18,7 +18,8 @@ static void detail_row(float *restrict out, const uint8_t *restrict p, ptrdiff_t
         const int16_t ring = (int16_t)(p[x - s - 2] + p[x - s] + p[x - s + 2] + p[x - 2] +
                                        p[x + 2] + p[x + s - 2] + p[x + s] + p[x + s + 2]);
         const float contrast = (int16_t)(8 * p[x] - ring);
-        out[x] = contrast / (fabsf(contrast) + HALF_CONTRAST);
+        out[x] =
+            (float)(int)((SMRF_MOST_DETAIL + 1) * contrast / (fabsf(contrast) + HALF_CONTRAST));
     }
 }
 
@@ -27,6 +28,19 @@ static void detail(const smrf_map_f32_t *out, const smrf_map_u8_t *grey)
     memset(out->data, 0, (size_t)(out->stride * out->height) * sizeof(float));
     for (int y = 2; y < grey->height - 2; y++)
         detail_row(SMRF_ROW(*out, y), SMRF_ROW(*grey, y), 2 * grey->stride, grey->width);
+}
+
+static void pack(uint32_t *quads, const smrf_map_f32_t *detail)
+{
+    /* One long row, as below. Its last vector is border, and cannot be read past. */
+    const ptrdiff_t count = detail->stride * detail->height - VEC_32S;
+    for (ptrdiff_t i = 0; i < count; i += VEC_32S) {
+        vec_i32_t word = {0};
+        for (int k = 0; k < 4; k++)
+            word |= (vec_to_i32(vec_load_f32(detail->data + i + k)) + SMRF_MOST_DETAIL) << 8 * k;
+        vec_store_u32(quads + i, (vec_u32_t)word);
+    }
+    vec_store_u32(quads + count, vec_splat_u32(SMRF_MOST_DETAIL * 0x01010101U));
 }
 
 VEC_INLINE vec_f32_t sum_across(const float *from)
@@ -43,7 +57,7 @@ static void inverse_norms(const smrf_map_f32_t *norms, const smrf_map_f32_t *det
     const ptrdiff_t stride = detail->stride, count = stride * (detail->height - PATCH + 1);
     float *out = norms->data;
     for (ptrdiff_t i = 0; i < count; i += VEC_32S) {
-        vec_f32_t sum = vec_splat_f32(1e-3f);
+        vec_f32_t sum = vec_splat_f32(1);
         for (int y = 0; y < PATCH; y++) {
             const vec_f32_t value = vec_load_f32(detail->data + i + y * stride);
             sum += value * value;
@@ -87,15 +101,22 @@ static void corners(float *energy, float *rows, const smrf_map_u8_t *grey, int y
     }
 }
 
-static void correlate(float *best, int32_t *best_row, const float *patch, const float *detail,
-                      const float *norms, ptrdiff_t stride, int count, int row)
+static void correlate(float *best, int32_t *best_row, const smrf_template_t *patch,
+                      const uint32_t *quads, const float *norms, ptrdiff_t stride, int count,
+                      int row)
 {
     for (int i = 0; i < count; i += VEC_32S) {
-        vec_f32_t sums[4] = {{0}};
-        for (int y = 0; y < PATCH; y++)
-            for (int x = 0; x < PATCH; x++)
-                sums[x % 4] += patch[y * PATCH + x] * vec_load_f32(detail + y * stride + i + x);
-        const vec_f32_t score = (sums[0] + sums[1] + (sums[2] + sums[3])) * vec_load_f32(norms + i);
+        vec_i32_t sum = vec_splat_i32(-SMRF_MOST_DETAIL * patch->sum);
+        for (int y = 0; y < PATCH; y++) {
+            const uint32_t *first = quads + y * stride + i;
+            /* Four products fit 16 bits. */
+            const vec_i16_t pairs = vec_dot2_u8i8((vec_u8_t)vec_load_u32(first),
+                                                  (vec_i8_t)vec_splat_u32(patch->words[y][0])) +
+                                    vec_dot2_u8i8((vec_u8_t)vec_load_u32(first + 4),
+                                                  (vec_i8_t)vec_splat_u32(patch->words[y][1]));
+            sum += vec_dot2_i16(pairs, vec_splat_i16(1));
+        }
+        const vec_f32_t score = vec_to_f32(sum) * vec_load_f32(norms + i);
         const vec_i32_t better = score > vec_load_f32(best + i);
         vec_store_f32(best + i, vec_select_f32(better, score, vec_load_f32(best + i)));
         vec_store_i32(best_row + i,
@@ -173,5 +194,5 @@ static smrf_window_sums_t compare_window(const smrf_window_t *w, const uint8_t *
 }
 
 const smrf_ties_kernels_t SMRF_TIER(smrf_ties_kernels) = {
-    detail, inverse_norms, corners, correlate, load_window, compare_window,
+    detail, pack, inverse_norms, corners, correlate, load_window, compare_window,
 };

@@ -7,6 +7,14 @@
 #define SMRF_WINDOW 16 /* the side of a window that is tracked */
 #define SMRF_WINDOW_AREA (SMRF_WINDOW * SMRF_WINDOW)
 
+#define SMRF_MOST_DETAIL 63 /* so that, made positive, it suits vec_dot4_u8i8 */
+
+/* A patch of detail, each row as two words of four signed bytes. */
+typedef struct {
+    uint32_t words[SMRF_PATCH][SMRF_PATCH / 4];
+    int32_t sum;
+} smrf_template_t;
+
 /* A window of the left image with its central differences, and their sums of products. */
 typedef struct {
     int16_t value[SMRF_WINDOW_AREA], dx[SMRF_WINDOW_AREA], dy[SMRF_WINDOW_AREA];
@@ -20,9 +28,12 @@ typedef struct {
 
 /* Maps come from an arena and have one size and stride. Outputs are rounded up to whole vectors. */
 typedef struct {
-    /* Each pixel against the ring at distance 2, squeezed into -1 to 1 so that one hard edge does
-     * not outvote the rest of a patch. 0 in the border. */
+    /* Each pixel against the ring at distance 2, squeezed into whole numbers within
+     * SMRF_MOST_DETAIL of 0, so that one hard edge does not outvote the rest of a patch. 0 in the
+     * border. */
     void (*detail)(const smrf_map_f32_t *detail, const smrf_map_u8_t *grey);
+    /* A word for each pixel: its detail and the next three's, each plus SMRF_MOST_DETAIL. */
+    void (*pack)(uint32_t *quads, const smrf_map_f32_t *detail);
     /* 1 / the length of the patch whose first pixel is here. */
     void (*inverse_norms)(const smrf_map_f32_t *norms, const smrf_map_f32_t *detail);
     /* For the patches that start in row y: their least gradient energy in any direction. rows is
@@ -30,8 +41,9 @@ typedef struct {
     void (*corners)(float *energy, float *rows, const smrf_map_u8_t *grey, int y);
     /* Correlates a patch with count patches along a row, and where that beats best[i] replaces it
      * and sets best_row[i] to row. */
-    void (*correlate)(float *best, int32_t *best_row, const float *patch, const float *detail,
-                      const float *norms, ptrdiff_t stride, int count, int row);
+    void (*correlate)(float *best, int32_t *best_row, const smrf_template_t *patch,
+                      const uint32_t *quads, const float *norms, ptrdiff_t stride, int count,
+                      int row);
     void (*load_window)(smrf_window_t *window, const uint8_t *first, ptrdiff_t stride);
     /* The window starts across / 64 and down / 64 of a pixel past first. */
     smrf_window_sums_t (*compare_window)(const smrf_window_t *window, const uint8_t *first,

@@ -144,6 +144,7 @@ static void sample(uint8_t *out, const smrf_image_t *source, const smrf_warp_t *
         const int count = smrf_min(RUN, source->width - x);
         find_places(&places, warp, x, y);
         locate(&run, &places, source, count);
+        smrf_warp_fetch_ahead(source->data, 1, source->stride, source->height, run.offset, count);
         if (source->channels == 1)
             sample_grey(out + x, &run, source, count);
         else
@@ -151,17 +152,18 @@ static void sample(uint8_t *out, const smrf_image_t *source, const smrf_warp_t *
     }
 }
 
-static void nearest(int32_t pixels[RUN], const smrf_warp_t *warp, int x, int y, int width,
-                    int height)
+static void nearest(int32_t pixels[RUN], const smrf_warp_t *warp, int x, int y,
+                    smrf_warp_target_t target)
 {
+    const int width = target.width, height = target.height;
     places_t places;
     find_places(&places, warp, x, y);
     for (int i = 0; i < RUN; i += VEC_32S) {
         const vec_f32_t across = vec_load_f32(places.x + i), down = vec_load_f32(places.y + i);
         const vec_i32_t column = (to_fixed(across, width) + 128) >> 8;
         const vec_i32_t row = (to_fixed(down, height) + 128) >> 8;
-        vec_store_i32(pixels + i,
-                      column | row << 16 | ~(is_inside(across, width) & is_inside(down, height)));
+        vec_store_i32(pixels + i, (column + row * target.stride) |
+                                      ~(is_inside(across, width) & is_inside(down, height)));
     }
 }
 

@@ -177,7 +177,14 @@ def fence(image, shift):
     return lit(np.tile(image[:200, 300:331], (1, 22))[:, shift : shift + 600], 1, noise=2)
 
 
+def snow(image):
+    """Flakes so near that each camera sees its own."""
+    flakes = np.float32(cv2.randu(np.zeros(image.shape, np.float32), 0, 1) < 0.002)
+    return lit(image, 1, cv2.GaussianBlur(12000 * flakes, (0, 0), 3))
+
+
 HARD = {
+    "snow": lambda *pair: [snow(image) for image in pair],
     "night": lambda *pair: [lit(image, 0.08, noise=3) for image in pair],
     "night, brightened": lambda *pair: [jpeg(lit(lit(i, 0.04, 9, 4), 5), 40) for i in pair],
     "glare": lambda *pair: [glare(image) for image in pair],
