@@ -41,7 +41,7 @@ TIER_sse2 := -DVEC_BYTES=16
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 TIER_avx2 := -DVEC_BYTES=32 $(AVX2_FLAGS)
 TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \
-               -mavx512vbmi -mavx512bitalg -mprefer-vector-width=512
+               -mavx512vbmi -mavx512bitalg -mavx512vnni -mprefer-vector-width=512
 ifdef EMULATE_AVX512
 TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -Wno-psabi
 CPPFLAGS += -DSMRF_EMULATE_AVX512

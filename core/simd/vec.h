@@ -14,6 +14,7 @@
  *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
  *   vec_dot2_u8i8(a, b)                each 16-bit lane: the sum of its two products; a <= 127
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
+ *   vec_widen_u8_i32(p)                loads a quarter of a vector as i32
  *   vec_zip_{low,high}_u8(a, b)        a0 b0 a1 b1 ... from one half of each 16-byte block
  *   vec_scatter_blocks_u8(p, step, v)  stores 16-byte block k at p + k * step
  *   vec_pack_u8(a, b)                  a's i16 lanes, then b's, saturated to u8
@@ -95,6 +96,18 @@ VEC_INLINE vec_u8_t vec_absdiff_u8(vec_u8_t a, vec_u8_t b)
 VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
 {
     return vec_dot2_i16(vec_dot2_u8i8(a, b), vec_splat_i16(1));
+}
+
+/* Adds to each 32-bit lane its four products of a0 and b0, and of a1 and b1; a <= 127, |b| <= 63.
+ */
+VEC_INLINE vec_i32_t vec_add_dot8_u8i8(vec_i32_t sum, vec_u8_t a0, vec_i8_t b0, vec_u8_t a1,
+                                       vec_i8_t b1)
+{
+#if VEC_BYTES == 64
+    return avx512_add_dot4(avx512_add_dot4(sum, a0, b0), a1, b1);
+#else
+    return sum + vec_dot2_i16(vec_dot2_u8i8(a0, b0) + vec_dot2_u8i8(a1, b1), vec_splat_i16(1));
+#endif
 }
 
 VEC_INLINE vec_f32_t vec_abs_f32(vec_f32_t v)

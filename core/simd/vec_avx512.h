@@ -20,9 +20,19 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
     return (vec_u8_t)_mm512_popcnt_epi8((__m512i)v);
 }
 
+VEC_INLINE vec_i32_t avx512_add_dot4(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
+{
+    return (vec_i32_t)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
 {
     return (vec_u16_t)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)from));
+}
+
+VEC_INLINE vec_i32_t vec_widen_u8_i32(const uint8_t *from)
+{
+    return (vec_i32_t)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
 }
 
 VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)

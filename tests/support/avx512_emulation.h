@@ -12,8 +12,10 @@
 
 #define _mm512_mulhi_epu16 emulated_mulhi_epu16
 #define _mm512_cvtepu8_epi16 emulated_cvtepu8_epi16
+#define _mm512_cvtepu8_epi32 emulated_cvtepu8_epi32
 #define _mm512_cvtepu16_epi32 emulated_cvtepu16_epi32
 
+typedef uint8_t emulated_16_u8_t __attribute__((vector_size(16)));
 typedef uint8_t emulated_32_u8_t __attribute__((vector_size(32)));
 typedef uint16_t emulated_16_u16_t __attribute__((vector_size(32)));
 typedef uint16_t emulated_32_u16_t __attribute__((vector_size(64)));
@@ -30,6 +32,11 @@ static inline __m512i emulated_mulhi_epu16(__m512i a, __m512i b)
 static inline __m512i emulated_cvtepu8_epi16(__m256i v)
 {
     return (__m512i) __builtin_convertvector((emulated_32_u8_t)v, emulated_32_u16_t);
+}
+
+static inline __m512i emulated_cvtepu8_epi32(__m128i v)
+{
+    return (__m512i) __builtin_convertvector((emulated_16_u8_t)v, emulated_16_u32_t);
 }
 
 static inline __m512i emulated_cvtepu16_epi32(__m256i v)

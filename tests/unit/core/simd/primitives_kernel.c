@@ -31,6 +31,12 @@ static void check_bytes(vec_u8_t a, vec_u8_t b)
     for (int i = 0; i < VEC_BYTES; i++)
         dots[i / 2] += (a[i] & 127) * (int8_t)b[i];
     LANES(vec_dot2_u8i8(a & 127, (vec_i8_t)b), dots[i]);
+
+    const vec_i8_t p = vec_select_i8((vec_i8_t)b >> 1 < -63, vec_splat_i8(-63), (vec_i8_t)b >> 1);
+    int sums[VEC_32S] = {0};
+    for (int i = 0; i < VEC_BYTES; i++)
+        sums[i / 4] += ((a[i] & 127) + (a[i] >> 1)) * p[i];
+    LANES(vec_add_dot8_u8i8(vec_ramp_i32(), a & 127, p, a >> 1, p), i + sums[i]);
 }
 
 static void check_words(vec_u16_t a, vec_u16_t b)
@@ -67,6 +73,7 @@ static void check_moves(const uint8_t *bytes)
     uint16_t words[VEC_32S];
     memcpy(words, bytes, sizeof words);
     LANES(vec_widen_u8(bytes), bytes[i]);
+    LANES(vec_widen_u8_i32(bytes), bytes[i]);
     LANES(vec_widen_u16(words), words[i]);
     uint8_t turned[VEC_BYTES][VEC_TURNED_ROWS];
     vec_transpose_u8((uint8_t *)turned, VEC_TURNED_ROWS, bytes, VEC_BYTES);
