@@ -4,9 +4,9 @@
 #include "core/base/numbers.h"
 #include "core/simd/vec.h"
 
-#define DETAIL_Q4 36    /* a match further than this from its plane is detail, not noise */
-#define MATCH_EIGHTHS 3 /* the match's share of a blend */
-#define PLANE_TRUST 114
+#define DETAIL_Q4 36      /* a match further than this from its plane is detail, not noise */
+#define LEAST_SHARE_Q8 64 /* of a match in a blend; half its confidence is added */
+#define PLANE_TRUST 200
 #define MATCH_TRUST 30  /* to which the confidence is added */
 #define COLOUR_REACH 90 /* cells whose Luv differ by this much do not vote for each other */
 
@@ -56,14 +56,15 @@ static void fuse_row(const smrf_fusion_t *fusion, int y)
         const vec_i16_t known = match != 0;
         const vec_i16_t detail =
             (vec_subs_u16(plane, match) | vec_subs_u16(match, plane)) > (uint16_t)DETAIL_Q4;
+        const vec_u16_t confidence = vec_widen_u8(confidences + x);
+        const vec_u16_t share_q8 = (confidence >> 1) + (uint16_t)LEAST_SHARE_Q8;
         const vec_u16_t between =
-            plane + (vec_u16_t)(((vec_i16_t)((match - plane) * (uint16_t)MATCH_EIGHTHS + 4)) >> 3);
+            plane + (vec_u16_t)((vec_i16_t)((match - plane) * share_q8 + 128) >> 8);
         vec_store_u16(fused + x,
                       vec_select_u16(known, vec_select_u16(detail, match, between), plane));
-        vec_narrow_u8(
-            trust + x,
-            vec_select_i16(known, (vec_i16_t)vec_widen_u8(confidences + x) + (int16_t)MATCH_TRUST,
-                           vec_splat_i16(PLANE_TRUST)));
+        vec_narrow_u8(trust + x,
+                      (vec_i16_t)vec_select_u16(known, confidence + (uint16_t)MATCH_TRUST,
+                                                vec_splat_u16(PLANE_TRUST)));
     }
     memset(trust + width, 0, (size_t)(fusion->trust.stride - width));
 }

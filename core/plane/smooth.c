@@ -24,8 +24,8 @@
 #include <math.h>
 
 #define ROUNDS 7
-#define ADOPTING_ROUNDS 4
-#define BORDER_WEIGHT 7.2f
+#define ADOPTING_ROUNDS 5
+#define BORDER_WEIGHT 6.0f
 #define COLOUR_SCALE 13.0f /* the distance in Luv at which likeness halves */
 #define LEAST_LIKENESS 0.056f
 #define BLIND_WEIGHT 0.3f /* a segment whose samples weigh less has no say of its own */

@@ -4,14 +4,14 @@
 #include "core/simd/vec.h"
 
 #define MATCH_CAP 1.3f   /* px: a sample further from the plane is an outlier */
-#define FIRST_REACH 4.0f /* px: the same, for the first fit round a level plane */
+#define FIRST_REACH 7.0f /* px: the same, for the first fit round a level plane */
 #define INLIER_REACH 1.5f
 #define OCCLUSION_CAP 4.0f /* px: a gap at a border costs no more than this */
 #define HINGE_CAP 1.0f     /* px: nor a change of slope, across one segment, than this */
 #define HINGE_REACH 4.5f
 #define COPLANAR_REACH 3.0f
 #define BORDER_PULL 1.8f
-#define SLOPE_PULL 1.0f
+#define SLOPE_PULL 1.35f
 #define LEVEL_PULL 0.2f /* keeps a plane level where nothing tilts it */
 
 typedef struct {

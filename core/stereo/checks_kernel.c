@@ -6,11 +6,12 @@
 
 #define AGREEMENT_Q4 12
 #define LEAST_MARGIN 4
-#define SURE_MARGIN 40
-#define OCCLUSION_Q4 64 /* how much nearer a surface must be to hide another */
+#define SURE_MARGIN 32
+#define OCCLUSION_Q4 112 /* how much nearer a surface must be to hide another */
 
-#define MATCH_WEIGHT 14 /* to which the margin is added */
-#define HIDDEN_WEIGHT 52
+#define MATCH_WEIGHT 19 /* to which the margin is added */
+#define HIDDEN_WEIGHT 120
+#define PERHAPS_HIDDEN_WEIGHT 20 /* where the cell's own match passed the left-right check */
 #define DOUBTFUL_WEIGHT 6
 
 enum {
@@ -84,8 +85,10 @@ static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, in
             (vec_subs_u16(vec_load_u16(seen_q4 + x), behind) >= (uint16_t)OCCLUSION_Q4);
         const vec_i16_t valid = (margin >= (int16_t)LEAST_MARGIN) & ~hidden;
         const vec_i16_t in_view = vec_load_u16(places + x) != 0;
-        const vec_i16_t doubt = vec_select_i16(hidden, vec_splat_i16(HIDDEN_WEIGHT),
-                                               in_view & (int16_t)DOUBTFUL_WEIGHT);
+        const vec_i16_t hidden_weight = vec_select_i16(margin == 0, vec_splat_i16(HIDDEN_WEIGHT),
+                                                       vec_splat_i16(PERHAPS_HIDDEN_WEIGHT));
+        const vec_i16_t doubt =
+            vec_select_i16(hidden, hidden_weight, in_view & (int16_t)DOUBTFUL_WEIGHT);
         vec_store_u16(SMRF_ROW(matches->disparity_q4, y) + x, winner & (vec_u16_t)valid);
         vec_narrow_u8(SMRF_ROW(matches->confidence, y) + x, (margin + margin) & valid);
         vec_store_u16(SMRF_ROW(matches->guess_q4, y) + x, vec_select_u16(hidden, behind, winner));

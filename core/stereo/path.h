@@ -4,20 +4,21 @@
 
 #include "core/base/arena.h"
 #include "core/simd/vec.h"
+#include "core/stereo/penalties.h"
 #include "core/stereo/sgm.h"
 
 typedef struct {
-    vec_u8_t lower, here; /* L(q, d - 1) and L(q, d) */
-    vec_u8_t floor;       /* min L(q) */
-    vec_u8_t least;       /* min L(p) so far */
-    vec_u8_t rise, fall;  /* P1, for a disparity that grows or shrinks from q to p */
-    vec_u8_t jump;        /* P2 */
+    vec_u8_t lowest, lower, here; /* L(q, d - 2), L(q, d - 1) and L(q, d) */
+    vec_u8_t floor;               /* min L(q) */
+    vec_u8_t least;               /* min L(p) so far */
+    vec_u8_t rise, fall;          /* P1, for a disparity that grows or shrinks from q to p */
+    vec_u8_t jump;                /* P2 */
 } path_t;
 
-/* A line holds one vector a disparity, and one of 255 after the last. */
+/* A line holds one vector a disparity, and two of 255 after the last. */
 VEC_INLINE void line_close(uint8_t *line, int disparities)
 {
-    vec_store_u8(line + (ptrdiff_t)disparities * VEC_BYTES, vec_splat_u8(255));
+    memset(line + (ptrdiff_t)disparities * VEC_BYTES, 255, sizeof(vec_u8_t[2]));
 }
 
 /* Starts a path from a line that favours no disparity. */
@@ -31,20 +32,32 @@ VEC_INLINE path_t path_open(uint8_t *line, int disparities, int rise, int fall)
 /* Moves on to the next cell. before is the line of the cell just finished. */
 VEC_INLINE void path_advance(path_t *path, const uint8_t *before, vec_u8_t jump)
 {
-    path->lower = vec_splat_u8(255);
+    path->lowest = path->lower = vec_splat_u8(255);
     path->here = vec_load_u8(before);
     path->floor = path->least;
     path->least = vec_splat_u8(255);
     path->jump = jump;
 }
 
+typedef enum {
+    SIDEWAYS,
+    DOWNWARDS,
+    UPWARDS,
+} heading_t;
+
 /* L(p, d) - C(p, d), for each d in rising order. before points at L(q, d). */
-VEC_INLINE vec_u8_t path_message(path_t *path, const uint8_t *before)
+VEC_INLINE vec_u8_t path_message(path_t *path, const uint8_t *before, heading_t heading)
 {
     const vec_u8_t higher = vec_load_u8(before + VEC_BYTES);
-    const vec_u8_t step =
+    vec_u8_t step =
         vec_min_u8(vec_adds_u8(path->lower, path->rise), vec_adds_u8(higher, path->fall));
+    if (heading != SIDEWAYS) {
+        const vec_u8_t from =
+            heading == DOWNWARDS ? path->lowest : vec_load_u8(before + VEC_BYTES + VEC_BYTES);
+        step = vec_min_u8(step, vec_adds_u8(from, vec_splat_u8(LEAP_NEARER_BELOW)));
+    }
     const vec_u8_t message = vec_min_u8(vec_min_u8(step, path->here) - path->floor, path->jump);
+    path->lowest = path->lower;
     path->lower = path->here;
     path->here = higher;
     return message;

@@ -10,8 +10,10 @@ enum {
     ROW_JUMP = 100,
     ROW_JUMP_AT_EDGE = 36,
 
-    /* Floors and roads come nearer going down the image, and little does the opposite. */
+    /* Floors and roads come nearer going down the image, and little does the opposite. A leap is
+     * 2 px, which a floor needs when the baseline is over half the cameras' height above it. */
     STEP_NEARER_BELOW = 9,
+    LEAP_NEARER_BELOW = 36,
     STEP_NEARER_ABOVE = 26,
     COLUMN_JUMP = 130,
     COLUMN_JUMP_AT_EDGE = 60,

@@ -4,6 +4,8 @@
  *
  *     L(p, d) = C(p, d) + min(L(q, d), L(q, d +- 1) + P1, min L(q) + P2) - min L(q).
  *
+ * Along columns the disparity may also leap by 2, towards nearer below, so as to follow a floor.
+ *
  * The paper adds up independent paths. Here the two paths along each row are run first, and what
  * they give is the cost C of the two paths along each column. Every cell then hears from the whole
  * image, and one volume of bytes is all that is stored. cost.h has the matching cost, path.h the
@@ -74,7 +76,7 @@ bool smrf_sgm(smrf_winners_t *winners, smrf_context_t *context, const smrf_sgm_i
         .rows = most_rows,
         .columns = smrf_round_up(width, lanes),
         /* An odd number of cache lines, so that a column of them does not crowd one cache set. */
-        .pitch = (ptrdiff_t)(smrf_div_up((input->disparities + 2) * lanes, 64) | 1) * 64,
+        .pitch = (ptrdiff_t)(smrf_div_up((input->disparities + 3) * lanes, 64) | 1) * 64,
     };
     winners->disparity_q4 = smrf_arena_map_u16(arena, width, height);
     winners->cost = smrf_arena_map_u8(arena, width, height);

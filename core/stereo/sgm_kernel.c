@@ -90,7 +90,8 @@ static void sweep_right(uint8_t *band, const row_scratch_t *parts, const smrf_st
         path_advance(&path, before, vec_load_u8(parts->jumps + x * VEC_BYTES));
         for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
             __builtin_prefetch(after + pitch + d, 1);
-            path_extend(&path, after + d, path_message(&path, before + d), vec_load_u8(costs + d));
+            path_extend(&path, after + d, path_message(&path, before + d, SIDEWAYS),
+                        vec_load_u8(costs + d));
         }
         line_close(after, disparities);
         before = after;
@@ -115,8 +116,9 @@ static void sweep_left(uint8_t *band, const row_scratch_t *parts, const smrf_str
         for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
             __builtin_prefetch(before - (x > 1 ? pitch : 0) + d);
             const vec_u8_t forth = vec_load_u8(sums + d);
-            const vec_u8_t cost = forth - path_message(&again, before + d);
-            const vec_u8_t back = path_extend(&path, line + d, path_message(&path, line + d), cost);
+            const vec_u8_t cost = forth - path_message(&again, before + d, SIDEWAYS);
+            const vec_u8_t back =
+                path_extend(&path, line + d, path_message(&path, line + d, SIDEWAYS), cost);
             vec_store_u8(sums + d, vec_avg_u8(vec_avg_u8(forth, back), cost));
         }
     }
@@ -179,7 +181,7 @@ static void sweep_down(uint8_t *costs, uint8_t *down, uint8_t *line, const smrf_
         path_advance(&path, before, column_jump(strip, first_column, row));
         for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
             __builtin_prefetch(coming + d, 0, 2);
-            path_extend(&path, after + d, path_message(&path, before + d),
+            path_extend(&path, after + d, path_message(&path, before + d, DOWNWARDS),
                         vec_load_u8(cost_row + d));
         }
         line_close(after, disparities);
@@ -203,7 +205,7 @@ static void sum_along_columns(const smrf_strip_t *strip, int first_column, uint8
         vec_u8_t least = vec_splat_u8(255);
         path_advance(&path, line, column_jump(strip, first_column, row + 1));
         for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
-            const vec_u8_t message = path_message(&path, line + d);
+            const vec_u8_t message = path_message(&path, line + d, UPWARDS);
             path_extend(&path, line + d, message, vec_load_u8(cost_row + d));
             const vec_u8_t sum = vec_adds_u8(message, vec_load_u8(down_row + d));
             vec_store_u8(sums + d, sum);

@@ -85,6 +85,9 @@ static int *messages(smrf_arena_t *arena, const smrf_sgm_input_t *input, const i
             int best = smrf_min(path[d], floor + jump_into(input, x, y, way));
             best = d > 0 ? smrf_min(best, path[d - 1] + way.rise) : best;
             best = d + 1 < count ? smrf_min(best, path[d + 1] + way.fall) : best;
+            const int leap_from = d - 2 * way.dy;
+            if (way.dy && leap_from >= 0 && leap_from < count)
+                best = smrf_min(best, path[leap_from] + LEAP_NEARER_BELOW);
             all[cell * count + d] = best - floor;
         }
     }
