@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LARGE_BYTES ((size_t)8 << 20)
 
 smrf_bytes_t smrf_bytes_of(const char *text)
 {
@@ -25,6 +29,12 @@ smrf_bytes_t smrf_bytes_trim(smrf_bytes_t bytes)
     while (bytes.size && isspace(bytes.data[bytes.size - 1]))
         bytes.size--;
     return bytes;
+}
+
+smrf_bytes_t smrf_bytes_text(smrf_bytes_t bytes)
+{
+    const bool marked = smrf_bytes_start_with(bytes, SMRF_BYTE_ORDER_MARK);
+    return smrf_bytes_trim(smrf_bytes_after(bytes, marked ? strlen(SMRF_BYTE_ORDER_MARK) : 0));
 }
 
 bool smrf_bytes_start_with(smrf_bytes_t bytes, const char *prefix)
@@ -47,6 +57,13 @@ smrf_bytes_t smrf_bytes_split(smrf_bytes_t *rest, char separator)
     return first;
 }
 
+/* Filling a large new buffer costs more in page faults than in writing. */
+static void ask_for_huge_pages(uint8_t *data, size_t size)
+{
+    const size_t before = (uintptr_t)data % (size_t)getpagesize();
+    madvise(data - before, before + size, MADV_HUGEPAGE);
+}
+
 uint8_t *smrf_buffer_reserve(smrf_buffer_t *buffer, size_t count)
 {
     buffer->failed |= count > SIZE_MAX / 4 - buffer->size;
@@ -61,6 +78,8 @@ uint8_t *smrf_buffer_reserve(smrf_buffer_t *buffer, size_t count)
             buffer->failed = true;
             return NULL;
         }
+        if (capacity >= LARGE_BYTES)
+            ask_for_huge_pages(data, capacity);
         buffer->data = data;
         buffer->capacity = capacity;
     }

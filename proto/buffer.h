@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 
+#define SMRF_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Borrowed, and not terminated. */
 typedef struct {
     const uint8_t *data;
@@ -24,6 +26,10 @@ typedef struct {
 smrf_bytes_t smrf_bytes_of(const char *text);
 smrf_bytes_t smrf_bytes_after(smrf_bytes_t bytes, size_t count);
 smrf_bytes_t smrf_bytes_trim(smrf_bytes_t bytes);
+
+/* A text file's content: without a byte-order mark, and without white space around it. */
+smrf_bytes_t smrf_bytes_text(smrf_bytes_t bytes);
+
 bool smrf_bytes_start_with(smrf_bytes_t bytes, const char *prefix);
 
 /* Compares without regard to ASCII letter case. */

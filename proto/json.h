@@ -7,7 +7,6 @@
 #include <jansson.h>
 
 #define SMRF_JSON_TYPE "application/json"
-#define SMRF_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The caller owns *root. Skips a byte-order mark; refuses duplicate keys and anything past
  * SMRF_MAX_JSON_DEPTH or SMRF_MAX_JSON_VALUES. what starts the message, as in "the body". */

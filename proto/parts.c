@@ -163,7 +163,7 @@ smrf_status_t smrf_parts_parse(smrf_parts_t *parts, smrf_error_t *error, const c
     if (smrf_bytes_are(type, "multipart/form-data"))
         return smrf_multipart_parse(parts, error, header, body);
     /* curl -d and fetch() both give JSON some other type unless they are told. */
-    if (smrf_bytes_are(type, SMRF_JSON_TYPE) || smrf_bytes_start_with(smrf_bytes_trim(body), "{"))
+    if (smrf_bytes_are(type, SMRF_JSON_TYPE) || smrf_bytes_start_with(smrf_bytes_text(body), "{"))
         return parse_json(parts, error, body);
     return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_media_type",
                      "Content-Type is \"%.*s\"; it must be multipart/form-data or application/json",

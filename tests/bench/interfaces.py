@@ -2,13 +2,16 @@
 
 import base64
 import itertools
+import json
 import shutil
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import requests
-from support.daemon import Daemon, run_program
+import stereomrf
+from support.daemon import ROOT, Daemon, run_program
+from support.label_studio import Host
 from support.pairs import decode, encode
 from support.streets import street_paths
 
@@ -115,6 +118,49 @@ def jobs(rig: Rig, size: str) -> dict[str, float]:
         return time_all(rig, daemon, actions) | {"refine, the first click on a frame": first_click}
 
 
+def tensors(arrays: dict[str, Any]) -> dict[str, Any]:
+    """The arguments for an Open Inference request whose tensors, both ways, are binary."""
+    inputs, body = [], b""
+    for name, array in arrays.items():
+        is_file = isinstance(array, bytes)
+        data = len(array).to_bytes(4, "little") + array if is_file else array.tobytes()
+        kind, shape = ("BYTES", [1]) if is_file else ("UINT8", array.shape)
+        stated = {"binary_data_size": len(data)}
+        inputs.append({"name": name, "datatype": kind, "shape": shape, "parameters": stated})
+        body += data
+    head = json.dumps({"inputs": inputs, "parameters": {"binary_data_output": True}}).encode()
+    return {"data": head + body, "headers": {"Inference-Header-Content-Length": str(len(head))}}
+
+
+def tools(rig: Rig, size: str) -> dict[str, float]:
+    files = rig.files(size)
+    pixels = {side: decode(files[side])[..., ::-1].copy() for side in ("left", "right")}
+    task = {"id": 1, "data": {"image": "/left.png", "right": "/right.png", "camera": "rig"}}
+    config = (ROOT / "clients/label-studio/config.xml").read_text()
+    predict = {"tasks": [task], "project": "1", "label_config": config, "params": {}}
+    with Host() as studio, rig.daemon("--label-studio-url", studio.url) as daemon:
+        studio.paths |= {f"/{side}.png": files[side] for side in pixels}
+        daemon.put("/v1/cameras/rig", files={"calib": files["calib"]}).raise_for_status()
+        client = stereomrf.Client(daemon.url)
+
+        def with_client(views: dict[str, Any]) -> Action:
+            def infer() -> object:
+                result = client.infer(views["left"], views["right"], camera="rig")
+                return result.labels, result.disparity, result.beliefs
+
+            return infer
+
+        kserve = "/v2/models/street/infer"
+        actions = {
+            "KServe, raw pixels": sender(daemon, kserve, **tensors(files | pixels)),
+            "KServe, PNG": sender(daemon, kserve, **tensors(files)),
+            "Label Studio, one task": sender(daemon, "/label-studio/predict", json=predict),
+            "Python, arrays to arrays": with_client(pixels),
+            "Python, PNG to arrays": with_client(files),
+        }
+        return time_all(rig, daemon, actions)
+
+
 def command(*arguments: object) -> None:
     done = run_program("stereomrf", *arguments)
     assert done.returncode == 0, done.stderr
@@ -155,5 +201,6 @@ SECTIONS = {
     "inputs": section("POST /v1/infer, by form of input", inputs),
     "artifacts": section("POST /v1/infer/ARTIFACT, from PNG", artifacts),
     "jobs": section("Jobs and refinement", jobs),
+    "tools": section("KServe, Label Studio and the Python client", tools),
     "cli": section("The command line, on one thread", command_line),
 }
