@@ -260,6 +260,9 @@ smrf_status_t smrf_server_check(smrf_error_t *error, const smrf_settings_t *sett
         status = smrf_access_check(error, settings);
     if (status == SMRF_OK)
         status = smrf_http_check_tls(error, settings);
+    for (int i = 0; smrf_modules[i] && status == SMRF_OK; i++)
+        if (smrf_modules[i]->check)
+            status = smrf_modules[i]->check(error, settings);
     smrf_registry_t *models = NULL;
     if (status == SMRF_OK)
         status = smrf_registry_open(&models, error, settings);

@@ -25,6 +25,9 @@ struct smrf_module {
     size_t route_count;
     bool inflates; /* its routes deal with Content-Encoding, which is otherwise refused */
 
+    /* For --check-config: fails where start would for a setting's sake, and changes nothing. */
+    smrf_status_t (*check)(smrf_error_t *error, const smrf_settings_t *settings);
+
     /* Before the loop runs, so it may block briefly. *state is then the module's own. On failure
      * the daemon exits, having called stop if *state was set. */
     smrf_status_t (*start)(void **state, smrf_error_t *error, smrf_server_t *server);

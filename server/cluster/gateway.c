@@ -66,7 +66,7 @@ static natsStatus check_queue(smrf_link_t *link, watch_t *watch)
 }
 
 /* The stream refuses a ticket whose subject it already holds, so offering twice does no harm. */
-static natsStatus offer(smrf_gateway_t *gateway, const char *id)
+static natsStatus offer(bool *held, smrf_gateway_t *gateway, const char *id)
 {
     char subject[SMRF_SUBJECT_BYTES];
     snprintf(subject, sizeof subject, "%s.job.%s.%s", gateway->link.name,
@@ -77,7 +77,8 @@ static natsStatus offer(smrf_gateway_t *gateway, const char *id)
     jsErrCode cause = 0;
     const natsStatus status =
         js_Publish(NULL, gateway->link.jetstream, subject, NULL, 0, &options, &cause);
-    return cause == JSStreamWrongLastSequenceErr ? NATS_OK : status;
+    *held = cause == JSStreamWrongLastSequenceErr;
+    return *held ? NATS_OK : status;
 }
 
 static natsStatus offer_again(smrf_gateway_t *gateway)
@@ -86,8 +87,9 @@ static natsStatus offer_again(smrf_gateway_t *gateway)
     smrf_error_t error;
     natsStatus status =
         smrf_store_taken(&ids, &error, gateway->jobs->store) == SMRF_OK ? NATS_OK : NATS_ERR;
+    bool held;
     for (size_t at = 0; status == NATS_OK && at < ids.size; at += ID_BYTES)
-        status = offer(gateway, (const char *)ids.data + at);
+        status = offer(&held, gateway, (const char *)ids.data + at);
     smrf_buffer_release(&ids);
     return status;
 }
@@ -106,8 +108,13 @@ static natsStatus feed(smrf_gateway_t *gateway, watch_t *watch)
         watch->sweep_ms = now + 1e3 * settings->cluster_lease_s;
     }
     smrf_job_t job;
-    while (status == NATS_OK && smrf_jobs_take(gateway->jobs, &job, settings->cluster_window))
-        status = offer(gateway, job.id);
+    while (status == NATS_OK && smrf_jobs_take(gateway->jobs, &job, settings->cluster_window)) {
+        /* The old ticket of a job that was given back is about to be used up. */
+        bool held;
+        status = offer(&held, gateway, job.id);
+        if (held && watch->sweep_ms > now + TICK_MS)
+            watch->sweep_ms = now + TICK_MS;
+    }
     return status;
 }
 
@@ -233,4 +240,5 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
     smrf_link_metrics(&gateway->link, page);
 }
 
-const smrf_backend_t smrf_gateway_backend = {start, wake, cancel, drain, stop, write_metrics};
+const smrf_backend_t smrf_gateway_backend = {start, wake, cancel,
+                                             drain, stop, .metrics = write_metrics};

@@ -110,7 +110,7 @@ void *smrf_gateway_answer_calls(void *gateway)
 {
     clerk_t clerk = {.gateway = gateway};
     natsConnection *connection = clerk.gateway->link.connection;
-    const bool opened = smrf_line_open(&clerk.line, connection) == NATS_OK;
+    const bool opened = smrf_line_open(&clerk.line, &clerk.gateway->link) == NATS_OK;
     while (opened && !natsConnection_IsClosed(connection)) {
         natsMsg *first = NULL;
         if (natsSubscription_NextMsg(&first, clerk.gateway->calls, IDLE_MS) == NATS_OK &&

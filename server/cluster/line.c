@@ -1,22 +1,25 @@
 #include "server/cluster/line.h"
 
+#include "core/base/clock.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_CHUNK_BYTES ((size_t)512 << 10)
 #define MAX_MESSAGE_BYTES ((size_t)1 << 32)
-#define PATIENCE_MS 10000 /* for each message; an answer may wait for the gateway's disk */
+#define SLICE_MS 200
 
-natsStatus smrf_line_open(smrf_line_t *line, natsConnection *connection)
+natsStatus smrf_line_open(smrf_line_t *line, const smrf_link_t *link)
 {
-    line->connection = connection;
+    line->connection = link->connection;
+    line->patience_ms = 1e3 * link->settings->cluster_lease_s;
     const natsStatus status = natsInbox_Create(&line->inbox);
     if (status != NATS_OK)
         return status;
     char subject[SMRF_SUBJECT_BYTES];
     snprintf(subject, sizeof subject, "%s.>", line->inbox);
-    return natsConnection_SubscribeSync(&line->subscription, connection, subject);
+    return natsConnection_SubscribeSync(&line->subscription, line->connection, subject);
 }
 
 void smrf_line_close(smrf_line_t *line)
@@ -51,13 +54,10 @@ static uint64_t count_reconnects(natsConnection *connection)
 /* The next message of this call, which the caller destroys. An outage ends the wait. */
 static natsStatus hear(natsMsg **message, smrf_line_t *line)
 {
-    enum {
-        SLICE_MS = 200
-    };
     char prefix[SMRF_SUBJECT_BYTES];
     const int length = snprintf(prefix, sizeof prefix, "%s.%u.", line->inbox, line->call);
     const uint64_t reconnects = count_reconnects(line->connection);
-    for (int waited = 0; waited < PATIENCE_MS; waited += SLICE_MS) {
+    for (const double end_ms = smrf_now_ms() + line->patience_ms; smrf_now_ms() < end_ms;) {
         const natsStatus status = natsSubscription_NextMsg(message, line->subscription, SLICE_MS);
         if (status == NATS_OK && strncmp(natsMsg_GetSubject(*message), prefix, (size_t)length) == 0)
             return NATS_OK;

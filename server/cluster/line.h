@@ -8,19 +8,19 @@
 #define SMRF_CLUSTER_LINE_H
 
 #include "server/cluster/cluster.h"
-
-#include <nats/nats.h>
+#include "server/cluster/link.h"
 
 /* One thread's end. Zero-initialise, and close on failure too. */
 typedef struct {
     natsConnection *connection;
     natsInbox *inbox;
     natsSubscription *subscription;
+    double patience_ms; /* for each message */
     unsigned call;
     char peer[SMRF_SUBJECT_BYTES];
 } smrf_line_t;
 
-natsStatus smrf_line_open(smrf_line_t *line, natsConnection *connection);
+natsStatus smrf_line_open(smrf_line_t *line, const smrf_link_t *link);
 void smrf_line_close(smrf_line_t *line);
 
 /* Sends a pack, which takes the reference to its head, and fills answer. parts may be NULL. */

@@ -102,6 +102,11 @@ static void on_error(natsConnection *connection, natsSubscription *subscription,
 
 static smrf_status_t make_options(smrf_link_t *link, smrf_error_t *error)
 {
+    const char *name = link->settings->cluster_name;
+    if (strchr(name, '.'))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_setting",
+                         "cluster-name is \"%s\"; NATS allows no dot in it", name);
+    snprintf(link->name, sizeof link->name, "%s", name);
     if (natsOptions_Create(&link->options) != NATS_OK)
         return smrf_fail_memory(error);
     natsOptions *options = link->options;
@@ -162,11 +167,6 @@ static void *keep(void *data)
 
 smrf_status_t smrf_link_start(smrf_link_t *link, smrf_error_t *error)
 {
-    const char *name = link->settings->cluster_name;
-    if (strchr(name, '.'))
-        return smrf_fail(error, SMRF_MALFORMED, "bad_setting",
-                         "cluster-name is \"%s\"; NATS allows no dot in it", name);
-    snprintf(link->name, sizeof link->name, "%s", name);
     if (make_options(link, error) != SMRF_OK)
         return error->status;
     return smrf_crew_start(&link->keeper, error, "nats", 1, keep, link);
@@ -177,6 +177,16 @@ void smrf_link_stop(smrf_link_t *link)
     smrf_crew_join(&link->keeper);
     natsOptions_Destroy(link->options);
     nats_CloseAndWait(CLOSE_WAIT_MS);
+}
+
+smrf_status_t smrf_link_check(smrf_error_t *error, const smrf_settings_t *settings)
+{
+    if (settings->role == SMRF_NODE_STANDALONE)
+        return SMRF_OK;
+    smrf_link_t link = {.settings = settings};
+    const smrf_status_t status = make_options(&link, error);
+    smrf_link_stop(&link);
+    return status;
 }
 
 void smrf_link_metrics(smrf_link_t *link, smrf_metrics_page_t *page)

@@ -35,6 +35,9 @@ bool smrf_link_holds(smrf_link_t *link, double ms);
 /* Logs a failure to do something, unless it is the one last logged. */
 void smrf_link_complain(smrf_link_t *link, const char *doing, natsStatus status);
 
+/* Tries a gateway's or a worker's settings, without connecting. */
+smrf_status_t smrf_link_check(smrf_error_t *error, const smrf_settings_t *settings);
+
 void smrf_link_metrics(smrf_link_t *link, smrf_metrics_page_t *page);
 
 #endif

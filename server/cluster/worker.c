@@ -73,7 +73,7 @@ static void *pull(void *state)
     smrf_puller_t *puller = &worker->pullers[atomic_fetch_add(&worker->started, 1)];
     puller->worker = worker;
     natsSubscription *tickets = NULL;
-    const bool opened = smrf_line_open(&puller->line, worker->link.connection) == NATS_OK;
+    const bool opened = smrf_line_open(&puller->line, &worker->link) == NATS_OK;
     while (opened && !atomic_load(&worker->draining) && !smrf_crew_stopping(&worker->crew)) {
         const natsStatus status = draw(puller, &tickets);
         if (status == NATS_OK)
@@ -159,6 +159,13 @@ static void drain(void *state)
     smrf_runner_drain(&worker->runner);
 }
 
+static void abandon(void *state)
+{
+    smrf_cluster_worker_t *worker = state;
+    if (worker)
+        smrf_runner_cancel(&worker->runner, NULL);
+}
+
 static void stop(void *state)
 {
     smrf_cluster_worker_t *worker = state;
@@ -182,5 +189,9 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
     smrf_metrics_sample(page, NULL, NULL, (double)atomic_load(&worker->fetched_models));
 }
 
-const smrf_module_t smrf_cluster_worker_module = {
-    .start = start, .drain = drain, .stop = stop, .metrics = write_metrics};
+const smrf_module_t smrf_cluster_worker_module = {.check = smrf_link_check,
+                                                  .start = start,
+                                                  .drain = drain,
+                                                  .abandon = abandon,
+                                                  .stop = stop,
+                                                  .metrics = write_metrics};

@@ -91,10 +91,7 @@ void smrf_puller_run(smrf_puller_t *puller, const char *id, bool suspect)
 {
     smrf_job_run_t run;
     smrf_runner_enter(&puller->worker->runner, &run, id, suspect);
-    const bool begun = fetch_and_compute(puller, &run);
-
-    /* Until its result is stored, a crash would count against this job too. */
-    if (begun)
+    if (fetch_and_compute(puller, &run))
         deliver(puller, &run);
     smrf_runner_leave(&run);
     smrf_job_run_release(&run);

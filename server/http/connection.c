@@ -18,12 +18,11 @@
 #define LONGEST_SWEEP_MS 1000
 #define DISCARD_BYTES (256 << 10)
 
-static void renew(smrf_connection_t *connection, double extra_s)
+static void renew(smrf_connection_t *connection)
 {
     smrf_http_t *http = connection->http;
     connection->window_bytes = 0;
-    connection->deadline_ms =
-        smrf_now_ms() + 1e3 * (http->server->settings->idle_timeout_s + extra_s);
+    connection->deadline_ms = smrf_now_ms() + 1e3 * http->server->settings->idle_timeout_s;
     TAILQ_REMOVE(&http->connections, connection, link);
     TAILQ_INSERT_TAIL(&http->connections, connection, link);
 }
@@ -38,8 +37,13 @@ void smrf_connection_enter(smrf_connection_t *connection, smrf_connection_phase_
     if (connection->phase == SMRF_CONNECTION_DROPPED)
         return;
     connection->phase = phase;
-    const size_t reply_size = phase == SMRF_CONNECTION_SENDING ? connection->call->reply_size : 0;
-    renew(connection, (double)reply_size / least_bytes_per_s(connection));
+    renew(connection);
+}
+
+void smrf_connection_send(smrf_connection_t *connection, size_t bytes)
+{
+    smrf_connection_enter(connection, SMRF_CONNECTION_SENDING);
+    connection->deadline_ms += 1e3 * (double)bytes / least_bytes_per_s(connection);
 }
 
 void smrf_connection_hear(smrf_connection_t *connection, size_t bytes)
@@ -48,7 +52,7 @@ void smrf_connection_hear(smrf_connection_t *connection, size_t bytes)
     connection->window_bytes += bytes;
     const double window_s = connection->http->server->settings->idle_timeout_s;
     if ((double)connection->window_bytes >= least_bytes_per_s(connection) * window_s)
-        renew(connection, 0);
+        renew(connection);
 }
 
 static void forget(smrf_connection_t *connection)

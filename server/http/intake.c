@@ -45,7 +45,6 @@ static smrf_call_t *call_create(smrf_http_t *http, struct MHD_Connection *librar
     call->http = http;
     call->connection = connection;
     call->library = library;
-    call->reply_file = -1;
     call->start_ms = smrf_now_ms();
     snprintf(call->method, sizeof call->method, "%s", method);
     if (smrf_target_set_path(&call->target, &call->error, url) == SMRF_OK)

@@ -3,7 +3,7 @@
  *   listener.c, connection.c   the socket, and the clock on each connection
  *   intake.c                   headers (target.c, router.c, access/), then the body
  *   steps.c                    the route's steps, with the connection suspended
- *   reply.c                    the reply
+ *   reply.c, download.c        the reply
  *
  * Everything belongs to the loop thread, except that a running step owns its call, and where a
  * member names the lock. */
@@ -22,6 +22,7 @@
 #define SMRF_CLIENT_BUCKETS 1024
 
 typedef struct smrf_call smrf_call_t;
+typedef struct smrf_download smrf_download_t;
 
 typedef enum {
     SMRF_CONNECTION_IDLE, /* until a request's headers are whole */
@@ -87,7 +88,7 @@ struct smrf_call {
     const char *type;
     const void *reply;
     void *owned_reply;
-    int reply_file; /* owned; -1 for none */
+    smrf_download_t *download; /* owned; in place of reply */
     size_t reply_size;
     smrf_buffer_t headers; /* name and value, each followed by a NUL */
 };
@@ -126,6 +127,7 @@ void smrf_http_wake(smrf_http_t *http);
 void smrf_connection_notice(void *http, struct MHD_Connection *library, void **state,
                             enum MHD_ConnectionNotificationCode event);
 void smrf_connection_enter(smrf_connection_t *connection, smrf_connection_phase_t phase);
+void smrf_connection_send(smrf_connection_t *connection, size_t bytes);
 void smrf_connection_hear(smrf_connection_t *connection, size_t bytes);
 void smrf_connection_drop(smrf_connection_t *connection);
 
@@ -160,5 +162,9 @@ void smrf_reply_clear(smrf_call_t *call);
 
 /* Writes the call's error straight to a plain socket: the library cannot reply during a body. */
 void smrf_reply_interrupt(smrf_call_t *call);
+
+/* download.c */
+struct MHD_Response *smrf_download_response(smrf_call_t *call);
+void smrf_download_end(smrf_call_t *call);
 
 #endif

@@ -6,15 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 void smrf_reply_clear(smrf_call_t *call)
 {
     free(call->owned_reply);
     call->owned_reply = NULL;
-    if (call->reply_file >= 0)
-        close(call->reply_file);
-    call->reply_file = -1;
+    smrf_download_end(call);
 }
 
 smrf_status_t smrf_reply_static(smrf_exchange_t *exchange, int status, const char *type,
@@ -34,14 +31,6 @@ smrf_status_t smrf_reply_take(smrf_exchange_t *exchange, int status, const char 
 {
     smrf_reply_static(exchange, status, type, data, size);
     smrf_call_of(exchange)->owned_reply = data;
-    return SMRF_OK;
-}
-
-smrf_status_t smrf_reply_file(smrf_exchange_t *exchange, int status, const char *type, int file,
-                              size_t size)
-{
-    smrf_reply_static(exchange, status, type, NULL, size);
-    smrf_call_of(exchange)->reply_file = file;
     return SMRF_OK;
 }
 
@@ -139,22 +128,17 @@ static bool finish(smrf_call_t *call)
 
     call->phase = SMRF_CALL_REPLIED;
     smrf_body_release(call, call->owned_reply ? call->reply_size : 0);
-    smrf_connection_enter(call->connection, SMRF_CONNECTION_SENDING);
+    smrf_connection_send(call->connection, call->reply_size);
     return !call->headers.failed;
 }
 
-/* The library has done with our bytes by the time that it reports the request's end, but it closes
- * a file itself. */
+/* The library has done with our bytes by the time that it reports the request's end. */
 static struct MHD_Response *create_response(smrf_call_t *call)
 {
-    if (call->reply_file < 0)
-        return MHD_create_response_from_buffer(call->reply_size, (void *)call->reply,
-                                               MHD_RESPMEM_PERSISTENT);
-    struct MHD_Response *response =
-        MHD_create_response_from_fd64(call->reply_size, call->reply_file);
-    if (response)
-        call->reply_file = -1;
-    return response;
+    if (call->download)
+        return smrf_download_response(call);
+    return MHD_create_response_from_buffer(call->reply_size, (void *)call->reply,
+                                           MHD_RESPMEM_PERSISTENT);
 }
 
 enum MHD_Result smrf_reply_send(smrf_call_t *call)

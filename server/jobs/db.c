@@ -37,6 +37,9 @@ smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path)
     sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
     smrf_db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                        "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 256");
+
+    /* A process that was killed may have left a commit unsynced, which we would then vouch for. */
+    sqlite3_wal_checkpoint(db->sqlite, NULL);
     return db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db->code);
 }
 

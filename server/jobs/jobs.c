@@ -129,6 +129,13 @@ static void drain(void *state)
         jobs->backend->drain(jobs->backend_state);
 }
 
+static void abandon(void *state)
+{
+    smrf_jobs_t *jobs = state;
+    if (jobs && jobs->backend->abandon)
+        jobs->backend->abandon(jobs->backend_state);
+}
+
 static void stop(void *state)
 {
     smrf_jobs_t *jobs = state;
@@ -164,5 +171,6 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
         jobs->backend->metrics(jobs->backend_state, page);
 }
 
-const smrf_module_t smrf_jobs_module = {SMRF_ROUTES(routes), .start = start, .drain = drain,
-                                        .stop = stop, .metrics = write_metrics};
+const smrf_module_t smrf_jobs_module = {SMRF_ROUTES(routes), .start = start,
+                                        .drain = drain,      .abandon = abandon,
+                                        .stop = stop,        .metrics = write_metrics};

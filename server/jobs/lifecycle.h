@@ -13,13 +13,14 @@
 
 typedef struct smrf_jobs smrf_jobs_t;
 
-/* start, drain, stop and metrics (optional) are as a module's. */
+/* start, drain, stop, and the optional abandon and metrics are as a module's. */
 typedef struct {
     smrf_status_t (*start)(void **state, smrf_error_t *error, smrf_jobs_t *jobs);
     void (*wake)(void *state);                   /* a job has been queued */
     void (*cancel)(void *state, const char *id); /* its result is no longer wanted */
     void (*drain)(void *state);
     void (*stop)(void *state);
+    void (*abandon)(void *state);
     void (*metrics)(void *state, smrf_metrics_page_t *page);
 } smrf_backend_t;
 

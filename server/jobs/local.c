@@ -30,11 +30,11 @@ static void run_job(local_t *local, smrf_job_t *job)
     const smrf_status_t status = smrf_jobs_begin(local->jobs, job, run.id);
     if (status == SMRF_OK)
         load_and_compute(local, &run, job);
-    smrf_runner_leave(&run);
     while (status != SMRF_CONFLICT &&
            !smrf_jobs_finish(local->jobs, run.id, run.summary, smrf_buffer_bytes(&run.result)) &&
            smrf_crew_sleep(&local->crew, RETRY_MS))
         continue;
+    smrf_runner_leave(&run);
     smrf_job_run_release(&run);
 }
 
@@ -83,6 +83,11 @@ static void drain(void *state)
     smrf_runner_drain(&local->runner);
 }
 
+static void abandon(void *state)
+{
+    cancel(state, NULL);
+}
+
 static void stop(void *state)
 {
     local_t *local = state;
@@ -90,4 +95,4 @@ static void stop(void *state)
     free(local);
 }
 
-const smrf_backend_t smrf_local_backend = {start, wake, cancel, drain, stop, NULL};
+const smrf_backend_t smrf_local_backend = {start, wake, cancel, drain, stop, .abandon = abandon};

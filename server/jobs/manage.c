@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define JSON_TYPE "application/json"
-
 smrf_status_t smrf_job_open(smrf_job_t *job, smrf_error_t *error, const smrf_exchange_t *exchange,
                             const char *id)
 {
@@ -37,7 +35,7 @@ smrf_status_t smrf_reply_job(smrf_exchange_t *exchange, smrf_error_t *error, int
     smrf_status_t outcome = smrf_store_describe(&out, error, smrf_jobs_store(exchange->server), id);
     smrf_buffer_puts(&out, "\n");
     if (outcome == SMRF_OK)
-        outcome = smrf_reply_buffer(exchange, error, status, JSON_TYPE, &out);
+        outcome = smrf_reply_buffer(exchange, error, status, SMRF_JSON_TYPE, &out);
     smrf_buffer_release(&out);
     return outcome;
 }
@@ -173,7 +171,7 @@ static smrf_status_t reply_page(smrf_exchange_t *exchange, smrf_error_t *error, 
     else
         smrf_buffer_puts(&page, "],\"next_cursor\":null}\n");
     if (status == SMRF_OK)
-        status = smrf_reply_buffer(exchange, error, 200, JSON_TYPE, &page);
+        status = smrf_reply_buffer(exchange, error, 200, SMRF_JSON_TYPE, &page);
     smrf_buffer_release(&page);
     return status;
 }

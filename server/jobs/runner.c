@@ -14,40 +14,6 @@ int smrf_runner_threads(const smrf_server_t *server)
     return workers + 1 + workers / 2;
 }
 
-static bool must_wait(const smrf_runner_t *runner, const smrf_job_run_t *run)
-{
-    for (const smrf_job_run_t *earlier = runner->runs; earlier != run; earlier = earlier->next)
-        if (earlier->alone || run->alone)
-            return true;
-    return false;
-}
-
-void smrf_runner_enter(smrf_runner_t *runner, smrf_job_run_t *run, const char *id, bool suspect)
-{
-    *run = (smrf_job_run_t){.alone = suspect, .runner = runner};
-    snprintf(run->id, sizeof run->id, "%s", id);
-    pthread_mutex_lock(&runner->lock);
-    smrf_job_run_t **link = &runner->runs;
-    while (*link)
-        link = &(*link)->next;
-    *link = run;
-    while (must_wait(runner, run))
-        pthread_cond_wait(&runner->changed, &runner->lock);
-    pthread_mutex_unlock(&runner->lock);
-}
-
-void smrf_runner_leave(smrf_job_run_t *run)
-{
-    smrf_runner_t *runner = run->runner;
-    pthread_mutex_lock(&runner->lock);
-    smrf_job_run_t **link = &runner->runs;
-    while (*link != run)
-        link = &(*link)->next;
-    *link = run->next;
-    pthread_cond_broadcast(&runner->changed);
-    pthread_mutex_unlock(&runner->lock);
-}
-
 json_t *smrf_failure_summary(const smrf_error_t *error)
 {
     return json_pack("{s{si ss so}}", "problem", "status", smrf_http_status(error->status), "code",
@@ -85,38 +51,79 @@ static void compute(smrf_task_t *task, smrf_worker_t *worker)
 
     smrf_answer_t answer;
     smrf_error_t error;
+    smrf_buffer_clear(&run->result);
     smrf_status_t status = smrf_worker_run(&answer, &error, run->runner->server, worker, &request);
     answer.queue_ms = queue_ms;
     if (status == SMRF_OK)
         status = smrf_artifact_write(&run->result, &error, worker->workspace, result_json, &answer);
     if (status != SMRF_CANCELLED)
         run->summary = status == SMRF_OK ? summarise(&answer) : smrf_failure_summary(&error);
-    sem_post(&run->finished);
 }
 
-static void dropped(smrf_task_t *task)
+static void wake_owner(smrf_task_t *task)
 {
     smrf_job_run_t *run = task->data;
     sem_post(&run->finished);
 }
 
-void smrf_runner_compute(smrf_job_run_t *run, const smrf_request_t *request)
+static bool must_wait(const smrf_runner_t *runner, const smrf_job_run_t *run)
+{
+    for (const smrf_job_run_t *earlier = runner->runs; earlier != run; earlier = earlier->next)
+        if (earlier->alone || run->alone)
+            return true;
+    return false;
+}
+
+void smrf_runner_enter(smrf_runner_t *runner, smrf_job_run_t *run, const char *id, bool suspect)
+{
+    *run = (smrf_job_run_t){.alone = suspect, .runner = runner};
+    run->task = (smrf_task_t){compute, wake_owner, wake_owner, run, .lane = SMRF_LANE_BACKLOG};
+    snprintf(run->id, sizeof run->id, "%s", id);
+    pthread_mutex_lock(&runner->lock);
+    smrf_job_run_t **link = &runner->runs;
+    while (*link)
+        link = &(*link)->next;
+    *link = run;
+    while (must_wait(runner, run))
+        pthread_cond_wait(&runner->changed, &runner->lock);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+void smrf_runner_leave(smrf_job_run_t *run)
 {
     smrf_runner_t *runner = run->runner;
+    pthread_mutex_lock(&runner->lock);
+    smrf_job_run_t **link = &runner->runs;
+    while (*link != run)
+        link = &(*link)->next;
+    *link = run->next;
+    pthread_cond_broadcast(&runner->changed);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+static bool submit(smrf_job_run_t *run)
+{
+    smrf_runner_t *runner = run->runner;
+    pthread_mutex_lock(&runner->lock);
+    atomic_store(&run->task.cancel, false);
+    const bool submitted = !runner->draining && !run->cancelled &&
+                           smrf_queue_submit(runner->server->queues[SMRF_ON_WORKER], &run->task);
+    pthread_mutex_unlock(&runner->lock);
+    return submitted;
+}
+
+void smrf_runner_compute(smrf_job_run_t *run, const smrf_request_t *request)
+{
     sem_init(&run->finished, 0, 0);
     run->request = request;
     run->queued_ms = smrf_now_ms();
-
-    pthread_mutex_lock(&runner->lock);
-    run->task.run = compute;
-    run->task.dropped = dropped;
-    run->task.data = run;
-    run->task.lane = SMRF_LANE_BACKLOG;
-    const bool submitted = !runner->draining && !atomic_load(&run->task.cancel) &&
-                           smrf_queue_submit(runner->server->queues[SMRF_ON_WORKER], &run->task);
-    pthread_mutex_unlock(&runner->lock);
-    while (submitted && sem_wait(&run->finished) != 0)
-        continue;
+    while (submit(run)) {
+        while (sem_wait(&run->finished) != 0)
+            continue;
+        /* A run that an interactive request has interrupted starts over. */
+        if (run->summary || !atomic_load(&run->task.cancel))
+            break;
+    }
     sem_destroy(&run->finished);
 }
 
@@ -129,14 +136,15 @@ void smrf_job_run_release(smrf_job_run_t *run)
 static void withdraw(smrf_runner_t *runner, smrf_job_run_t *run)
 {
     if (smrf_queue_withdraw(runner->server->queues[SMRF_ON_WORKER], &run->task))
-        dropped(&run->task);
+        wake_owner(&run->task);
 }
 
 void smrf_runner_cancel(smrf_runner_t *runner, const char *id)
 {
     pthread_mutex_lock(&runner->lock);
     for (smrf_job_run_t *run = runner->runs; run; run = run->next) {
-        if (strcmp(run->id, id) == 0) {
+        if (!id || strcmp(run->id, id) == 0) {
+            run->cancelled = true;
             atomic_store(&run->task.cancel, true);
             withdraw(runner, run);
         }

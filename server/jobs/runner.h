@@ -1,7 +1,7 @@
 /* Computes jobs on the daemon's workers, behind interactive requests. Each job has a thread of its
  * own, which fetches its inputs and delivers its result while the workers compute other jobs:
  *
- *   smrf_runner_enter -> fetch -> smrf_runner_compute -> smrf_runner_leave -> deliver
+ *   smrf_runner_enter -> fetch -> smrf_runner_compute -> deliver -> smrf_runner_leave
  */
 #ifndef SMRF_JOBS_RUNNER_H
 #define SMRF_JOBS_RUNNER_H
@@ -29,7 +29,7 @@ struct smrf_job_run {
     smrf_buffer_t result;
 
     char id[SMRF_JOB_ID_LENGTH + 1];
-    bool alone;
+    bool alone, cancelled;
     smrf_job_run_t *next;
     smrf_runner_t *runner;
     const smrf_request_t *request;
@@ -42,7 +42,7 @@ struct smrf_job_run {
 int smrf_runner_threads(const smrf_server_t *server);
 
 /* A job that was running when its process died may be the cause. It waits here until it is alone,
- * so that if it is, no other job is blamed again. */
+ * so that if it is, no other job is blamed again. A job leaves only once its result is stored. */
 void smrf_runner_enter(smrf_runner_t *runner, smrf_job_run_t *run, const char *id, bool suspect);
 void smrf_runner_leave(smrf_job_run_t *run);
 
@@ -55,7 +55,7 @@ json_t *smrf_failure_summary(const smrf_error_t *error);
 /* Frees what came of the run. */
 void smrf_job_run_release(smrf_job_run_t *run);
 
-/* Neither blocks. */
+/* Neither blocks. Cancelling NULL cancels every run. */
 void smrf_runner_cancel(smrf_runner_t *runner, const char *id);
 void smrf_runner_drain(smrf_runner_t *runner);
 

@@ -59,8 +59,11 @@ static smrf_status_t open_in(smrf_store_t *store, smrf_error_t *error, const cha
     char path[PATH_MAX];
     snprintf(store->folder, sizeof store->folder, "%s", folder);
     snprintf(path, sizeof path, "%s/jobs.db", store->folder);
-    if (smrf_folder_create(error, folder, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE) != SMRF_OK ||
-        smrf_db_open(&store->writer, error, path) != SMRF_OK ||
+    if (smrf_folder_create(error, folder, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE) != SMRF_OK)
+        return error->status;
+    if (smrf_store_check_disk(error, store, SMRF_JOB_RESULT, 0) != SMRF_OK)
+        smrf_store_spend_spare(store);
+    if (smrf_db_open(&store->writer, error, path) != SMRF_OK ||
         smrf_store_prepare_schema(store, error) != SMRF_OK || recover(store, error) != SMRF_OK)
         return error->status;
     return smrf_db_open(&store->reader, error, path);
@@ -168,9 +171,10 @@ static smrf_status_t check_quota(smrf_error_t *error, smrf_store_t *store, size_
 static smrf_status_t make_room(smrf_error_t *error, smrf_store_t *store, const char *id,
                                size_t bytes)
 {
-    smrf_status_t status = smrf_store_check_disk(error, store, bytes);
+    smrf_status_t status = smrf_store_check_disk(error, store, SMRF_JOB_INPUTS, bytes);
     if (status != SMRF_OK)
         return status;
+    smrf_store_keep_spare(store);
     smrf_db_begin(&store->writer, SMRF_DB_WRITE);
     status = check_quota(error, store, bytes);
     if (status == SMRF_OK)
@@ -247,8 +251,10 @@ smrf_status_t smrf_store_delete(smrf_error_t *error, smrf_store_t *store, const 
                                 bool even_corrected)
 {
     smrf_status_t status = delete_row(error, &store->writer, id, even_corrected);
-    if (status == SMRF_NO_SPACE) /* failing has made room in the log */
+    if (status == SMRF_NO_SPACE) {
+        smrf_store_spend_spare(store);
         status = delete_row(error, &store->writer, id, even_corrected);
+    }
     if (status == SMRF_OK)
         discard(store, id);
     return status;
@@ -269,7 +275,10 @@ int smrf_store_expire(smrf_store_t *store, int64_t before_ms)
     for (; row; row = smrf_db_next(db, row))
         snprintf(ids[count++], sizeof ids[0], "%s", smrf_db_text(row, 0));
     smrf_error_t ignored;
-    if (smrf_db_end(db, &ignored, SMRF_OK) != SMRF_OK)
+    const smrf_status_t status = smrf_db_end(db, &ignored, SMRF_OK);
+    if (status == SMRF_NO_SPACE)
+        smrf_store_spend_spare(store);
+    if (status != SMRF_OK)
         return 0;
     for (int i = 0; i < count; i++)
         discard(store, ids[i]);

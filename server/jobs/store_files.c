@@ -7,7 +7,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define RESERVE_SHARE 20 /* the reserve is at most one part in this many of the disk */
+#define RESERVE_SHARE 20      /* the reserve is at most one part in this many of the disk */
+#define DATABASE_SHARE 8      /* results leave one part in this many of the reserve */
+#define SPARE_BYTES (2 << 20) /* more than a checkpoint can add to the database */
 
 static void folder_path(char path[PATH_MAX], const smrf_store_t *store, const char *id)
 {
@@ -97,21 +99,47 @@ smrf_status_t smrf_store_read(smrf_buffer_t *out, smrf_error_t *error, smrf_stor
     return smrf_fail(error, SMRF_INTERNAL, "job_damaged", "a file of job %s is missing", id);
 }
 
-smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store, size_t bytes)
+smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store,
+                                    smrf_job_file_t file, size_t bytes)
 {
     struct statvfs disk;
     if (statvfs(store->folder, &disk) != 0 || disk.f_blocks == 0)
         return SMRF_OK;
     const uint64_t share = (uint64_t)disk.f_blocks * disk.f_frsize / RESERVE_SHARE;
     const uint64_t wanted = store->limits.min_free_bytes;
-    const uint64_t reserve = wanted < share ? wanted : share;
+    const uint64_t reserve =
+        (wanted < share ? wanted : share) / (file == SMRF_JOB_RESULT ? DATABASE_SHARE : 1);
     const uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
     if (free_bytes >= reserve + bytes)
         return SMRF_OK;
     return smrf_fail(error, SMRF_NO_SPACE, "disk_full",
-                     "the disk has %.1f MB free, this job needs %.1f MB, and %.1f MB are kept for "
-                     "results: free some space or delete jobs",
+                     "the disk has %.1f MB free, this job needs %.1f MB, and %.1f MB are kept in "
+                     "reserve: free some space or delete jobs",
                      (double)free_bytes / 0x1p20, (double)bytes / 0x1p20, (double)reserve / 0x1p20);
+}
+
+static void spare_path(char path[PATH_MAX], const smrf_store_t *store)
+{
+    snprintf(path, PATH_MAX, "%s/spare", store->folder);
+}
+
+void smrf_store_keep_spare(const smrf_store_t *store)
+{
+    char path[PATH_MAX];
+    spare_path(path, store);
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return;
+    if (posix_fallocate(file, 0, SPARE_BYTES) != 0)
+        unlink(path);
+    close(file);
+}
+
+void smrf_store_spend_spare(const smrf_store_t *store)
+{
+    char path[PATH_MAX];
+    spare_path(path, store);
+    unlink(path);
 }
 
 pthread_mutex_t *smrf_store_stripe(smrf_store_t *store, const char *id)

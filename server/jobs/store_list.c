@@ -68,7 +68,9 @@ static void write_filters(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
     smrf_buffer_puts(sql, filter->until_ns ? " AND time_ns < ?6" : "");
     smrf_buffer_puts(sql, filter->client ? " AND client = ?7" : "");
     smrf_buffer_puts(sql, filter->vehicle ? " AND vehicle = ?8" : "");
-    smrf_buffer_puts(sql, filter->class_name ? " AND instr(classes, json_quote(?9))" : "");
+    if (filter->class_name) /* the search only spares most rows the exact, slow test */
+        smrf_buffer_puts(sql, " AND instr(classes, json_quote(?9))"
+                              " AND EXISTS (SELECT 1 FROM json_each(classes) WHERE value = ?9)");
 }
 
 /* The index is named, since the planner would sometimes sort a whole car's jobs instead. */

@@ -41,8 +41,14 @@ smrf_status_t smrf_store_write(smrf_error_t *error, const smrf_store_t *store, c
                                smrf_job_file_t file, smrf_bytes_t head, const smrf_parts_t *parts);
 void smrf_store_unlink(const smrf_store_t *store, const char *id, smrf_job_file_t file);
 
-/* Fails where an upload of this size would eat into the disk's reserve. */
-smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store, size_t bytes);
+/* Fails where a file of this size would eat into the disk's reserve. Results may use most of it. */
+smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store,
+                                    smrf_job_file_t file, size_t bytes);
+
+/* Deleting a job writes to the database, and so does opening it. A spare file is given up for these
+ * when some other program has filled the disk. */
+void smrf_store_keep_spare(const smrf_store_t *store);
+void smrf_store_spend_spare(const smrf_store_t *store);
 
 pthread_mutex_t *smrf_store_stripe(smrf_store_t *store, const char *id);
 

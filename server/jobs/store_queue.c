@@ -137,8 +137,9 @@ static smrf_status_t write_and_record(smrf_error_t *error, smrf_store_t *store, 
     if (smrf_db_end(reader, error, open_unfinished(&job, error, reader, SMRF_DB_READ, id)) !=
         SMRF_OK)
         return error->status;
-    smrf_status_t status = SMRF_OK;
-    if (!outcome->problem)
+    smrf_status_t status =
+        smrf_store_check_disk(error, store, SMRF_JOB_RESULT, outcome->result.size);
+    if (status == SMRF_OK && !outcome->problem)
         status = smrf_store_write(error, store, id, SMRF_JOB_RESULT, outcome->result, NULL);
     if (status == SMRF_OK)
         status = record(error, &store->writer, id, outcome);

@@ -224,6 +224,10 @@ static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_se
     smrf_request_want(request, &smrf_artifacts[0]);
     if (smrf_request_check(&cost, error, request) != SMRF_OK)
         return error->status;
+    /* A gateway's budget says nothing of its workers'. */
+    if (server->settings->role == SMRF_NODE_STANDALONE &&
+        smrf_workers_check(server->workers, error, cost.bytes) != SMRF_OK)
+        return error->status;
     upload->job.width = cost.width;
     upload->job.height = cost.height;
     for (int i = 0; i < upload->parts.count; i++) {

@@ -57,8 +57,9 @@ smrf_status_t smrf_timestamp_parse(int64_t *ns, smrf_error_t *error, const char 
 {
     char *digits_end;
     int64_t seconds = strtoll(text, &digits_end, 10), fraction = 0;
-    const char *end = *digits_end == '-' ? read_calendar(&seconds, &fraction, text)
-                                         : read_fraction(&fraction, digits_end);
+    const char *end = *digits_end == '-' && digits_end - text == 4
+                          ? read_calendar(&seconds, &fraction, text)
+                          : read_fraction(&fraction, digits_end);
     if (!isdigit((unsigned char)*text) || !end || *end || seconds < 0 || seconds >= END_S)
         return smrf_fail(error, SMRF_MALFORMED, "invalid_time",
                          "%s is '%.80s'; give a time with its zone, such as 2026-05-01T12:00:00Z, "

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A waiting backlog gets a task in after this many interactive ones. */
+/* A backlog with nothing running gets a task in after this many interactive ones. */
 #define INTERACTIVE_RUN 4
 
 typedef struct {
@@ -14,6 +14,9 @@ typedef struct {
     pthread_t thread;
     pthread_cond_t woken;
     bool idle;
+    smrf_task_t *interruptible; /* the running task, if it is */
+    bool interrupted;
+    uint64_t start; /* its number among the tasks started */
 } runner_t;
 
 struct smrf_queue {
@@ -22,7 +25,7 @@ struct smrf_queue {
 
     pthread_mutex_t lock; /* guards all below */
     smrf_task_t *lanes[SMRF_LANE_COUNT];
-    uint64_t turns[SMRF_LANE_COUNT];
+    uint64_t turns[SMRF_LANE_COUNT], starts;
     smrf_queue_load_t load;
     int interactive_run;
     bool closed;
@@ -46,15 +49,45 @@ static bool unlink_task(smrf_queue_t *queue, const smrf_task_t *task)
     return true;
 }
 
+typedef struct {
+    int going, interrupted;
+    runner_t *newest; /* of those going */
+} census_t;
+
+static census_t count_interruptible(smrf_queue_t *queue)
+{
+    census_t census = {0};
+    for (runner_t *each = queue->runners; each < queue->runners + queue->runner_count; each++) {
+        census.interrupted += each->interrupted;
+        if (!each->interruptible || each->interrupted)
+            continue;
+        if (!census.going++ || each->start > census.newest->start)
+            census.newest = each;
+    }
+    return census;
+}
+
+/* The newest has the least work to lose. */
+static void free_a_thread(smrf_queue_t *queue)
+{
+    const census_t census = count_interruptible(queue);
+    const int soon_free = queue->runner_count - queue->load.running + census.interrupted;
+    if (census.going < 2 || soon_free >= queue->load.waiting[SMRF_LANE_INTERACTIVE])
+        return;
+    census.newest->interrupted = true;
+    atomic_store(&census.newest->interruptible->cancel, true);
+}
+
 static smrf_task_t *take_next(smrf_queue_t *queue)
 {
     smrf_task_t *interactive = queue->lanes[SMRF_LANE_INTERACTIVE];
     smrf_task_t *backlog = queue->lanes[SMRF_LANE_BACKLOG];
-    const bool backlog_due = backlog && (!interactive || queue->interactive_run >= INTERACTIVE_RUN);
-    smrf_task_t *task = backlog_due ? backlog : interactive;
+    const bool kept_out = backlog && interactive && !count_interruptible(queue).going;
+    const bool backlog_due = kept_out && queue->interactive_run >= INTERACTIVE_RUN;
+    smrf_task_t *task = backlog_due || !interactive ? backlog : interactive;
     if (!task)
         return NULL;
-    queue->interactive_run = backlog && !backlog_due ? queue->interactive_run + 1 : 0;
+    queue->interactive_run = kept_out && !backlog_due ? queue->interactive_run + 1 : 0;
     queue->turns[task->lane] = task->turn;
     unlink_task(queue, task);
     return task;
@@ -85,11 +118,17 @@ static void *serve(void *argument)
             continue;
         }
         load->running++;
+        runner->interruptible = task->ended ? task : NULL;
+        runner->start = queue->starts++;
         const int tasks = smrf_queue_load_total(*load);
         pthread_mutex_unlock(&queue->lock);
         run_task(runner, task, tasks);
         pthread_mutex_lock(&queue->lock);
         load->running--;
+        if (runner->interruptible)
+            runner->interruptible->ended(runner->interruptible);
+        runner->interruptible = NULL;
+        runner->interrupted = false;
     }
     pthread_mutex_unlock(&queue->lock);
     return NULL;
@@ -104,16 +143,19 @@ smrf_queue_t *smrf_queue_create(const char *name, int threads, int capacity,
     queue->workers = workers;
     queue->capacity = capacity;
     pthread_mutex_init(&queue->lock, NULL);
+    pthread_mutex_lock(&queue->lock);
     for (; queue->runner_count < threads; queue->runner_count++) {
         runner_t *runner = &queue->runners[queue->runner_count];
         *runner = (runner_t){.queue = queue, .woken = PTHREAD_COND_INITIALIZER};
-        if (pthread_create(&runner->thread, NULL, serve, runner) != 0) {
-            smrf_queue_destroy(queue);
-            return NULL;
-        }
+        if (pthread_create(&runner->thread, NULL, serve, runner) != 0)
+            break;
         pthread_setname_np(runner->thread, name);
     }
-    return queue;
+    pthread_mutex_unlock(&queue->lock);
+    if (queue->runner_count == threads)
+        return queue;
+    smrf_queue_destroy(queue);
+    return NULL;
 }
 
 void smrf_queue_close(smrf_queue_t *queue)
@@ -203,6 +245,8 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task)
         runner_t *runner = claim_idle_runner(queue);
         if (runner)
             pthread_cond_signal(&runner->woken);
+        else if (task->lane == SMRF_LANE_INTERACTIVE)
+            free_a_thread(queue);
     }
     pthread_mutex_unlock(&queue->lock);
     if (victim)

@@ -1,8 +1,9 @@
 /* A set of threads behind a fair, bounded queue. The daemon has one for each kind of work, so that
  * none can hold up another. Every function may be called from any thread.
  *
- * Interactive tasks go ahead of the backlog, which still gets a share of the turns. Within a lane,
- * clients take turns. */
+ * Interactive tasks go ahead of the backlog, and interrupt its newest task when no thread is free.
+ * The backlog cannot starve: its oldest task is never interrupted, and while it has none running it
+ * gets a share of the turns. Within a lane, clients take turns. */
 #ifndef SMRF_WORK_QUEUE_H
 #define SMRF_WORK_QUEUE_H
 
@@ -22,7 +23,13 @@ typedef struct smrf_task smrf_task_t;
 struct smrf_task {
     void (*run)(smrf_task_t *task, smrf_worker_t *worker); /* worker: NULL off the compute queue */
     void (*dropped)(smrf_task_t *task); /* pushed out by another client, or the queue has closed */
-    void *data;                         /* the submitter's */
+
+    /* Optional. A backlog task that has it may be interrupted, which sets cancel. It stays borrowed
+     * after run until this is called, with the queue locked; its submitter then submits it again.
+     */
+    void (*ended)(smrf_task_t *task);
+
+    void *data; /* the submitter's */
     smrf_lane_t lane;
     const char *client; /* borrowed; NULL is one more client */
     atomic_bool cancel; /* for smrf_params_t; also ends a wait for memory */

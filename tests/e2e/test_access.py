@@ -119,7 +119,13 @@ def test_every_route_but_health_and_the_page_needs_a_token(start_daemon):
         if daemon.call(method, re.sub(r"{\w+}", "x", path)).status_code != 401
     }
     assert {"/healthz", "/readyz"} <= open_paths
-    assert {path for path in open_paths if "health" not in path} <= {"/readyz", "/", "/web/{file}"}
+    # Label Studio's other name for health, and its webhooks, which do nothing.
+    label_studio = {"/label-studio"} | {path for path in paths if path.endswith("/webhook")}
+    assert {path for path in open_paths if "health" not in path} <= {
+        "/readyz",
+        "/",
+        "/web/{file}",
+    } | label_studio
 
 
 def test_roles(start_daemon, pair):

@@ -115,6 +115,60 @@ TEST(only_a_waiting_task_can_be_withdrawn)
     expect_order(&rig, "ac");
 }
 
+typedef struct {
+    smrf_task_t task;
+    sem_t entered, opened, ended;
+} held_t;
+
+static void run_held(smrf_task_t *task, smrf_worker_t *worker)
+{
+    (void)worker;
+    held_t *held = task->data;
+    sem_post(&held->entered);
+    sem_wait(&held->opened);
+}
+
+static void end_held(smrf_task_t *task)
+{
+    sem_post(&((held_t *)task->data)->ended);
+}
+
+static void submit_held(held_t *held, smrf_queue_t *queue, smrf_lane_t lane)
+{
+    *held = (held_t){.task = {.run = run_held, .dropped = end_held, .data = held, .lane = lane}};
+    held->task.ended = lane == SMRF_LANE_BACKLOG ? end_held : NULL;
+    sem_init(&held->entered, 0, 0);
+    sem_init(&held->opened, 0, 0);
+    sem_init(&held->ended, 0, 0);
+    CHECK(smrf_queue_submit(queue, &held->task));
+}
+
+TEST(each_interactive_task_interrupts_the_newest_of_the_backlog_but_never_the_last)
+{
+    enum {
+        THREADS = 3
+    };
+    smrf_queue_t *queue = smrf_queue_create("test", THREADS, 8, NULL);
+    held_t backlog[THREADS], interactive[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        submit_held(&backlog[i], queue, SMRF_LANE_BACKLOG);
+        sem_wait(&backlog[i].entered);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        submit_held(&interactive[i], queue, SMRF_LANE_INTERACTIVE);
+        CHECK(atomic_load(&backlog[2].task.cancel) && !atomic_load(&backlog[0].task.cancel));
+        CHECK(atomic_load(&backlog[1].task.cancel) == (i > 0));
+    }
+    for (int i = THREADS - 1; i >= 0; i--) {
+        sem_post(&backlog[i].opened);
+        sem_wait(&backlog[i].ended);
+        sem_wait(&interactive[THREADS - 1 - i].entered);
+    }
+    for (int i = 0; i < THREADS; i++)
+        sem_post(&interactive[i].opened);
+    smrf_queue_destroy(queue);
+}
+
 static void drop_and_open(smrf_task_t *task)
 {
     drop(task);

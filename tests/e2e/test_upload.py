@@ -1,0 +1,262 @@
+"""`stereomrf upload`, against the real daemon, at times through a relay that misbehaves."""
+
+import contextlib
+import http.server
+import os
+import shutil
+import subprocess
+import threading
+import time
+
+import pytest
+import requests
+from support.daemon import BUILD, SANITIZER_MARKS, clean_environment, run_program, wait_until
+from support.fleet import Site, certificate, finished, listed
+from support.pairs import CALIB, encode, pair_files, pair_pixels
+
+POSTS = 'requests_total{method="POST",route="/v1/jobs",status="202"}'
+
+
+@pytest.fixture
+def spool(tmp_path):
+    folder = tmp_path / "spool"
+    for side in ("left", "right"):
+        (folder / side).mkdir(parents=True)
+    (folder / "calib.txt").write_bytes(CALIB)
+    return folder
+
+
+def put(spool, name, seed=0, **change):
+    files = pair_files(seed=seed) | change
+    for side in ("left", "right"):
+        if files[side] is not None:
+            (spool / side / f"{name}.png").write_bytes(files[side])
+
+
+def images(spool):
+    return sorted(str(path.relative_to(spool)) for path in spool.glob("*/*"))
+
+
+def names(daemon, **query):
+    return sorted(job["metadata"]["name"] for job in listed(daemon, **query))
+
+
+def once(spool, url, *flags, code=0, env=None):
+    flags = ("--url", url, "--once", "--settle-s", 0, *flags)
+    done = run_program("stereomrf", "upload", spool, *flags, env=env)
+    assert done.returncode == code, done.stderr
+    return done.stderr
+
+
+@contextlib.contextmanager
+def following(spool, url, *flags):
+    """Gives a function that reads what it has printed. It ends by SIGKILL."""
+    log = spool.parent / "upload.log"
+    command = [BUILD / "stereomrf", "upload", spool, "--url", url, "--settle-s", "0.05", *flags]
+    with log.open("w") as output:
+        process = subprocess.Popen(command, stderr=output, env=clean_environment())
+    try:
+        yield log.read_text
+        assert process.poll() is None, log.read_text()
+    finally:
+        process.kill()
+        process.wait()
+    assert not any(mark in log.read_text() for mark in SANITIZER_MARKS)
+
+
+@contextlib.contextmanager
+def relay(daemon, script):
+    """Answers each call as the next of script says, and then passes calls on. "drop" passes one on
+    and loses the answer. Gives its URL and the times of the calls."""
+    times, script = [], iter(script)
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            times.append(time.monotonic())
+            step = next(script, "pass")
+            if isinstance(step, str):
+                headers = {name: self.headers[name] for name in ("Content-Type", "Idempotency-Key")}
+                reply = requests.request(
+                    self.command, daemon.url + self.path, data=body, headers=headers
+                )
+                if step == "drop":
+                    return
+                step = (reply.status_code, {}, reply.content)
+            self.send_response(step[0])
+            for name, value in step[1].items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(step[2])
+
+        do_GET = do_POST
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", times
+        finally:
+            server.shutdown()
+
+
+def test_each_frame_is_sent_once_and_stays(start_daemon, spool):
+    daemon = start_daemon()
+    for seed, name in enumerate(["a", "b c&ü"]):
+        put(spool, name, seed)
+    os.utime(spool / "left/a.png", ns=(0, 1_700_000_000_123_456_789))
+    flags = ("--vehicle", "van 1&2", "--metadata", '{"route": 7}', "--beta", 2)
+    assert "2/2" in once(spool, daemon.url + "/", *flags)
+    first = finished(daemon, listed(daemon, sort="created_at")[0])
+    assert (first["vehicle"], first["captured_at"]) == ("van 1&2", "2023-11-14T22:13:20.123456789Z")
+    assert (first["metadata"], first["options"]["beta"]) == ({"name": "a", "route": 7}, 2)
+    assert daemon.get(f"/v1/jobs/{first['id']}/inputs/right").content == pair_files()["right"]
+
+    once(spool, daemon.url, *flags)
+    assert daemon.metric(POSTS) == 2
+    copy = shutil.copytree(spool, spool.parent / "copy", copy_function=shutil.copy)
+    once(copy, daemon.url, *flags)
+    (spool / ".stereomrf-upload").write_bytes(b"\0\0 torn")
+    once(spool, daemon.url, *flags)
+    assert names(daemon) == ["a", "b c&ü"] and len(images(spool)) == 4
+
+    put(spool, "a", seed=5)
+    once(spool, daemon.url, *flags)
+    assert names(daemon) == ["a", "a", "b c&ü"]
+    other = start_daemon()
+    once(spool, other.url)
+    assert len(listed(other)) == 2
+
+
+@pytest.mark.parametrize("extension", [".png", ".jpg", ".ppm"])
+def test_half_written_files_wait(daemon, spool, extension):
+    left, right = (encode(side, extension) for side in pair_pixels())
+    with following(spool, daemon.url, "--vehicle", extension) as printed:
+        (spool / f"left/slow{extension}").write_bytes(left)
+        put(spool, "whole")
+        wait_until(lambda: names(daemon, vehicle=extension))
+        with (spool / f"right/slow{extension}").open("wb", buffering=0) as file:
+            file.write(right[:-9])
+            wait_until(lambda: "cut short" in printed())
+            assert names(daemon, vehicle=extension) == ["whole"]
+            file.write(right[-9:])
+        wait_until(lambda: len(names(daemon, vehicle=extension)) == 2)
+    job = listed(daemon, vehicle=extension)[0]
+    assert daemon.get(f"/v1/jobs/{job['id']}/inputs/right").content == right
+    assert not any(line["status"] >= 400 for line in daemon.events("request"))
+
+
+def test_frames_that_cannot_go_stay_and_hold_up_no_others(start_daemon, spool):
+    daemon = start_daemon()
+    left = pair_files()["left"]
+    put(spool, "1-lonely", right=None)
+    put(spool, "2-refused", right=pair_files(80, 64)["right"])
+    put(spool, "3-failing", left=left[:200] + bytes(500) + left[700:])
+    put(spool, "4-good")
+    before = images(spool)
+    printed = once(spool, daemon.url, "--remove", code=1)
+    for words in ("1-lonely is left", "80x64", "status failed", "3 frame(s)"):
+        assert words in printed
+    assert images(spool) == [name for name in before if "good" not in name]
+
+
+def test_a_frame_is_removed_only_once_its_result_exists(tmp_path, spool):
+    with Site(tmp_path / "site") as site:
+        daemon = site.daemon
+        for seed, name in enumerate(["deleted", "half-removed", "plain", "replaced"]):
+            put(spool, name, seed, left=pair_files(seed=seed)["left"] + b".")
+        with site.held():
+            with following(spool, daemon.url, "--remove"):
+                wait_until(
+                    lambda: any(line["path"].count("/") == 3 for line in daemon.events("request"))
+                )
+            assert len(images(spool)) == 8
+            daemon.delete(f"/v1/jobs/{listed(daemon, sort='created_at')[0]['id']}")
+        (spool / "right/half-removed.png").unlink()
+
+        # Other bytes under the same name, size and time, in a place that no decoder reads.
+        file = spool / "left/replaced.png"
+        facts, changed = file.stat(), file.read_bytes()[:-1] + b"!"
+        file.write_bytes(changed)
+        os.utime(file, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+        once(spool, daemon.url, "--remove")
+        assert images(spool) == [] and (spool / "calib.txt").exists()
+        assert names(daemon, status="done") == [
+            "deleted",
+            "half-removed",
+            "plain",
+            "replaced",
+            "replaced",
+        ]
+        assert daemon.get(f"/v1/jobs/{listed(daemon)[0]['id']}/inputs/left").content == changed
+
+
+def test_it_backs_off_and_stores_nothing_twice_over_a_bad_link(start_daemon, spool):
+    daemon = start_daemon()
+    put(spool, "a")
+    put(spool, "b", 1)
+    script = [(429, {"Retry-After": "1"}, b""), "drop", "pass", (507, {}, b""), (500, {}, b"")]
+    with relay(daemon, script) as (url, times):
+        assert once(spool, url).count("trying again") == 4
+    assert times[1] - times[0] >= 1 and times[2] - times[1] >= 0.25
+    assert names(daemon) == ["a", "b"] and len(times) == 6
+
+
+def test_a_portal_page_is_not_taken_for_an_answer(start_daemon, spool):
+    daemon = start_daemon()
+    put(spool, "a")
+    portal = (200, {}, b"<html>Sign in</html>")
+    with relay(daemon, [portal, "pass", portal]) as (url, _):
+        for _ in range(2):
+            assert "not from stereomrfd" in once(spool, url, "--remove", code=1)
+            assert len(images(spool)) == 2
+        once(spool, url, "--remove")
+    assert images(spool) == []
+
+
+def test_it_outlasts_the_daemon_and_its_own_crashes(start_daemon, spool):
+    daemon = start_daemon()
+    for number in range(24):
+        put(spool, f"{number:02}", number % 8)
+    daemon.kill()
+    assert "connect" in once(spool, daemon.url, "--retries", 1, code=1)
+    with following(spool, daemon.url, "--remove") as printed:
+        wait_until(lambda: "trying again" in printed())
+        assert "another upload" in once(spool, daemon.url, code=1)
+        daemon.start()
+        wait_until(lambda: listed(daemon))
+    for left in (40, 20):
+        with following(spool, daemon.url, "--remove"):
+            wait_until(lambda left=left: len(images(spool)) <= left)
+    once(spool, daemon.url, "--remove")
+    assert images(spool) == [] and names(daemon, status="done") == [f"{n:02}" for n in range(24)]
+
+
+def test_tokens_tls_and_a_stored_camera(start_daemon, spool, tmp_path):
+    cert, key = certificate(tmp_path, "daemon")
+    daemon = start_daemon("--tls-cert", cert, "--tls-key", key)
+    daemon.http.verify = str(cert)
+    assert daemon.put("/v1/cameras/front", files={"calib": CALIB}).ok
+    token = daemon.make_token("car-7", "upload")
+    put(spool, "a")
+    assert "certificate" in once(spool, daemon.url, code=1)
+    flags = ("--ca-file", cert, "--camera", "front")
+    assert "--token-file" in once(spool, daemon.url, *flags, code=1)
+    (tmp_path / "token").write_text(f"\ufeff{token} \r\n")
+    printed = once(spool, daemon.url, *flags, "--token-file", tmp_path / "token")
+    put(spool, "b")
+    printed += once(spool, daemon.url, *flags, env={"STEREOMRF_TOKEN": token})
+    jobs = listed(daemon, token)
+    assert [(job["vehicle"], job["options"]["camera"]) for job in jobs] == [("car-7", "front")] * 2
+    assert token not in printed
+
+
+def test_mistakes_are_named(daemon, spool, tmp_path):
+    put(spool, "a")
+    assert "No such file" in once(tmp_path / "missing", daemon.url, code=1)
+    assert "left/" in once(spool / "left", daemon.url, code=1)
+    assert "JSON object" in once(spool, daemon.url, "--metadata", "[]", code=1)
+    assert "not an upload journal" in once(
+        spool, daemon.url, "--journal", spool / "calib.txt", code=1
+    )
+    (spool / ".stereomrf-upload").write_text("stereomrf-upload 2\n")
+    assert "format 2" in once(spool, daemon.url, code=1)

@@ -1,0 +1,178 @@
+"""Jobs as a client sees them, and the sites that run them: one daemon, or a cluster on loopback."""
+
+import contextlib
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from support.daemon import PATIENCE_S, Daemon, wait_until
+from support.tools import program, run
+
+Job = dict[str, Any]
+Files = dict[str, bytes]
+
+
+def submit(
+    daemon: Daemon, files: Files, key: str | None = None, token: str | None = None, **query: Any
+) -> Job:
+    headers = {"Idempotency-Key": key} if key else {}
+    reply = daemon.post("/v1/jobs", files=files, params=query, headers=headers, token=token)
+    assert reply.status_code == 202, reply.text
+    return dict(reply.json())
+
+
+def show(daemon: Daemon, job: Job, token: str | None = None, **query: Any) -> Job:
+    reply = daemon.get(f"/v1/jobs/{job['id']}", params=query, token=token)
+    assert reply.status_code == 200, reply.text
+    return dict(reply.json())
+
+
+def finished(daemon: Daemon, job: Job, status: str = "done", token: str | None = None) -> Job:
+    """Waits for the job, which must end with this status."""
+    job = show(daemon, job, token, wait=PATIENCE_S - 10)
+    assert job["status"] == status, job
+    return job
+
+
+def listed(daemon: Daemon, token: str | None = None, **query: Any) -> list[Job]:
+    """The jobs of every page."""
+    jobs: list[Job] = []
+    while True:
+        reply = daemon.get("/v1/jobs", params=query, token=token)
+        assert reply.status_code == 200, reply.text
+        page = reply.json()
+        jobs += page["jobs"]
+        if not page["next_cursor"]:
+            return jobs
+        query["cursor"] = page["next_cursor"]
+
+
+def untimed(reply: Any) -> dict[str, Any]:
+    """A result without the one member that differs from run to run."""
+    assert reply.status_code == 200, reply.text
+    return {name: value for name, value in reply.json().items() if name != "timings_ms"}
+
+
+def stored_files(daemon: Daemon) -> list[str]:
+    return sorted(path.name for path in daemon.data_dir.glob("jobs/frames/*/*"))
+
+
+def certificate(folder: Path, name: str, subject: str = "IP:127.0.0.1") -> tuple[Path, Path]:
+    """A self-signed certificate and its key."""
+    cert, key = folder / f"{name}.pem", folder / f"{name}.key"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
+    run(
+        *command.split(),
+        f"/CN={name}",
+        "-addext",
+        f"subjectAltName={subject}",
+        "-out",
+        cert,
+        "-keyout",
+        key,
+    )
+    return cert, key
+
+
+class Broker:
+    """nats-server on a free loopback port, which a restart keeps."""
+
+    def __init__(self, folder: Path, *flags: object, config: str = "") -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "nats.conf").write_text(config)
+        self.folder = folder
+        self.flags = [str(flag) for flag in flags]
+        self.port = -1
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> "Broker":
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    @property
+    def url(self) -> str:
+        return f"nats://127.0.0.1:{self.port}"
+
+    @property
+    def pid(self) -> int:
+        assert self.process
+        return self.process.pid
+
+    def start(self) -> "Broker":
+        log = self.folder / "nats.log"
+        command = [program("nats-server"), "-c", str(self.folder / "nats.conf"), "-js"]
+        command += ["-sd", str(self.folder), "-a", "127.0.0.1", "-p", str(self.port), *self.flags]
+        with log.open("wb") as output:
+            process = self.process = subprocess.Popen(command, stdout=output, stderr=output)
+        wait_until(lambda: "Server is ready" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        self.port = int(re.findall(r"client connections on [\d.]+:(\d+)", log.read_text())[0])
+        return self
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+
+class Site:
+    """With no workers, a daemon on its own; else a broker, a gateway and that many workers."""
+
+    def __init__(
+        self, folder: Path, *flags: object, workers: int = 0, broker: Broker | None = None
+    ) -> None:
+        self.folder = folder
+        self.flags = flags
+        self.worker_count = workers
+        self.broker = broker or Broker(folder / "nats")
+        self.workers: list[Daemon] = []
+        self.stack = contextlib.ExitStack()
+
+    def __enter__(self) -> "Site":
+        with contextlib.ExitStack() as self.stack:
+            if self.worker_count:
+                self.stack.enter_context(self.broker)
+                self.daemon = self.add("gateway", *self.flags)
+                self.workers = [self.add("worker", *self.flags) for _ in range(self.worker_count)]
+            else:
+                self.daemon = self.stack.enter_context(Daemon(self.folder / "daemon", *self.flags))
+            stack = self.stack.pop_all()
+        self.stack = stack
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stack.close()
+
+    def add(self, role: str, *flags: object) -> Daemon:
+        folder = self.folder / f"{role}-{len(list(self.folder.iterdir()))}"
+        daemon = Daemon(folder, "--role", role, "--nats-url", self.broker.url, *flags)
+        return self.stack.enter_context(daemon)
+
+    @property
+    def computer(self) -> Daemon:
+        """The process that runs the jobs, where there is just one."""
+        return self.workers[0] if self.workers else self.daemon
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Meanwhile jobs are accepted and none is run."""
+        if self.workers:
+            for worker in self.workers:
+                worker.stop()
+            yield
+            for worker in self.workers:
+                worker.start()
+            return
+        # A daemon on its own holds its jobs as a gateway that no worker serves.
+        flags = self.daemon.flags
+        with self.broker:
+            self.daemon.flags = [*flags, "--role", "gateway", "--nats-url", self.broker.url]
+            self.daemon.restart()
+            yield
+            self.daemon.flags = flags
+            self.daemon.restart()
