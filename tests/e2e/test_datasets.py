@@ -132,6 +132,7 @@ FAULTS = [
     ({"labels/a.png": encode(TRUTH, ".jpg")}, "labels/a.png"),
     ({"labels/a.png": IDS[TRUTH]}, "labels/a.png holds 26, which is not the index"),
     ({"labels/a.png": np.full_like(TRUTH, 255)}, "no pixel of its label images is in any class"),
+    ({"labels/a.png": np.zeros((64, 96, 3), np.uint8)}, "no pixel of its label images is in any"),
     ({"labels/a.png": None}, "has no frame with labels"),
     ({"labels/a.png": palette(TRUTH, [COLOURS[5], (1, 2, 3)])}, "labels/a.png: its palette"),
     ({"disparity/a.png": DISPARITY[:60]}, "disparity/a.png is 96x60"),

@@ -14,7 +14,7 @@ typedef enum {
 
 /* What the pixels of a palette or RGB picture have in common. */
 typedef struct {
-    bool all_grey, all_colours_listed, any_colour_listed;
+    bool all_black, all_grey, all_colours_listed, any_colour_listed;
     uint32_t conflict; /* a listed colour whose palette index stands for something else */
 } survey_t;
 
@@ -35,7 +35,8 @@ static uint32_t source_at(const smrf_label_image_t *image, reading_t reading, in
 
 static survey_t survey_colours(const smrf_label_image_t *image, const smrf_class_map_t *map)
 {
-    survey_t survey = {.all_grey = true, .all_colours_listed = true, .conflict = NO_SOURCE};
+    survey_t survey = {
+        .all_black = true, .all_grey = true, .all_colours_listed = true, .conflict = NO_SOURCE};
     uint32_t last = NO_SOURCE;
     for (int y = 0; y < image->colours.height; y++)
         for (int x = 0; x < image->colours.width; x++) {
@@ -44,6 +45,7 @@ static survey_t survey_colours(const smrf_label_image_t *image, const smrf_class
                 continue;
             last = colour;
             const uint8_t label = smrf_class_map_lookup(map, colour);
+            survey.all_black &= colour == BLACK;
             survey.all_grey &= (colour & 0xffffff) == (colour & 0xff) * 0x010101;
             survey.all_colours_listed &= label != SMRF_NO_LABEL || means_unlabelled(colour);
             survey.any_colour_listed |= label != SMRF_NO_LABEL;
@@ -62,7 +64,9 @@ static smrf_status_t choose_reading(reading_t *reading, smrf_error_t *error,
     if (!image->colours.data)
         return SMRF_OK;
     const survey_t survey = survey_colours(image, map);
-    if (survey.all_grey && !(survey.all_colours_listed && survey.any_colour_listed))
+    /* A picture that nobody has painted yet must not be taken for class 0 all over. */
+    const bool painted_in_greys = survey.all_colours_listed && survey.any_colour_listed;
+    if (survey.all_grey && !survey.all_black && !painted_in_greys)
         *reading = BY_GREY_LEVEL;
     else if (survey.all_colours_listed || !image->ids.data)
         *reading = BY_COLOUR;
