@@ -47,16 +47,23 @@ static int find_white(const smrf_raster_t *raster)
 {
     if (raster->max_value != UINT16_MAX)
         return raster->max_value;
+    /* A pixel at a time, as a word whose bytes past the colours are masked off at the end. */
     const ptrdiff_t step = 2 * (ptrdiff_t)raster->channels;
-    int used = 0, unlike = 0;
-    for (int y = 0; y < raster->height; y++)
-        for (int c = 0; c < colour_count(raster); c++) {
-            const uint8_t *sample = SMRF_ROW(*raster, y) + 2 * (ptrdiff_t)c;
-            for (int x = 0; x < raster->width; x++, sample += step) {
-                used |= sample[0] << 8 | sample[1];
-                unlike |= sample[0] ^ sample[1];
-            }
+    uint64_t all = 0, differences = 0;
+    for (int y = 0; y < raster->height; y++) {
+        const uint8_t *pixel = SMRF_ROW(*raster, y);
+        for (int x = 0; x < raster->width; x++, pixel += step) {
+            uint64_t word = 0;
+            memcpy(&word, pixel, sizeof word);
+            all |= word;
+            differences |= word ^ word >> 8;
         }
+    }
+    int used = 0, unlike = 0;
+    for (int c = 0; c < colour_count(raster); c++) {
+        used |= __builtin_bswap16((uint16_t)(all >> 16 * c));
+        unlike |= (uint8_t)(differences >> 16 * c);
+    }
     if (used && (!unlike || !(used & 255) || (!(used & 15) && used > 4095)))
         return UINT16_MAX;
     int white = 255;
@@ -65,24 +72,28 @@ static int find_white(const smrf_raster_t *raster)
     return white;
 }
 
-static void convert_channel(uint8_t *restrict to, const smrf_raster_t *raster, int y, int channel,
-                            const uint8_t *levels)
+/* Inlined for each count of colours. to may lie on the row, if it starts no later. */
+static inline __attribute__((always_inline)) void
+convert_row(uint8_t *to, const smrf_raster_t *raster, int y, int colours, const uint8_t *levels)
 {
-    const int width = raster->width, to_step = colour_count(raster);
-    const int step = raster->channels * raster->sample_bytes;
-    const uint8_t *row = SMRF_ROW(*raster, y),
-                  *from = row + (ptrdiff_t)channel * raster->sample_bytes;
+    const int width = raster->width, step = raster->channels * raster->sample_bytes;
+    const uint8_t *from = SMRF_ROW(*raster, y);
     if (raster->has_palette)
-        for (int x = 0; x < width; x++, to += to_step)
-            *to = raster->palette[row[x]][channel];
+        for (int x = 0; x < width; x++, to += 3)
+            memcpy(to, raster->palette[from[x]], 3);
     else if (raster->sample_bytes == 2)
-        for (int x = 0; x < width; x++, to += to_step, from += step)
-            *to = levels[from[0] << 8 | from[1]];
+        for (int x = 0; x < width; x++, from += step)
+#pragma GCC unroll 3
+            for (ptrdiff_t c = 0; c < colours; c++)
+                *to++ = levels[from[2 * c] << 8 | from[2 * c + 1]];
     else
-        for (int x = 0; x < width; x++, to += to_step, from += step)
-            *to = levels[*from];
+        for (int x = 0; x < width; x++, from += step)
+#pragma GCC unroll 3
+            for (int c = 0; c < colours; c++)
+                *to++ = levels[from[c]];
 }
 
+/* The photograph takes the place of the raster's samples, unless those are indices. */
 static bool make_photo(smrf_image_t *image, smrf_arena_t *arena, const smrf_raster_t *raster,
                        int white)
 {
@@ -92,7 +103,8 @@ static bool make_photo(smrf_image_t *image, smrf_arena_t *arena, const smrf_rast
         return true;
 
     image->stride = (ptrdiff_t)image->width * channels;
-    image->data = SMRF_NEW(arena, uint8_t, image->stride * image->height);
+    if (raster->has_palette)
+        image->data = SMRF_NEW(arena, uint8_t, image->stride * image->height);
     const int level_count = 1 << 8 * raster->sample_bytes;
     uint8_t *levels = SMRF_NEW(arena, uint8_t, level_count);
     if (!image->data || !levels)
@@ -101,8 +113,10 @@ static bool make_photo(smrf_image_t *image, smrf_arena_t *arena, const smrf_rast
         levels[value] = (uint8_t)smrf_min(
             white > 255 ? value * 256 / (white + 1) : (value * 255 + white / 2) / white, 255);
     for (int y = 0; y < image->height; y++)
-        for (int c = 0; c < channels; c++)
-            convert_channel(SMRF_ROW(*image, y) + c, raster, y, c, levels);
+        if (channels == 3)
+            convert_row(SMRF_ROW(*image, y), raster, y, 3, levels);
+        else
+            convert_row(SMRF_ROW(*image, y), raster, y, 1, levels);
     return true;
 }
 

@@ -146,6 +146,28 @@ static bool unfilter(const smrf_raster_t *raster, smrf_arena_t *arena)
     return true;
 }
 
+/* NULL to give up. */
+static uint8_t *inflate_rows(smrf_arena_t *arena, size_t size, smrf_bytes_t file)
+{
+    smrf_buffer_t joined = {0};
+    if (smrf_buffer_reserve(&joined, file.size))
+        joined.size = join_pixel_chunks(joined.data, smrf_bytes_after(file, 8));
+    uint8_t *rows = joined.size ? SMRF_NEW(arena, uint8_t, size) : NULL;
+    struct inflate_state *state = rows ? SMRF_NEW(arena, struct inflate_state, 1) : NULL;
+    if (state) {
+        isal_inflate_init(state);
+        state->crc_flag = ISAL_ZLIB;
+        state->next_in = joined.data;
+        state->avail_in = (uint32_t)joined.size;
+        state->next_out = rows;
+        state->avail_out = (uint32_t)size;
+    }
+    const bool whole =
+        state && isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->avail_out == 0;
+    smrf_buffer_release(&joined);
+    return whole ? rows : NULL;
+}
+
 bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_t file)
 {
     static const int channels_of_type[] = {1, 0, 3, 0, 2, 0, 4};
@@ -164,21 +186,7 @@ bool smrf_png_read_plain(smrf_raster_t *raster, smrf_arena_t *arena, smrf_bytes_
     raster->stride = 1 + (ptrdiff_t)raster->width * raster->channels * raster->sample_bytes;
     const size_t size = (size_t)(raster->stride * raster->height);
 
-    uint8_t *joined = SMRF_NEW(arena, uint8_t, file.size);
-    const size_t joined_size = joined ? join_pixel_chunks(joined, smrf_bytes_after(file, 8)) : 0;
-    if (!joined_size)
-        return false;
-    uint8_t *rows = SMRF_NEW(arena, uint8_t, size);
-    struct inflate_state *state = SMRF_NEW(arena, struct inflate_state, 1);
-    if (arena->failed)
-        return false;
-    isal_inflate_init(state);
-    state->crc_flag = ISAL_ZLIB;
-    state->next_in = joined;
-    state->avail_in = (uint32_t)joined_size;
-    state->next_out = rows;
-    state->avail_out = (uint32_t)size;
-    raster->data = rows + 1; /* a row starts with its filter's number */
-    return isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->avail_out == 0 &&
-           unfilter(raster, arena);
+    uint8_t *rows = inflate_rows(arena, size, file);
+    raster->data = rows ? rows + 1 : NULL; /* a row starts with its filter's number */
+    return rows && unfilter(raster, arena);
 }

@@ -6,6 +6,8 @@
 #include "core/base/arena.h"
 #include "core/base/numbers.h"
 
+#include <string.h>
+
 #define CHANNELS 4
 #define LONGEST_RUN 65536
 
@@ -36,6 +38,18 @@ static void put_run(packer_t *packer, bool set, int pixels)
     }
 }
 
+/* Where the run from x on, of this label or of the others, ends. */
+static int find_end(const uint8_t *row, int x, int width, int label, bool set)
+{
+    if (!set) {
+        const uint8_t *found = memchr(row + x, label, (size_t)(width - x));
+        return found ? (int)(found - row) : width;
+    }
+    while (x < width && row[x] == label)
+        x++;
+    return x;
+}
+
 int smrf_brush_write(smrf_buffer_t *out, smrf_map_u8_t labels, int label)
 {
     packer_t packer = {.out = out};
@@ -48,13 +62,16 @@ int smrf_brush_write(smrf_buffer_t *out, smrf_map_u8_t labels, int label)
     int length = 0, area = 0;
     for (int y = 0; y < labels.height; y++) {
         const uint8_t *row = SMRF_ROW(labels, y);
-        for (int x = 0; x < labels.width; x++, length++) {
-            if ((row[x] == label) != set) {
+        for (int x = 0; x < labels.width;) {
+            const int end = find_end(row, x, labels.width, label, set);
+            length += end - x;
+            area += set ? end - x : 0;
+            x = end;
+            if (x < labels.width) {
                 put_run(&packer, set, length);
                 set = !set;
                 length = 0;
             }
-            area += set;
         }
     }
     put_run(&packer, set, length);
