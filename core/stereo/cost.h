@@ -1,4 +1,4 @@
-/* The matching cost, for sgm_kernel.c.
+/* The matching cost, for rows_kernel.c.
  *
  * A pixel is described by its horizontal Sobel response, clamped, and by a sparse census: one bit
  * for each of its chosen neighbours that is darker. Neither changes with exposure. Two pixels cost
@@ -73,14 +73,15 @@ static inline void pad_rows(uint8_t *padded, const smrf_map_u8_t *grey, int firs
     }
 }
 
-/* Describes the band of cell rows from first_row on, as COLUMN_BYTES for each column of pixels. */
+/* Describes the band of cell rows from first_row on, as COLUMN_BYTES for each column of pixels from
+ * first_x to end_x - 1. */
 static inline void describe_band(uint8_t *columns, uint8_t *padded, const smrf_map_u8_t *grey,
-                                 int first_row)
+                                 int first_row, int first_x, int end_x)
 {
     const ptrdiff_t stride = padded_stride(grey->width);
     for (int lane = 0; lane < VEC_BYTES; lane += VEC_TURNED_ROWS) {
         pad_rows(padded, grey, 2 * (first_row + lane) - REACH);
-        for (ptrdiff_t x = 0; x < smrf_round_up(grey->width, 2); x += VEC_BYTES) {
+        for (ptrdiff_t x = first_x - first_x % VEC_BYTES; x < end_x; x += VEC_BYTES) {
             uint8_t planes[2 * PIXEL_BYTES][VEC_TURNED_ROWS][VEC_BYTES];
             for (int row = 0; row < VEC_TURNED_ROWS; row++)
                 for (ptrdiff_t lower = 0; lower < 2; lower++) {

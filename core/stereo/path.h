@@ -1,11 +1,12 @@
-/* The step of a semi-global path, for sgm_kernel.c: one path a lane, one disparity a call. */
+/* The step of a semi-global path, for the matcher's kernels: one path a lane, one disparity a call.
+ */
 #ifndef SMRF_STEREO_PATH_H
 #define SMRF_STEREO_PATH_H
 
 #include "core/base/arena.h"
 #include "core/simd/vec.h"
 #include "core/stereo/penalties.h"
-#include "core/stereo/sgm.h"
+#include "core/stereo/sgm_kernel.h"
 
 typedef struct {
     vec_u8_t lowest, lower, here; /* L(q, d - 2), L(q, d - 1) and L(q, d) */
@@ -21,10 +22,27 @@ VEC_INLINE void line_close(uint8_t *line, int disparities)
     memset(line + (ptrdiff_t)disparities * VEC_BYTES, 255, sizeof(vec_u8_t[2]));
 }
 
+/* Then come two notes, for a path that is picked up again: the line's least, and P2 onwards. */
+VEC_INLINE void line_note(uint8_t *line, int disparities, vec_u8_t least, vec_u8_t jump)
+{
+    vec_store_u8(line + (ptrdiff_t)(disparities + 2) * VEC_BYTES, least);
+    vec_store_u8(line + (ptrdiff_t)(disparities + 3) * VEC_BYTES, jump);
+}
+
+VEC_INLINE vec_u8_t line_least(const uint8_t *line, int disparities)
+{
+    return vec_load_u8(line + (ptrdiff_t)(disparities + 2) * VEC_BYTES);
+}
+
+VEC_INLINE vec_u8_t line_jump(const uint8_t *line, int disparities)
+{
+    return vec_load_u8(line + (ptrdiff_t)(disparities + 3) * VEC_BYTES);
+}
+
 /* Starts a path from a line that favours no disparity. */
 VEC_INLINE path_t path_open(uint8_t *line, int disparities, int rise, int fall)
 {
-    memset(line, 0, (size_t)disparities * VEC_BYTES);
+    memset(line, 0, (size_t)(disparities + SMRF_LINE_EXTRAS) * VEC_BYTES);
     line_close(line, disparities);
     return (path_t){.rise = vec_splat_u8((uint8_t)rise), .fall = vec_splat_u8((uint8_t)fall)};
 }

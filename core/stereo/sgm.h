@@ -3,11 +3,13 @@
 
 #include "core/base/context.h"
 
+/* Fewer threads work where their own memory would come to more than this. */
+#define SMRF_SGM_THREAD_BYTES ((size_t)48 << 20)
+
 /* All borrowed; the maps are arena maps. */
 typedef struct {
-    const smrf_map_u8_t *grey; /* left and right, by pixel */
-    const smrf_map_u8_t
-        *guide; /* the left image by cell: disparity jumps more easily at its edges */
+    const smrf_map_u8_t *grey;  /* left and right, by pixel */
+    const smrf_map_u8_t *guide; /* the left by cell: disparity jumps more easily at its edges */
     int guide_channels;
     int disparities;           /* 0 to disparities - 1 are tried */
     size_t volume_bytes;       /* a pair whose costs take more is matched in strips */
@@ -23,5 +25,8 @@ typedef struct {
 
 /* The scratch arena owns the winners. False when memory runs out, or on cancellation. */
 bool smrf_sgm(smrf_winners_t *winners, smrf_context_t *context, const smrf_sgm_input_t *input);
+
+/* The most memory that it takes, for a guide of this size. */
+size_t smrf_sgm_bytes(int width, int height, int disparities, size_t volume_bytes);
 
 #endif

@@ -1,4 +1,4 @@
-/* Choosing each cell's disparity from its sums, for sgm_kernel.c: one cell a lane. */
+/* Choosing each cell's disparity from its sums, for columns_kernel.c: one cell a lane. */
 #ifndef SMRF_STEREO_WINNERS_H
 #define SMRF_STEREO_WINNERS_H
 
