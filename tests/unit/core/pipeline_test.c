@@ -155,6 +155,56 @@ TEST(flat_frames_are_finite_and_unsure)
     smrf_context_destroy(context);
 }
 
+TEST(a_blank_gap_between_textures_is_unsure)
+{
+    enum {
+        WIDTH = 200,
+        HEIGHT = 40,
+        SHIFT = 9,
+        STRIDE = WIDTH + SHIFT,
+    };
+    static uint8_t scene[STRIDE * HEIGHT];
+    smrf_random_t random = {3};
+    for (int i = 0; i < STRIDE * HEIGHT; i++)
+        scene[i] = i % STRIDE / 40 == 2 ? 255 : (uint8_t)smrf_random_next(&random);
+    const smrf_input_t input = {.left = {scene, WIDTH, HEIGHT, 1, STRIDE},
+                                .right = {scene + SHIFT, WIDTH, HEIGHT, 1, STRIDE}};
+    smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
+    const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
+    for (int y = 0; y < HEIGHT; y++) {
+        CHECK_NEAR(SMRF_ROW(result.disparity, y)[100], SHIFT, 0.5);
+        CHECK_EQUAL(SMRF_ROW(result.confidence, y)[100], 0);
+        CHECK(SMRF_ROW(result.confidence, y)[50] > 200);
+    }
+    smrf_context_destroy(context);
+}
+
+TEST(a_steep_floor_is_followed)
+{
+    enum {
+        WIDTH = 240,
+        HEIGHT = 64,
+    };
+    static uint8_t left[HEIGHT][WIDTH], right[HEIGHT][WIDTH];
+    smrf_random_t random = {5};
+    for (int y = 0; y < HEIGHT; y++) {
+        for (int x = 0, value = 128; x < WIDTH; x++)
+            left[y][x] = (uint8_t)(value = (value + (int)smrf_random_below(&random, 256)) / 2);
+        for (int x = 0; x < WIDTH; x++)
+            right[y][x] = left[y][(x + 2 + 3 * y / 4) % WIDTH];
+    }
+    const smrf_input_t input = {.left = {left[0], WIDTH, HEIGHT, 1, WIDTH},
+                                .right = {right[0], WIDTH, HEIGHT, 1, WIDTH}};
+    smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
+    const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
+    int wrong = 0;
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 100; x < 200; x++)
+            wrong += fabsf(SMRF_ROW(result.disparity, y)[x] - (1.625f + 0.75f * (float)y)) > 1;
+    CHECK_NEAR(wrong / (100.0 * HEIGHT), 0, 0.025);
+    smrf_context_destroy(context);
+}
+
 TEST(a_short_range_is_kept_to_and_warned_of)
 {
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
