@@ -4,6 +4,7 @@
 #   BUILD=dir     where everything is written
 #   SANITIZE=list a -fsanitize= list, such as address,undefined
 #   WERROR=1      warnings are errors
+#   TIERS=avx2    for tests: one instruction set, which is then used whatever the processor has
 #   EMULATE_AVX512=1  for tests: the AVX-512 kernels run, slowly, on AVX2
 
 BUILD ?= build
@@ -47,6 +48,7 @@ TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -Wno-psabi
 CPPFLAGS += -DSMRF_EMULATE_AVX512
 endif
 KERNEL_FLAGS ?= -O3
+SOURCE_FLAGS += $(if $(word 2,$(TIERS)),,-DSMRF_ONLY_TIER=$(TIERS))
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_kernel.c,$(1))) \
