@@ -69,8 +69,9 @@ all: $(BUILD)/stereomrfd $(BUILD)/stereomrf
 $(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(PROTO) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS)
 
+# Whole archives, so that a name which two files define is an error and not a silent choice.
 $(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(SERVER) $(PROTO) $(CORE)
-	$(LINK) -o $@ $^ $(LIBS)
+	$(LINK) -o $@ -Wl,--gc-sections,--whole-archive $^ -Wl,--no-whole-archive $(LIBS)
 
 $(BUILD)/%.a:
 	@mkdir -p $(@D) && rm -f $@

@@ -11,7 +11,7 @@
 int smrf_disparity_scale(const smrf_encoding_t *encoding)
 {
     const smrf_map_f32_t *disparity = &encoding->result->disparity;
-    const smrf_row_kernels_t *kernels = smrf_row_kernels(encoding->workspace->context->isa);
+    const smrf_png_kernels_t *kernels = smrf_png_kernels(encoding->workspace->context->isa);
     float largest = 0;
     for (int y = 0; y < disparity->height; y++)
         largest = smrf_maxf(largest, kernels->largest(SMRF_ROW(*disparity, y), disparity->width));
@@ -42,7 +42,7 @@ static void find_depths(float *restrict depths, const smrf_encoding_t *encoding,
 {
     const smrf_result_t *result = encoding->result;
     const smrf_camera_t *camera = &result->camera;
-    smrf_row_kernels(encoding->workspace->context->isa)
+    smrf_png_kernels(encoding->workspace->context->isa)
         ->invert(depths, SMRF_ROW(result->disparity, y), result->width,
                  (float)(camera->fx * camera->baseline_m), (float)camera->doffs, FARTHEST_M);
 }

@@ -60,5 +60,5 @@ static void invert(float *restrict to, const float *restrict from, int count, fl
     }
 }
 
-const smrf_row_kernels_t SMRF_TIER(smrf_row_kernels) = {swap,  quantise, subtract,
+const smrf_png_kernels_t SMRF_TIER(smrf_png_kernels) = {swap,  quantise, subtract,
                                                         blend, largest,  invert};

@@ -16,8 +16,8 @@ typedef struct {
     /* product / (from + offset); 0 where from is 0, or that is not between 0 and most. */
     void (*invert)(float *to, const float *from, int count, float product, float offset,
                    float most);
-} smrf_row_kernels_t;
+} smrf_png_kernels_t;
 
-SMRF_DECLARE_KERNELS(smrf_row_kernels_t, smrf_row_kernels);
+SMRF_DECLARE_KERNELS(smrf_png_kernels_t, smrf_png_kernels);
 
 #endif

@@ -145,7 +145,7 @@ static void join_bands(smrf_buffer_t *out, const png_job_t *job)
 
 void smrf_png_write(smrf_buffer_t *out, const smrf_context_t *context, smrf_rows_t rows)
 {
-    rows.kernels = smrf_row_kernels(context ? context->isa : smrf_isa_choose(SMRF_ISA_BEST));
+    rows.kernels = smrf_png_kernels(context ? context->isa : smrf_isa_choose(SMRF_ISA_BEST));
     png_job_t job = {.rows = rows, .row_bytes = rows.width * rows.channels * rows.bits / 8};
     job.band_rows = smrf_max(BAND_BYTES / (job.row_bytes + 1), LEAST_BAND_ROWS);
     job.band_count = smrf_div_up(rows.height, job.band_rows);

@@ -18,7 +18,7 @@ struct smrf_rows {
     smrf_row_fn *fetch;
     const void *source; /* borrowed, for fetch */
     float scale;
-    const smrf_row_kernels_t *kernels; /* the writer sets them */
+    const smrf_png_kernels_t *kernels; /* the writer sets them */
 };
 
 smrf_rows_t smrf_rows_of_image(const smrf_image_t *image);
