@@ -14,6 +14,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import cvat_sdk.auto_annotation as cvataa
 import numpy as np
@@ -70,7 +71,7 @@ class StereoFunction:
             raise ValueError("give both left and right, as two different words")
         self._root = Path(root).absolute()
         self._words = {left: right} if left else RIGHT_WORDS
-        self._options = options
+        self._options: dict[str, Any] = options
         self._client = stereomrf.Client(url, token=os.environ.get("STEREOMRF_TOKEN"))
         self._classes = self._find_classes(options.get("model"))
         labels = [cvataa.label_spec(name, index) for index, name in enumerate(self._classes)]

@@ -95,8 +95,9 @@ smrf_drift_t smrf_drift_fit(const smrf_ties_t *ties, int width, int height)
     double plane[3] = {smrf_median(drops, count), 0, 0}, weight = 0;
     for (int i = 0; i < count; i++)
         drops[i] = fabs(drops[i] - plane[0]);
-    for (double cutoff = 4 * smrf_median(drops, count); cutoff > cutoffs[0]; cutoff /= 2)
-        refit(plane, samples, count, cutoff);
+    const double widest = 4 * smrf_median(drops, count);
+    for (int round = 0; ldexp(widest, -round) > cutoffs[0]; round++)
+        refit(plane, samples, count, ldexp(widest, -round));
     for (size_t round = 0; round < sizeof cutoffs / sizeof *cutoffs; round++)
         weight = refit(plane, samples, count, cutoffs[round]);
 

@@ -314,7 +314,7 @@ static bool is_yaml(const char *text)
     for (const char *line = text; *line; line = next_line(line)) {
         const char *colon = line + strcspn(line, ":#\n");
         if (strncasecmp(line, "%YAML", 5) == 0 ||
-            (*colon == ':' && memchr("[{!\n", colon[1 + strspn(colon + 1, " ")], 4)))
+            (*colon == ':' && strspn(colon + 1 + strspn(colon + 1, " "), "[{!\n") > 0))
             return true;
     }
     return false;

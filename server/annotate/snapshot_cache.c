@@ -46,11 +46,15 @@ static void drop_reference(smrf_cached_frame_t *frame)
     free(frame);
 }
 
-static void evict(cache_t *cache, smrf_cached_frame_t *frame)
+static void make_room(cache_t *cache, size_t bytes)
 {
-    TAILQ_REMOVE(&cache->frames, frame, link);
-    cache->bytes -= bytes_of(frame);
-    drop_reference(frame);
+    for (smrf_cached_frame_t *frame = TAILQ_FIRST(&cache->frames), *next;
+         frame && cache->bytes + bytes > cache->max_bytes; frame = next) {
+        next = TAILQ_NEXT(frame, link);
+        TAILQ_REMOVE(&cache->frames, frame, link);
+        cache->bytes -= bytes_of(frame);
+        drop_reference(frame);
+    }
 }
 
 static smrf_cached_frame_t *lookup(const cache_t *cache, const char *key)
@@ -93,8 +97,7 @@ static void insert(cache_t *cache, smrf_cached_frame_t *frame)
         return;
     pthread_mutex_lock(&cache->lock);
     if (!lookup(cache, frame->key)) {
-        while (cache->bytes + bytes_of(frame) > cache->max_bytes)
-            evict(cache, TAILQ_FIRST(&cache->frames));
+        make_room(cache, bytes_of(frame));
         TAILQ_INSERT_TAIL(&cache->frames, frame, link);
         cache->bytes += bytes_of(frame);
         frame->references++;
@@ -171,10 +174,7 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
 static void stop(void *state)
 {
     cache_t *cache = state;
-    for (smrf_cached_frame_t *frame = TAILQ_FIRST(&cache->frames), *next; frame; frame = next) {
-        next = TAILQ_NEXT(frame, link);
-        drop_reference(frame);
-    }
+    make_room(cache, cache->max_bytes);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
 }

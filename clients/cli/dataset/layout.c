@@ -6,6 +6,7 @@
 #include "core/base/numbers.h"
 #include "proto/file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fts.h>
 #include <stdio.h>
@@ -215,6 +216,7 @@ static smrf_status_t walk(smrf_buffer_t *found, search_t *search, char *folder, 
 
 static smrf_status_t make_index(search_t *search, int kind)
 {
+    assert(search->layout);
     const char *top = find_place(search, search->root, &search->layout->places[kind]);
     if (!top)
         return SMRF_OK;
