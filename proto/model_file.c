@@ -3,8 +3,8 @@
 #include "proto/file.h"
 
 #include <jansson.h>
-#include <math.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -52,6 +52,12 @@ static void transfer_floats(stream_t *stream, float *values, int count, float le
                 "a number is out of range");
 }
 
+static void transfer_flag(stream_t *stream, uint32_t *flag)
+{
+    transfer(stream, flag, sizeof *flag);
+    require(stream, *flag <= 1, "a flag is neither 0 nor 1");
+}
+
 static bool is_name(const char name[SMRF_CLASS_NAME_BYTES])
 {
     if (!name[0] || !memchr(name, 0, SMRF_CLASS_NAME_BYTES))
@@ -87,11 +93,22 @@ static void transfer_learned(stream_t *stream, smrf_model_t *model)
     const smrf_net_shape_t shape = smrf_net_shape(model->class_count);
     smrf_net_t *net = &model->net;
     transfer_floats(stream, model->edges.of, SMRF_CUES, 0);
-    transfer(stream, &net->uses_depth, sizeof net->uses_depth);
-    require(stream, net->uses_depth <= 1, "its depth flag is neither 0 nor 1");
-    transfer_floats(stream, net->scales, shape.unit_count, 0);
+    transfer_flag(stream, &net->uses_depth);
+    transfer_floats(stream, net->scales, SMRF_NET_LAYERS, 0);
     transfer_floats(stream, net->biases, shape.unit_count, -MAX_MAGNITUDE);
     transfer(stream, net->weights, (size_t)shape.weight_count);
+    bool in_range = true;
+    for (int i = 0; i < shape.weight_count; i++)
+        in_range &= abs(net->weights[i]) <= SMRF_NET_MAX_WEIGHT;
+    require(stream, in_range, "a weight is out of range");
+}
+
+static void transfer_pcbp(stream_t *stream, smrf_pcbp_weights_t *pcbp)
+{
+    transfer_floats(stream, pcbp->of, SMRF_PCBP_WEIGHTS, 0);
+    transfer_flag(stream, &pcbp->chooses);
+    if (pcbp->chooses)
+        transfer_floats(stream, pcbp->choice, SMRF_CHOICE_PARAMETERS, -MAX_MAGNITUDE);
 }
 
 static void transfer_model(stream_t *stream, smrf_model_t *model)
@@ -103,7 +120,7 @@ static void transfer_model(stream_t *stream, smrf_model_t *model)
     require(stream,
             smrf_model_holds(model, SMRF_VARIANT_NW_EP) && !(model->variants & ~EVERY_VARIANT),
             "its list of variants is impossible");
-    transfer_floats(stream, model->pcbp.of, SMRF_PCBP_WEIGHTS, 0);
+    transfer_pcbp(stream, &model->pcbp);
     for (int c = 0; !stream->fault && c < model->class_count; c++)
         transfer_class(stream, model, c);
     if (!stream->fault && smrf_model_holds(model, SMRF_VARIANT_LEARNED))

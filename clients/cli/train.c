@@ -25,7 +25,7 @@ enum {
 typedef struct {
     char out[PATH_MAX], classes[PATH_MAX], from[PATH_MAX];
     char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
-    unsigned learn;
+    unsigned learn, pcbp_without;
     int steps, seed, threads, pcbp_pairs;
 } settings_t;
 
@@ -39,20 +39,23 @@ static const smrf_field_t FLAGS[] = {
     {"classes", SMRF_FIELD_TEXT, AT(classes),
      "A class map; by default the folder's own, else the seven street classes",
      .max = PATH_MAX - 1},
-    {"calib", SMRF_FIELD_TEXT, AT(calib[0]), "A calibration file, in place of the folders' own; give the flag twice for two",
+    {"calib", SMRF_FIELD_TEXT, AT(calib[0]),
+     "A calibration file, in place of the folders' own; give the flag twice for two",
      .max = PATH_MAX - 1},
-    {"calib2", SMRF_FIELD_TEXT, AT(calib[1]),
-     .max = PATH_MAX - 1},
+    {"calib2", SMRF_FIELD_TEXT, AT(calib[1]), .max = PATH_MAX - 1},
     {"learn", SMRF_FIELD_SET, AT(learn),
      "What to learn: the paper's mixtures, the net of variant=learned (which brings the mixtures "
      "too), and the weights of stereo=pcbp",
      "gmms,net,pcbp", .choices = PARTS},
-    {"from", SMRF_FIELD_TEXT, AT(from), "A model that gives what --learn leaves out: its PCBP weights, or all but those",
+    {"from", SMRF_FIELD_TEXT, AT(from),
+     "A model that gives what --learn leaves out: its PCBP weights, or all but those",
      .max = PATH_MAX - 1},
-    {"steps", SMRF_FIELD_INT, AT(steps), "Of the net's training; 0 suits them to the data", "0",
+    {"steps", SMRF_FIELD_INT, AT(steps), "Of each net's training; 0 suits them to the data", "0",
      .max = 1e7},
     {"pcbp_pairs", SMRF_FIELD_INT, AT(pcbp_pairs), "The most pairs that PCBP's weights learn from",
-     "16", 1, SMRF_PCBP_MAX_PAIRS, NULL},
+     "64", 1, SMRF_PCBP_MAX_PAIRS, NULL},
+    {"pcbp_without", SMRF_FIELD_SET, AT(pcbp_without), "Parts of stereo=pcbp to leave out",
+     .choices = smrf_pcbp_parts},
     {"seed", SMRF_FIELD_INT, AT(seed), "The same frames and seed give the same model", "1",
      .max = INT_MAX},
     {"threads", SMRF_FIELD_INT, AT(threads), "0 takes every core", "0", .max = 256},
@@ -66,7 +69,6 @@ static const char *const OPTIONS[] = {"stereo", "segmenter",  "fx",    "fy",    
 typedef struct {
     settings_t settings;
     smrf_options_t options;
-    smrf_buffer_t calib[SMRF_CALIB_MAX_FILES];
     smrf_dataset_t dataset;
     smrf_context_t *context;
     smrf_model_t *model;
@@ -185,11 +187,14 @@ static smrf_status_t learn_pcbp(job_t *job, smrf_error_t *error)
         .load = load_pair,
         .progress = show_pcbp_progress,
         .user = job,
+        .without = job->settings.pcbp_without,
+        .steps = job->settings.steps,
         .seed = (uint64_t)job->settings.seed,
     };
     if (count == 0)
         return SMRF_OK;
-    return blame_frame(job, error, smrf_pcbp_learn(&job->model->pcbp, error, job->context, &training));
+    return blame_frame(job, error,
+                       smrf_pcbp_learn(&job->model->pcbp, error, job->context, &training));
 }
 
 /* A mistake in --out should not cost a whole training. */
@@ -211,20 +216,13 @@ static smrf_status_t check_out(smrf_error_t *error, const char *path)
 
 static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folders, int count)
 {
-    smrf_calib_source_t source = smrf_options_calibration(&job->options);
-    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
-        if (!job->settings.calib[i][0])
-            continue;
-        if (smrf_file_read(&job->calib[i], error, job->settings.calib[i], SMRF_CALIB_MAX_BYTES))
-            return error->status;
-        source.files[source.file_count++] =
-            (smrf_calib_file_t){job->calib[i].data, job->calib[i].size};
-    }
+    const smrf_calib_source_t source = smrf_options_calibration(&job->options);
     const smrf_dataset_options_t options = {
         .use = SMRF_DATASET_TRAIN,
         .folders = (const char *const *)folders,
         .folder_count = count,
         .class_map_path = job->settings.classes[0] ? job->settings.classes : NULL,
+        .calib_paths = {job->settings.calib[0], job->settings.calib[1]},
         .calibration = &source,
     };
     if (smrf_dataset_open(&job->dataset, error, &options))
@@ -328,7 +326,5 @@ int smrf_train_main(int argc, char **argv)
     smrf_model_destroy(job.model);
     smrf_context_destroy(job.context);
     smrf_dataset_close(&job.dataset);
-    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++)
-        smrf_buffer_release(&job.calib[i]);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);
 }

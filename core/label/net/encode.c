@@ -1,10 +1,10 @@
 /* The net's input. Tone is stretched between the scene's own black and white, and chroma is
  * measured from its median and in proportion to tone, so that exposure, contrast and a colour cast
  * change the input little. */
-#include "core/base/exp_log.h"
 #include "core/label/net/scene.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define LEAST_RANGE 48 /* of luma: a flatter scene's noise is not stretched further */
 #define MAX_DETAIL 510
@@ -84,7 +84,6 @@ static void encode_rows(void *opaque, int first, int end, int thread)
     for (int y = first; y < end; y++) {
         const uint8_t *upper = SMRF_ROW(scene.luma, 2 * y), *lower = upper + scene.luma.stride;
         const uint8_t *u = SMRF_ROW(scene.chroma[0], y), *v = SMRF_ROW(scene.chroma[1], y);
-        const int32_t *piece_at = scene.piece_at + (ptrdiff_t)y * scene.width;
         const uint8_t elevation =
             smrf_input_byte(1.5f * squash((scene.horizon_y - (float)y) / scene.focal_y, 0.2f));
         uint8_t *restrict pixel = job->input + smrf_grid_at(job->grid, 0, y);
@@ -92,11 +91,13 @@ static void encode_rows(void *opaque, int first, int end, int thread)
             const int a = job->tone[upper[2 * x]], b = job->tone[upper[2 * x + 1]];
             const int c = job->tone[lower[2 * x]], d = job->tone[lower[2 * x + 1]];
             const int tone = (a + b + c + d) >> 2;
-            memcpy(pixel, scene.pieces[piece_at[x]].input, SMRF_IN_CHANNELS);
+            const int dx = b + d - a - c, dy = c + d - a - b, dxy = a + d - b - c;
             pixel[SMRF_IN_TONE] = (uint8_t)(tone >> 1);
-            pixel[SMRF_IN_DETAIL_X] = detail[b + d - a - c];
-            pixel[SMRF_IN_DETAIL_Y] = detail[c + d - a - b];
-            pixel[SMRF_IN_DETAIL_XY] = detail[a + d - b - c];
+            pixel[SMRF_IN_DETAIL_X] = detail[dx];
+            pixel[SMRF_IN_DETAIL_Y] = detail[dy];
+            pixel[SMRF_IN_DETAIL_XY] = detail[dxy];
+            pixel[SMRF_IN_TEXTURE] =
+                (uint8_t)(2 * (detail[(abs(dx) + abs(dy) + abs(dxy)) / 2] - SMRF_NET_ZERO));
             pixel[SMRF_IN_CHROMA_U] = chroma_byte(job, u[x] - job->grey[0], tone);
             pixel[SMRF_IN_CHROMA_V] = chroma_byte(job, v[x] - job->grey[1], tone);
             pixel[SMRF_IN_ELEVATION] = elevation;
@@ -109,8 +110,5 @@ void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *poo
 {
     job_t job = {.input = input, .grid = grid, .scene = scene};
     make_tables(&job);
-    if (pool)
-        smrf_pool_spans(pool, scene->height, 8, encode_rows, &job);
-    else
-        encode_rows(&job, 0, scene->height, 0);
+    smrf_pool_spans(pool, scene->height, 8, encode_rows, &job);
 }

@@ -4,35 +4,36 @@
 
 #include <string.h>
 
-#define BATCH 64
-#define MAX_COLUMN_WIDTH 256
-#define TASK_MULTIPLIES 2000000 /* about 20 microseconds */
+#define BATCH 32
+#define TASK_MULTIPLIES 4000000 /* about 20 microseconds */
 
 typedef struct {
     const smrf_net_kernels_t *kernels;
     const smrf_scene_t *scene;
-    smrf_net_shape_t shape;
-    smrf_filter_t *filters;
-    smrf_grid_t grids[SMRF_NET_TRUNK + 1];
-    uint8_t *values[SMRF_NET_TRUNK + 1];
+    smrf_net_pass_t *pass;
+    smrf_filter_t filters[SMRF_NET_LAYERS];
     smrf_piece_sums_t *sums;
-    float *scores; /* a row a piece, as wide as the last layer */
-    int layer;     /* the one that is running */
+    int layer; /* the one that is running */
 } run_t;
 
-static void prepare_filter(run_t *run, const smrf_net_t *net, int l)
+static smrf_filter_t make_filter(smrf_arena_t *arena, const smrf_net_pass_t *pass,
+                                 const smrf_net_t *net, int l)
 {
-    const smrf_layer_t *layer = &run->shape.layers[l];
-    smrf_filter_t *filter = &run->filters[l];
-    const bool trunk = l < SMRF_NET_TRUNK;
-    filter->outputs = layer->outputs;
-    filter->groups = layer->fan_in / 4;
-    filter->step = trunk ? layer->stride * run->grids[l].channels : layer->inputs;
-    for (int g = 0; g < filter->groups; g++)
-        filter->taps[g] = trunk ? smrf_layer_tap(layer, &run->grids[l], 4 * g) : 4 * g;
-    filter->weights = net->weights + layer->first_weight;
-    filter->scales = net->scales + layer->first_unit;
-    filter->biases = net->biases + layer->first_unit;
+    const smrf_layer_t *layer = &pass->shape.layers[l];
+    int *places = SMRF_NEW(arena, int, layer->fan_in / 4);
+    for (int tap = 0, quad = 0; places && tap < layer->taps; tap++)
+        for (int input = 0; input < layer->inputs; input += 4)
+            places[quad++] = smrf_layer_tap(layer, &pass->grids[layer->from], tap) + input;
+    return (smrf_filter_t){
+        .outputs = layer->outputs,
+        .quads = layer->fan_in / 4,
+        .places = places,
+        .from_step = layer->stride * layer->inputs,
+        .to_step = layer->outputs,
+        .weights = net->weights + layer->first_weight,
+        .scale = net->scales[l],
+        .biases = net->biases + layer->first_unit,
+    };
 }
 
 static void fill_border(uint8_t *values, const smrf_grid_t *grid, int zero)
@@ -45,69 +46,138 @@ static void fill_border(uint8_t *values, const smrf_grid_t *grid, int zero)
     memset(values + from, zero, (size_t)(grid->size - from));
 }
 
+static uint8_t *pixel_of(const smrf_net_pass_t *pass, int grid, int x, int y)
+{
+    return pass->values[grid] + smrf_grid_at(&pass->grids[grid], x, y);
+}
+
 static void trunk_rows(void *job, int first, int end, int thread)
 {
     (void)thread;
     const run_t *run = job;
-    const int l = run->layer, stride = run->shape.layers[l].stride;
-    const smrf_grid_t *from = &run->grids[l], *to = &run->grids[l + 1];
+    const smrf_net_pass_t *pass = run->pass;
+    const int l = run->layer, stride = pass->shape.layers[l].stride;
     for (int y = first; y < end; y++)
-        run->kernels->activate(run->values[l + 1] + smrf_grid_at(to, 0, y),
-                               run->values[l] + smrf_grid_at(from, 0, y * stride), to->width,
-                               &run->filters[l]);
+        run->kernels->activate(pixel_of(pass, l + 1, 0, y), pixel_of(pass, l, 0, y * stride),
+                               pass->grids[l + 1].width, &run->filters[l]);
 }
 
-static void add_pixels(const run_t *run, smrf_piece_sums_t *sums, const int32_t *piece_at, int x,
-                       int y, int count)
-{
-    run->kernels->add_pixels(sums, piece_at, run->values[0] + smrf_grid_at(&run->grids[0], x, y),
-                             run->values[1] + smrf_grid_at(&run->grids[1], x, y), count);
-}
-
-static void make_column(uint8_t *column, const run_t *run, int index)
+static void mean_of_first_layer(uint8_t *restrict to, const run_t *run, int index)
 {
     const smrf_scene_t *scene = run->scene;
     const smrf_piece_t *piece = &scene->pieces[index];
-    if (piece->count == 0)
-        add_pixels(run, run->sums, &index, smrf_clamp((int)(piece->x + 0.5f), 0, scene->width - 1),
-                   smrf_clamp((int)(piece->y + 0.5f), 0, scene->height - 1), 1);
-    run->kernels->mean(column, &run->sums[index], smrf_max(piece->count, 1));
-    column += SMRF_IN_CHANNELS + SMRF_NET_LANES;
+    if (piece->count == 0) {
+        const int x = smrf_clamp((int)(piece->x + 0.5f), 0, scene->width - 1);
+        const int y = smrf_clamp((int)(piece->y + 0.5f), 0, scene->height - 1);
+        memcpy(to, pixel_of(run->pass, 1, x, y), SMRF_NET_LANES);
+        return;
+    }
+    const uint16_t *sums = run->sums[index].of;
+    const float share = 1 / (float)piece->count;
+    for (int c = 0; c < SMRF_NET_LANES; c++)
+        to[c] = (uint8_t)((float)sums[c] * share + 0.5f);
+}
+
+static void make_column(const run_t *run, int index)
+{
+    const smrf_net_pass_t *pass = run->pass;
+    const smrf_piece_t *piece = &run->scene->pieces[index];
+    uint8_t *column = pixel_of(pass, SMRF_NET_COLUMNS, index, 0);
+    memcpy(column, piece->depth.of, SMRF_DEPTH_CUES);
+    mean_of_first_layer(column + SMRF_DEPTH_CUES, run, index);
+    column += SMRF_DEPTH_CUES + SMRF_NET_LANES;
     for (int l = 0; l < SMRF_NET_TRUNK; l++) {
-        const smrf_layer_t *layer = &run->shape.layers[l];
+        const smrf_layer_t *layer = &pass->shape.layers[l];
         if (!layer->in_column)
             continue;
         const smrf_corners_t corners =
-            smrf_grid_corners(&run->grids[l + 1], layer->shrink, piece->x, piece->y);
-        run->kernels->interpolate(column, run->values[l + 1], &corners, layer->outputs);
+            smrf_grid_corners(&pass->grids[l + 1], layer->shrink, piece->x, piece->y);
+        run->kernels->interpolate(column, pass->values[l + 1], &corners, layer->outputs);
         column += layer->outputs;
     }
 }
 
-static void head_batch(void *job, int task, int thread)
+static void head_pieces(void *job, int first, int end, int thread)
 {
     (void)thread;
     const run_t *run = job;
-    const int first = task * BATCH, count = smrf_min(BATCH, run->scene->piece_count - first);
-    uint8_t buffers[2][BATCH * MAX_COLUMN_WIDTH];
-    for (int i = 0; i < count; i++)
-        make_column(buffers[0] + (ptrdiff_t)i * run->shape.column_width, run, first + i);
-    int from = 0;
-    for (int l = SMRF_NET_TRUNK; l < SMRF_NET_LAYERS - 1; l++, from = !from)
-        run->kernels->activate(buffers[!from], buffers[from], count, &run->filters[l]);
-    const smrf_filter_t *last = &run->filters[SMRF_NET_LAYERS - 1];
-    run->kernels->score(run->scores + (ptrdiff_t)first * last->outputs, buffers[from], count, last);
+    const smrf_net_pass_t *pass = run->pass;
+    for (int i = first; i < end; i++)
+        make_column(run, i);
+    for (int l = SMRF_NET_TRUNK; l < SMRF_NET_LAYERS; l++) {
+        const smrf_filter_t *filter = &run->filters[l];
+        const uint8_t *from = pixel_of(pass, l + 1, first, 0);
+        if (l < SMRF_NET_LAYERS - 1)
+            run->kernels->activate(pixel_of(pass, l + 2, first, 0), from, end - first, filter);
+        else
+            run->kernels->score(pass->scores + (ptrdiff_t)first * filter->outputs, from,
+                                end - first, filter);
+    }
+}
+
+static bool make_grids(smrf_net_pass_t *pass, smrf_arena_t *arena, const smrf_scene_t *scene)
+{
+    smrf_net_grids(pass->grids, &pass->shape, scene);
+    pass->scores = SMRF_NEW(arena, float, pass->grids[SMRF_NET_GRIDS - 1].size);
+    for (int g = 0; g < SMRF_NET_GRIDS - 1; g++) {
+        const smrf_grid_t *grid = &pass->grids[g];
+        pass->values[g] = SMRF_NEW(arena, uint8_t, grid->size);
+        if (arena->failed)
+            return false;
+        if (g < SMRF_NET_COLUMNS)
+            fill_border(pass->values[g], grid, g == 0 ? SMRF_NET_ZERO : 0);
+        else
+            memset(pixel_of(pass, g, scene->piece_count, 0), 0,
+                   (size_t)(grid->size - scene->piece_count * grid->channels));
+    }
+    return true;
+}
+
+bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net_t *net,
+                  int class_count, const smrf_scene_t *scene)
+{
+    smrf_arena_t *scratch = &context->scratch;
+    run_t run = {
+        .kernels = smrf_net_kernels(context->isa),
+        .scene = scene,
+        .pass = pass,
+        .sums = SMRF_ZERO(scratch, smrf_piece_sums_t, scene->piece_count),
+    };
+    pass->shape = smrf_net_shape(class_count);
+    if (!make_grids(pass, scratch, scene))
+        return false;
+    for (int l = 0; l < SMRF_NET_LAYERS; l++)
+        run.filters[l] = make_filter(scratch, pass, net, l);
+    if (scratch->failed)
+        return false;
+
+    smrf_scene_encode(pass->values[0], &pass->grids[0], context->pool, scene);
+    for (run.layer = 0; run.layer < SMRF_NET_TRUNK; run.layer++) {
+        const smrf_grid_t *grid = &pass->grids[run.layer + 1];
+        const int row_multiplies =
+            grid->width * grid->channels * pass->shape.layers[run.layer].fan_in;
+        smrf_pool_spans(context->pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
+                        trunk_rows, &run);
+    }
+    for (int y = 0; y < scene->height; y++)
+        run.kernels->add_pixels(run.sums, scene->piece_at + (ptrdiff_t)y * scene->width,
+                                pixel_of(pass, 1, 0, y), scene->width);
+    smrf_pool_spans(context->pool, scene->piece_count, BATCH, head_pieces, &run);
+    return true;
 }
 
 /* A segment's score is the mean of its pieces', by area. */
-static void merge_pieces(float *energies, int *areas, const run_t *run, int class_count)
+bool smrf_net_energies(float *energies, smrf_context_t *context, const smrf_net_t *net,
+                       int class_count, const smrf_scene_t *scene)
 {
-    const smrf_scene_t *scene = run->scene;
-    const int width = run->filters[SMRF_NET_LAYERS - 1].outputs;
+    smrf_net_pass_t pass;
+    int *areas = SMRF_NEW(&context->scratch, int, scene->segment_count);
+    if (!areas || !smrf_net_run(&pass, context, net, class_count, scene))
+        return false;
     for (ptrdiff_t i = 0; i < scene->piece_count; i++) {
         const smrf_piece_t *piece = &scene->pieces[i];
         float *row = energies + (ptrdiff_t)piece->segment * class_count;
-        const float *scores = run->scores + i * width;
+        const float *scores = pass.scores + i * pass.grids[SMRF_NET_GRIDS - 1].channels;
         if (i < scene->segment_count) {
             areas[i] = piece->count;
             for (int c = 0; c < class_count; c++)
@@ -119,44 +189,5 @@ static void merge_pieces(float *energies, int *areas, const run_t *run, int clas
         for (int c = 0; c < class_count; c++)
             row[c] -= share * (scores[c] + row[c]);
     }
-}
-
-bool smrf_net_energies(float *energies, smrf_context_t *context, const smrf_net_t *net,
-                       int class_count, const smrf_scene_t *scene)
-{
-    smrf_arena_t *scratch = &context->scratch;
-    run_t run = {
-        .kernels = smrf_net_kernels(context->isa),
-        .scene = scene,
-        .shape = smrf_net_shape(class_count),
-        .filters = SMRF_NEW(scratch, smrf_filter_t, SMRF_NET_LAYERS),
-        .sums = SMRF_ZERO(scratch, smrf_piece_sums_t, scene->piece_count),
-    };
-    const int score_count = scene->piece_count * run.shape.layers[SMRF_NET_LAYERS - 1].outputs;
-    run.scores = SMRF_NEW(scratch, float, score_count);
-    int *areas = SMRF_NEW(scratch, int, scene->segment_count);
-    smrf_net_grids(run.grids, &run.shape, scene->width, scene->height);
-    for (int g = 0; g <= SMRF_NET_TRUNK; g++)
-        run.values[g] = SMRF_NEW(scratch, uint8_t, run.grids[g].size);
-    if (scratch->failed)
-        return false;
-    for (int g = 0; g <= SMRF_NET_TRUNK; g++)
-        fill_border(run.values[g], &run.grids[g], g == 0 ? SMRF_NET_ZERO : 0);
-    for (int l = 0; l < SMRF_NET_LAYERS; l++)
-        prepare_filter(&run, net, l);
-
-    smrf_scene_encode(run.values[0], &run.grids[0], context->pool, scene);
-    for (run.layer = 0; run.layer < SMRF_NET_TRUNK; run.layer++) {
-        const smrf_grid_t *grid = &run.grids[run.layer + 1];
-        const int row_multiplies =
-            grid->width * grid->channels * run.shape.layers[run.layer].fan_in;
-        smrf_pool_spans(context->pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
-                        trunk_rows, &run);
-    }
-    for (int y = 0; y < scene->height; y++)
-        add_pixels(&run, run.sums, scene->piece_at + (ptrdiff_t)y * scene->width, 0, y,
-                   scene->width);
-    smrf_pool_run(context->pool, smrf_div_up(scene->piece_count, BATCH), head_batch, &run);
-    merge_pieces(energies, areas, &run, class_count);
     return true;
 }

@@ -1,12 +1,14 @@
 /* The learned node potential: a small convolutional net, run in 8-bit integers.
  *
- * A trunk of 3x3 convolutions looks at the scene at four scales. Each piece of a segment then gets
- * a column of features: the means of the input and of the first layer over its pixels, and the
- * coarser layers interpolated at its centre (Hariharan et al., "Hypercolumns", CVPR 2015). A head
- * of fully connected layers turns the column into a score for each class.
+ * A trunk of 3x3 convolutions looks at the image at four scales. Each piece of a segment then gets
+ * a column of features: its depth cues, the mean of the first layer over its pixels, and coarser
+ * layers interpolated at its centre (Hariharan et al., "Hypercolumns", CVPR 2015). A head of fully
+ * connected layers turns the column into a score for each class. The trunk sees no depth, so that
+ * it learns as much from a lone image as from a pair.
  *
- * A byte q of the input stands for (q - SMRF_NET_ZERO) / SMRF_NET_ONE, and a byte of a layer for
- * q / SMRF_NET_ONE. Both run from 0 to SMRF_NET_TOP, so clipping is the only non-linearity.
+ * A byte q of the input or of a cue stands for (q - SMRF_NET_ZERO) / SMRF_NET_ONE, and a byte of a
+ * layer for q / SMRF_NET_ONE. Both run from 0 to SMRF_NET_TOP, so clipping is the only
+ * non-linearity.
  */
 #ifndef SMRF_LABEL_NET_H
 #define SMRF_LABEL_NET_H
@@ -21,55 +23,73 @@
 
 #define SMRF_NET_TRUNK 8
 #define SMRF_NET_LAYERS (SMRF_NET_TRUNK + 3)
-#define SMRF_NET_LANES 16 /* every layer's width is a multiple of this; the first's is just this   \
-                           */
-#define SMRF_NET_MAX_WIDTH 96
+
+/* Every layer's width is a multiple of this, and the first's is just this. */
+#define SMRF_NET_LANES 16
+#define SMRF_NET_MAX_WIDTH 128
+#define SMRF_NET_MAX_COLUMN 320
 #define SMRF_NET_MAX_FAN_IN (9 * SMRF_NET_MAX_WIDTH)
-#define SMRF_NET_MAX_WEIGHTS 400000
+#define SMRF_NET_MAX_WEIGHTS 700000
 #define SMRF_NET_MAX_UNITS 1024
 
-/* A unit's value is scale * (its weights . its input bytes) + bias. */
+/* The input byte for a value from -1 to 1. */
+static inline uint8_t smrf_input_byte(float value)
+{
+    return (uint8_t)(SMRF_NET_ZERO + 0.5f + 63 * smrf_clampf(value, -1, 1));
+}
+
+/* A unit's value is its layer's scale * (its weights . its input bytes) + its bias. */
 typedef struct {
     uint32_t uses_depth; /* 0 where training saw no stereo pair */
-    float scales[SMRF_NET_MAX_UNITS], biases[SMRF_NET_MAX_UNITS];
+    float scales[SMRF_NET_LAYERS], biases[SMRF_NET_MAX_UNITS];
     int8_t weights[SMRF_NET_MAX_WEIGHTS]; /* a layer's are [fan_in / 4][outputs][4] */
 } smrf_net_t;
 
+/* The grids of values: the input, the trunk's layers, the columns, the head's layers. */
+#define SMRF_NET_COLUMNS (SMRF_NET_TRUNK + 1)
+#define SMRF_NET_GRIDS (SMRF_NET_LAYERS + 2)
+
 typedef struct {
-    int outputs, stride, dilation;
+    int outputs, stride, dilation; /* the head's dilation is 0 */
     bool in_column;
-    int inputs, fan_in; /* the channels that it reads, and those times its taps */
-    int shrink;         /* how many of the scene's pixels lie between two of its own */
+    int from;                 /* the grid that it reads; it writes the next */
+    int inputs, taps, fan_in; /* the last is the product of the others */
+    int offset_inputs;        /* this many of fan_in are bytes whose zero is SMRF_NET_ZERO */
+    int shrink;               /* how many of the scene's pixels lie between two of its own */
     int first_weight, first_unit;
 } smrf_layer_t;
 
 typedef struct {
     smrf_layer_t layers[SMRF_NET_LAYERS];
-    int column_width, weight_count, unit_count;
+    int weight_count, unit_count;
 } smrf_net_shape_t;
 
 smrf_net_shape_t smrf_net_shape(int class_count);
 
-/* Where a trunk layer's values lie in a buffer of size elements: pixel by pixel, inside a border
- * of zeros as wide as any tap reaches. */
+/* Where values lie in a buffer of size elements: pixel by pixel, inside a border of zeros as wide
+ * as any tap reaches. The head's grids have no border, and their pixels are the pieces in order,
+ * with a few blanks at the end. */
 typedef struct {
     int width, height, channels, stride, origin, size;
 } smrf_grid_t;
 
-/* Grid 0 is the input's, and grid l + 1 is what layer l writes. */
-void smrf_net_grids(smrf_grid_t grids[SMRF_NET_TRUNK + 1], const smrf_net_shape_t *shape, int width,
-                    int height);
+/* Training cuts a grid into this many bands of equal height, and a buffer has room for that. */
+#define SMRF_NET_BANDS 4
+
+typedef struct smrf_scene smrf_scene_t;
+
+void smrf_net_grids(smrf_grid_t grids[SMRF_NET_GRIDS], const smrf_net_shape_t *shape,
+                    const smrf_scene_t *scene);
 
 static inline int smrf_grid_at(const smrf_grid_t *grid, int x, int y)
 {
     return grid->origin + y * grid->stride + x * grid->channels;
 }
 
-/* How far a trunk layer's input number k lies from the pixel at the centre of its taps. */
-static inline int smrf_layer_tap(const smrf_layer_t *layer, const smrf_grid_t *input, int k)
+/* How far one of a layer's taps lies from the pixel at their centre. */
+static inline int smrf_layer_tap(const smrf_layer_t *layer, const smrf_grid_t *input, int tap)
 {
-    const int tap = k / layer->inputs, dx = tap % 3 - 1, dy = tap / 3 - 1;
-    return layer->dilation * (dy * input->stride + dx * input->channels) + k % layer->inputs;
+    return layer->dilation * ((tap / 3 - 1) * input->stride + (tap % 3 - 1) * input->channels);
 }
 
 /* Four pixels of a grid, with weights that sum to 256. */
@@ -91,7 +111,17 @@ static inline smrf_corners_t smrf_grid_corners(const smrf_grid_t *grid, int shri
     };
 }
 
-typedef struct smrf_scene smrf_scene_t;
+/* What the net made of a scene. The last grid holds the scores, and the others bytes. */
+typedef struct {
+    smrf_net_shape_t shape;
+    smrf_grid_t grids[SMRF_NET_GRIDS];
+    uint8_t *values[SMRF_NET_GRIDS - 1];
+    float *scores;
+} smrf_net_pass_t;
+
+/* Memory comes from the context's scratch arena; false when that runs out. */
+bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net_t *net,
+                  int class_count, const smrf_scene_t *scene);
 
 /* Writes a row of class_count energies (minus the scores) for each of the scene's segments.
  * Memory comes from the context's scratch arena; false when that runs out. */

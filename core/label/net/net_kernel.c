@@ -3,79 +3,111 @@
 
 #include "core/simd/vec.h"
 
-/* A tile is this many pixels by one or two vectors of outputs, and stays in registers. */
-#define TILE_PIXELS 4
+/* A tile is four or eight pixels by up to this many vectors of outputs, and stays in registers. */
+#define MAX_VECTORS (VEC_BYTES == 64 ? 4 : 2)
+#define MAX_PIXELS 8
 
 typedef struct {
-    vec_i32_t of[TILE_PIXELS][2];
+    vec_i32_t of[MAX_PIXELS][MAX_VECTORS];
 } tile_t;
 
-VEC_INLINE tile_t multiply(const uint8_t *const pixels[TILE_PIXELS], const smrf_filter_t *filter,
+VEC_INLINE vec_u8_t splat_quad(const uint8_t *bytes)
+{
+    int32_t quad;
+    memcpy(&quad, bytes, sizeof quad);
+    return (vec_u8_t)vec_splat_i32(quad);
+}
+
+VEC_INLINE vec_i32_t add_dot8(vec_i32_t sum, vec_u8_t a, vec_i8_t b, vec_u8_t c, vec_i8_t d)
+{
+    return sum + vec_dot2_i16(vec_dot2_u8i8(a, b) + vec_dot2_u8i8(c, d), vec_splat_i16(1));
+}
+
+VEC_INLINE tile_t multiply(const uint8_t *const from[], int pixels, const smrf_filter_t *filter,
                            int output, int vectors)
 {
     tile_t tile = {0};
+    const ptrdiff_t row = 4 * (ptrdiff_t)filter->outputs;
     const int8_t *weights = filter->weights + 4 * (ptrdiff_t)output;
-    const ptrdiff_t weight_step = 4 * (ptrdiff_t)filter->outputs;
-    for (int g = 0; g < filter->groups; g++, weights += weight_step) {
-        const ptrdiff_t tap = filter->taps[g];
-        for (int p = 0; p < TILE_PIXELS; p++) {
-            int32_t group;
-            memcpy(&group, pixels[p] + tap, sizeof group);
+    for (int q = 0; q < filter->quads; q += 2, weights += 2 * row) {
+        const ptrdiff_t first = filter->places[q], second = filter->places[q + 1];
+#pragma GCC unroll 8
+        for (int p = 0; p < pixels; p++) {
+            const vec_u8_t a = splat_quad(from[p] + first), b = splat_quad(from[p] + second);
+#pragma GCC unroll 4
             for (ptrdiff_t v = 0; v < vectors; v++)
-                tile.of[p][v] += vec_dot4_u8i8((vec_u8_t)vec_splat_i32(group),
-                                               vec_load_i8(weights + v * VEC_BYTES));
+                tile.of[p][v] = add_dot8(tile.of[p][v], a, vec_load_i8(weights + v * VEC_BYTES), b,
+                                         vec_load_i8(weights + row + v * VEC_BYTES));
         }
     }
     return tile;
 }
 
-VEC_INLINE vec_f32_t value_of(vec_i32_t sum, const smrf_filter_t *filter, int output)
+VEC_INLINE vec_i32_t clipped(vec_f32_t value)
 {
-    return vec_to_f32(sum) * vec_load_f32(filter->scales + output) +
-           vec_load_f32(filter->biases + output);
+    return vec_to_i32(
+        vec_min_f32(vec_max_f32(value, vec_splat_f32(0)), vec_splat_f32(SMRF_NET_TOP)));
 }
 
-VEC_INLINE vec_i32_t byte_of(vec_i32_t sum, const smrf_filter_t *filter, int output)
+/* Stores a vector of outputs for each of four pixels. One of bytes and scores is NULL. */
+VEC_INLINE void store_four(uint8_t *bytes, float *scores, const ptrdiff_t at[4], int output,
+                           const vec_f32_t values[4])
 {
-    const vec_f32_t value = vec_max_f32(value_of(sum, filter, output), vec_splat_f32(0));
-    return vec_to_i32(vec_min_f32(value, vec_splat_f32(SMRF_NET_TOP)));
+    const vec_u8_t packed = vec_pack_u8(vec_pack_i16(clipped(values[0]), clipped(values[1])),
+                                        vec_pack_i16(clipped(values[2]), clipped(values[3])));
+#pragma GCC unroll 4
+    for (ptrdiff_t p = 0; p < 4; p++) {
+        if (scores)
+            vec_store_f32(scores + at[p] + output, values[p]);
+        else
+            memcpy(bytes + at[p] + output, (const uint8_t *)&packed + p * VEC_32S, VEC_32S);
+    }
 }
 
-/* One of bytes and scores is NULL. The last tile repeats the last pixel to fill itself. */
+/* The last tile repeats the last pixel to fill itself. */
 VEC_INLINE void apply(uint8_t *bytes, float *scores, const uint8_t *from, int count,
                       const smrf_filter_t *filter, int output, int vectors)
 {
-    for (int first = 0; first < count; first += TILE_PIXELS) {
-        const uint8_t *pixels[TILE_PIXELS];
-        for (int p = 0; p < TILE_PIXELS; p++)
-            pixels[p] = from + (ptrdiff_t)smrf_min(first + p, count - 1) * filter->step;
-        const tile_t tile = multiply(pixels, filter, output, vectors);
+    const int pixels = vectors == 1 ? MAX_PIXELS : 4;
+    for (int first = 0; first < count; first += pixels) {
+        const uint8_t *inputs[MAX_PIXELS];
+        ptrdiff_t at[MAX_PIXELS];
+#pragma GCC unroll 8
+        for (int p = 0; p < pixels; p++) {
+            const ptrdiff_t pixel = smrf_min(first + p, count - 1);
+            inputs[p] = from + pixel * filter->from_step;
+            at[p] = pixel * filter->to_step;
+        }
+        const tile_t tile = multiply(inputs, pixels, filter, output, vectors);
 #pragma GCC unroll 4
-        for (int p = 0; p < TILE_PIXELS; p++) {
-            const ptrdiff_t at = smrf_min(first + p, count - 1) * filter->outputs + output;
-            const int last = vectors - 1, last_output = output + last * VEC_32S;
-            if (scores) {
-                vec_store_f32(scores + at, value_of(tile.of[p][0], filter, output));
-                vec_store_f32(scores + at + (last_output - output),
-                              value_of(tile.of[p][last], filter, last_output));
-            } else {
-                const vec_i16_t both = vec_pack_i16(byte_of(tile.of[p][0], filter, output),
-                                                    byte_of(tile.of[p][last], filter, last_output));
-                const vec_u8_t packed = vec_pack_u8(both, both);
-                memcpy(bytes + at, &packed, (size_t)vectors * VEC_32S);
-            }
+        for (int v = 0; v < vectors; v++) {
+            const vec_f32_t biases = vec_load_f32(filter->biases + (output + v * VEC_32S));
+            vec_f32_t values[MAX_PIXELS];
+#pragma GCC unroll 8
+            for (int p = 0; p < pixels; p++)
+                values[p] = vec_to_f32(tile.of[p][v]) * filter->scale + biases;
+#pragma GCC unroll 2
+            for (int p = 0; p < pixels; p += 4)
+                store_four(bytes, scores, at + p, output + v * VEC_32S, values + p);
         }
     }
 }
 
 VEC_INLINE void apply_all(uint8_t *bytes, float *scores, const uint8_t *from, int count,
-                          const smrf_filter_t *filter)
+                          const smrf_filter_t *shared)
 {
-    int output = 0;
-    for (; output + 2 * VEC_32S <= filter->outputs; output += 2 * VEC_32S)
-        apply(bytes, scores, from, count, filter, output, 2);
-    if (VEC_32S == SMRF_NET_LANES && output < filter->outputs)
-        apply(bytes, scores, from, count, filter, output, 1);
+    const smrf_filter_t filter = *shared;
+    for (int output = 0, vectors; output < filter.outputs; output += vectors * VEC_32S) {
+        vectors = smrf_min((filter.outputs - output) / VEC_32S, MAX_VECTORS);
+        if (vectors == MAX_VECTORS) /* as a constant, the count unrolls the tile */
+            apply(bytes, scores, from, count, &filter, output, MAX_VECTORS);
+        else if (MAX_VECTORS > 3 && vectors == 3)
+            apply(bytes, scores, from, count, &filter, output, 3);
+        else if (MAX_VECTORS > 2 && vectors == 2)
+            apply(bytes, scores, from, count, &filter, output, 2);
+        else if (VEC_32S == SMRF_NET_LANES)
+            apply(bytes, scores, from, count, &filter, output, 1);
+    }
 }
 
 __attribute__((nonnull)) static void activate(uint8_t *to, const uint8_t *from, int count,
@@ -91,34 +123,23 @@ __attribute__((nonnull)) static void score(float *to, const uint8_t *from, int c
 }
 
 static void add_pixels(smrf_piece_sums_t *restrict sums, const int32_t *restrict piece_at,
-                       const uint8_t *restrict input, const uint8_t *restrict first_layer,
-                       int count)
+                       const uint8_t *restrict first_layer, int count)
 {
     for (ptrdiff_t x = 0; x < count; x++) {
-        uint8_t both[2 * SMRF_NET_LANES];
-        memcpy(both, input + x * SMRF_NET_LANES, SMRF_NET_LANES);
-        memcpy(both + SMRF_NET_LANES, first_layer + x * SMRF_NET_LANES, SMRF_NET_LANES);
         uint16_t *sum = sums[piece_at[x]].of;
-        for (int c = 0; c < 2 * SMRF_NET_LANES; c += VEC_16S)
-            vec_store_u16(sum + c, vec_load_u16(sum + c) + vec_widen_u8(both + c));
+#pragma GCC unroll 1 /* unrolled first, the loop would not become vectors */
+        for (int c = 0; c < SMRF_NET_LANES; c++)
+            sum[c] += first_layer[x * SMRF_NET_LANES + c];
     }
 }
 
-static void mean(uint8_t *to, const smrf_piece_sums_t *sums, int count)
-{
-    const vec_u16_t reciprocal = vec_splat_u16((uint16_t)smrf_div_up(32768, count));
-    for (int c = 0; c < 2 * SMRF_NET_LANES; c += VEC_16S) {
-        const vec_u16_t twice = 2 * vec_load_u16(sums->of + c) + (uint16_t)count;
-        const vec_i16_t rounded = (vec_i16_t)vec_mulhi_u16(twice, reciprocal);
-        vec_narrow_u8(to + c, vec_min_i16(rounded, vec_splat_i16(SMRF_NET_TOP)));
-    }
-}
-
+/* Where channels is not a whole number of vectors, the last one overlaps. */
 static void interpolate(uint8_t *to, const uint8_t *grid, const smrf_corners_t *corners,
                         int channels)
 {
     const smrf_corners_t own = *corners;
-    for (int c = 0; c < channels; c += VEC_16S) {
+    for (int next = 0; next < channels; next += VEC_16S) {
+        const int c = smrf_min(next, channels - VEC_16S);
         vec_u16_t sum = vec_splat_u16(128);
         for (int k = 0; k < 4; k++)
             sum += vec_widen_u8(grid + own.at[k] + c) * (uint16_t)own.weight[k];
@@ -126,22 +147,9 @@ static void interpolate(uint8_t *to, const uint8_t *grid, const smrf_corners_t *
     }
 }
 
-static void blend_rows(uint8_t *to, const uint8_t *from, ptrdiff_t stride, const uint16_t *weights,
-                       int taps, int width)
-{
-    for (int x = 0; x < width; x += VEC_16S) {
-        vec_u16_t sum = vec_splat_u16(128);
-        for (int k = 0; k < taps; k++)
-            sum += vec_widen_u8(from + k * stride + x) * weights[k];
-        vec_narrow_u8(to + x, (vec_i16_t)(sum >> 8));
-    }
-}
-
 const smrf_net_kernels_t SMRF_TIER(smrf_net_kernels) = {
     .activate = activate,
     .score = score,
     .add_pixels = add_pixels,
-    .mean = mean,
     .interpolate = interpolate,
-    .blend_rows = blend_rows,
 };

@@ -1,7 +1,5 @@
 #include "core/label/net/scene.h"
 
-#include "core/base/exp_log.h"
-#include "core/label/ground.h"
 #include "core/label/net/resample.h"
 
 #include <math.h>
@@ -125,77 +123,23 @@ static bool make_pieces(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_f
     return true;
 }
 
-void smrf_piece_forget_depth(smrf_piece_t *piece)
-{
-    memset(piece->input, SMRF_NET_ZERO, sizeof piece->input);
-    piece->input[SMRF_IN_MATCHED] = 0;
-}
-
-/* What a segment's depth is like, besides its surface. */
-typedef struct {
-    int cells, matched;
-    float nearest_m, farthest_m; /* among it and its neighbours */
-} surround_t;
-
-static void survey(surround_t *surrounds, const smrf_frame_t *frame, const smrf_surface_t *surfaces)
-{
-    const smrf_segments_t *segments = &frame->segments;
-    for (int i = 0; i < segments->count; i++)
-        surrounds[i] = (surround_t){0, 0, surfaces[i].centre.of[2], surfaces[i].centre.of[2]};
-    for (int y = 0; y < segments->cells.height; y += 2) {
-        const uint16_t *cells = SMRF_ROW(segments->cells, y);
-        const uint16_t *disparities = SMRF_ROW(frame->matches.disparity_q4, y);
-        for (int x = y / 2 % 2; x < segments->cells.width; x += 2) {
-            surrounds[cells[x]].cells++;
-            surrounds[cells[x]].matched += disparities[x] != 0;
-        }
-    }
-    for (int e = 0; e < segments->edge_count; e++) {
-        const int ends[2] = {segments->edges[e].first, segments->edges[e].second};
-        for (int k = 0; k < 2; k++) {
-            surround_t *surround = &surrounds[ends[k]];
-            const float z = surfaces[ends[!k]].centre.of[2];
-            surround->nearest_m = smrf_minf(surround->nearest_m, z);
-            surround->farthest_m = smrf_maxf(surround->farthest_m, z);
-        }
-    }
-}
-
-static void describe_depth(uint8_t *input, smrf_vec3_t point, const smrf_surface_t *surface,
-                           const surround_t *surround, const smrf_ground_t *ground)
-{
-    const float height = smrf_ground_height_m(ground, point), aside = fabsf(point.of[0]);
-    const float z = smrf_maxf(surface->centre.of[2], 1e-3f);
-    input[SMRF_IN_MATCHED] =
-        smrf_input_byte(((float)surround->matched + 0.5f) / (float)(surround->cells + 1));
-    input[SMRF_IN_DISTANCE] =
-        smrf_input_byte(SMRF_DISTANCE_GAIN * smrf_log(smrf_maxf(point.of[2], 1) / 16));
-    input[SMRF_IN_HEIGHT] = smrf_input_byte(1.7f * height / (fabsf(height) + 2) - 0.6f);
-    input[SMRF_IN_FACES_UP] = smrf_input_byte(1.4f * surface->normal.of[1] - 0.5f);
-    input[SMRF_IN_FACES_SIDEWAYS] = smrf_input_byte(1.4f * fabsf(surface->normal.of[0]) - 0.6f);
-    input[SMRF_IN_LOW_HEIGHT] = smrf_input_byte(height / (fabsf(height) + 0.3f));
-    input[SMRF_IN_OFF_AXIS] = smrf_input_byte(2 * aside / (aside + 6) - 1);
-    input[SMRF_IN_STANDS_OUT] =
-        smrf_input_byte(1.5f * (1 - z / smrf_maxf(surround->farthest_m, z)));
-    input[SMRF_IN_STANDS_BACK] = smrf_input_byte(1.5f * (1 - surround->nearest_m / z));
-}
-
 static bool add_depth(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_frame_t *frame,
                       const smrf_surface_t *surfaces, zoom_t zoom)
 {
-    surround_t *surrounds = SMRF_NEW(scratch, surround_t, frame->segments.count);
-    if (!surrounds)
-        return false;
-    survey(surrounds, frame, surfaces);
     const smrf_ground_t ground = smrf_ground_fit(surfaces, frame->segments.count);
+    const smrf_depth_cues_t *cues = smrf_depth_cues_make(scratch, frame, surfaces, &ground);
+    if (!cues)
+        return false;
     scene->horizon_y += ground.pitch * scene->focal_y;
+    const bool any_cut = scene->piece_count > scene->segment_count;
     for (int i = 0; i < scene->piece_count; i++) {
         smrf_piece_t *piece = &scene->pieces[i];
-        const int s = piece->segment;
-        const smrf_vec3_t point =
-            smrf_plane_point(&frame->camera, &frame->planes[s], (piece->x + 0.5f) / zoom.x - 0.5f,
-                             (piece->y + 0.5f) / zoom.y - 0.5f);
-        describe_depth(piece->input, point, &surfaces[s], &surrounds[s], &ground);
+        piece->depth = cues[piece->segment];
+        if (any_cut)
+            smrf_depth_cues_place(&piece->depth, &ground,
+                                  smrf_plane_point(&frame->camera, &frame->planes[piece->segment],
+                                                   (piece->x + 0.5f) / zoom.x - 0.5f,
+                                                   (piece->y + 0.5f) / zoom.y - 0.5f));
     }
     return true;
 }
@@ -224,7 +168,7 @@ bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *c
         return false;
     for (int i = 0; i < scene->piece_count; i++) {
         scene->pieces[i] = made[i];
-        smrf_piece_forget_depth(&scene->pieces[i]);
+        scene->pieces[i].depth = smrf_depth_cues_unknown();
     }
     return !surfaces || add_depth(scene, &context->scratch, frame, surfaces, zoom);
 }

@@ -3,11 +3,9 @@
 #ifndef SMRF_LABEL_NET_SCENE_H
 #define SMRF_LABEL_NET_SCENE_H
 
-#include "core/label/net/net.h"
-#include "core/label/surfaces.h"
+#include "core/label/net/depth_cues.h"
 
 #define SMRF_SCENE_FOCAL_PX 180.0f
-#define SMRF_DISTANCE_GAIN 0.55f /* SMRF_IN_DISTANCE is this times the log of the depth */
 
 /* The channels of the net's input. */
 enum {
@@ -15,28 +13,19 @@ enum {
     SMRF_IN_DETAIL_X, /* these three are the differences within the pixel's 2x2 lumas */
     SMRF_IN_DETAIL_Y,
     SMRF_IN_DETAIL_XY,
+    SMRF_IN_TEXTURE, /* the sum of their sizes */
     SMRF_IN_CHROMA_U,
     SMRF_IN_CHROMA_V,
     SMRF_IN_ELEVATION,
-    SMRF_IN_MATCHED, /* from here on they need depth, and are the same all over a piece */
-    SMRF_IN_DISTANCE,
-    SMRF_IN_HEIGHT,
-    SMRF_IN_FACES_UP,
-    SMRF_IN_FACES_SIDEWAYS,
-    SMRF_IN_LOW_HEIGHT, /* from here on only the head reads them */
-    SMRF_IN_OFF_AXIS,
-    SMRF_IN_STANDS_OUT,
-    SMRF_IN_STANDS_BACK,
     SMRF_IN_CHANNELS,
-    SMRF_IN_TRUNK_CHANNELS = SMRF_IN_LOW_HEIGHT,
 };
 
 /* A segment, or a part of one that is too large to judge as a whole. */
 typedef struct {
     int segment;
-    int count;                       /* of its pixels; 0 for a segment that fell between them */
-    float x, y;                      /* its centre */
-    uint8_t input[SMRF_IN_CHANNELS]; /* the channels that need depth */
+    int count;  /* of its pixels; 0 for a segment that fell between them */
+    float x, y; /* its centre */
+    smrf_depth_cues_t depth;
 } smrf_piece_t;
 
 struct smrf_scene {
@@ -57,17 +46,8 @@ bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *c
 /* Sets each piece's count and centre from piece_at. An empty piece's centre is left alone. */
 void smrf_scene_measure_pieces(smrf_scene_t *scene);
 
-/* Makes a piece say that its depth is unknown. */
-void smrf_piece_forget_depth(smrf_piece_t *piece);
-
-/* Fills the pixels of the net's input, on the pool unless that is NULL. */
+/* Fills the pixels of the net's input. */
 void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *pool,
                        const smrf_scene_t *scene);
-
-/* The input byte for a value from -1 to 1. */
-static inline uint8_t smrf_input_byte(float value)
-{
-    return (uint8_t)(SMRF_NET_ZERO + 0.5f + 63 * smrf_clampf(value, -1, 1));
-}
 
 #endif

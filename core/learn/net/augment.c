@@ -1,20 +1,16 @@
 /* A crop is zoomed, stretched and mirrored. Often every piece of one class is pasted over it from a
  * second crop (Olsson et al., "ClassMix", WACV 2021), which shows rare classes in new surroundings.
- * Then its tone, sharpness, noise, colour, horizon and depth are disturbed, and now and then its
- * colour or its depth is taken away, so that the net leans on no one sign. */
+ */
 #include "core/learn/net/augment.h"
 
 #include "core/base/exp_log.h"
 #include "core/label/net/resample.h"
+#include "core/learn/net/disturb.h"
 #include "core/learn/net/knob.h"
 
-#define ZOOM_SPREAD knob("ZOOM", 0.35f) /* these three are logarithms */
+#define ZOOM_SPREAD knob("ZOOM", 0.35f) /* these two are logarithms */
 #define STRETCH_SPREAD 0.12f
-#define GAMMA_SPREAD 0.55f
-#define PAIR_CHANCE knob("PAIRP", 0.2f) /* that a crop must come from a pair, not a lone image */
 #define PASTE_CHANCE knob("PASTE", 0.5f)
-#define GREY_CHANCE 0.15f
-#define FLAT_CHANCE knob("FLAT", 0.15f) /* that a crop loses its depth */
 
 /* A rectangle of an example, as a crop. */
 typedef struct {
@@ -31,21 +27,6 @@ typedef struct {
     int width, height;
 } draw_t;
 
-static float spread(smrf_random_t *random, float reach)
-{
-    return reach * (2 * smrf_random_unit(random) - 1);
-}
-
-static bool chance(smrf_random_t *random, float probability)
-{
-    return smrf_random_unit(random) < probability;
-}
-
-static uint8_t to_byte(float value)
-{
-    return (uint8_t)smrf_clampf(value + 0.5f, 0, 255);
-}
-
 static smrf_map_u8_t window_of(smrf_map_u8_t map, const int start[2], const int size[2], int scale)
 {
     return (smrf_map_u8_t){SMRF_ROW(map, scale * start[1]) + (ptrdiff_t)scale * start[0],
@@ -55,11 +36,18 @@ static smrf_map_u8_t window_of(smrf_map_u8_t map, const int start[2], const int 
 static void mirror(smrf_map_u8_t map)
 {
     for (int y = 0; y < map.height; y++) {
-        uint8_t *row = SMRF_ROW(map, y);
-        for (int left = 0, right = map.width - 1; left < right; left++, right--) {
-            const uint8_t kept = row[left];
-            row[left] = row[right];
-            row[right] = kept;
+        uint8_t *left = SMRF_ROW(map, y), *right = left + map.width;
+        for (; right - left >= 16; left += 8, right -= 8) {
+            uint64_t ends[2];
+            memcpy(&ends[0], left, 8);
+            memcpy(&ends[1], right - 8, 8);
+            memcpy(left, &(uint64_t){__builtin_bswap64(ends[1])}, 8);
+            memcpy(right - 8, &(uint64_t){__builtin_bswap64(ends[0])}, 8);
+        }
+        for (; left < --right; left++) {
+            const uint8_t kept = *left;
+            *left = *right;
+            *right = kept;
         }
     }
 }
@@ -68,9 +56,10 @@ static bool fill_cutout(cutout_t *cutout, const draw_t *draw, const int start[2]
 {
     const smrf_scene_t *from = &cutout->example->scene;
     smrf_arena_t *scratch = &draw->context->scratch;
-    const bool mirrored = chance(draw->random, 0.5f);
+    const bool mirrored = smrf_random_chance(draw->random, 0.5f);
     smrf_map_u8_t *maps[3] = {&cutout->luma, &cutout->chroma[0], &cutout->chroma[1]};
     const smrf_map_u8_t sources[3] = {from->luma, from->chroma[0], from->chroma[1]};
+    int *from_x = SMRF_NEW(scratch, int, draw->width);
     cutout->piece_at = SMRF_NEW(scratch, int32_t, draw->width * draw->height);
     for (int k = 0; k < 3; k++) {
         const int scale = k == 0 ? 2 : 1;
@@ -81,13 +70,15 @@ static bool fill_cutout(cutout_t *cutout, const draw_t *draw, const int start[2]
         if (mirrored)
             mirror(*maps[k]);
     }
+    const int width = draw->width;
+    for (int x = 0; x < width; x++)
+        from_x[mirrored ? width - 1 - x : x] = start[0] + (2 * x + 1) * size[0] / (2 * width);
+    int32_t *piece_at = cutout->piece_at;
     for (int y = 0; y < draw->height; y++) {
-        const int from_y = start[1] + (2 * y + 1) * size[1] / (2 * draw->height);
-        for (int x = 0; x < draw->width; x++) {
-            const int from_x = start[0] + (2 * x + 1) * size[0] / (2 * draw->width);
-            cutout->piece_at[y * draw->width + (mirrored ? draw->width - 1 - x : x)] =
-                from->piece_at[from_y * from->width + from_x];
-        }
+        const ptrdiff_t from_y = start[1] + (2 * y + 1) * size[1] / (2 * draw->height);
+        const int32_t *row = from->piece_at + from_y * from->width;
+        for (int x = 0; x < width; x++)
+            *piece_at++ = row[from_x[x]];
     }
     return true;
 }
@@ -98,8 +89,8 @@ static bool cut(cutout_t *cutout, const draw_t *draw, smrf_anchor_t anchor, cons
     smrf_random_t *random = draw->random;
     cutout->example = &draw->stock->examples[anchor.example];
     const smrf_scene_t *from = &cutout->example->scene;
-    const float log_zoom = spread(random, ZOOM_SPREAD) + 0.05f;
-    const float log_stretch = spread(random, STRETCH_SPREAD);
+    const float log_zoom = smrf_random_spread(random, ZOOM_SPREAD) + 0.05f;
+    const float log_stretch = smrf_random_spread(random, STRETCH_SPREAD);
     const float centre[2] = {from->pieces[anchor.piece].x, from->pieces[anchor.piece].y};
     const int full[2] = {from->width, from->height}, wanted[2] = {draw->width, draw->height};
     int start[2], size[2];
@@ -117,11 +108,6 @@ static bool cut(cutout_t *cutout, const draw_t *draw, smrf_anchor_t anchor, cons
     cutout->horizon_y = (from->horizon_y - (float)start[1]) * zoom_y;
     cutout->log_zoom = smrf_log(zoom_y * SMRF_EXAMPLE_FINENESS);
     return fill_cutout(cutout, draw, start, size);
-}
-
-static const smrf_truth_t *truth_of(const smrf_example_t *example, int piece)
-{
-    return &example->truths[example->scene.pieces[piece].segment];
 }
 
 /* Rare classes are chosen more often. */
@@ -144,7 +130,7 @@ static void paste(cutout_t *under, const cutout_t *over, const draw_t *draw, int
     for (int y = 0; y < draw->height; y++) {
         for (int x = 0; x < draw->width; x++) {
             const int piece = over->piece_at[y * draw->width + x];
-            const smrf_truth_t *truth = truth_of(over->example, piece);
+            const smrf_truth_t *truth = smrf_example_truth(over->example, piece);
             if (truth->labels[0] != label || truth->shares[0] == 0)
                 continue;
             under->piece_at[y * draw->width + x] = under->example->scene.piece_count + piece;
@@ -155,11 +141,6 @@ static void paste(cutout_t *under, const cutout_t *over, const draw_t *draw, int
             }
         }
     }
-}
-
-static void shift_byte(uint8_t *byte, float shift)
-{
-    *byte = (uint8_t)smrf_clampf((float)*byte + shift + 0.5f, 0, SMRF_NET_TOP);
 }
 
 /* Numbers the pieces that are left in the crop from 0. */
@@ -180,10 +161,14 @@ static bool gather_pieces(smrf_crop_t *crop, const draw_t *draw, const cutout_t 
             const int index = old >= own ? old - own : old;
             smrf_piece_t *piece = &scene->pieces[scene->piece_count];
             *piece = cutout->example->scene.pieces[index];
+            if (!cutout->example->has_depth)
+                piece->depth =
+                    smrf_stock_lend_depth(draw->stock, draw->random, cutout->example, index);
             /* What looks larger is nearer. */
-            shift_byte(&piece->input[SMRF_IN_DISTANCE],
-                       -63 * SMRF_DISTANCE_GAIN * cutout->log_zoom);
-            crop->truths[scene->piece_count] = *truth_of(cutout->example, index);
+            uint8_t *distance = &piece->depth.of[SMRF_DEPTH_DISTANCE];
+            *distance = smrf_input_byte((float)(*distance - SMRF_NET_ZERO) / 63 -
+                                        SMRF_DISTANCE_GAIN * cutout->log_zoom);
+            crop->truths[scene->piece_count] = *smrf_example_truth(cutout->example, index);
             numbers[old] = ++scene->piece_count;
         }
         scene->piece_at[i] = numbers[old] - 1;
@@ -192,95 +177,19 @@ static bool gather_pieces(smrf_crop_t *crop, const draw_t *draw, const cutout_t 
     return true;
 }
 
-static void disturb_depth(smrf_scene_t *scene, smrf_random_t *random)
-{
-    float shifts[SMRF_IN_CHANNELS];
-    for (int c = SMRF_IN_MATCHED; c < SMRF_IN_CHANNELS; c++)
-        shifts[c] = spread(random, c == SMRF_IN_DISTANCE ? 8 : 4);
-    const float noise = knob("DNOISE", 6) * smrf_random_unit(random);
-    for (int i = 0; i < scene->piece_count; i++) {
-        for (int c = SMRF_IN_MATCHED; c < SMRF_IN_CHANNELS; c++) {
-            const bool steady = c == SMRF_IN_DISTANCE || c == SMRF_IN_HEIGHT;
-            shift_byte(&scene->pieces[i].input[c],
-                       shifts[c] + (steady ? 0.3f : 1.5f) * noise * smrf_random_normal(random));
-        }
-    }
-}
-
-static void disturb_luma(smrf_map_u8_t to, smrf_map_u8_t from, smrf_random_t *random)
-{
-    const float gamma = smrf_exp(spread(random, GAMMA_SPREAD));
-    const float exposure = smrf_exp(spread(random, 0.3f) - 0.05f);
-    float curve[256];
-    for (int value = 0; value < 256; value++)
-        curve[value] = 255 * exposure * smrf_exp(gamma * smrf_log(((float)value + 0.5f) / 255.5f));
-    const float sharpen = spread(random, 0.17f) - 0.02f; /* below 0 it blurs */
-    const float noise = chance(random, 0.5f) ? 5 * smrf_random_unit(random) : 0;
-    const float slope_x = spread(random, 0.3f) / (float)to.width;
-    const float slope_y = spread(random, 0.3f) / (float)to.height;
-    for (int y = 0; y < to.height; y++) {
-        const uint8_t *row = SMRF_ROW(from, y), *above = SMRF_ROW(from, smrf_max(y - 1, 0));
-        const uint8_t *below = SMRF_ROW(from, smrf_min(y + 1, to.height - 1));
-        const float gain =
-            1 + slope_y * (float)(2 * y - to.height) / 2 - slope_x * (float)to.width / 2;
-        for (int x = 0; x < to.width; x++) {
-            const int around =
-                above[x] + below[x] + row[smrf_max(x - 1, 0)] + row[smrf_min(x + 1, to.width - 1)];
-            const float sharp = (float)row[x] + sharpen * (float)(4 * row[x] - around);
-            SMRF_ROW(to, y)
-            [x] = to_byte(curve[to_byte(sharp)] * (gain + slope_x * (float)x) +
-                          spread(random, noise));
-        }
-    }
-}
-
-static void disturb_chroma(const smrf_scene_t *scene, smrf_random_t *random)
-{
-    const float colourful = chance(random, GREY_CHANCE) ? 0 : 1;
-    const float saturation = smrf_exp(spread(random, 0.65f) - 0.15f);
-    const float noise = 1.5f * smrf_random_unit(random);
-    float mix[2][2], cast[2];
-    for (int k = 0; k < 2; k++) {
-        for (int j = 0; j < 2; j++)
-            mix[k][j] = saturation * ((float)(j == k) + spread(random, knob("HUE", 0.25f)));
-        cast[k] = knob("CAST", 10) * smrf_random_normal(random) / 255; /* grows with the light */
-    }
-    for (int y = 0; y < scene->height; y++) {
-        uint8_t *rows[2] = {SMRF_ROW(scene->chroma[0], y), SMRF_ROW(scene->chroma[1], y)};
-        for (ptrdiff_t x = 0; x < scene->width; x++) {
-            const float u = (float)rows[0][x] - 128, v = (float)rows[1][x] - 128;
-            const float light = SMRF_ROW(scene->luma, 2 * y)[2 * x];
-            for (int k = 0; k < 2; k++)
-                rows[k][x] = to_byte(128 + colourful * (mix[k][0] * u + mix[k][1] * v +
-                                                        cast[k] * light + spread(random, noise)));
-        }
-    }
-}
-
-static smrf_anchor_t any_of(const smrf_anchors_t *anchors, smrf_random_t *random)
-{
-    return anchors->of[smrf_random_below(random, anchors->count)];
-}
-
 static bool cut_and_paste(cutout_t cutouts[2], const draw_t *draw)
 {
     smrf_random_t *random = draw->random;
     const smrf_stock_t *stock = draw->stock;
-    const int pairs = stock->by_depth[1].count, all = pairs + stock->by_depth[0].count;
-    const bool with_depth =
-        (pairs > 0 && chance(random, PAIR_CHANCE)) || smrf_random_below(random, all) < pairs;
-    if (!cut(&cutouts[0], draw, any_of(&stock->by_depth[with_depth], random), NULL))
+    const int first_label =
+        smrf_random_chance(random, knob("FOCUS", 0)) ? choose_class(draw) : stock->class_count;
+    if (!cut(&cutouts[0], draw, smrf_anchors_any(&stock->by_class[first_label], random), NULL))
         return false;
     cutouts[1] = cutouts[0];
-    if (!chance(draw->random, PASTE_CHANCE))
+    if (!smrf_random_chance(draw->random, PASTE_CHANCE))
         return true;
     const int label = choose_class(draw);
-    smrf_anchor_t anchor = any_of(&stock->by_class[label], random);
-    /* Pasting from a lone image would cost the crop its depth. */
-    for (int tries = 0; tries < 8 && with_depth && !stock->examples[anchor.example].has_depth;
-         tries++)
-        anchor = any_of(&stock->by_class[label], random);
-    if (!cut(&cutouts[1], draw, anchor, &cutouts[0]))
+    if (!cut(&cutouts[1], draw, smrf_anchors_any(&stock->by_class[label], random), &cutouts[0]))
         return false;
     paste(&cutouts[0], &cutouts[1], draw, label);
     return true;
@@ -297,22 +206,11 @@ bool smrf_crop_draw(smrf_crop_t *crop, smrf_context_t *context, smrf_random_t *r
     *scene = (smrf_scene_t){
         .width = draw.width,
         .height = draw.height,
-        .horizon_y = cutouts[0].horizon_y + spread(random, knob("HORIZON", 6)),
+        .horizon_y = cutouts[0].horizon_y,
         .focal_y = cutouts[0].example->replay.scene.focal_y,
-        .luma = smrf_arena_map_u8(&context->scratch, 2 * draw.width, 2 * draw.height),
+        .luma = cutouts[0].luma,
         .chroma = {cutouts[0].chroma[0], cutouts[0].chroma[1]},
         .piece_at = cutouts[0].piece_at,
     };
-    if (!gather_pieces(crop, &draw, cutouts))
-        return false;
-    disturb_luma(scene->luma, cutouts[0].luma, random);
-    disturb_chroma(scene, random);
-    if (cutouts[0].example->has_depth && cutouts[1].example->has_depth &&
-        !chance(random, FLAT_CHANCE)) {
-        disturb_depth(scene, random);
-    } else {
-        for (int i = 0; i < scene->piece_count; i++)
-            smrf_piece_forget_depth(&scene->pieces[i]);
-    }
-    return true;
+    return gather_pieces(crop, &draw, cutouts) && smrf_scene_disturb(scene, context, random);
 }

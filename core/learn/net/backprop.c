@@ -3,173 +3,44 @@
  *   loss = -sum_pieces sum_c area(piece, c) weight(c) log softmax(scores)_c / sum area(piece, c)
  *
  * where area counts the piece's pixels whose true class is c.
+ *
+ * A layer's deltas, the gradient by its outputs, are rounded at random to 7 bits (Gupta et al.,
+ * "Deep learning with limited numerical precision", ICML 2015). Both of the products that follow
+ * are then filters for the net's own integer kernel:
+ *
+ *   by its inputs    the turned weights, applied to the deltas
+ *   by its weights   the deltas, applied to the inputs. The kernel sums quads of bytes, so here a
+ *                    quad holds one channel of four pixels, one from each band of the grid.
  */
 #include "core/base/exp_log.h"
-#include "core/learn/net/float_kernel.h"
-#include "core/learn/net/float_net.h"
+#include "core/label/net/net_kernel.h"
+#include "core/learn/net/learn_kernel.h"
+#include "core/learn/net/student.h"
 
-/* What a layer reads or writes: a grid of pixels, or a row for each piece. */
-typedef struct {
-    smrf_grid_t grid;
-    float *values, *gradients;
-    int count; /* of pixels or pieces */
-    int *at;   /* where each starts */
-} tensor_t;
-
-/* How a layer's outputs map to its inputs. */
-typedef struct {
-    const smrf_layer_t *shape;
-    tensor_t *from, *to;
-    int *centres; /* for each output, its place in from */
-    int *taps;    /* for each of fan_in, its offset from there */
-} wiring_t;
-
-/* The input, the trunk's layers, the columns, the head's layers. */
-enum {
-    COLUMNS = SMRF_NET_TRUNK + 1,
-    TENSORS = SMRF_NET_LAYERS + 2
-};
+#define LARGEST_DELTA 62.5f /* which cannot round to more than SMRF_NET_MAX_WEIGHT */
 
 typedef struct {
-    const smrf_float_kernels_t *kernels;
+    const smrf_net_kernels_t *net_kernels;
+    const smrf_learn_kernels_t *kernels;
     smrf_arena_t *scratch;
-    const smrf_float_net_t *net;
+    smrf_random_t *random;
+    const smrf_student_t *student;
     const smrf_scene_t *scene;
-    tensor_t tensors[TENSORS];
-    wiring_t wirings[SMRF_NET_LAYERS];
-} pass_t;
+    smrf_net_pass_t pass;
+    float *slopes;        /* the gradient by the grid in hand, with no border */
+    float *column_slopes; /* and by the columns */
+} job_t;
 
-static int *multiples(smrf_arena_t *arena, int count, int step)
-{
-    int *list = SMRF_NEW(arena, int, count);
-    for (int i = 0; list && i < count; i++)
-        list[i] = i * step;
-    return list;
-}
+/* Bytes with no border, filled up with zeros to whole bands. */
+typedef struct {
+    uint8_t *bytes;
+    int band_rows, band_size;
+    float unit; /* what a step from SMRF_NET_ZERO stands for */
+} deltas_t;
 
-/* The places in a grid of every stride-th pixel each way. */
-static int *places(smrf_arena_t *arena, const smrf_grid_t *grid, int stride)
+static int packed_size(const smrf_grid_t *grid)
 {
-    int *list = SMRF_NEW(arena, int, grid->width * grid->height);
-    for (int y = 0, i = 0; list && y < grid->height; y += stride)
-        for (int x = 0; x < grid->width; x += stride)
-            list[i++] = smrf_grid_at(grid, x, y);
-    return list;
-}
-
-static void make_tensor(tensor_t *tensor, smrf_arena_t *arena, smrf_grid_t grid)
-{
-    *tensor = (tensor_t){
-        .grid = grid,
-        .values = SMRF_ZERO(arena, float, grid.size),
-        .gradients = SMRF_ZERO(arena, float, grid.size),
-        .count = grid.width * grid.height,
-        .at = places(arena, &grid, 1),
-    };
-}
-
-static smrf_grid_t rows_of(int count, int channels)
-{
-    return (smrf_grid_t){
-        .width = count, .height = 1, .channels = channels, .size = count * channels};
-}
-
-static bool wire(pass_t *pass)
-{
-    const smrf_net_shape_t *shape = &pass->net->shape;
-    const int pieces = pass->scene->piece_count;
-    smrf_grid_t grids[SMRF_NET_TRUNK + 1];
-    smrf_net_grids(grids, shape, pass->scene->width, pass->scene->height);
-    make_tensor(&pass->tensors[0], pass->scratch, grids[0]);
-    make_tensor(&pass->tensors[COLUMNS], pass->scratch, rows_of(pieces, shape->column_width));
-    for (int l = 0; l < SMRF_NET_LAYERS; l++) {
-        const smrf_layer_t *layer = &shape->layers[l];
-        const bool trunk = l < SMRF_NET_TRUNK;
-        tensor_t *from = &pass->tensors[trunk ? l : l + 1];
-        make_tensor(from + 1, pass->scratch,
-                    trunk ? grids[l + 1] : rows_of(pieces, layer->outputs));
-        int *taps = multiples(pass->scratch, layer->fan_in, 1);
-        for (int k = 0; trunk && taps && k < layer->fan_in; k++)
-            taps[k] = smrf_layer_tap(layer, &from->grid, k);
-        int *centres = trunk ? places(pass->scratch, &from->grid, layer->stride) : from->at;
-        pass->wirings[l] = (wiring_t){layer, from, from + 1, centres, taps};
-    }
-    return !pass->scratch->failed;
-}
-
-static bool encode(pass_t *pass)
-{
-    const tensor_t *input = &pass->tensors[0];
-    uint8_t *bytes = SMRF_NEW(pass->scratch, uint8_t, input->grid.size);
-    if (!bytes)
-        return false;
-    smrf_scene_encode(bytes, &input->grid, NULL, pass->scene);
-    for (int i = 0; i < input->count; i++) {
-        float *restrict to = input->values + input->at[i];
-        const uint8_t *restrict from = bytes + input->at[i];
-        for (int c = 0; c < SMRF_IN_CHANNELS; c++)
-            to[c] = (float)(from[c] - SMRF_NET_ZERO) / SMRF_NET_ONE;
-    }
-    return true;
-}
-
-static void forward(const pass_t *pass, int l)
-{
-    const wiring_t *wiring = &pass->wirings[l];
-    const float *parameters = pass->net->parameters;
-    pass->kernels->multiply(&(smrf_product_t){
-        .to = wiring->to->values,
-        .to_rows = wiring->to->at,
-        .a = wiring->from->values,
-        .a_rows = wiring->centres,
-        .a_columns = wiring->taps,
-        .b = parameters + wiring->shape->first_weight,
-        .rows = wiring->to->count,
-        .depth = wiring->shape->fan_in,
-        .width = wiring->shape->outputs,
-        .start = parameters + pass->net->shape.weight_count + wiring->shape->first_unit,
-        .clip = l < SMRF_NET_LAYERS - 1,
-    });
-}
-
-/* Going forwards, adds a share of a pixel to part of a column; going back, the column's gradient
- * to the pixel's. */
-static void link(const pass_t *pass, int column_at, int tensor, int at, float share, bool back)
-{
-    const tensor_t *columns = &pass->tensors[COLUMNS], *source = &pass->tensors[tensor];
-    const int channels = source->grid.channels;
-    if (back)
-        pass->kernels->add_scaled(source->gradients + at, columns->gradients + column_at, share,
-                                  channels);
-    else
-        pass->kernels->add_scaled(columns->values + column_at, source->values + at, share,
-                                  channels);
-}
-
-static void link_columns(const pass_t *pass, bool back)
-{
-    const smrf_scene_t *scene = pass->scene;
-    const int *column_at = pass->tensors[COLUMNS].at;
-    for (int i = 0; i < pass->tensors[0].count; i++) {
-        const int piece = scene->piece_at[i];
-        const float share = 1 / (float)scene->pieces[piece].count;
-        if (!back)
-            link(pass, column_at[piece], 0, pass->tensors[0].at[i], share, back);
-        link(pass, column_at[piece] + SMRF_IN_CHANNELS, 1, pass->tensors[1].at[i], share, back);
-    }
-    for (int l = 0, offset = SMRF_IN_CHANNELS + SMRF_NET_LANES; l < SMRF_NET_TRUNK; l++) {
-        const smrf_layer_t *layer = &pass->net->shape.layers[l];
-        if (!layer->in_column)
-            continue;
-        for (int i = 0; i < scene->piece_count; i++) {
-            const smrf_corners_t corners = smrf_grid_corners(
-                &pass->tensors[l + 1].grid, layer->shrink, scene->pieces[i].x, scene->pieces[i].y);
-            for (int k = 0; k < 4; k++)
-                link(pass, column_at[i] + offset, l + 1, corners.at[k],
-                     (float)corners.weight[k] / 256, back);
-        }
-        offset += layer->outputs;
-    }
+    return grid->width * grid->height * grid->channels;
 }
 
 static float labelled_area(const smrf_crop_t *crop)
@@ -181,16 +52,17 @@ static float labelled_area(const smrf_crop_t *crop)
     return area;
 }
 
-/* Returns the loss, and sets the gradient of the scores. */
-static float judge(const pass_t *pass, const smrf_crop_t *crop)
+/* Returns the loss, and sets the slopes of the scores. */
+static float judge(const job_t *job, const smrf_crop_t *crop)
 {
-    const tensor_t *last = &pass->tensors[TENSORS - 1];
-    const int classes = pass->net->class_count;
+    const smrf_grid_t *grid = &job->pass.grids[SMRF_NET_GRIDS - 1];
+    const int classes = job->student->class_count;
     const float total_area = smrf_maxf(labelled_area(crop), 1);
+    memset(job->slopes, 0, (size_t)grid->size * sizeof(float));
     float loss = 0;
-    for (int i = 0; i < last->count; i++) {
-        const float *scores = last->values + last->at[i];
-        float *gradients = last->gradients + last->at[i];
+    for (ptrdiff_t i = 0; i < crop->scene.piece_count; i++) {
+        const float *scores = job->pass.scores + i * grid->channels;
+        float *slopes = job->slopes + i * grid->channels;
         float top = scores[0], sum = 0, odds[SMRF_MAX_CLASSES];
         for (int c = 1; c < classes; c++)
             top = smrf_maxf(top, scores[c]);
@@ -201,98 +73,226 @@ static float judge(const pass_t *pass, const smrf_crop_t *crop)
         float total_weight = 0;
         for (int k = 0; k < SMRF_TRUTH_CLASSES; k++) {
             const int label = crop->truths[i].labels[k];
-            const float weight = area * crop->truths[i].shares[k] * pass->net->class_weights[label];
+            const float weight =
+                area * crop->truths[i].shares[k] * job->student->class_weights[label];
             loss += weight * (log_sum - scores[label]);
-            gradients[label] -= weight;
+            slopes[label] -= weight;
             total_weight += weight;
         }
         for (int c = 0; c < classes; c++)
-            gradients[c] += total_weight * odds[c] / sum;
+            slopes[c] += total_weight / sum * odds[c];
     }
     return loss;
 }
 
-/* The gradient of a layer's outputs before they were clipped, with no border. */
-static const float *unclipped_gradient(const pass_t *pass, int l)
+static void spread_to_first_layer(const job_t *job)
 {
-    const tensor_t *to = pass->wirings[l].to;
-    if (l == SMRF_NET_LAYERS - 1)
-        return to->gradients;
-    const int row = to->grid.width * to->grid.channels;
-    float *packed = SMRF_NEW(pass->scratch, float, row * to->grid.height);
-    for (int y = 0; packed && y < to->grid.height; y++) {
-        const int at = smrf_grid_at(&to->grid, 0, y);
-        pass->kernels->pass_unclipped(packed + (ptrdiff_t)y * row, to->gradients + at,
-                                      to->values + at, row);
+    const smrf_scene_t *scene = job->scene;
+    const ptrdiff_t width = job->pass.grids[SMRF_NET_COLUMNS].channels;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)scene->width * scene->height; i++) {
+        const int piece = scene->piece_at[i];
+        job->kernels->add_scaled(job->slopes + i * SMRF_NET_LANES,
+                                 job->column_slopes + piece * width + SMRF_DEPTH_CUES,
+                                 1 / (float)scene->pieces[piece].count, SMRF_NET_LANES);
     }
-    return packed;
 }
 
-static bool backward(float *gradient, const pass_t *pass, int l)
+/* Adds to a trunk layer's slopes those of its part of the columns, which starts at offset. */
+static void spread_to_corners(const job_t *job, const smrf_layer_t *layer, int offset)
 {
-    const wiring_t *wiring = &pass->wirings[l];
-    const smrf_layer_t *layer = wiring->shape;
-    const int count = wiring->to->count, outputs = layer->outputs;
-    const float *deltas = unclipped_gradient(pass, l);
-    const int *rows = multiples(pass->scratch, smrf_max(count, layer->fan_in), outputs);
-    const int *columns = multiples(pass->scratch, outputs, 1);
-    if (pass->scratch->failed)
-        return false;
+    smrf_grid_t packed = job->pass.grids[layer->from + 1];
+    packed.origin = 0;
+    packed.stride = packed.width * packed.channels;
+    const ptrdiff_t width = job->pass.grids[SMRF_NET_COLUMNS].channels;
+    for (int i = 0; i < job->scene->piece_count; i++) {
+        const smrf_piece_t *piece = &job->scene->pieces[i];
+        const smrf_corners_t corners =
+            smrf_grid_corners(&packed, layer->shrink, piece->x, piece->y);
+        for (int k = 0; k < 4; k++)
+            if (corners.weight[k])
+                job->kernels->add_scaled(job->slopes + corners.at[k],
+                                         job->column_slopes + i * width + offset,
+                                         (float)corners.weight[k] / 256, layer->outputs);
+    }
+}
 
-    float *biases = gradient + pass->net->shape.weight_count + layer->first_unit;
-    for (int i = 0; i < count; i++)
-        pass->kernels->add_scaled(biases, deltas + rows[i], 1, outputs);
-    pass->kernels->multiply(&(smrf_product_t){
-        .to = gradient + layer->first_weight,
-        .to_rows = rows,
-        .a = wiring->from->values,
-        .a_rows = wiring->taps,
-        .a_columns = wiring->centres,
-        .b = deltas,
-        .rows = layer->fan_in,
-        .depth = count,
-        .width = outputs,
-    });
-    for (int k = 0; l > 0 && k < layer->fan_in; k += layer->inputs) {
-        pass->kernels->multiply(&(smrf_product_t){
-            .to = wiring->from->gradients + wiring->taps[k],
-            .to_rows = wiring->centres,
-            .a = deltas,
-            .a_rows = rows,
-            .a_columns = columns,
-            .b = pass->net->transposed + layer->first_weight + (ptrdiff_t)k * outputs,
-            .rows = count,
-            .depth = outputs,
-            .width = layer->inputs,
-        });
+static deltas_t round_slopes(const job_t *job, int g)
+{
+    const smrf_grid_t *grid = &job->pass.grids[g];
+    const int row = grid->width * grid->channels, count = packed_size(grid);
+    const int padded = smrf_round_up(count, SMRF_ALIGN);
+    deltas_t deltas = {.band_rows = smrf_div_up(grid->height, SMRF_NET_BANDS)};
+    deltas.band_size = deltas.band_rows * row;
+    deltas.bytes = SMRF_NEW(job->scratch, uint8_t, SMRF_NET_BANDS * deltas.band_size);
+    if (!deltas.bytes)
+        return deltas;
+    memset(job->slopes + count, 0, (size_t)(padded - count) * sizeof(float));
+    deltas.unit = job->kernels->largest_size(job->slopes, count) / LARGEST_DELTA;
+    job->kernels->round_deltas(deltas.bytes, job->slopes, 1 / deltas.unit,
+                               (uint32_t)smrf_random_next(job->random), padded);
+    memset(deltas.bytes + count, SMRF_NET_ZERO,
+           (size_t)(SMRF_NET_BANDS * deltas.band_size - count));
+    for (ptrdiff_t y = 0; g < SMRF_NET_GRIDS - 1 && y < grid->height; y++)
+        job->kernels->silence_clipped(deltas.bytes + y * row,
+                                      job->pass.values[g] + smrf_grid_at(grid, 0, (int)y), row);
+    return deltas;
+}
+
+/* The quads of count bytes from each band, and then spare zeros. */
+static uint8_t *interleaved(const job_t *job, const uint8_t *from, int band, uint8_t zero,
+                            int count, int spare)
+{
+    const ptrdiff_t size = SMRF_NET_BANDS * (ptrdiff_t)count;
+    uint8_t *quads = SMRF_NEW(job->scratch, uint8_t, size + spare + SMRF_NET_BANDS * SMRF_ALIGN);
+    if (quads) {
+        job->kernels->interleave(quads, from, band, zero, count);
+        memset(quads + size, 0, (size_t)spare);
+    }
+    return quads;
+}
+
+static bool by_parameters(float *gradient, const job_t *job, const smrf_layer_t *layer,
+                          const deltas_t *deltas)
+{
+    static const float zeros[SMRF_NET_MAX_WIDTH];
+    static const uint8_t ones[4] = {1, 1, 1, 1};
+    const smrf_grid_t *from = &job->pass.grids[layer->from];
+    const int width = job->pass.grids[layer->from + 1].width, outputs = layer->outputs;
+    const int band = deltas->band_rows * layer->stride * from->stride;
+    const int reach = -smrf_layer_tap(layer, from, 0);
+    const uint8_t *inputs = interleaved(job, job->pass.values[layer->from] + from->origin - reach,
+                                        band, 0, band + 2 * layer->dilation * from->stride, 0);
+    const int quads = smrf_round_up(width * deltas->band_rows, 2);
+    int *places = SMRF_ZERO(job->scratch, int, quads);
+    smrf_filter_t filter = {
+        .outputs = outputs,
+        .quads = quads,
+        .places = places,
+        .from_step = 4,
+        .to_step = outputs,
+        .weights = (const int8_t *)interleaved(job, deltas->bytes, deltas->band_size, SMRF_NET_ZERO,
+                                               deltas->band_size, 4 * outputs),
+        .scale = deltas->unit,
+        .biases = zeros,
+    };
+    if (job->scratch->failed)
+        return false;
+    float *biases = gradient + job->pass.shape.weight_count + layer->first_unit;
+    job->net_kernels->score(biases, ones, 1, &filter);
+
+    for (int y = 0; y < deltas->band_rows; y++)
+        for (int x = 0; x < width; x++)
+            *places++ = 4 * layer->stride * (y * from->stride + x * from->channels);
+    filter.scale = deltas->unit / SMRF_NET_ONE;
+    float *weights = gradient + layer->first_weight;
+    for (int tap = 0; tap < layer->taps; tap++)
+        job->net_kernels->score(weights + (ptrdiff_t)tap * layer->inputs * outputs,
+                                inputs + 4 * (ptrdiff_t)(reach + smrf_layer_tap(layer, from, tap)),
+                                layer->inputs, &filter);
+    for (ptrdiff_t k = 0; k < layer->offset_inputs; k++)
+        job->kernels->add_scaled(weights + k * outputs, biases,
+                                 -(float)SMRF_NET_ZERO / SMRF_NET_ONE, outputs);
+    return true;
+}
+
+/* Sets the slopes of the inputs whose x and y leave these remainders over the stride. deltas is
+ * laid out as the layer's outputs. */
+static void by_inputs_at(float *slopes, const job_t *job, int l, const uint8_t *deltas, float unit,
+                         int odd_x, int odd_y)
+{
+    const smrf_layer_t *layer = &job->pass.shape.layers[l];
+    const smrf_grid_t *from = &job->pass.grids[layer->from], *to = from + 1;
+    const int stride = layer->stride, inputs = layer->inputs;
+    int places[SMRF_NET_MAX_FAN_IN / 4];
+    float biases[SMRF_NET_MAX_COLUMN] = {0};
+    smrf_filter_t filter = {
+        .outputs = inputs,
+        .places = places,
+        .from_step = layer->outputs,
+        .to_step = stride * inputs,
+        .scale = unit * job->student->units[l],
+        .biases = biases,
+    };
+    for (ptrdiff_t t = 0; t < layer->taps; t++) {
+        const int tap = smrf_turned_tap(layer, (int)t);
+        const int x = odd_x - layer->dilation * (tap % 3 - 1);
+        const int y = odd_y - layer->dilation * (tap / 3 - 1);
+        if (x % stride || y % stride)
+            continue;
+        if (!filter.weights)
+            filter.weights = job->student->turned[l] + t * inputs * layer->outputs;
+        for (int o = 0; o < layer->outputs; o += 4)
+            places[filter.quads++] = y / stride * to->stride + x / stride * to->channels + o;
+        for (int i = 0; i < inputs; i++)
+            biases[i] -= (float)(SMRF_NET_ZERO * job->student->turned_sums[l][t * inputs + i]);
+    }
+    for (int i = 0; i < inputs; i++)
+        biases[i] *= filter.scale;
+    for (int y = odd_y; y < from->height; y += stride)
+        job->net_kernels->score(slopes + (ptrdiff_t)(y * from->width + odd_x) * inputs,
+                                deltas + smrf_grid_at(to, 0, y / stride),
+                                smrf_div_up(from->width - odd_x, stride), &filter);
+}
+
+static bool by_inputs(float *slopes, const job_t *job, int l, const deltas_t *deltas)
+{
+    const smrf_layer_t *layer = &job->pass.shape.layers[l];
+    const smrf_grid_t *grid = &job->pass.grids[layer->from + 1];
+    uint8_t *bordered = SMRF_NEW(job->scratch, uint8_t, grid->size);
+    if (!bordered)
+        return false;
+    const size_t row = (size_t)grid->width * (size_t)grid->channels;
+    memset(bordered, SMRF_NET_ZERO, (size_t)grid->size);
+    for (int y = 0; y < grid->height; y++)
+        memcpy(bordered + smrf_grid_at(grid, 0, y), deltas->bytes + (size_t)y * row, row);
+    for (int y = 0; y < layer->stride; y++)
+        for (int x = 0; x < layer->stride; x++)
+            by_inputs_at(slopes, job, l, bordered, deltas->unit, x, y);
+    return true;
+}
+
+static bool go_back(float *gradient, const job_t *job)
+{
+    int offset = job->pass.grids[SMRF_NET_COLUMNS].channels;
+    for (int l = SMRF_NET_LAYERS - 1; l >= 0; l--) {
+        const smrf_layer_t *layer = &job->pass.shape.layers[l];
+        const int g = layer->from + 1;
+        if (l == SMRF_NET_TRUNK - 1)
+            memset(job->slopes, 0, (size_t)packed_size(&job->pass.grids[g]) * sizeof(float));
+        if (layer->in_column)
+            spread_to_corners(job, layer, offset -= layer->outputs);
+        if (l == 0)
+            spread_to_first_layer(job);
+        const deltas_t deltas = round_slopes(job, g);
+        float *next = l == SMRF_NET_TRUNK ? job->column_slopes : job->slopes;
+        if (!deltas.bytes || !by_parameters(gradient, job, layer, &deltas) ||
+            (l > 0 && !by_inputs(next, job, l, &deltas)))
+            return false;
     }
     return true;
 }
 
-bool smrf_float_net_gradient(float *gradient, float *loss, smrf_context_t *context,
-                             const smrf_float_net_t *net, const smrf_crop_t *crop)
+bool smrf_student_gradient(float *gradient, float *loss, smrf_context_t *context,
+                           smrf_random_t *random, const smrf_student_t *student,
+                           const smrf_crop_t *crop)
 {
-    pass_t pass = {
-        .kernels = smrf_float_kernels(context->isa),
+    job_t job = {
+        .net_kernels = smrf_net_kernels(context->isa),
+        .kernels = smrf_learn_kernels(context->isa),
         .scratch = &context->scratch,
-        .net = net,
+        .random = random,
+        .student = student,
         .scene = &crop->scene,
     };
-    if (!wire(&pass) || !encode(&pass))
+    if (!smrf_net_run(&job.pass, context, student->rounded, student->class_count, &crop->scene))
         return false;
-    for (int l = 0; l < SMRF_NET_LAYERS; l++) {
-        if (l == SMRF_NET_TRUNK)
-            link_columns(&pass, false);
-        forward(&pass, l);
-    }
-    *loss = judge(&pass, crop);
-
-    memset(gradient, 0, (size_t)net->parameter_count * sizeof *gradient);
-    for (int l = SMRF_NET_LAYERS - 1; l >= 0; l--) {
-        if (!backward(gradient, &pass, l))
-            return false;
-        if (l == SMRF_NET_TRUNK)
-            link_columns(&pass, true);
-    }
-    return true;
+    int most = 0;
+    for (int g = 0; g < SMRF_NET_GRIDS; g++)
+        most = smrf_max(most, packed_size(&job.pass.grids[g]));
+    job.slopes = SMRF_NEW(job.scratch, float, smrf_round_up(most, SMRF_ALIGN));
+    job.column_slopes = SMRF_NEW(job.scratch, float, job.pass.grids[SMRF_NET_COLUMNS].size);
+    if (job.scratch->failed)
+        return false;
+    *loss = judge(&job, crop);
+    return go_back(gradient, &job);
 }

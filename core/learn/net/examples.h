@@ -25,6 +25,11 @@ typedef struct {
     smrf_replay_t replay;
 } smrf_example_t;
 
+static inline const smrf_truth_t *smrf_example_truth(const smrf_example_t *example, int piece)
+{
+    return &example->truths[example->scene.pieces[piece].segment];
+}
+
 /* Fills in an example from the arena, borrowing truths. surfaces is NULL where the frame has no
  * depth. False when memory runs out. */
 bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_frame_t *frame,

@@ -2,21 +2,22 @@
 #ifndef SMRF_LEARN_NET_OPTIMISER_H
 #define SMRF_LEARN_NET_OPTIMISER_H
 
-#include "core/learn/net/float_net.h"
+#include "core/learn/net/student.h"
 
 typedef struct {
-    float *momentum, *variance; /* a parameter each */
-    float *work[2];             /* a weight each */
-    float unfilled;             /* the share of variance that is still its starting zero */
+    float *momentum, *variance;      /* a parameter each */
+    float *step;                     /* a weight each */
+    float *squares[SMRF_NET_LAYERS]; /* room for a few, as wide as the layer */
+    float unfilled;                  /* the share of variance that is still its starting zero */
 } smrf_optimiser_t;
 
 /* False when the arena's memory runs out. */
 bool smrf_optimiser_init(smrf_optimiser_t *optimiser, smrf_arena_t *arena,
-                         const smrf_float_net_t *net);
+                         const smrf_student_t *student);
 
 /* Steps down the sum of count gradients, which lie one after another and are spoiled. pace is 1
  * for a full step. */
-void smrf_optimiser_step(smrf_optimiser_t *optimiser, smrf_float_net_t *net,
+void smrf_optimiser_step(smrf_optimiser_t *optimiser, smrf_student_t *student,
                          smrf_context_t *context, float *gradients, int count, float pace);
 
 #endif

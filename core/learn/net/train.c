@@ -30,7 +30,7 @@
 #define KEPT_BALANCE knob("KEPT", 0.15f)
 
 typedef struct {
-    smrf_float_net_t net;
+    smrf_student_t student;
     smrf_optimiser_t optimiser;
     smrf_stock_t stock;
     smrf_random_t random;
@@ -46,12 +46,12 @@ static void learn_from_crop(void *opaque, int task, int thread)
     trainer_t *trainer = opaque;
     smrf_context_t *worker = trainer->workers[thread];
     smrf_random_t random = {trainer->seeds[task]};
-    float *gradient = trainer->gradients + (ptrdiff_t)task * trainer->net.parameter_count;
+    float *gradient = trainer->gradients + (ptrdiff_t)task * trainer->student.parameter_count;
     smrf_crop_t crop;
     smrf_arena_reset(&worker->scratch);
-    trainer->done[task] =
-        smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
-        smrf_float_net_gradient(gradient, &trainer->losses[task], worker, &trainer->net, &crop);
+    trainer->done[task] = smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
+                          smrf_student_gradient(gradient, &trainer->losses[task], worker, &random,
+                                                &trainer->student, &crop);
 }
 
 static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, int end, int total,
@@ -75,8 +75,8 @@ static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, i
         } // KNOB
         const float pace =
             smrf_minf((float)(step + 1) / WARM_UP_STEPS, (float)(total - step) / (float)total);
-        smrf_optimiser_step(&trainer->optimiser, &trainer->net, context, trainer->gradients, BATCH,
-                            pace);
+        smrf_optimiser_step(&trainer->optimiser, &trainer->student, context, trainer->gradients,
+                            BATCH, pace);
     }
     return true;
 }
@@ -96,23 +96,23 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
     const smrf_example_t *examples = trainer->stock.examples;
     float offsets[SMRF_MAX_CLASSES], gain = 1;
     for (int c = 0; c < model->class_count; c++) {
-        trainer->net.class_weights[c] = smrf_exp(LOSS_BALANCE * trainer->stock.rarity[c]);
+        trainer->student.class_weights[c] = smrf_exp(LOSS_BALANCE * trainer->stock.rarity[c]);
         offsets[c] = (KEPT_BALANCE - LOSS_BALANCE) * trainer->stock.rarity[c];
     }
     const int total = training->steps > 0 ? training->steps : default_steps(&trainer->stock, count);
     const int pause = (int)(CALIBRATE_AT * (float)total);
     if (!take_steps(trainer, context, 0, pause, total, training))
         return false;
-    smrf_float_net_quantise(&model->net, &trainer->net, offsets, gain);
+    smrf_student_export(&model->net, &trainer->student, offsets, gain);
     if (!smrf_calibrate(&gain, model, context, arena, examples, count) ||
         !smrf_stock_make(&trainer->stock, arena, examples, count, model->class_count, true) ||
         !take_steps(trainer, context, pause, total, total, training))
         return false;
     if (knob("LOG", 0))
         printf("gain %.2f\n", gain); // KNOB
-    smrf_float_net_quantise(&model->net, &trainer->net, offsets, gain);
+    smrf_student_export(&model->net, &trainer->student, offsets, gain);
     smrf_training_report(training, "training the net", total, total);
-    model->net.uses_depth = trainer->stock.by_depth[1].count > 0;
+    model->net.uses_depth = trainer->stock.any_depth;
     if (knob("FLAT", 0) >= 1)
         model->net.uses_depth = 0; // KNOB
     model->variants |= 1u << SMRF_VARIANT_LEARNED;
@@ -127,10 +127,11 @@ bool smrf_net_learn(smrf_model_t *model, smrf_context_t *context, smrf_arena_t *
     const int threads = smrf_pool_threads(context->pool);
     trainer.workers = SMRF_ZERO(arena, smrf_context_t *, threads);
     bool ok = trainer.workers &&
-              smrf_float_net_init(&trainer.net, arena, model->class_count, &trainer.random) &&
-              smrf_optimiser_init(&trainer.optimiser, arena, &trainer.net) &&
+              smrf_student_init(&trainer.student, arena, context->isa, model->class_count,
+                                &trainer.random) &&
+              smrf_optimiser_init(&trainer.optimiser, arena, &trainer.student) &&
               smrf_stock_make(&trainer.stock, arena, examples, count, model->class_count, false);
-    trainer.gradients = SMRF_NEW(arena, float, BATCH *trainer.net.parameter_count);
+    trainer.gradients = SMRF_NEW(arena, float, BATCH *trainer.student.parameter_count);
     for (int i = 0; ok && i < threads; i++)
         ok = (trainer.workers[i] = smrf_context_create(1, context->isa)) != NULL;
     ok = ok && trainer.gradients && run_schedule(&trainer, model, context, arena, count, training);

@@ -1,0 +1,122 @@
+#include "core/label/net/depth_cues.h"
+
+#include "core/base/exp_log.h"
+
+#include <math.h>
+
+/* Each is followed by the cue that is its mean over the neighbours. */
+static const int averaged[][2] = {
+    {SMRF_DEPTH_LOW_HEIGHT, SMRF_DEPTH_AROUND_LOW_HEIGHT},
+    {SMRF_DEPTH_MATCHED, SMRF_DEPTH_AROUND_MATCHED},
+    {SMRF_DEPTH_FACES_UP, SMRF_DEPTH_AROUND_FACES_UP},
+    {SMRF_DEPTH_FACES_SIDEWAYS, SMRF_DEPTH_AROUND_FACES_SIDEWAYS},
+};
+
+typedef struct {
+    int cells, matched;
+} tally_t;
+
+smrf_depth_cues_t smrf_depth_cues_unknown(void)
+{
+    smrf_depth_cues_t cues;
+    memset(cues.of, SMRF_NET_ZERO, sizeof cues.of);
+    cues.of[SMRF_DEPTH_KNOWN] = 0;
+    return cues;
+}
+
+void smrf_depth_cues_place(smrf_depth_cues_t *cues, const smrf_ground_t *ground, smrf_vec3_t point)
+{
+    const float height = smrf_ground_height_m(ground, point), aside = fabsf(point.of[0]);
+    cues->of[SMRF_DEPTH_DISTANCE] =
+        smrf_input_byte(SMRF_DISTANCE_GAIN * smrf_log(smrf_maxf(point.of[2], 1) / 16));
+    cues->of[SMRF_DEPTH_HEIGHT] = smrf_input_byte(1.7f * height / (fabsf(height) + 2) - 0.6f);
+    cues->of[SMRF_DEPTH_LOW_HEIGHT] =
+        smrf_input_byte(1.4f * height / (fabsf(height) + 0.3f) - 0.4f);
+    cues->of[SMRF_DEPTH_OFF_AXIS] = smrf_input_byte(2 * aside / (aside + 6) - 1);
+}
+
+/* A sample of the cells is enough: about a dozen a segment. */
+static void count_matches(tally_t *tallies, const smrf_frame_t *frame)
+{
+    const smrf_map_u16_t cells = frame->segments.cells;
+    const int step = smrf_max((int)(frame->segments.step_px / (3 * SMRF_CELL)), 1);
+    for (int y = 0; y < cells.height; y += step) {
+        const uint16_t *segments = SMRF_ROW(cells, y);
+        const uint16_t *disparities = SMRF_ROW(frame->matches.disparity_q4, y);
+        for (int x = 0; x < cells.width; x += step) {
+            tallies[segments[x]].cells++;
+            tallies[segments[x]].matched += disparities[x] != 0;
+        }
+    }
+}
+
+static smrf_depth_cues_t own_cues(const smrf_surface_t *surface, tally_t tally,
+                                  const smrf_ground_t *ground)
+{
+    smrf_depth_cues_t cues = {{[SMRF_DEPTH_KNOWN] = SMRF_NET_ZERO}};
+    smrf_depth_cues_place(&cues, ground, surface->centre);
+    cues.of[SMRF_DEPTH_MATCHED] =
+        smrf_input_byte(1.4f * ((float)tally.matched + 0.5f) / (float)(tally.cells + 1) - 0.9f);
+    cues.of[SMRF_DEPTH_FACES_UP] = smrf_input_byte(1.4f * surface->normal.of[1] - 0.5f);
+    cues.of[SMRF_DEPTH_FACES_SIDEWAYS] =
+        smrf_input_byte(1.4f * fabsf(surface->normal.of[0]) - 0.6f);
+    cues.of[SMRF_DEPTH_TOP] = cues.of[SMRF_DEPTH_HEIGHT];
+    return cues;
+}
+
+/* Whether other lies over own, and no farther back than a windscreen is from a bonnet. */
+static bool rests_on(const smrf_frame_t *frame, const smrf_surface_t *surfaces, int other, int own)
+{
+    const smrf_moments_t *upper = &frame->segments.items[other].cells;
+    const smrf_moments_t *lower = &frame->segments.items[own].cells;
+    const float z = surfaces[own].centre.of[2];
+    return lower->y - upper->y > fabsf(lower->x - upper->x) &&
+           fabsf(surfaces[other].centre.of[2] - z) < 0.4f + 0.05f * z;
+}
+
+/* Segments are numbered from the top, so the tops of those above are known already. */
+static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
+                        const smrf_surface_t *surfaces, int segment)
+{
+    const smrf_segments_t *segments = &frame->segments;
+    const int first = segments->incident_start[segment],
+              end = segments->incident_start[segment + 1];
+    const float z = smrf_maxf(surfaces[segment].centre.of[2], 1e-3f);
+    uint8_t *own = cues[segment].of;
+    float nearest = z, farthest = z, rough = 0;
+    int sums[SMRF_COUNT(averaged)] = {0}, top = own[SMRF_DEPTH_TOP];
+    for (int k = first; k < end; k++) {
+        const int other = smrf_edge_other(segments->edges[segments->incident[k]], segment);
+        nearest = smrf_minf(nearest, surfaces[other].centre.of[2]);
+        farthest = smrf_maxf(farthest, surfaces[other].centre.of[2]);
+        rough += smrf_minf(smrf_surface_distance(&surfaces[segment], &surfaces[other]), 0.02f * z);
+        top = smrf_max(top,
+                       rests_on(frame, surfaces, other, segment) * cues[other].of[SMRF_DEPTH_TOP]);
+        for (int a = 0; a < SMRF_COUNT(averaged); a++)
+            sums[a] += cues[other].of[averaged[a][0]];
+    }
+    const float share = 1 / (float)smrf_max(end - first, 1);
+    own[SMRF_DEPTH_TOP] = (uint8_t)top;
+    own[SMRF_DEPTH_STANDS_OUT] = smrf_input_byte(1.5f * (1 - z / farthest));
+    own[SMRF_DEPTH_STANDS_BACK] = smrf_input_byte(1.5f * (1 - nearest / z));
+    own[SMRF_DEPTH_AROUND_ROUGH] =
+        smrf_input_byte(1.6f * sqrtf(rough * share / (0.02f * z)) - 0.8f);
+    for (int a = 0; a < SMRF_COUNT(averaged); a++)
+        own[averaged[a][1]] = (uint8_t)((float)sums[a] * share + 0.5f);
+}
+
+smrf_depth_cues_t *smrf_depth_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
+                                        const smrf_surface_t *surfaces, const smrf_ground_t *ground)
+{
+    const int count = frame->segments.count;
+    smrf_depth_cues_t *cues = SMRF_NEW(arena, smrf_depth_cues_t, count);
+    tally_t *tallies = SMRF_ZERO(arena, tally_t, count);
+    if (!cues || !tallies)
+        return NULL;
+    count_matches(tallies, frame);
+    for (int i = 0; i < count; i++)
+        cues[i] = own_cues(&surfaces[i], tallies[i], ground);
+    for (int i = 0; i < count; i++)
+        look_around(cues, frame, surfaces, i);
+    return cues;
+}

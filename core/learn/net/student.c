@@ -1,0 +1,88 @@
+#include "core/learn/net/student.h"
+
+#include "core/learn/net/learn_kernel.h"
+
+#include <math.h>
+#include <string.h>
+
+bool smrf_student_init(smrf_student_t *student, smrf_arena_t *arena, smrf_isa_t isa,
+                       int class_count, smrf_random_t *random)
+{
+    *student = (smrf_student_t){.shape = smrf_net_shape(class_count), .class_count = class_count};
+    student->parameter_count = student->shape.weight_count + student->shape.unit_count;
+    student->parameters = SMRF_ZERO(arena, float, student->parameter_count);
+    student->rounded = SMRF_ZERO(arena, smrf_net_t, 1);
+    for (int c = 0; c < class_count; c++)
+        student->class_weights[c] = 1;
+    for (int l = 0; l < SMRF_NET_LAYERS; l++) {
+        const smrf_layer_t *layer = &student->shape.layers[l];
+        const int count = layer->fan_in * layer->outputs;
+        student->turned[l] = SMRF_NEW(arena, int8_t, count);
+        student->turned_sums[l] = SMRF_NEW(arena, int, layer->fan_in);
+        if (arena->failed)
+            return false;
+        /* He et al.'s variance keeps the size of the values from layer to layer. */
+        const float spread = sqrtf((l < SMRF_NET_LAYERS - 1 ? 2 : 0.1f) / (float)layer->fan_in);
+        for (int i = 0; i < count; i++)
+            student->parameters[layer->first_weight + i] = spread * smrf_random_normal(random);
+        smrf_student_round(student, isa, l);
+    }
+    return true;
+}
+
+/* Both orders are made of blocks of four inputs by four outputs. */
+static void turn_tap(int8_t *restrict to, int *restrict sums, const int8_t *restrict from,
+                     ptrdiff_t inputs, ptrdiff_t outputs)
+{
+    for (ptrdiff_t i = 0; i < inputs; i += 4) {
+        int totals[4] = {0};
+        for (ptrdiff_t o = 0; o < outputs; o += 4) {
+            const int8_t *block = from + i * outputs + 4 * o;
+#pragma GCC unroll 16
+            for (int k = 0; k < 16; k++) {
+                to[o * inputs + 4 * i + k] = block[k % 4 * 4 + k / 4];
+                totals[k % 4] += block[k];
+            }
+        }
+        memcpy(sums + i, totals, sizeof totals);
+    }
+}
+
+void smrf_student_round(smrf_student_t *student, smrf_isa_t isa, int layer)
+{
+    const smrf_learn_kernels_t *kernels = smrf_learn_kernels(isa);
+    const smrf_layer_t *shape = &student->shape.layers[layer];
+    const ptrdiff_t inputs = shape->inputs, outputs = shape->outputs;
+    const float *weights = student->parameters + shape->first_weight;
+    int8_t *rounded = student->rounded->weights + shape->first_weight;
+    const float unit = student->units[layer] =
+        kernels->largest_size(weights, shape->fan_in * shape->outputs) / SMRF_NET_MAX_WEIGHT;
+    kernels->round_weights(rounded, weights, 1 / unit, shape->fan_in, shape->outputs);
+    for (int t = 0; t < shape->taps; t++)
+        turn_tap(student->turned[layer] + t * inputs * outputs,
+                 student->turned_sums[layer] + t * inputs,
+                 rounded + smrf_turned_tap(shape, t) * inputs * outputs, inputs, outputs);
+
+    /* Hidden layers give bytes, which the kernel truncates; the last gives plain numbers. */
+    const bool hidden = layer < SMRF_NET_LAYERS - 1;
+    const float one = hidden ? SMRF_NET_ONE : 1, scale = one * unit / SMRF_NET_ONE;
+    const float *biases = student->parameters + student->shape.weight_count + shape->first_unit;
+    student->rounded->scales[layer] = scale;
+    for (ptrdiff_t o = 0; o < outputs; o++) {
+        int at_zero = 0;
+        for (int k = 0; k < shape->offset_inputs; k++)
+            at_zero += SMRF_NET_ZERO * rounded[(k / 4 * outputs + o) * 4 + k % 4];
+        student->rounded->biases[shape->first_unit + o] =
+            one * biases[o] - scale * (float)at_zero + (hidden ? 0.5f : 0);
+    }
+}
+
+void smrf_student_export(smrf_net_t *to, const smrf_student_t *student, const float *offsets,
+                         float gain)
+{
+    *to = *student->rounded;
+    to->scales[SMRF_NET_LAYERS - 1] *= gain;
+    float *biases = to->biases + student->shape.layers[SMRF_NET_LAYERS - 1].first_unit;
+    for (int c = 0; c < student->class_count; c++)
+        biases[c] = (biases[c] + offsets[c]) * gain;
+}

@@ -1,0 +1,160 @@
+"""The label variants through the daemon, and `stereomrf train`."""
+
+import base64
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from support.daemon import problem, run_program
+from support.pairs import decode
+from support.streets import render, street_files
+
+VARIANTS = ["Nw_EP", "Nw2D_EP", "Nw3D_EP", "Nw_E3D", "Nw3D_E3D", "learned"]
+GROUND_ID, SKY_ID = 7, 23
+
+
+@pytest.fixture(scope="module")
+def streets(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("streets")
+    render(folder, 192, 64, count=4)
+    return folder
+
+
+def infer(daemon, files, **options):
+    reply = daemon.post("/v1/infer", files=files, params=options)
+    assert reply.ok, reply.text
+    return reply.json()
+
+
+def picture(result, name):
+    return decode(base64.b64decode(result[name]["data"]))
+
+
+def border_length(labels):
+    return (labels[1:] != labels[:-1]).sum() + (labels[:, 1:] != labels[:, :-1]).sum()
+
+
+def train(*arguments):
+    done = run_program("stereomrf", "train", *arguments, "--threads", 1)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def true_ids(streets, number):
+    return decode((streets / f"semantic/{number:06}_10.png").read_bytes())
+
+
+def plain_folder(folder, streets, names, relabel):
+    """The first three streets in the plain layout, with classes of their own."""
+    for part in ("left", "right", "labels"):
+        (folder / part).mkdir(parents=True)
+    for number in range(3):
+        files = street_files(streets, number)
+        for side in ("left", "right"):
+            (folder / side / f"{number}.png").write_bytes(files[side])
+        cv2.imwrite(str(folder / f"labels/{number}.png"), relabel(true_ids(streets, number)))
+    classes = [{"name": name, "color": f"#{3 * i:02x}80ff"} for i, name in enumerate(names)]
+    (folder / "classes.json").write_text(json.dumps({"version": 1, "classes": classes}))
+    return folder
+
+
+def serve(daemon, name, path):
+    reply = daemon.put(f"/v1/models/{name}", data=path.read_bytes())
+    assert reply.ok, reply.text
+
+
+def test_each_variant_gives_its_own_sound_beliefs(daemon, streets):
+    seen = set()
+    for variant in VARIANTS:
+        result = infer(daemon, street_files(streets), variant=variant)
+        beliefs, segments = np.array(result["beliefs"]), picture(result, "segments")
+        assert np.allclose(beliefs.sum(axis=1), 1, atol=1e-3)
+        chosen = beliefs[segments, picture(result, "labels")]
+        assert np.array_equal(chosen, beliefs.max(axis=1)[segments])
+        assert result["uncertainty"] == pytest.approx(1 - chosen.mean(), abs=0.02)
+        seen.add(beliefs.tobytes())
+    assert len(seen) == len(VARIANTS)
+    assert infer(daemon, street_files(streets))["beliefs"] == result["beliefs"]
+
+
+@pytest.mark.parametrize("variant", ["Nw_EP", "Nw3D_E3D", "learned"])
+def test_a_larger_beta_smooths_more(daemon, streets, variant):
+    results = (infer(daemon, street_files(streets), variant=variant, beta=b) for b in (0, 30))
+    loose, tight = (border_length(picture(result, "labels")) for result in results)
+    assert tight < loose
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_only_variants_in_metres_need_a_calibration(daemon, streets, variant):
+    files = {name: data for name, data in street_files(streets).items() if name != "calib"}
+    reply = daemon.post("/v1/infer", files=files, params={"variant": variant})
+    if variant in ("Nw_EP", "Nw2D_EP"):
+        assert reply.ok
+    else:
+        assert "baseline_m" in problem(reply, 422)["detail"]
+
+
+@pytest.mark.parametrize("fx", [1, 1e6])
+@pytest.mark.parametrize("segmenter", ["slic", "meanshift"])
+def test_absurd_lenses_give_finite_beliefs(daemon, streets, fx, segmenter):
+    files = {name: data for name, data in street_files(streets).items() if name != "calib"}
+    camera = {"fx": fx, "cx": 96, "cy": 32, "baseline_m": 0.1}
+    beliefs = np.array(infer(daemon, files, segmenter=segmenter, **camera)["beliefs"])
+    assert np.allclose(beliefs.sum(axis=1), 1, atol=1e-3)
+
+
+@pytest.mark.plain_build
+def test_two_classes_are_learned_from_scribbles(daemon, streets, tmp_path):
+    def scribbles(ids):
+        labels = np.full_like(ids, 255)
+        labels[:, 4::16] = (ids == GROUND_ID)[:, 4::16]
+        return labels
+
+    folder = plain_folder(tmp_path / "set", streets, ["not road", "road"], scribbles)
+    calib = streets / "calib_cam_to_cam/000000.txt"
+    train(folder, "--calib", calib, "--steps", 80, "-o", tmp_path / "road.smrf")
+    serve(daemon, "road", tmp_path / "road.smrf")
+    result = infer(daemon, street_files(streets, 3), model="road")
+    assert result["classes"] == ["not road", "road"]
+    assert (picture(result, "labels") == (true_ids(streets, 3) == GROUND_ID)).mean() > 0.93
+
+
+def test_sixty_four_classes_of_which_most_never_occur(daemon, streets, tmp_path):
+    names = [f"class {i}" for i in range(64)]
+    folder = plain_folder(tmp_path / "set", streets, names, lambda ids: 63 - ids)
+    calib = streets / "calib_cam_to_cam/000000.txt"
+    train(folder, "--calib", calib, "--steps", 2, "-o", tmp_path / "many.smrf")
+    serve(daemon, "many", tmp_path / "many.smrf")
+    assert len(infer(daemon, street_files(streets), model="many")["beliefs"][0]) == 64
+    labels = picture(
+        infer(daemon, street_files(streets), model="many", variant="Nw3D_E3D"), "labels"
+    )
+    assert (labels == 63 - true_ids(streets, 0)).mean() > 0.75
+
+
+def test_a_set_with_no_calibration_gives_the_flat_variants_and_says_so(daemon, streets, tmp_path):
+    folder = plain_folder(
+        tmp_path / "set", streets, ["land", "sky"], lambda ids: (ids == SKY_ID).astype(np.uint8)
+    )
+    done = train(folder, "-o", tmp_path / "sky.smrf")
+    assert done.stdout.endswith("variants Nw_EP Nw2D_EP\n") and "--calib" in done.stderr
+    serve(daemon, "sky", tmp_path / "sky.smrf")
+    assert infer(daemon, street_files(streets), model="sky")["model"]["version"] in done.stdout
+    options = {"model": "sky", "variant": "learned"}
+    reply = daemon.post("/v1/infer", files=street_files(streets), params=options)
+    assert "Nw2D_EP" in problem(reply, 422)["detail"]
+
+
+def test_faults_are_named_before_the_net_is_trained(streets, tmp_path):
+    def refusal(*arguments):
+        done = run_program("stereomrf", "train", *arguments, "--learn", "net")
+        assert done.returncode == 1 and "training the net" not in done.stderr
+        return done.stderr
+
+    assert f"--out is the folder {tmp_path}" in refusal(streets, "-o", tmp_path)
+    copy = shutil.copytree(streets, tmp_path / "copy")
+    shutil.copy(copy / "image_2/000002_10.png", copy / "image_3/000002_10.png")
+    assert "000002_10.png" in refusal(copy, "-o", tmp_path / "m.smrf")
+    assert not (tmp_path / "m.smrf").exists()
