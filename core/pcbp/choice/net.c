@@ -5,47 +5,48 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_WEIGHT 63
-#define GROUP 4
-
 static const int sizes[SMRF_CHOICE_LAYERS + 1] = {SMRF_CHOICE_FEATURES, SMRF_CHOICE_FIRST,
                                                   SMRF_CHOICE_SECOND, SMRF_CHOICE_OUTPUTS};
 
-static void quantise_unit(smrf_choice_layer_t *layer, int index, int unit, const float *parameters)
+static void quantise(smrf_choice_layer_t *layer, int index, const float *parameters)
 {
-    const ptrdiff_t inputs = sizes[index], units = sizes[index + 1];
-    float step = 1e-9f;
-    for (int i = 0; i < inputs; i++)
-        step = smrf_maxf(step, fabsf(parameters[i * units + unit]) / MOST_WEIGHT);
-    int sum = 0;
-    for (int i = 0; i < inputs; i++) {
-        const int weight = (int)lrintf(parameters[i * units + unit] / step);
-        layer->weights[(i / 4 * layer->filter.outputs + unit) * 4 + i % 4] = (int8_t)weight;
-        sum += weight;
-    }
+    const int inputs = sizes[index], units = sizes[index + 1];
+    const int width = smrf_round_up(units, SMRF_NET_LANES);
     const bool first = index == 0, last = index == SMRF_CHOICE_LAYERS - 1;
     const float gain = last ? 1 : SMRF_NET_ONE;
     const float rounding = last ? 0 : 0.5f; /* the kernel rounds a byte down */
-    layer->scales[unit] = gain * step / (first ? SMRF_CHOICE_FEATURE_ONE : SMRF_NET_ONE);
-    layer->biases[unit] = gain * parameters[inputs * units + unit] + rounding -
-                          (first ? layer->scales[unit] * (float)(sum * SMRF_NET_ZERO) : 0);
+    float step = 1e-9f;
+    for (int i = 0; i < inputs * units; i++)
+        step = smrf_maxf(step, fabsf(parameters[i]) / SMRF_NET_MAX_WEIGHT);
+    layer->filter = (smrf_filter_t){
+        .outputs = width,
+        .quads = inputs / 4,
+        .places = layer->places,
+        .from_step = inputs,
+        .to_step = width,
+        .weights = layer->weights,
+        .scale = gain * step / (first ? SMRF_CHOICE_FEATURE_ONE : SMRF_NET_ONE),
+        .biases = layer->biases,
+    };
+    for (int quad = 0; quad < inputs / 4; quad++)
+        layer->places[quad] = 4 * quad;
+    for (int unit = 0; unit < units; unit++) {
+        int sum = 0;
+        for (int i = 0; i < inputs; i++) {
+            const int weight = (int)lrintf(parameters[i * units + unit] / step);
+            layer->weights[(i / 4 * width + unit) * 4 + i % 4] = (int8_t)weight;
+            sum += weight;
+        }
+        layer->biases[unit] = gain * parameters[inputs * units + unit] + rounding -
+                              (first ? layer->filter.scale * (float)(sum * SMRF_NET_ZERO) : 0);
+    }
 }
 
 void smrf_choice_net_init(smrf_choice_net_t *net, const float parameters[SMRF_CHOICE_PARAMETERS])
 {
     memset(net, 0, sizeof *net);
     for (int index = 0; index < SMRF_CHOICE_LAYERS; index++) {
-        smrf_choice_layer_t *layer = &net->layers[index];
-        layer->filter = (smrf_filter_t){.outputs = smrf_round_up(sizes[index + 1], SMRF_NET_LANES),
-                                        .groups = sizes[index] / GROUP,
-                                        .step = sizes[index],
-                                        .weights = layer->weights,
-                                        .scales = layer->scales,
-                                        .biases = layer->biases};
-        for (int group = 0; group < layer->filter.groups; group++)
-            layer->filter.taps[group] = GROUP * group;
-        for (int unit = 0; unit < sizes[index + 1]; unit++)
-            quantise_unit(layer, index, unit, parameters);
+        quantise(&net->layers[index], index, parameters);
         parameters += (ptrdiff_t)(sizes[index] + 1) * sizes[index + 1];
     }
 }

@@ -18,7 +18,8 @@ typedef uint8_t smrf_features_t[SMRF_CHOICE_FEATURES];
 typedef struct {
     smrf_filter_t filter; /* points at the rest */
     _Alignas(SMRF_ALIGN) int8_t weights[SMRF_CHOICE_FEATURES * SMRF_CHOICE_FIRST];
-    float scales[SMRF_CHOICE_FIRST], biases[SMRF_CHOICE_FIRST];
+    int places[SMRF_CHOICE_FEATURES / 4];
+    float biases[SMRF_CHOICE_FIRST];
 } smrf_choice_layer_t;
 
 typedef struct {
