@@ -170,12 +170,6 @@ smrf_params_t smrf_params_default(void)
     };
 }
 
-size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
-{
-    (void)params;
-    return ((size_t)16 << 20) + 80 * (size_t)width * (size_t)height;
-}
-
 smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
                          const smrf_input_t *input, const smrf_params_t *params)
 {

@@ -248,7 +248,8 @@ void smrf_context_trim(smrf_context_t *context);
 /* Labels, disparity, segments and beliefs by the default methods; set model before use. */
 smrf_params_t smrf_params_default(void);
 
-/* An upper bound on the memory that smrf_infer takes for a pair of this size. */
+/* An upper bound on the memory that smrf_infer takes for a pair of this size. It is lower with
+ * rectified set to SMRF_RECTIFIED_YES, which suits any input that has no rectifier. */
 size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params);
 
 smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,

@@ -6,6 +6,8 @@
 #include "core/base/context.h"
 #include "core/image/regions.h"
 
+#define SMRF_MOST_SEGMENTS 30000 /* roughly: segments grow so that a frame has no more */
+
 /* A set of points: their number, mean and covariance. The mean squared difference of two planes
  * over the set follows from these alone. */
 typedef struct {

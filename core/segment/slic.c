@@ -25,7 +25,6 @@
 enum {
     LEAST_STEP = 3,
     MOST_STEP = 40,
-    MOST_SEEDS = 30000,
     ROWS_A_TASK = 24,
 };
 
@@ -50,7 +49,8 @@ static float choose_step(const smrf_frame_t *frame)
                                             : sqrtf(cells / SEGMENTS_A_FRAME);
     /* A long lens must not leave a handful of segments. */
     const float most = smrf_minf(sqrtf(cells / 400), MOST_STEP);
-    return smrf_maxf(smrf_minf(step, most), smrf_maxf(sqrtf(cells / MOST_SEEDS), LEAST_STEP));
+    return smrf_maxf(smrf_minf(step, most),
+                     smrf_maxf(sqrtf(cells / SMRF_MOST_SEGMENTS), LEAST_STEP));
 }
 
 static void start_on_grid(const job_t *job)

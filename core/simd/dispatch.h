@@ -13,15 +13,15 @@
 #define SMRF_PASTE(name, tier) SMRF_PASTE_NOW(name, tier)
 #define SMRF_TIER(name) SMRF_PASTE(name, SMRF_TIER_NAME)
 
-#ifdef __aarch64__
+#ifdef SMRF_ONLY_TIER /* a build for NEON, or one that is kept small */
 #define SMRF_DECLARE_KERNELS(type, name)                                                           \
     static inline const type *name(smrf_isa_t isa)                                                 \
     {                                                                                              \
-        extern const type name##_neon;                                                             \
+        extern const type SMRF_PASTE(name, SMRF_ONLY_TIER);                                        \
         (void)isa;                                                                                 \
-        return &name##_neon;                                                                       \
+        return &SMRF_PASTE(name, SMRF_ONLY_TIER);                                                  \
     }                                                                                              \
-    extern const type name##_neon
+    extern const type SMRF_PASTE(name, SMRF_ONLY_TIER)
 #else
 #define SMRF_DECLARE_KERNELS(type, name)                                                           \
     static inline const type *name(smrf_isa_t isa)                                                 \

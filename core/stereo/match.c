@@ -1,5 +1,7 @@
 /* The matching stage: find the range on a small copy of the pair, match, and check. Should the
  * small copy have missed the nearest surface, the pair is matched again over the whole range. */
+#include "core/stereo/match.h"
+
 #include "core/base/numbers.h"
 #include "core/image/colour.h"
 #include "core/stages.h"
@@ -8,7 +10,7 @@
 #define VOLUME_BYTES ((size_t)384 << 20)
 #define SPECKLE_CELLS 30
 
-#define COARSE_WIDTH (400)
+#define COARSE_WIDTH 400
 #define COARSE_SPECKLE_CELLS 6
 #define COARSE_CONFIDENCE 30
 #define RANGE_SUPPORT_CELLS 3
@@ -86,10 +88,20 @@ static bool match_up_to(smrf_frame_t *frame, int max_disparity)
                            frame->params->stereo == SMRF_STEREO_SGM ? SPECKLE_CELLS : 0);
 }
 
+static int range_limit(int width, int max_disparity)
+{
+    return max_disparity ? smrf_min(max_disparity, width - 1) : smrf_div_up(width, 3);
+}
+
+size_t smrf_match_bytes(int width, int height, int max_disparity)
+{
+    return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
+                          range_limit(width, max_disparity) + 1, VOLUME_BYTES);
+}
+
 smrf_status_t smrf_match(smrf_frame_t *frame)
 {
-    const int given = smrf_min(frame->params->max_disparity, frame->width - 1);
-    const int limit = given ? given : smrf_div_up(frame->width, 3);
+    const int given = frame->params->max_disparity, limit = range_limit(frame->width, given);
     int range = limit;
     bool done = smrf_matches_create(&frame->matches, &frame->context->kept, frame->luv->width,
                                     frame->luv->height) &&
