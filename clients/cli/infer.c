@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #define MAX_THREADS 256
@@ -82,12 +83,27 @@ static unsigned bit_of(const char *name)
     return found ? 1u << (artifact - smrf_artifacts) : 0;
 }
 
-static void choose_artifacts(batch_t *batch)
+static bool ends_as_an_artifact(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    for (const smrf_artifact_t *artifact = smrf_artifacts; ending && artifact->name; artifact++)
+        if (strcasecmp(ending, strrchr(artifact->name, '.')) == 0)
+            return true;
+    return false;
+}
+
+static smrf_status_t choose_artifacts(batch_t *batch, smrf_error_t *error)
 {
     settings_t *settings = &batch->settings;
-    const unsigned named = batch->folders ? 0 : bit_of(file_name_of(settings->out));
-    batch->one_file = named && (!settings->artifacts || settings->artifacts == named);
-    settings->artifacts |= batch->one_file ? named : 0;
+    const char *name = file_name_of(settings->out);
+    batch->one_file = !batch->folders && ends_as_an_artifact(name);
+    if (batch->one_file && !settings->artifacts)
+        settings->artifacts = bit_of(name);
+    if (batch->one_file && __builtin_popcount(settings->artifacts) != 1)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "-o %s is one file: say which, as in --artifacts overlay.png, or give a "
+                         "folder",
+                         settings->out);
     batch->chosen = settings->artifacts != 0;
     for (int i = 0; i < SMRF_COUNT(usual) && !batch->chosen; i++)
         if ((usual[i].outputs & batch->request.options.outputs) &&
@@ -96,6 +112,7 @@ static void choose_artifacts(batch_t *batch)
     for (int i = 0; smrf_artifacts[i].name; i++)
         if (settings->artifacts >> i & 1)
             smrf_request_want(&batch->request, &smrf_artifacts[i]);
+    return SMRF_OK;
 }
 
 static const char *given_or(const char *flag, const char *found)
@@ -157,7 +174,9 @@ static smrf_status_t write_artifact(smrf_error_t *error, worker_t *worker, const
     }
     char path[PATH_MAX];
     if (status == SMRF_OK)
-        status = smrf_path_format(path, error, "%s/%s", folder, artifact->name);
+        status =
+            smrf_path_format(path, error, "%s/%s", folder,
+                             batch->one_file ? file_name_of(batch->settings.out) : artifact->name);
     if (status == SMRF_OK)
         status = spare_inputs(error, worker, path);
     return status == SMRF_OK ? smrf_file_write(error, path, smrf_buffer_bytes(&worker->output), 0)
@@ -321,15 +340,16 @@ int smrf_infer_main(int argc, char **argv)
     const int count = read_flags(&batch, argc, argv);
     struct stat facts;
     batch.folders = stat(argv[0], &facts) == 0 && S_ISDIR(facts.st_mode);
-    choose_artifacts(&batch);
 
     smrf_error_t error;
     char *camera = NULL;
     smrf_model_t *model = NULL;
     const char *data_dir = batch.settings.data_dir;
     smrf_options_t *options = &batch.request.options;
-    smrf_status_t status =
-        smrf_cli_load_model(&model, options->model, &error, batch.settings.model, data_dir);
+    smrf_status_t status = choose_artifacts(&batch, &error);
+    if (status == SMRF_OK)
+        status =
+            smrf_cli_load_model(&model, options->model, &error, batch.settings.model, data_dir);
     if (status == SMRF_OK)
         status = smrf_cli_load_camera(&camera, &error, options->camera, data_dir);
     batch.request.model = model;

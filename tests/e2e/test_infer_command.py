@@ -97,6 +97,15 @@ def test_a_mistake_is_named_and_writes_nothing(streets, tmp_path, flags, status,
     assert not (tmp_path / "out").exists()
 
 
+def test_a_file_of_any_name_holds_the_one_artifact_named(streets, tmp_path):
+    left, right, _ = street_paths(streets).values()
+    refused = infer(left, right, "-o", tmp_path / "mine.png")
+    assert refused.returncode and "--artifacts" in refused.stderr and not list(tmp_path.iterdir())
+    infer(left, right, "-o", tmp_path / "mine.png", "--artifacts", "disparity.png")
+    infer(left, right, "-o", tmp_path / "disparity.png")
+    assert (tmp_path / "mine.png").read_bytes() == (tmp_path / "disparity.png").read_bytes()
+
+
 def test_an_input_is_never_overwritten(streets, tmp_path):
     left, right, _ = street_paths(streets).values()
     theirs = encode(np.full((64, 160), 1024, np.uint16))
