@@ -3,6 +3,7 @@
 
 #include "clients/cli/dataset/folder.h"
 #include "clients/cli/flags.h"
+#include "clients/cli/model.h"
 #include "clients/cli/progress.h"
 #include "core/learn/pcbp.h"
 #include "core/learn/train.h"
@@ -48,7 +49,8 @@ static const smrf_field_t FLAGS[] = {
      "too), and the weights of stereo=pcbp",
      "gmms,net,pcbp", .choices = PARTS},
     {"from", SMRF_FIELD_TEXT, AT(from),
-     "A model that gives what --learn leaves out: its PCBP weights, or all but those",
+     "A model to start from: a file, or " SMRF_DEFAULT_MODEL_NAME " for the built-in one. Its net "
+     "is trained further, on any classes, and its PCBP weights stay unless they are learned",
      .max = PATH_MAX - 1},
     {"steps", SMRF_FIELD_INT, AT(steps), "Of each net's training; 0 suits them to the data", "0",
      .max = 1e7},
@@ -71,7 +73,7 @@ typedef struct {
     smrf_options_t options;
     smrf_dataset_t dataset;
     smrf_context_t *context;
-    smrf_model_t *model;
+    smrf_model_t *model, *from;
 
     int *chosen; /* the items that the running learner reads */
     int chosen_count;
@@ -156,6 +158,8 @@ static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
         .stereo = job->options.stereo,
         .segmenter = job->options.segmenter,
         .gmms_only = !(job->settings.learn & LEARN_NET),
+        .start =
+            job->from && smrf_model_holds(job->from, SMRF_VARIANT_LEARNED) ? &job->from->net : NULL,
         .steps = job->settings.steps,
         .seed = (uint64_t)job->settings.seed,
     };
@@ -230,16 +234,18 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
     return smrf_dataset_check(&job->dataset, error, job->settings.threads);
 }
 
-static smrf_status_t start_model(job_t *job, smrf_error_t *error)
+static smrf_status_t start_model(job_t *job, smrf_error_t *error, bool new_labels)
 {
-    const smrf_class_map_t *classes = &job->dataset.classes;
-    smrf_model_t *from = job->model;
     job->model = smrf_model_create();
-    if (job->model && from)
-        job->model->pcbp = from->pcbp;
-    smrf_model_destroy(from);
     if (!job->model)
         return smrf_fail_memory(error);
+    if (!new_labels) {
+        *job->model = *job->from;
+        return SMRF_OK;
+    }
+    if (job->from)
+        job->model->pcbp = job->from->pcbp;
+    const smrf_class_map_t *classes = &job->dataset.classes;
     job->model->class_count = classes->count;
     for (int c = 0; c < classes->count; c++) {
         snprintf(job->model->class_names[c], SMRF_CLASS_NAME_BYTES, "%s", classes->names[c]);
@@ -287,9 +293,10 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
     if (!labels && !settings->from[0])
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "--learn pcbp needs --from, the model to put the weights in");
-    if ((settings->from[0] && smrf_model_read_file(&job->model, error, settings->from)) ||
+    char name[SMRF_MAX_NAME + 1];
+    if ((settings->from[0] && smrf_cli_load_model(&job->from, name, error, settings->from, "")) ||
         open_dataset(job, error, folders, count) || check_out(error, settings->out) ||
-        (labels && start_model(job, error)))
+        start_model(job, error, labels))
         return error->status;
     job->context = smrf_context_create(settings->threads, SMRF_ISA_BEST);
     job->chosen = calloc((size_t)job->dataset.count, sizeof *job->chosen);
@@ -324,6 +331,7 @@ int smrf_train_main(int argc, char **argv)
     smrf_sample_release(&job.sample);
     free(job.chosen);
     smrf_model_destroy(job.model);
+    smrf_model_destroy(job.from);
     smrf_context_destroy(job.context);
     smrf_dataset_close(&job.dataset);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);

@@ -19,32 +19,49 @@ static float closeness(const smrf_surface_t *a, const smrf_surface_t *b)
     return close_m * close_m / (close_m * close_m + distance_m * distance_m);
 }
 
-smrf_edge_cues_t *smrf_edge_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
-                                      const smrf_surface_t *surfaces)
+typedef struct {
+    smrf_edge_cues_t *cues;
+    const smrf_segments_t *segments;
+    const smrf_surface_t *surfaces;
+    float alike_squared;
+} job_t;
+
+static void describe_edges(void *opaque, int first, int end, int thread)
 {
-    const smrf_segments_t *segments = &frame->segments;
-    smrf_edge_cues_t *cues = SMRF_NEW(arena, smrf_edge_cues_t, segments->edge_count);
-    if (!cues)
-        return NULL;
-
-    /* Colours are alike or not by this frame's own standard, whatever its contrast. */
-    float sum = 0;
-    for (int e = 0; e < segments->edge_count; e++)
-        sum += colour_gap_squared(segments, segments->edges[e]);
-    const float alike_squared = 1 + 0.25f * sum / (float)smrf_max(segments->edge_count, 1);
-
-    for (int e = 0; e < segments->edge_count; e++) {
-        const smrf_edge_t edge = segments->edges[e];
-        const float border =
-            smrf_minf(segments->borders[e].count * (SMRF_CELL / segments->step_px), LONGEST_BORDER);
-        const float alike = alike_squared / (alike_squared + colour_gap_squared(segments, edge));
-        const float close = surfaces ? closeness(&surfaces[edge.first], &surfaces[edge.second]) : 0;
-        cues[e] = (smrf_edge_cues_t){{
+    (void)thread;
+    const job_t job = *(const job_t *)opaque;
+    const float sides = SMRF_CELL / job.segments->step_px;
+    for (int e = first; e < end; e++) {
+        const smrf_edge_t edge = job.segments->edges[e];
+        const float border = smrf_minf(job.segments->borders[e].count * sides, LONGEST_BORDER);
+        const float alike =
+            job.alike_squared / (job.alike_squared + colour_gap_squared(job.segments, edge));
+        const float close =
+            job.surfaces ? closeness(&job.surfaces[edge.first], &job.surfaces[edge.second]) : 0;
+        job.cues[e] = (smrf_edge_cues_t){{
             [SMRF_CUE_BORDER] = border,
             [SMRF_CUE_COLOUR] = border * alike,
             [SMRF_CUE_CLOSENESS] = border * close,
             [SMRF_CUE_BOTH] = border * alike * close,
         }};
     }
-    return cues;
+}
+
+smrf_edge_cues_t *smrf_edge_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
+                                      const smrf_surface_t *surfaces)
+{
+    const smrf_segments_t *segments = &frame->segments;
+    /* Colours are alike or not by this frame's own standard, whatever its contrast. */
+    float sum = 0;
+    for (int e = 0; e < segments->edge_count; e++)
+        sum += colour_gap_squared(segments, segments->edges[e]);
+    job_t job = {
+        .cues = SMRF_NEW(arena, smrf_edge_cues_t, segments->edge_count),
+        .segments = segments,
+        .surfaces = surfaces,
+        .alike_squared = 1 + 0.25f * sum / (float)smrf_max(segments->edge_count, 1),
+    };
+    if (job.cues)
+        smrf_pool_spans(frame->context->pool, segments->edge_count, 1024, describe_edges, &job);
+    return job.cues;
 }

@@ -82,7 +82,8 @@ smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)
     const int belief_count = mrf.node_count * mrf.class_count;
     float *beliefs = SMRF_NEW(&context->kept, float, belief_count);
     uint8_t *labels = SMRF_NEW(&context->kept, uint8_t, mrf.node_count);
-    if (!beliefs || !labels || !smrf_bp_beliefs(beliefs, &context->scratch, &mrf, SMRF_BP_SWEEPS))
+    if (!beliefs || !labels ||
+        !smrf_bp_beliefs_on(beliefs, context->pool, &context->scratch, &mrf, SMRF_BP_SWEEPS))
         return smrf_fail_memory(frame->error);
     for (ptrdiff_t i = 0; i < mrf.node_count; i++)
         labels[i] = (uint8_t)smrf_likeliest(beliefs + i * mrf.class_count, mrf.class_count);

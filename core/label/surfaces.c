@@ -43,14 +43,3 @@ smrf_surface_t *smrf_surfaces_make(smrf_arena_t *arena, const smrf_frame_t *fram
     }
     return surfaces;
 }
-
-float smrf_surface_distance(const smrf_surface_t *a, const smrf_surface_t *b)
-{
-    float from_a = 0, from_b = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const float step = a->centre.of[axis] - b->centre.of[axis];
-        from_a += step * a->normal.of[axis];
-        from_b += step * b->normal.of[axis];
-    }
-    return 0.5f * (fabsf(from_a) + fabsf(from_b));
-}

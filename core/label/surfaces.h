@@ -5,6 +5,8 @@
 #include "core/frame.h"
 #include "core/label/gmm.h"
 
+#include <math.h>
+
 /* Nothing is placed farther than this, or the sky would lie at infinity. */
 #define SMRF_MAX_DEPTH_M 100.0f
 
@@ -21,6 +23,15 @@ smrf_vec3_t smrf_plane_point(const smrf_camera_t *camera, const smrf_plane_t *pl
                              float y);
 
 /* Yu et al.'s Dist: the mean distance of each centre from the other's plane, in metres. */
-float smrf_surface_distance(const smrf_surface_t *a, const smrf_surface_t *b);
+static inline float smrf_surface_distance(const smrf_surface_t *a, const smrf_surface_t *b)
+{
+    float from_a = 0, from_b = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const float step = a->centre.of[axis] - b->centre.of[axis];
+        from_a += step * a->normal.of[axis];
+        from_b += step * b->normal.of[axis];
+    }
+    return 0.5f * (fabsf(from_a) + fabsf(from_b));
+}
 
 #endif

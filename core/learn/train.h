@@ -22,7 +22,8 @@ typedef struct {
     smrf_stereo_t stereo; /* PCBP runs with the weights that the model has already */
     smrf_segmenter_t segmenter;
     bool gmms_only;
-    int steps; /* of the net's training; 0 suits them to the amount of data */
+    const smrf_net_t *start; /* optional, borrowed: a net of any classes to train further */
+    int steps;               /* of the net's training; 0 suits them to the amount of data */
     uint64_t seed;
 } smrf_training_t;
 

@@ -7,8 +7,9 @@
  *   m_ij(x) = sum_y h(y) psi(y, x) = w + (1 - w) h(x)
  *
  * so a message costs O(classes), and lies between w and 1. Messages are updated in place, which
- * carries evidence across the whole graph in one sweep. On a tree the beliefs converge to the true
- * marginals.
+ * carries evidence across a whole block of nodes in one sweep. Messages between blocks are handed
+ * over after each sweep, so blocks can run on any threads. On a tree the beliefs converge to the
+ * true marginals.
  *
  * Yu et al. ask their loopy BP for the MAP labelling. Summing in place of maximising gives beliefs
  * that can be read as probabilities, and their largest minimises the expected number of errors.
@@ -20,6 +21,8 @@
 #define MAX_EDGE_ENERGY 20.0f
 #define MAX_NODE_ENERGY 40.0f
 #define RESCALE_BELOW 1e-9f
+#define LEAST_BLOCK 600 /* nodes */
+#define MAX_BLOCKS 4
 
 /* Rows are padded with impossible classes to whole quads. Every instruction set has this width,
  * so sums across lanes have one order everywhere. */
@@ -28,18 +31,31 @@ typedef float quad_t __attribute__((vector_size(16)));
 
 /* One end of an edge. A node's ports are neighbours in memory, and so are the messages at them. */
 typedef struct {
-    int opposite;
+    int sends_to; /* the port at the other end, or a row where a message waits to be handed over */
     float w;
 } port_t;
 
 typedef struct {
+    const smrf_mrf_t *mrf;
+    int quads, block, waiting_count;
+    int *addressees; /* the port that each waiting message is for */
+    bool backwards;
+    float *beliefs;
     int *first_port; /* node_count + 1 */
     port_t *ports;
     quad_t *potentials; /* a row a node */
-    quad_t *messages;   /* a row a port: what has arrived there */
+    quad_t *messages;   /* a row a port: what has arrived there; then the waiting */
 } graph_t;
 
 #define INLINE static inline __attribute__((always_inline))
+
+static port_t port_to(graph_t *graph, int opposite, bool crosses, float w)
+{
+    if (!crosses)
+        return (port_t){opposite, w};
+    graph->addressees[graph->waiting_count] = opposite;
+    return (port_t){2 * graph->mrf->edge_count + graph->waiting_count++, w};
+}
 
 static void connect(graph_t *graph, const smrf_mrf_t *mrf)
 {
@@ -54,10 +70,12 @@ static void connect(graph_t *graph, const smrf_mrf_t *mrf)
         start += degree;
     }
     for (int e = 0; e < mrf->edge_count; e++) {
-        const int a = next[mrf->edges[e].first]++, b = next[mrf->edges[e].second]++;
+        const smrf_edge_t edge = mrf->edges[e];
+        const int a = next[edge.first]++, b = next[edge.second]++;
+        const bool crosses = edge.first / graph->block != edge.second / graph->block;
         const float w = smrf_exp(-smrf_minf(mrf->edge_energy[e], MAX_EDGE_ENERGY));
-        graph->ports[a] = (port_t){b, w};
-        graph->ports[b] = (port_t){a, w};
+        graph->ports[a] = port_to(graph, b, crosses, w);
+        graph->ports[b] = port_to(graph, a, crosses, w);
     }
 }
 
@@ -105,10 +123,10 @@ INLINE void gather(quad_t *belief, const graph_t *graph, int node, int quads)
     }
 }
 
-INLINE void sweep(graph_t *graph, int node_count, bool backwards, int quads)
+INLINE void sweep(const graph_t *graph, int first, int end, int quads)
 {
-    for (int step = 0; step < node_count; step++) {
-        const int node = backwards ? node_count - 1 - step : step;
+    for (int step = first; step < end; step++) {
+        const int node = graph->backwards ? first + end - 1 - step : step;
         quad_t belief[MAX_QUADS], h[MAX_QUADS];
         gather(belief, graph, node, quads);
         for (int p = graph->first_port[node]; p < graph->first_port[node + 1]; p++) {
@@ -118,42 +136,93 @@ INLINE void sweep(graph_t *graph, int node_count, bool backwards, int quads)
                 h[q] = belief[q] / graph->messages[p * quads + q];
             const float gain = (1 - port.w) / total(h, quads);
             for (int q = 0; q < quads; q++)
-                graph->messages[port.opposite * quads + q] = port.w + gain * h[q];
+                graph->messages[port.sends_to * quads + q] = port.w + gain * h[q];
         }
     }
 }
 
-bool smrf_bp_beliefs(float *beliefs, smrf_arena_t *scratch, const smrf_mrf_t *mrf, int sweeps)
+static void start_block(void *job, int first, int end, int thread)
 {
-    const int classes = mrf->class_count, quads = 2 * smrf_div_up(classes, 8);
-    const int message_quads = 2 * mrf->edge_count * quads;
+    (void)thread;
+    const graph_t graph = *(const graph_t *)job;
+    const int classes = graph.mrf->class_count;
+    for (ptrdiff_t i = first; i < end; i++)
+        set_potentials(graph.potentials + i * graph.quads, graph.mrf->node_energy + i * classes,
+                       classes);
+    for (int i = graph.first_port[first] * graph.quads; i < graph.first_port[end] * graph.quads;
+         i++)
+        graph.messages[i] = (quad_t){1, 1, 1, 1};
+}
+
+static void sweep_block(void *job, int first, int end, int thread)
+{
+    (void)thread;
+    const graph_t graph = *(const graph_t *)job;
+    if (graph.quads == 2) /* as a constant, this keeps a row of up to eight classes in registers */
+        sweep(&graph, first, end, 2);
+    else
+        sweep(&graph, first, end, graph.quads);
+}
+
+static void finish_block(void *job, int first, int end, int thread)
+{
+    (void)thread;
+    const graph_t *graph = job;
+    const size_t classes = (size_t)graph->mrf->class_count;
+    for (int i = first; i < end; i++) {
+        quad_t belief[MAX_QUADS];
+        belief[0] = (quad_t){0};
+        gather(belief, graph, i, graph->quads);
+        normalise(belief, graph->quads);
+        memcpy(graph->beliefs + (size_t)i * classes, belief, classes * sizeof(float));
+    }
+}
+
+static void each_block(graph_t *graph, smrf_pool_t *pool, smrf_span_fn *run)
+{
+    const int count = graph->mrf->node_count;
+    if (pool)
+        smrf_pool_spans(pool, count, graph->block, run, graph);
+    for (int first = 0; !pool && first < count; first += graph->block)
+        run(graph, first, smrf_min(first + graph->block, count), 0);
+}
+
+static void hand_over(const graph_t *graph)
+{
+    const ptrdiff_t quads = graph->quads;
+    const quad_t *waiting = graph->messages + 2 * quads * graph->mrf->edge_count;
+    for (int i = 0; i < graph->waiting_count; i++)
+        for (int q = 0; q < quads; q++)
+            graph->messages[graph->addressees[i] * quads + q] = *waiting++;
+}
+
+bool smrf_bp_beliefs_on(float *beliefs, smrf_pool_t *pool, smrf_arena_t *scratch,
+                        const smrf_mrf_t *mrf, int sweeps)
+{
+    const int quads = 2 * smrf_div_up(mrf->class_count, 8);
+    const int blocks = smrf_clamp(mrf->node_count / LEAST_BLOCK, 1, MAX_BLOCKS);
     graph_t graph = {
+        .mrf = mrf,
+        .quads = quads,
+        .block = smrf_max(smrf_div_up(mrf->node_count, blocks), 1),
+        .addressees = SMRF_NEW(scratch, int, 2 * mrf->edge_count),
         .first_port = SMRF_ZERO(scratch, int, mrf->node_count + 1),
         .ports = SMRF_NEW(scratch, port_t, 2 * mrf->edge_count),
         .potentials = SMRF_ZERO(scratch, quad_t, mrf->node_count * quads),
-        .messages = SMRF_NEW(scratch, quad_t, message_quads),
     };
     if (scratch->failed)
         return false;
     connect(&graph, mrf);
-    for (ptrdiff_t i = 0; i < mrf->node_count; i++)
-        set_potentials(graph.potentials + i * quads, mrf->node_energy + i * classes, classes);
-    for (int i = 0; i < message_quads; i++)
-        graph.messages[i] = (quad_t){1, 1, 1, 1};
-
+    graph.beliefs = beliefs;
+    graph.messages = SMRF_NEW(scratch, quad_t, (2 * mrf->edge_count + graph.waiting_count) * quads);
+    if (!graph.messages)
+        return false;
+    each_block(&graph, pool, start_block);
     for (int s = 0; s < sweeps; s++) {
-        if (quads == 2) /* as a constant, this keeps a row of up to eight classes in registers */
-            sweep(&graph, mrf->node_count, s % 2, 2);
-        else
-            sweep(&graph, mrf->node_count, s % 2, quads);
+        graph.backwards = s % 2;
+        each_block(&graph, pool, sweep_block);
+        hand_over(&graph);
     }
-
-    for (int i = 0; i < mrf->node_count; i++) {
-        quad_t belief[MAX_QUADS];
-        belief[0] = (quad_t){0};
-        gather(belief, &graph, i, quads);
-        normalise(belief, quads);
-        memcpy(beliefs + (ptrdiff_t)i * classes, belief, (size_t)classes * sizeof(float));
-    }
+    each_block(&graph, pool, finish_block);
     return true;
 }

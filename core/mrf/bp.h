@@ -3,6 +3,7 @@
 #define SMRF_MRF_BP_H
 
 #include "core/base/arena.h"
+#include "core/base/pool.h"
 
 /* What the label stages use. */
 #define SMRF_BP_SWEEPS 4
@@ -21,7 +22,15 @@ typedef struct {
 
 /* Writes node_count rows of class_count beliefs, each summing to 1. A sweep visits every node
  * once, forwards and backwards in turn. Memory comes from scratch; false when that runs out. */
-bool smrf_bp_beliefs(float *beliefs, smrf_arena_t *scratch, const smrf_mrf_t *mrf, int sweeps);
+bool smrf_bp_beliefs_on(float *beliefs, smrf_pool_t *pool, smrf_arena_t *scratch,
+                        const smrf_mrf_t *mrf, int sweeps);
+
+/* The same bits, on the caller's thread alone. */
+static inline bool smrf_bp_beliefs(float *beliefs, smrf_arena_t *scratch, const smrf_mrf_t *mrf,
+                                   int sweeps)
+{
+    return smrf_bp_beliefs_on(beliefs, NULL, scratch, mrf, sweeps);
+}
 
 /* The largest of a row's beliefs; the first, where they tie. */
 static inline int smrf_likeliest(const float *beliefs, int class_count)

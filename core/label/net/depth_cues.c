@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define SEGMENTS_A_TASK 512
+
 /* Each is followed by the cue that is its mean over the neighbours. */
 static const int averaged[][2] = {
     {SMRF_DEPTH_LOW_HEIGHT, SMRF_DEPTH_AROUND_LOW_HEIGHT},
@@ -70,11 +72,24 @@ static bool rests_on(const smrf_frame_t *frame, const smrf_surface_t *surfaces, 
     const smrf_moments_t *upper = &frame->segments.items[other].cells;
     const smrf_moments_t *lower = &frame->segments.items[own].cells;
     const float z = surfaces[own].centre.of[2];
-    return lower->y - upper->y > fabsf(lower->x - upper->x) &&
-           fabsf(surfaces[other].centre.of[2] - z) < 0.4f + 0.05f * z;
+    const int over = lower->y - upper->y > fabsf(lower->x - upper->x);
+    const int near = fabsf(surfaces[other].centre.of[2] - z) < 0.4f + 0.05f * z;
+    return over & near;
 }
 
-/* Segments are numbered from the top, so the tops of those above are known already. */
+/* Segments are numbered from the top and edges by their first, so a top is final before it is
+ * handed down. */
+static void find_tops(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
+                      const smrf_surface_t *surfaces)
+{
+    for (int e = 0; e < frame->segments.edge_count; e++) {
+        const smrf_edge_t edge = frame->segments.edges[e];
+        uint8_t *top = &cues[edge.second].of[SMRF_DEPTH_TOP];
+        const bool rests = rests_on(frame, surfaces, edge.first, edge.second);
+        *top = (uint8_t)smrf_max(*top, rests * cues[edge.first].of[SMRF_DEPTH_TOP]);
+    }
+}
+
 static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
                         const smrf_surface_t *surfaces, int segment)
 {
@@ -84,19 +99,16 @@ static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
     const float z = smrf_maxf(surfaces[segment].centre.of[2], 1e-3f);
     uint8_t *own = cues[segment].of;
     float nearest = z, farthest = z, rough = 0;
-    int sums[SMRF_COUNT(averaged)] = {0}, top = own[SMRF_DEPTH_TOP];
+    int sums[SMRF_COUNT(averaged)] = {0};
     for (int k = first; k < end; k++) {
         const int other = smrf_edge_other(segments->edges[segments->incident[k]], segment);
         nearest = smrf_minf(nearest, surfaces[other].centre.of[2]);
         farthest = smrf_maxf(farthest, surfaces[other].centre.of[2]);
         rough += smrf_minf(smrf_surface_distance(&surfaces[segment], &surfaces[other]), 0.02f * z);
-        top = smrf_max(top,
-                       rests_on(frame, surfaces, other, segment) * cues[other].of[SMRF_DEPTH_TOP]);
         for (int a = 0; a < SMRF_COUNT(averaged); a++)
             sums[a] += cues[other].of[averaged[a][0]];
     }
     const float share = 1 / (float)smrf_max(end - first, 1);
-    own[SMRF_DEPTH_TOP] = (uint8_t)top;
     own[SMRF_DEPTH_STANDS_OUT] = smrf_input_byte(1.5f * (1 - z / farthest));
     own[SMRF_DEPTH_STANDS_BACK] = smrf_input_byte(1.5f * (1 - nearest / z));
     own[SMRF_DEPTH_AROUND_ROUGH] =
@@ -105,18 +117,41 @@ static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
         own[averaged[a][1]] = (uint8_t)((float)sums[a] * share + 0.5f);
 }
 
+typedef struct {
+    smrf_depth_cues_t *cues;
+    tally_t *tallies;
+    const smrf_frame_t *frame;
+    const smrf_surface_t *surfaces;
+    const smrf_ground_t *ground;
+} job_t;
+
+static void describe_own(void *opaque, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t job = *(const job_t *)opaque;
+    for (int i = first; i < end; i++)
+        job.cues[i] = own_cues(&job.surfaces[i], job.tallies[i], job.ground);
+}
+
+static void describe_around(void *opaque, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t job = *(const job_t *)opaque;
+    for (int i = first; i < end; i++)
+        look_around(job.cues, job.frame, job.surfaces, i);
+}
+
 smrf_depth_cues_t *smrf_depth_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
                                         const smrf_surface_t *surfaces, const smrf_ground_t *ground)
 {
     const int count = frame->segments.count;
-    smrf_depth_cues_t *cues = SMRF_NEW(arena, smrf_depth_cues_t, count);
-    tally_t *tallies = SMRF_ZERO(arena, tally_t, count);
-    if (!cues || !tallies)
+    job_t job = {SMRF_NEW(arena, smrf_depth_cues_t, count), SMRF_ZERO(arena, tally_t, count), frame,
+                 surfaces, ground};
+    if (!job.cues || !job.tallies)
         return NULL;
-    count_matches(tallies, frame);
-    for (int i = 0; i < count; i++)
-        cues[i] = own_cues(&surfaces[i], tallies[i], ground);
-    for (int i = 0; i < count; i++)
-        look_around(cues, frame, surfaces, i);
-    return cues;
+    count_matches(job.tallies, frame);
+    smrf_pool_spans(frame->context->pool, count, SEGMENTS_A_TASK, describe_own, &job);
+    smrf_pool_spans(frame->context->pool, count, SEGMENTS_A_TASK, describe_around, &job);
+    find_tops(job.cues, frame, surfaces);
+    return job.cues;
 }

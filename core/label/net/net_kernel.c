@@ -18,11 +18,6 @@ VEC_INLINE vec_u8_t splat_quad(const uint8_t *bytes)
     return (vec_u8_t)vec_splat_i32(quad);
 }
 
-VEC_INLINE vec_i32_t add_dot8(vec_i32_t sum, vec_u8_t a, vec_i8_t b, vec_u8_t c, vec_i8_t d)
-{
-    return sum + vec_dot2_i16(vec_dot2_u8i8(a, b) + vec_dot2_u8i8(c, d), vec_splat_i16(1));
-}
-
 VEC_INLINE tile_t multiply(const uint8_t *const from[], int pixels, const smrf_filter_t *filter,
                            int output, int vectors)
 {
@@ -36,8 +31,9 @@ VEC_INLINE tile_t multiply(const uint8_t *const from[], int pixels, const smrf_f
             const vec_u8_t a = splat_quad(from[p] + first), b = splat_quad(from[p] + second);
 #pragma GCC unroll 4
             for (ptrdiff_t v = 0; v < vectors; v++)
-                tile.of[p][v] = add_dot8(tile.of[p][v], a, vec_load_i8(weights + v * VEC_BYTES), b,
-                                         vec_load_i8(weights + row + v * VEC_BYTES));
+                tile.of[p][v] =
+                    vec_add_dot8_u8i8(tile.of[p][v], a, vec_load_i8(weights + v * VEC_BYTES), b,
+                                      vec_load_i8(weights + row + v * VEC_BYTES));
         }
     }
     return tile;

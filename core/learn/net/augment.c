@@ -124,6 +124,19 @@ static int choose_class(const draw_t *draw)
     return chosen;
 }
 
+/* Of a few, the one whose frame the net finds hardest. */
+static smrf_anchor_t choose_anchor(const draw_t *draw, int label)
+{
+    const smrf_stock_t *stock = draw->stock;
+    smrf_anchor_t best = smrf_anchors_any(&stock->by_class[label], draw->random);
+    for (int i = 1; i < knob("HARD", 1); i++) {
+        const smrf_anchor_t other = smrf_anchors_any(&stock->by_class[label], draw->random);
+        if (stock->difficulties[other.example] > stock->difficulties[best.example])
+            best = other;
+    }
+    return best;
+}
+
 /* The pasted pieces are numbered after under's own. */
 static void paste(cutout_t *under, const cutout_t *over, const draw_t *draw, int label)
 {
@@ -182,14 +195,14 @@ static bool cut_and_paste(cutout_t cutouts[2], const draw_t *draw)
     smrf_random_t *random = draw->random;
     const smrf_stock_t *stock = draw->stock;
     const int first_label =
-        smrf_random_chance(random, knob("FOCUS", 0)) ? choose_class(draw) : stock->class_count;
-    if (!cut(&cutouts[0], draw, smrf_anchors_any(&stock->by_class[first_label], random), NULL))
+        smrf_random_chance(random, knob("FOCUS", 0.5f)) ? choose_class(draw) : stock->class_count;
+    if (!cut(&cutouts[0], draw, choose_anchor(draw, first_label), NULL))
         return false;
     cutouts[1] = cutouts[0];
     if (!smrf_random_chance(draw->random, PASTE_CHANCE))
         return true;
     const int label = choose_class(draw);
-    if (!cut(&cutouts[1], draw, smrf_anchors_any(&stock->by_class[label], random), &cutouts[0]))
+    if (!cut(&cutouts[1], draw, choose_anchor(draw, label), &cutouts[0]))
         return false;
     paste(&cutouts[0], &cutouts[1], draw, label);
     return true;
@@ -202,6 +215,7 @@ bool smrf_crop_draw(smrf_crop_t *crop, smrf_context_t *context, smrf_random_t *r
     cutout_t cutouts[2];
     if (!cut_and_paste(cutouts, &draw))
         return false;
+    crop->example = (int)(cutouts[0].example - stock->examples);
     smrf_scene_t *scene = &crop->scene;
     *scene = (smrf_scene_t){
         .width = draw.width,

@@ -86,6 +86,7 @@ bool smrf_stock_make(smrf_stock_t *stock, smrf_arena_t *arena, const smrf_exampl
                      int count, int class_count, bool with_held_out)
 {
     *stock = (smrf_stock_t){.examples = examples, .class_count = class_count};
+    stock->difficulties = SMRF_ZERO(arena, float, count);
     measure(stock, count);
     list_anchors(stock, count, with_held_out);
     for (int c = 0; c <= class_count; c++) {
@@ -95,6 +96,8 @@ bool smrf_stock_make(smrf_stock_t *stock, smrf_arena_t *arena, const smrf_exampl
     }
     if (arena->failed)
         return false;
+    for (int e = 0; e < count; e++)
+        stock->difficulties[e] = 1;
     list_anchors(stock, count, with_held_out);
     return true;
 }

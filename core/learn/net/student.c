@@ -48,6 +48,15 @@ static void turn_tap(int8_t *restrict to, int *restrict sums, const int8_t *rest
     }
 }
 
+/* What an output's weights sum to where its inputs are all zero. */
+static float sum_at_zero(const int8_t *weights, const smrf_layer_t *layer, ptrdiff_t output)
+{
+    int sum = 0;
+    for (ptrdiff_t k = 0; k < layer->offset_inputs; k++)
+        sum += SMRF_NET_ZERO * weights[(k / 4 * layer->outputs + output) * 4 + k % 4];
+    return (float)sum;
+}
+
 void smrf_student_round(smrf_student_t *student, smrf_isa_t isa, int layer)
 {
     const smrf_learn_kernels_t *kernels = smrf_learn_kernels(isa);
@@ -68,12 +77,27 @@ void smrf_student_round(smrf_student_t *student, smrf_isa_t isa, int layer)
     const float one = hidden ? SMRF_NET_ONE : 1, scale = one * unit / SMRF_NET_ONE;
     const float *biases = student->parameters + student->shape.weight_count + shape->first_unit;
     student->rounded->scales[layer] = scale;
-    for (ptrdiff_t o = 0; o < outputs; o++) {
-        int at_zero = 0;
-        for (int k = 0; k < shape->offset_inputs; k++)
-            at_zero += SMRF_NET_ZERO * rounded[(k / 4 * outputs + o) * 4 + k % 4];
+    for (ptrdiff_t o = 0; o < outputs; o++)
         student->rounded->biases[shape->first_unit + o] =
-            one * biases[o] - scale * (float)at_zero + (hidden ? 0.5f : 0);
+            one * biases[o] - scale * sum_at_zero(rounded, shape, o) + (hidden ? 0.5f : 0);
+}
+
+void smrf_student_import(smrf_student_t *student, smrf_isa_t isa, const smrf_net_t *net)
+{
+    for (int l = 0; l < SMRF_NET_LAYERS - 1; l++) {
+        const smrf_layer_t *layer = &student->shape.layers[l];
+        const int8_t *rounded = net->weights + layer->first_weight;
+        float *weights = student->parameters + layer->first_weight;
+        float *biases = student->parameters + student->shape.weight_count + layer->first_unit;
+        for (ptrdiff_t o = 0; o < layer->outputs; o++) {
+            for (ptrdiff_t k = 0; k < layer->fan_in; k++)
+                weights[k * layer->outputs + o] =
+                    net->scales[l] * (float)rounded[(k / 4 * layer->outputs + o) * 4 + k % 4];
+            biases[o] = (net->biases[layer->first_unit + o] - 0.5f +
+                         net->scales[l] * sum_at_zero(rounded, layer, o)) /
+                        SMRF_NET_ONE;
+        }
+        smrf_student_round(student, isa, l);
     }
 }
 

@@ -15,6 +15,7 @@
 #include <stdio.h>
 
 #define BATCH 6
+#define TUNING_PACE knob("TUNE", 0.3f) /* for a net that is trained further */
 #define WARM_UP_STEPS 30
 #define CALIBRATE_AT 0.8f
 
@@ -38,6 +39,7 @@ typedef struct {
     uint64_t seeds[BATCH];
     float *gradients;
     float losses[BATCH];
+    int sources[BATCH];
     bool done[BATCH];
 } trainer_t;
 
@@ -47,11 +49,12 @@ static void learn_from_crop(void *opaque, int task, int thread)
     smrf_context_t *worker = trainer->workers[thread];
     smrf_random_t random = {trainer->seeds[task]};
     float *gradient = trainer->gradients + (ptrdiff_t)task * trainer->student.parameter_count;
-    smrf_crop_t crop;
+    smrf_crop_t crop = {0};
     smrf_arena_reset(&worker->scratch);
     trainer->done[task] = smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
                           smrf_student_gradient(gradient, &trainer->losses[task], worker, &random,
                                                 &trainer->student, &crop);
+    trainer->sources[task] = crop.example;
 }
 
 static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, int end, int total,
@@ -65,6 +68,10 @@ static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, i
         for (int i = 0; i < BATCH; i++)
             if (!trainer->done[i])
                 return false;
+        for (int i = 0; i < BATCH; i++) {
+            float *difficulty = &trainer->stock.difficulties[trainer->sources[i]];
+            *difficulty += 0.05f * (trainer->losses[i] - *difficulty);
+        }
         static float sum; // KNOB
         for (int i = 0; i < BATCH; i++)
             sum += trainer->losses[i]; // KNOB
@@ -76,7 +83,7 @@ static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, i
         const float pace =
             smrf_minf((float)(step + 1) / WARM_UP_STEPS, (float)(total - step) / (float)total);
         smrf_optimiser_step(&trainer->optimiser, &trainer->student, context, trainer->gradients,
-                            BATCH, pace);
+                            BATCH, training->start ? TUNING_PACE * pace : pace);
     }
     return true;
 }
@@ -94,6 +101,8 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
                          smrf_arena_t *arena, int count, const smrf_training_t *training)
 {
     const smrf_example_t *examples = trainer->stock.examples;
+    if (training->start)
+        smrf_student_import(&trainer->student, context->isa, training->start);
     float offsets[SMRF_MAX_CLASSES], gain = 1;
     for (int c = 0; c < model->class_count; c++) {
         trainer->student.class_weights[c] = smrf_exp(LOSS_BALANCE * trainer->stock.rarity[c]);

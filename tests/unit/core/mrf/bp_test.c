@@ -2,7 +2,7 @@
 #include "core/mrf/bp.h"
 #include "tests/support/check.h"
 
-#define MAX_NODES 300
+#define MAX_NODES 2500
 
 typedef struct {
     smrf_mrf_t mrf;
@@ -90,7 +90,39 @@ TEST(is_close_on_a_grid_with_loops)
     }
 }
 
-TEST(a_hub_torn_between_hundreds_of_strong_edges_stays_finite_and_obeys_a_ban)
+/* A chain too long to enumerate has exact marginals by the forward-backward recursion. */
+TEST(is_exact_on_a_chain_of_several_blocks_with_and_without_threads)
+{
+    smrf_random_t random = {4};
+    static field_t field;
+    start(&field, &random, MAX_NODES, 2);
+    for (int i = 1; i < MAX_NODES; i++)
+        join(&field, i - 1, i, 4 * smrf_random_unit(&random));
+    static double odds[2][MAX_NODES]; /* of class 0, from the nodes before and from those after */
+    for (int side = 0; side < 2; side++) {
+        double carried = 1;
+        for (int step = 0; step < MAX_NODES; step++) {
+            const ptrdiff_t i = side ? MAX_NODES - 1 - step : step;
+            odds[side][i] = carried;
+            carried *= exp((double)field.nodes[2 * i + 1] - field.nodes[2 * i]);
+            const double w = step < MAX_NODES - 1 ? exp(-(double)field.costs[i - side]) : 1;
+            carried = (carried + w) / (carried * w + 1);
+        }
+    }
+    solve(&field, SMRF_BP_SWEEPS);
+    static float threaded[2 * MAX_NODES];
+    smrf_pool_t *pool = smrf_pool_create(3);
+    CHECK(smrf_bp_beliefs_on(threaded, pool, &scratch, &field.mrf, SMRF_BP_SWEEPS));
+    smrf_pool_destroy(pool);
+    for (ptrdiff_t i = 0; i < MAX_NODES; i++) {
+        const double all =
+            odds[0][i] * odds[1][i] * exp((double)field.nodes[2 * i + 1] - field.nodes[2 * i]);
+        CHECK_NEAR(field.beliefs[2 * i], all / (1 + all), 1e-5);
+        CHECK_EQUAL(threaded[2 * i], field.beliefs[2 * i]);
+    }
+}
+
+TEST(a_hub_torn_between_thousands_of_strong_edges_stays_finite_and_obeys_a_ban)
 {
     smrf_random_t random = {3};
     field_t field;
