@@ -1,7 +1,7 @@
 /* Refinement, as a list of steps:
  *
  *   marks.c   what the hints demand of pixels, and which segments they speak for
- *   spread.c  the evidence that this gives about the other segments, added to their node energies
+ *   spread.c  what this says about the other segments, as changes to the MRF's energies
  *   mrf/bp.c  beliefs in the frame's own MRF, with the hinted segments held
  *   split.c   pieces for the pixels where a segment's label still breaks a hint
  */
@@ -70,11 +70,10 @@ static const float *believe(smrf_arena_t *arena, const smrf_snapshot_t *snapshot
     if (marks->seed_count == 0)
         return first->beliefs;
     const int classes = first->class_count, size = first->segment_count * classes;
-    float *energies = smrf_spread(arena, snapshot, marks), *beliefs = SMRF_NEW(arena, float, size);
-    if (arena->failed)
+    float *energies = SMRF_NEW(arena, float, size), *beliefs = SMRF_NEW(arena, float, size);
+    float *edge_energy = SMRF_NEW(arena, float, first->edge_count);
+    if (arena->failed || !smrf_spread(energies, edge_energy, arena, snapshot, marks))
         return NULL;
-    for (int i = 0; i < size; i++)
-        energies[i] = snapshot->node_energy[i] - energies[i];
     for (int i = 0; i < marks->seed_count; i++) {
         const ptrdiff_t segment = marks->seeds[i].segment;
         forbid(energies + segment * classes, marks->allowed[segment], classes);
@@ -85,7 +84,7 @@ static const float *believe(smrf_arena_t *arena, const smrf_snapshot_t *snapshot
         .edge_count = first->edge_count,
         .edges = first->edges,
         .node_energy = energies,
-        .edge_energy = snapshot->edge_energy,
+        .edge_energy = edge_energy,
     };
     return smrf_bp_beliefs(beliefs, arena, &mrf, SMRF_BP_SWEEPS) ? beliefs : NULL;
 }

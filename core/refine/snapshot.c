@@ -1,7 +1,6 @@
 #include "core/refine/snapshot.h"
 
 #include "core/base/numbers.h"
-#include "core/refine/spread.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 
 #include "core/base/context.h"
 #include "core/base/error.h"
+#include "core/refine/likeness.h"
 #include "core/refine/shapes.h"
 
 /* A segment's pixels in the image that was sent, which for a raw camera is not the frame's. */
@@ -11,16 +12,6 @@ typedef struct {
     int area;
     smrf_box_t box;
 } smrf_footprint_t;
-
-#define SMRF_TRAITS 8
-
-/* How alike segments are; see spread.c. */
-typedef struct {
-    int *first_link; /* segment i's links are first_link[i] up to first_link[i + 1] */
-    int *neighbours;
-    float *lengths;
-    float *traits; /* for each segment SMRF_TRAITS, and one for each class */
-} smrf_likeness_t;
 
 struct smrf_snapshot {
     smrf_result_t result;

@@ -1,114 +1,37 @@
+/* A hint is evidence about the segments that are like the one it lies on, its seed s.
+ *
+ * With path(s, i) the shortest way over the links of likeness.c, and t the traits, it reaches
+ * segment i by
+ *
+ *   k(s, i) = JOINED_SHARE fade(path(s, i)) + (1 - JOINED_SHARE) fade(|t_s - t_i|^2)
+ *
+ * The first term fills the object and stops at its outline. The second is weak and wide: the model
+ * tends to repeat a mistake across a frame. A box around an object has the first term alone.
+ *
+ * The seeds are taken in turn, as a kernel perceptron takes examples. Where the hinted class does
+ * not yet lead at s by MARGIN in log belief, the shortfall times k(s, i) is moved at every i from
+ * the leading class to the hinted one. A hint that agrees with a sure model thus changes little,
+ * and a second pass settles hints that pull against each other.
+ *
+ * Near a hint the model has been shown to be unreliable, so the MRF's edges gain strength there,
+ * along short links alone. That clears the specks which evidence by itself would leave.
+ */
 #include "core/refine/spread.h"
 
 #include "core/base/exp_log.h"
-#include "core/label/surfaces.h"
-#include "core/plane/boundary.h"
 
-#include <math.h>
-
-#define LANES 8
-#define MAX_BLOCKS 256
+#define LANES 8        /* seeds whose k is worked out together */
+#define MAX_BLOCKS 256 /* of those, which bounds the time; seeds left over still hold */
 #define PASSES 2
-#define SWEEPS 4
+#define SWEEPS 4 /* of path finding, forwards and backwards in turn */
 #define FAR 1e6f
 
-#define LINK_STEP 0.05f
-#define LINK_LIGHT 0.01f
-#define LINK_CHROMA 0.03f
-#define LINK_GAP 2.0f
-#define LINK_OCCLUSION 0.3f
-#define LINK_BELIEF 1.0f
-#define TRAIT_LIGHT 0.015f
-#define TRAIT_CHROMA 0.05f
-#define TRAIT_DEPTH 1.5f
-#define TRAIT_X 0.04f
-#define TRAIT_Y 0.1f
-#define TRAIT_HEIGHT 0.2f
-#define TRAIT_NORMAL 0.3f
-#define TRAIT_BELIEF 1.0f
-#define JOINED_SHARE 0.6f
-#define JOINED_LOOKS 0.1f
+#define JOINED_SHARE 0.83f
 #define MARGIN 2.0f
-#define RAISE_SHARE 0.6f
+#define RAISE_SHARE 0.8f /* of a shortfall goes to the hinted class; the rest comes off the other  \
+                          */
 #define LEAST_BELIEF 0.002f
-#define DISPARITY_FLOOR 0.3f
-#define OBJECT_REACH 2.0f
-#define OBJECT_EVIDENCE 10.0f
-
-static float disparity_of(const smrf_frame_t *frame, int segment)
-{
-    return smrf_maxf(frame->planes[segment].c, 0) + DISPARITY_FLOOR * frame->segments.step_px;
-}
-
-static float belief_gap(const smrf_result_t *result, ptrdiff_t i, ptrdiff_t j)
-{
-    const int classes = result->class_count;
-    float overlap = 0;
-    for (int c = 0; c < classes; c++)
-        overlap += sqrtf(result->beliefs[i * classes + c] * result->beliefs[j * classes + c]);
-    return smrf_maxf(1 - overlap, 0);
-}
-
-static float link_length(const smrf_frame_t *frame, const smrf_result_t *result, int index)
-{
-    const smrf_segments_t *segments = &frame->segments;
-    const int i = segments->edges[index].first, j = segments->edges[index].second;
-    const smrf_segment_t *a = &segments->items[i], *b = &segments->items[j];
-    const float dx = a->cells.x - b->cells.x, dy = a->cells.y - b->cells.y;
-    const float light = LINK_LIGHT * (a->luv[0] - b->luv[0]);
-    const float u = LINK_CHROMA * (a->luv[1] - b->luv[1]),
-                v = LINK_CHROMA * (a->luv[2] - b->luv[2]);
-    const float gap = sqrtf(smrf_maxf(
-        smrf_plane_gap(&frame->planes[i], &frame->planes[j], &segments->borders[index]), 0));
-    return LINK_STEP * sqrtf(dx * dx + dy * dy) / segments->step_px +
-           sqrtf(light * light + u * u + v * v) +
-           LINK_GAP * gap / smrf_maxf(disparity_of(frame, i), disparity_of(frame, j)) +
-           (frame->boundaries[index] >= SMRF_FIRST_IN_FRONT ? LINK_OCCLUSION : 0) +
-           LINK_BELIEF * belief_gap(result, i, j);
-}
-
-static void set_traits(float *traits, const smrf_frame_t *frame, const smrf_result_t *result,
-                       const smrf_surface_t *surfaces, ptrdiff_t i)
-{
-    const smrf_segment_t *segment = &frame->segments.items[i];
-    traits[0] = TRAIT_LIGHT * segment->luv[0];
-    traits[1] = TRAIT_CHROMA * segment->luv[1];
-    traits[2] = TRAIT_CHROMA * segment->luv[2];
-    traits[3] = TRAIT_DEPTH * smrf_log(disparity_of(frame, (int)i));
-    traits[4] = TRAIT_X * segment->cells.x / frame->segments.step_px;
-    traits[5] = TRAIT_Y * segment->cells.y / frame->segments.step_px;
-    traits[6] = surfaces ? TRAIT_HEIGHT * surfaces[i].centre.of[1] : 0;
-    traits[7] = surfaces ? TRAIT_NORMAL * surfaces[i].normal.of[1] : 0;
-    for (int c = 0; c < result->class_count; c++)
-        traits[SMRF_TRAITS + c] =
-            TRAIT_BELIEF * sqrtf(result->beliefs[i * result->class_count + c]);
-}
-
-bool smrf_likeness_make(smrf_likeness_t *likeness, smrf_arena_t *arena, const smrf_frame_t *frame,
-                        const smrf_result_t *result)
-{
-    const smrf_segments_t *segments = &frame->segments;
-    const ptrdiff_t traits = SMRF_TRAITS + result->class_count;
-    *likeness = (smrf_likeness_t){
-        .first_link = SMRF_ZERO(arena, int, segments->count + 1),
-        .neighbours = SMRF_NEW(arena, int, 2 * segments->edge_count),
-        .lengths = SMRF_NEW(arena, float, 2 * segments->edge_count),
-        .traits = SMRF_NEW(arena, float, segments->count *traits),
-    };
-    const smrf_surface_t *surfaces =
-        frame->camera.baseline_m > 0 ? smrf_surfaces_make(arena, frame) : NULL;
-    if (arena->failed)
-        return false;
-    for (int i = 0; i < segments->count; i++) {
-        likeness->first_link[i + 1] = segments->incident_start[i + 1];
-        for (int k = segments->incident_start[i]; k < segments->incident_start[i + 1]; k++) {
-            likeness->neighbours[k] = smrf_edge_other(segments->edges[segments->incident[k]], i);
-            likeness->lengths[k] = link_length(frame, result, segments->incident[k]);
-        }
-        set_traits(likeness->traits + i * traits, frame, result, surfaces, i);
-    }
-    return true;
-}
+#define OBJECT_EVIDENCE 8.0f /* the least shortfall of a box, which vouches for a whole object */
 
 typedef struct {
     float of[LANES];
@@ -117,7 +40,8 @@ typedef struct {
 typedef struct {
     const smrf_snapshot_t *snapshot;
     const smrf_marks_t *marks;
-    float *evidence;
+    float *evidence; /* segments by classes, in the units of the node energies */
+    float *nearness; /* a segment each: its largest k */
     const smrf_seed_t *block[LANES];
     int size, pass;
     lanes_t *kernel; /* a segment each */
@@ -171,23 +95,19 @@ static void find_paths(const spreader_t *spreader)
         }
 }
 
-static inline float fade(float distance)
-{
-    float value = smrf_maxf(1 - distance / 8, 0);
-    value *= value;
-    value *= value;
-    return value * value;
-}
-
 static void find_kernel(const spreader_t *spreader)
 {
     const smrf_snapshot_t *snapshot = spreader->snapshot;
     const ptrdiff_t trait_count = SMRF_TRAITS + snapshot->result.class_count;
     const float *traits = snapshot->likeness.traits;
     lanes_t seeds[SMRF_TRAITS + SMRF_MAX_CLASSES] = {0};
-    for (int lane = 0; lane < spreader->size; lane++)
+    lanes_t joined = {0};
+    for (int lane = 0; lane < spreader->size; lane++) {
+        const smrf_seed_t *seed = spreader->block[lane];
+        joined.of[lane] = seed->hint->shape == SMRF_HINT_OBJECT ? 1 : JOINED_SHARE;
         for (int t = 0; t < trait_count; t++)
-            seeds[t].of[lane] = traits[spreader->block[lane]->segment * trait_count + t];
+            seeds[t].of[lane] = traits[seed->segment * trait_count + t];
+    }
     find_paths(spreader);
     for (int i = 0; i < snapshot->result.segment_count; i++) {
         lanes_t looks = {0};
@@ -198,13 +118,12 @@ static void find_kernel(const spreader_t *spreader)
             }
         float *kernel = spreader->kernel[i].of;
         for (int lane = 0; lane < LANES; lane++)
-            kernel[lane] = JOINED_SHARE * fade(kernel[lane] + JOINED_LOOKS * looks.of[lane]) +
-                           (1 - JOINED_SHARE) * fade(looks.of[lane]);
+            kernel[lane] = joined.of[lane] * smrf_fade(kernel[lane]) +
+                           (1 - joined.of[lane]) * smrf_fade(looks.of[lane]);
     }
 }
 
-/* The box says how far its object goes: nothing passes it, and inside it a weak likeness will do.
- */
+/* Nothing passes an object's box. */
 static void confine(const spreader_t *spreader, int lane)
 {
     const smrf_result_t *first = &spreader->snapshot->result;
@@ -212,9 +131,8 @@ static void confine(const spreader_t *spreader, int lane)
     for (int i = 0; i < first->segment_count; i++) {
         const smrf_box_t own = spreader->snapshot->footprints[i].box;
         const int x = (own.left + own.right) / 2, y = (own.top + own.bottom) / 2;
-        float *likeness = &spreader->kernel[i].of[lane];
-        const bool inside = x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
-        *likeness = inside ? smrf_minf(OBJECT_REACH * *likeness, 1) : 0;
+        if (x < box.left || x > box.right || y < box.top || y > box.bottom)
+            spreader->kernel[i].of[lane] = 0;
     }
 }
 
@@ -231,33 +149,51 @@ static void apply_block(spreader_t *spreader)
         const float raise = seed->hint->negative ? 0 : RAISE_SHARE * verdict.shortfall;
         const float lower = verdict.shortfall - raise;
         for (int i = 0; verdict.shortfall > 0 && i < first->segment_count; i++) {
-            spreader->evidence[i * classes + verdict.right] += raise * spreader->kernel[i].of[lane];
-            spreader->evidence[i * classes + verdict.wrong] -= lower * spreader->kernel[i].of[lane];
+            const float k = spreader->kernel[i].of[lane];
+            spreader->evidence[i * classes + verdict.right] += raise * k;
+            spreader->evidence[i * classes + verdict.wrong] -= lower * k;
+            spreader->nearness[i] = smrf_maxf(spreader->nearness[i], k);
         }
     }
     spreader->size = 0;
 }
 
-float *smrf_spread(smrf_arena_t *arena, const smrf_snapshot_t *snapshot, const smrf_marks_t *marks)
+static void gather_evidence(spreader_t *spreader)
 {
-    const ptrdiff_t count = snapshot->result.segment_count, classes = snapshot->result.class_count;
-    spreader_t spreader = {
-        .snapshot = snapshot,
-        .marks = marks,
-        .evidence = SMRF_ZERO(arena, float, count *classes),
-        .kernel = SMRF_NEW(arena, lanes_t, count),
-    };
-    if (arena->failed)
-        return NULL;
-    for (int blocks = 0; spreader.pass < PASSES; spreader.pass++)
+    const smrf_marks_t *marks = spreader->marks;
+    for (int blocks = 0; spreader->pass < PASSES; spreader->pass++)
         for (int i = 0; i < marks->seed_count && blocks < MAX_BLOCKS; i++) {
             const smrf_seed_t *seed = &marks->seeds[i];
-            if (judge(&spreader, seed).shortfall > 0.01f)
-                spreader.block[spreader.size++] = seed;
-            if (spreader.size == LANES || (spreader.size > 0 && i == marks->seed_count - 1)) {
-                apply_block(&spreader);
+            if (judge(spreader, seed).shortfall > 0.01f)
+                spreader->block[spreader->size++] = seed;
+            if (spreader->size == LANES || (spreader->size > 0 && i == marks->seed_count - 1)) {
+                apply_block(spreader);
                 blocks++;
             }
         }
-    return spreader.evidence;
+}
+
+bool smrf_spread(float *node_energy, float *edge_energy, smrf_arena_t *arena,
+                 const smrf_snapshot_t *snapshot, const smrf_marks_t *marks)
+{
+    const smrf_result_t *first = &snapshot->result;
+    const int count = first->segment_count, size = count * first->class_count;
+    spreader_t spreader = {
+        .snapshot = snapshot,
+        .marks = marks,
+        .evidence = SMRF_ZERO(arena, float, size),
+        .nearness = SMRF_ZERO(arena, float, count),
+        .kernel = SMRF_NEW(arena, lanes_t, count),
+    };
+    if (arena->failed)
+        return false;
+    gather_evidence(&spreader);
+    for (int i = 0; i < size; i++)
+        node_energy[i] = snapshot->node_energy[i] - spreader.evidence[i];
+    for (int e = 0; e < first->edge_count; e++) {
+        const float nearness =
+            spreader.nearness[first->edges[e].first] + spreader.nearness[first->edges[e].second];
+        edge_energy[e] = snapshot->edge_energy[e] + nearness * snapshot->likeness.bonds[e];
+    }
+    return true;
 }
