@@ -1,14 +1,14 @@
 # `make cluster [PORT=8080] [NATS_PORT=4222]` runs NATS, a gateway and two workers on loopback.
-# `make fleet-trials [TRIALS="kills cost"]` runs the trials of jobs and of the cluster.
+# `make trials [TRIALS="kills cost"]` runs the trials; TRIALS=--help lists them.
 
-.PHONY: cluster fleet-trials
+.PHONY: cluster trials
 
 cluster:
 	@make/packages.sh build cluster
 	@$(MAKE) $(PARALLEL) all
 	@make/cluster.sh $(BUILD) $(or $(PORT),8080) $(or $(NATS_PORT),4222)
 
-fleet-trials:
+trials:
 	@make/packages.sh build test
 	@$(MAKE) $(PARALLEL) all >&2
-	@$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench.fleet_trials --folder $(BUILD) $(TRIALS)
+	@$(TEST_ENVIRONMENT) PYTHONPATH=tests $(PYTHON) -m bench.trials --folder $(BUILD) $(TRIALS)

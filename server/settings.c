@@ -89,12 +89,10 @@ smrf_status_t smrf_settings_parse(smrf_settings_t *settings, smrf_error_t *error
     if (memchr(text.data, 0, text.size))
         return smrf_fail(error, SMRF_MALFORMED, "bad_config",
                          "%s is not plain text; save it as UTF-8", path);
-    if (smrf_bytes_start_with(text, "\xef\xbb\xbf"))
-        text = smrf_bytes_after(text, 3);
     const char line_end = memchr(text.data, '\n', text.size) ? '\n' : '\r';
     uint64_t seen = 0;
     for (int number = 1; text.size; number++) {
-        const smrf_bytes_t line = smrf_bytes_trim(smrf_bytes_split(&text, line_end));
+        const smrf_bytes_t line = smrf_bytes_text(smrf_bytes_split(&text, line_end));
         if (!line.size || strchr("#;", line.data[0]) ||
             parse_line(settings, &seen, error, line) == SMRF_OK)
             continue;

@@ -1,7 +1,6 @@
 #include "server/cluster/link.h"
 
 #include "proto/file.h"
-#include "proto/json.h"
 #include "server/ops/log.h"
 #include "server/ops/metrics.h"
 
@@ -42,10 +41,7 @@ static smrf_status_t set_secret(natsOptions *options, smrf_error_t *error, const
     smrf_buffer_t file = {0};
     smrf_status_t status = smrf_file_read(&file, error, path, MAX_SECRET_BYTES);
     if (status == SMRF_OK) {
-        smrf_bytes_t text = smrf_buffer_bytes(&file);
-        if (smrf_bytes_start_with(text, SMRF_BYTE_ORDER_MARK))
-            text = smrf_bytes_after(text, strlen(SMRF_BYTE_ORDER_MARK));
-        text = smrf_bytes_trim(text);
+        const smrf_bytes_t text = smrf_bytes_text(smrf_buffer_bytes(&file));
         char secret[MAX_SECRET_BYTES + 1];
         snprintf(secret, sizeof secret, "%.*s", (int)text.size, (const char *)text.data);
         char *colon = strchr(secret, ':');

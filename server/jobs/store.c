@@ -3,6 +3,7 @@
  * A file is synced, with its folder, before the row that vouches for it is committed, and it is
  * removed only after that row has gone. In between its id is listed as loose, so that whatever a
  * crash leaves behind is removed at the next start, and nothing else ever is. */
+#include "core/base/numbers.h"
 #include "proto/file.h"
 #include "server/jobs/store_private.h"
 #include "server/jobs/timestamp.h"
@@ -76,6 +77,7 @@ smrf_status_t smrf_store_open(smrf_store_t **opened, smrf_error_t *error, const 
     if (!store)
         return smrf_fail_memory(error);
     store->limits = *limits;
+    pthread_mutex_init(&store->naming, NULL);
     for (int i = 0; i < SMRF_STORE_STRIPES; i++)
         pthread_mutex_init(&store->stripes[i], NULL);
     const smrf_status_t status = open_in(store, error, folder);
@@ -94,6 +96,7 @@ void smrf_store_close(smrf_store_t *store)
     smrf_db_close(&store->writer);
     for (int i = 0; i < SMRF_STORE_STRIPES; i++)
         pthread_mutex_destroy(&store->stripes[i]);
+    pthread_mutex_destroy(&store->naming);
     free(store);
 }
 
@@ -154,11 +157,11 @@ smrf_status_t smrf_store_find_key(smrf_job_t *job, smrf_error_t *error, smrf_sto
     return smrf_db_end(&store->reader, error, found ? SMRF_OK : smrf_fail_unknown_job(error, key));
 }
 
-static smrf_status_t check_quota(smrf_error_t *error, smrf_store_t *store, size_t bytes)
+static smrf_status_t check_quota(smrf_error_t *error, const smrf_store_t *store, smrf_db_t *db,
+                                 size_t bytes)
 {
     const uint64_t quota = store->limits.quota_bytes;
-    sqlite3_stmt *row =
-        quota ? smrf_db_run(&store->writer, "SELECT sum(bytes) FROM totals", "") : NULL;
+    sqlite3_stmt *row = quota ? smrf_db_run(db, "SELECT sum(bytes) FROM totals", "") : NULL;
     const uint64_t used = row ? (uint64_t)sqlite3_column_int64(row, 0) : 0;
     if (!quota || used + bytes <= quota)
         return SMRF_OK;
@@ -168,19 +171,42 @@ static smrf_status_t check_quota(smrf_error_t *error, smrf_store_t *store, size_
                      (double)used / 0x1p20, (double)bytes / 0x1p20, (double)quota / 0x1p20);
 }
 
-static smrf_status_t make_room(smrf_error_t *error, smrf_store_t *store, const char *id,
-                               size_t bytes)
+static smrf_status_t check_room(smrf_error_t *error, smrf_store_t *store, size_t bytes)
 {
-    smrf_status_t status = smrf_store_check_disk(error, store, SMRF_JOB_INPUTS, bytes);
-    if (status != SMRF_OK)
-        return status;
+    if (smrf_store_check_disk(error, store, SMRF_JOB_INPUTS, bytes) != SMRF_OK)
+        return error->status;
     smrf_store_keep_spare(store);
-    smrf_db_begin(&store->writer, SMRF_DB_WRITE);
-    status = check_quota(error, store, bytes);
-    if (status == SMRF_OK)
+    smrf_db_begin(&store->reader, SMRF_DB_READ);
+    return smrf_db_end(&store->reader, error, check_quota(error, store, &store->reader, bytes));
+}
+
+/* Ids are listed as loose before any file has them, many to one sync. */
+static smrf_status_t make_ids(smrf_error_t *error, smrf_store_t *store)
+{
+    smrf_db_begin(&store->writer, SMRF_DB_DURABLE);
+    for (int i = 0; i < SMRF_COUNT(store->ids); i++) {
+        uint8_t random[SMRF_JOB_ID_LENGTH / 2];
+        randombytes_buf(random, sizeof random);
+        sodium_bin2hex(store->ids[i], sizeof store->ids[i], random, sizeof random);
+        smrf_db_run(&store->writer, "INSERT INTO loose VALUES (?)", "t", store->ids[i]);
+    }
+    const smrf_status_t status = smrf_db_end(&store->writer, error, SMRF_OK);
+    store->id_count = status == SMRF_OK ? SMRF_COUNT(store->ids) : 0;
+    return status;
+}
+
+/* An unused id, whose folder exists. */
+static smrf_status_t take_id(char id[SMRF_JOB_ID_LENGTH + 1], smrf_error_t *error,
+                             smrf_store_t *store)
+{
+    pthread_mutex_lock(&store->naming);
+    smrf_status_t status = store->id_count ? SMRF_OK : make_ids(error, store);
+    if (status == SMRF_OK) {
+        memcpy(id, store->ids[--store->id_count], sizeof store->ids[0]);
         status = smrf_store_make_folder(error, store, id);
-    smrf_db_run(&store->writer, "INSERT INTO loose VALUES (?)", "t", id);
-    return smrf_db_end(&store->writer, error, status);
+    }
+    pthread_mutex_unlock(&store->naming);
+    return status;
 }
 
 static smrf_status_t insert(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store,
@@ -189,7 +215,7 @@ static smrf_status_t insert(smrf_job_t *job, smrf_error_t *error, smrf_store_t *
     smrf_db_t *db = &store->writer;
     if (lookup_key(job, db, fresh->client, fresh->key))
         return SMRF_OK;
-    if (check_quota(error, store, bytes) != SMRF_OK)
+    if (check_quota(error, store, db, bytes) != SMRF_OK)
         return error->status;
     smrf_db_run(db,
                 "INSERT INTO jobs (id, client, key, vehicle, created_ms, time_ns, captured_at,"
@@ -206,15 +232,12 @@ smrf_status_t smrf_store_add(smrf_job_t *job, bool *added, smrf_error_t *error, 
                              const smrf_new_job_t *fresh)
 {
     char id[SMRF_JOB_ID_LENGTH + 1];
-    uint8_t random[SMRF_JOB_ID_LENGTH / 2];
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(id, sizeof id, random, sizeof random);
     size_t bytes = fresh->head.size;
     for (int i = 0; i < fresh->parts->count; i++)
         bytes += fresh->parts->items[i].bytes.size;
 
     *added = false;
-    if (make_room(error, store, id, bytes) != SMRF_OK)
+    if (check_room(error, store, bytes) != SMRF_OK || take_id(id, error, store) != SMRF_OK)
         return error->status;
     smrf_status_t status =
         smrf_store_write(error, store, id, SMRF_JOB_INPUTS, fresh->head, fresh->parts);

@@ -6,6 +6,7 @@
 #include "server/jobs/store.h"
 
 #define SMRF_STORE_STRIPES 32
+#define SMRF_STORE_IDS 64
 
 struct smrf_store {
     char folder[PATH_MAX - 64]; /* leaves room for a job's file names */
@@ -13,6 +14,10 @@ struct smrf_store {
     smrf_store_limits_t limits;
     smrf_db_t writer, reader;            /* two, so that no lookup waits for an fsync */
     char last_client[SMRF_MAX_NAME + 1]; /* to have had a turn; under the writer's lock */
+
+    pthread_mutex_t naming; /* guards the unused ids; taken outside any transaction */
+    char ids[SMRF_STORE_IDS][SMRF_JOB_ID_LENGTH + 1];
+    int id_count;
 
     /* Held, outside any transaction, while a stored job's files change. */
     pthread_mutex_t stripes[SMRF_STORE_STRIPES];

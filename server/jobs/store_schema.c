@@ -18,8 +18,8 @@ static const char tables[] =
     "  client TEXT NOT NULL, key TEXT, vehicle TEXT NOT NULL,"
     "  status INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0,"
     "  corrections_version INTEGER NOT NULL DEFAULT 0, approved INTEGER NOT NULL DEFAULT 0,"
-    "  created_ms INTEGER NOT NULL, finished_ms INTEGER, time_ns INTEGER NOT NULL, captured_at "
-    "TEXT,"
+    "  created_ms INTEGER NOT NULL, finished_ms INTEGER,"
+    "  time_ns INTEGER NOT NULL, captured_at TEXT,"
     "  bytes INTEGER NOT NULL, model TEXT NOT NULL, model_version TEXT NOT NULL,"
     "  uncertainty_ppm INTEGER NOT NULL DEFAULT -1, width INTEGER, height INTEGER,"
     "  classes TEXT, problem TEXT, camera TEXT, options TEXT, metadata TEXT);"
@@ -39,7 +39,7 @@ static const char tables[] =
     "CREATE INDEX in_turn ON queue (taken, client, vehicle, seq);"
     "CREATE TABLE turns (client TEXT PRIMARY KEY, vehicle TEXT) WITHOUT ROWID;"
 
-    /* Ids that may have files and have no job: one being added, or one being deleted. */
+    /* Ids that may have files and have no job: those for new jobs, and those being deleted. */
     "CREATE TABLE loose (id TEXT PRIMARY KEY) WITHOUT ROWID;"
 
     "CREATE TABLE totals (status INTEGER PRIMARY KEY, jobs INTEGER, bytes INTEGER);"

@@ -49,9 +49,7 @@ static smrf_status_t take_note_part(upload_t *upload, smrf_error_t *error,
     smrf_bytes_t value = smrf_parts_take(&upload->parts, field->name);
     if (!value.data)
         return SMRF_OK;
-    if (smrf_bytes_start_with(value, SMRF_BYTE_ORDER_MARK))
-        value = smrf_bytes_after(value, strlen(SMRF_BYTE_ORDER_MARK));
-    value = smrf_bytes_trim(value);
+    value = smrf_bytes_text(value);
     char *text = (char *)&upload->note + field->offset;
     if (*text)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
@@ -66,8 +64,7 @@ static smrf_status_t take_note_part(upload_t *upload, smrf_error_t *error,
     return SMRF_OK;
 }
 
-/* In a JSON body every string is read as base64, so only the metadata, an object, can stand there.
- */
+/* A JSON body's strings are read as base64, so only the metadata, an object, can stand there. */
 static smrf_status_t take_note_parts(upload_t *upload, smrf_error_t *error, smrf_bytes_t body)
 {
     for (const smrf_field_t *field = smrf_job_submit_fields; field->name; field++) {

@@ -54,6 +54,12 @@ def run_program(
     return done
 
 
+def cpu_s(pid: int) -> float:
+    """The processor time of a process's living threads."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
+
+
 class Daemon:
     """Keeps its data and log under folder. A restart keeps the port and the data.
 
@@ -158,10 +164,7 @@ class Daemon:
         flags = ("--role", role, "--data-dir", self.data_dir)
         done = run_program("stereomrf", "token", "create", name, *flags)
         assert done.returncode == 0, done.stderr
-        token = done.stdout.strip()
-        if self.process:
-            self.reload()
-        return token
+        return done.stdout.strip()
 
     def call(
         self, method: str, path: str, token: str | None = None, **arguments: Any

@@ -13,6 +13,9 @@ from support.tools import program, run
 Job = dict[str, Any]
 Files = dict[str, bytes]
 
+DONE = 'jobs{status="done"}'
+QUEUED = 'jobs{status="queued"}'
+
 
 def submit(
     daemon: Daemon, files: Files, key: str | None = None, token: str | None = None, **query: Any

@@ -42,9 +42,7 @@ static smrf_status_t set_token(smrf_remote_t *remote, smrf_error_t *error)
         status = smrf_file_read(&file, error, remote->token_file, MAX_TOKEN_BYTES);
     smrf_bytes_t text =
         *remote->token_file || !variable ? smrf_buffer_bytes(&file) : smrf_bytes_of(variable);
-    if (smrf_bytes_start_with(text, SMRF_BYTE_ORDER_MARK))
-        text = smrf_bytes_after(text, strlen(SMRF_BYTE_ORDER_MARK));
-    text = smrf_bytes_trim(text);
+    text = smrf_bytes_text(text);
     char token[MAX_TOKEN_BYTES + 1] = "";
     if (text.size)
         snprintf(token, sizeof token, "%.*s", (int)text.size, (const char *)text.data);

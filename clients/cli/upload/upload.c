@@ -66,8 +66,7 @@ typedef struct {
     bool busy; /* something was sent or removed in this round */
 } uploader_t;
 
-/* The frame stays on disk, and is looked at again when it changes, and otherwise ever more rarely.
- */
+/* The frame stays on disk. It is tried again when it changes, and otherwise ever more rarely. */
 static void set_aside(const uploader_t *uploader, smrf_spool_frame_t *frame, const char *reason)
 {
     smrf_cli_say("stereomrf: %s is left where it is: %s", frame->files->name, reason);
@@ -246,6 +245,14 @@ static smrf_status_t run_rounds(uploader_t *uploader, smrf_error_t *error)
     }
 }
 
+static void write_item(smrf_buffer_t *query, const char *name, const char *value)
+{
+    char *escaped = curl_easy_escape(NULL, value, 0);
+    query->failed |= !escaped;
+    smrf_buffer_printf(query, "%s=%s&", name, escaped ? escaped : "");
+    curl_free(escaped);
+}
+
 /* Only the options that were changed are named, so that an older daemon can be used. */
 static void write_query(smrf_buffer_t *query, const smrf_options_t *options, const char *vehicle)
 {
@@ -258,12 +265,10 @@ static void write_query(smrf_buffer_t *query, const smrf_options_t *options, con
         smrf_field_format(&usual, field, &defaults);
         if (value.size &&
             (value.size != usual.size || memcmp(value.data, usual.data, value.size) != 0))
-            smrf_buffer_printf(query, "%s=%s&", field->name, (const char *)value.data);
+            write_item(query, field->name, (const char *)value.data);
     }
-    char *escaped = curl_easy_escape(NULL, vehicle, 0);
-    query->failed |= !escaped || value.failed;
-    smrf_buffer_printf(query, "vehicle=%s&", escaped ? escaped : "");
-    curl_free(escaped);
+    write_item(query, "vehicle", vehicle);
+    query->failed |= value.failed;
     smrf_buffer_release(&value);
     smrf_buffer_release(&usual);
 }

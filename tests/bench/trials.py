@@ -1,0 +1,52 @@
+"""Trials of the daemon, its jobs and the cluster, on loopback. Each checks its own results and stops
+by itself. "untimed" and "timed" name groups; the second wants a quiet machine."""
+
+import argparse
+import functools
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import job_trials, load_trials, loss_trials
+
+Trial = Callable[[Path], dict[str, object]]
+
+UNTIMED: dict[str, Trial] = {
+    "kills": loss_trials.kills,
+    "cluster-kills": loss_trials.cluster_kills,
+    "disk": loss_trials.full_disk,
+    "quota": functools.partial(loss_trials.full_disk, real=False),
+    "swaps": load_trials.swaps,
+}
+TIMED: dict[str, Trial] = {
+    "overload": load_trials.overload,
+    "connections": load_trials.connections,
+    "listing": job_trials.listing,
+    "cost": job_trials.cost,
+    "drain": job_trials.drain,
+    "backlog": job_trials.backlog,
+}
+TRIALS: dict[str, Trial] = UNTIMED | TIMED | {"power-cuts": loss_trials.power_cuts}
+GROUPS = {"untimed": list(UNTIMED), "timed": list(TIMED)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make trials TRIALS=", description=__doc__)
+    parser.add_argument("names", nargs="*", default=GROUPS, help=", ".join([*GROUPS, *TRIALS]))
+    parser.add_argument("--folder", help="for scratch files, on the disk that is to be measured")
+    arguments = parser.parse_args()
+    names = [name for given in arguments.names for name in GROUPS.get(given, [given])]
+    for name in set(names) - set(TRIALS):
+        parser.error(f"there is no trial {name}")
+    for name in names:
+        start_s = time.monotonic()
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+            figures = TRIALS[name](Path(folder).resolve())
+        print(f"\n{name} ({time.monotonic() - start_s:.0f} s)")
+        for what, value in figures.items():
+            print(f"  {what}: {round(value, 2) if isinstance(value, float) else value}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
