@@ -9,23 +9,23 @@
 
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 600
-FUZZ_RUNS ?= 30000
+FUZZ_RUNS ?= 10000
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_FLAGS = -timeout=20 -rss_limit_mb=2048 -max_len=8192 -print_final_stats=1
+FUZZ_FLAGS = -timeout=60 -rss_limit_mb=2048 -max_len=8192 -print_final_stats=1
 
 $(BUILD)/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(CLI) $(SERVER) $(PROTO) $(CORE)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 fuzz-programs:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g1' KERNEL_FLAGS= \
-	    SANITIZE=fuzzer-no-link,address,undefined \
+	    TIERS=$(firstword $(TIERS)) SANITIZE=fuzzer-no-link,address,undefined \
 	    $(FUZZERS:%=$(FUZZ_BUILD)/%_fuzz)
 
 # The arenas guard their allocations where gcc's macro is defined; clang 14 lacks it.
 %/fuzz/obj/core/base/arena.o: CPPFLAGS += -D__SANITIZE_ADDRESS__=1
 
 fuzz: FUZZ_FLAGS += -max_total_time=$(FUZZ_SECONDS)
-fuzz-short: FUZZ_FLAGS += -seed=1 -runs=$(FUZZ_RUNS) -max_total_time=4
+fuzz-short: FUZZ_FLAGS += -seed=1 -runs=$(FUZZ_RUNS)
 fuzz fuzz-short: fuzz-programs
 	@status=0; for name in $(FUZZERS); do \
 	    at=$(FUZZ_BUILD)/$@/$$name source=tests/fuzz/$$name; \

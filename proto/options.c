@@ -23,7 +23,7 @@ static const char *const answers[] = {"auto", "yes", "no", NULL};
     {"cy", SMRF_FIELD_NUMBER, AT(numbers.cy), "The principal point's row", .min = -1e5, \
      .max = 1e5}, \
     {"baseline_m", SMRF_FIELD_NUMBER, AT(numbers.baseline_m), \
-     "The distance between the cameras in metres", .min = 1e-4, .max = 1e4}, \
+     "The distance between the cameras in metres", .min = 1e-4, .max = 10}, \
     {"doffs", SMRF_FIELD_NUMBER, AT(numbers.doffs), \
      "The right view's cx minus the left's; depth is fx * baseline_m / (disparity + doffs)", \
      .min = -1e5, .max = 1e5}, \
