@@ -1,6 +1,7 @@
 /* result.json and planes.json. The large members are written directly: as a tree of jansson values
  * they would take longer than the result took to compute. */
 #include "core/base/clock.h"
+#include "core/base/numbers.h"
 #include "core/model.h"
 #include "proto/artifacts/encoders.h"
 #include "proto/base64.h"
@@ -11,6 +12,7 @@
 
 #define BELIEF_PLACES 4
 #define BELIEF_UNITS 10000
+#define BELIEF_SPAN 256
 
 /* Rounds a row so that it sums to exactly 1 and its label's entry is still the only largest. */
 static void round_beliefs(int *units, const float *row, int count, int label)
@@ -30,15 +32,23 @@ static void round_beliefs(int *units, const float *row, int count, int label)
         }
 }
 
-static void write_beliefs(smrf_buffer_t *out, const smrf_result_t *result)
+/* Threads write spans of rows, each at the place that it would have if every row were its longest.
+ */
+typedef struct {
+    const smrf_result_t *result;
+    size_t row_bytes;
+    uint8_t *text;
+    smrf_bytes_t *spans;
+} belief_job_t;
+
+static void write_belief_span(void *argument, int first, int end, int thread)
 {
+    (void)thread;
+    const belief_job_t *job = argument;
+    const smrf_result_t *result = job->result;
     const int count = result->class_count;
-    const size_t row_bytes = (size_t)count * (BELIEF_PLACES + 3) + 2;
-    smrf_buffer_puts(out, ",\"beliefs\":[");
-    uint8_t *to = smrf_buffer_reserve(out, row_bytes * (size_t)result->segment_count);
-    if (!to)
-        return;
-    for (int i = 0; i < result->segment_count; i++) {
+    uint8_t *start = job->text + job->row_bytes * (size_t)first, *to = start;
+    for (int i = first; i < end; i++) {
         int units[SMRF_MAX_CLASSES];
         round_beliefs(units, result->beliefs + (ptrdiff_t)i * count, count,
                       result->segment_labels[i]);
@@ -50,8 +60,24 @@ static void write_beliefs(smrf_buffer_t *out, const smrf_result_t *result)
         }
         *to++ = ']';
     }
-    out->size = (size_t)(to - out->data);
-    smrf_buffer_puts(out, "]");
+    job->spans[first / BELIEF_SPAN] = (smrf_bytes_t){start, (size_t)(to - start)};
+}
+
+static void write_beliefs(const smrf_encoding_t *encoding)
+{
+    const int rows = encoding->result->segment_count, spans = smrf_div_up(rows, BELIEF_SPAN);
+    const size_t row_bytes = (size_t)encoding->result->class_count * (BELIEF_PLACES + 3) + 2;
+    belief_job_t job = {encoding->result, row_bytes,
+                        smrf_arena_alloc(encoding->scratch, (size_t)rows, row_bytes),
+                        SMRF_NEW(encoding->scratch, smrf_bytes_t, spans)};
+    encoding->out->failed |= encoding->scratch->failed;
+    if (encoding->scratch->failed)
+        return;
+    smrf_pool_spans(encoding->workspace->context->pool, rows, BELIEF_SPAN, write_belief_span, &job);
+    smrf_buffer_puts(encoding->out, ",\"beliefs\":[");
+    for (int i = 0; i < spans; i++)
+        smrf_buffer_append(encoding->out, job.spans[i].data, job.spans[i].size);
+    smrf_buffer_puts(encoding->out, "]");
 }
 
 static void write_planes(smrf_buffer_t *out, const smrf_result_t *result)
@@ -119,7 +145,7 @@ static void write_outputs(const smrf_encoding_t *encoding)
         write_map(encoding, "rectified_right", "", smrf_rows_of_image(&result->rectified_right));
     }
     if (outputs & SMRF_OUTPUT_BELIEFS)
-        write_beliefs(encoding->out, result);
+        write_beliefs(encoding);
     if (outputs & SMRF_OUTPUT_PLANES)
         write_planes(encoding->out, result);
 }
