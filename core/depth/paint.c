@@ -7,6 +7,7 @@
  */
 #include "core/depth/confidence_kernel.h"
 #include "core/depth/fuse_kernel.h"
+#include "core/depth/sky.h"
 #include "core/image/enlarge.h"
 #include "core/stages.h"
 
@@ -63,6 +64,8 @@ smrf_status_t smrf_paint_disparity(smrf_frame_t *frame)
     const smrf_matches_t *evidence = chosen ? &frame->chosen : &frame->matches;
     smrf_fusion_t fusion = {.frame = frame, .voted_q4 = evidence->disparity_q4};
     if (!chosen && frame->params->stereo != SMRF_STEREO_SGM && !fuse(&fusion))
+        return smrf_fail_memory(frame->error);
+    if (frame->params->stereo != SMRF_STEREO_SGM && !smrf_clear_sky(&fusion.voted_q4, frame))
         return smrf_fail_memory(frame->error);
     if (frame->params->want & SMRF_WANT_DISPARITY)
         result->disparity = smrf_enlarge_disparity(frame, &fusion.voted_q4);

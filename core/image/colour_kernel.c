@@ -58,7 +58,7 @@ static void linear_cells(float light[3][CHUNK_CELLS], const uint8_t *restrict up
                          const float linear[256])
 {
     uint16_t sums[3 * (2 * CHUNK_CELLS + 1)];
-    uint8_t means[3 * 2 * CHUNK_CELLS];
+    uint8_t means[3 * 2 * CHUNK_CELLS] = {0};
     const int bytes = width * channels;
     for (int i = 0; i < bytes; i++)
         sums[i] = upper[i] + lower[i];

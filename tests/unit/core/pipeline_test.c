@@ -179,6 +179,40 @@ TEST(a_blank_gap_between_textures_is_unsure)
     smrf_context_destroy(context);
 }
 
+/* The disparity in the burnt-out upper half of a scene that is otherwise at 10 px on its left and
+ * at right_shift px on its right. */
+static float burnt_out_disparity(int right_shift, double baseline_m)
+{
+    enum {
+        WIDTH = 240,
+        HEIGHT = 80,
+    };
+    static uint8_t left[HEIGHT][WIDTH], right[HEIGHT][WIDTH];
+    smrf_random_t random = {9};
+    for (int y = 0; y < HEIGHT; y++) {
+        for (int x = 0; x < WIDTH; x++)
+            left[y][x] = y < HEIGHT / 2 ? 255 : (uint8_t)smrf_random_below(&random, 200);
+        for (int x = 0; x < WIDTH; x++)
+            right[y][x] = left[y][(x + (x < WIDTH / 2 ? 10 : right_shift)) % WIDTH];
+    }
+    const smrf_input_t input = {.left = {left[0], WIDTH, HEIGHT, 1, WIDTH},
+                                .right = {right[0], WIDTH, HEIGHT, 1, WIDTH},
+                                .camera = {400, 400, 120, 50, baseline_m, 0}};
+    smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
+    const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
+    CHECK_NEAR(SMRF_ROW(result.disparity, 60)[60], 10, 0.5);
+    const float disparity = SMRF_ROW(result.disparity, 32)[60];
+    smrf_context_destroy(context);
+    return disparity;
+}
+
+TEST(sky_goes_to_infinity_but_a_white_wall_stays)
+{
+    CHECK_NEAR(burnt_out_disparity(2, 0.5), 0, 0.1);
+    CHECK(burnt_out_disparity(10, 0.5) > 5);
+    CHECK(burnt_out_disparity(2, 0) > 1);
+}
+
 TEST(a_steep_floor_is_followed)
 {
     enum {
