@@ -5,7 +5,7 @@
  * and how far the model's beliefs about them differ (one minus Bhattacharyya's coefficient).
  *
  * Traits place each segment in a space where distance means looking different, wherever the two
- * may be: colour, depth, place, height, slope and the square roots of the beliefs.
+ * may be: colour, depth, place, height and the square roots of the beliefs.
  *
  * Lengths are in sides of a typical segment, so the weights suit any image size. They were fitted
  * to simulated clicks, as docs/refinement.md describes.
@@ -13,34 +13,36 @@
 #include "core/refine/likeness.h"
 
 #include "core/base/exp_log.h"
+#include "core/base/numbers.h"
 #include "core/label/surfaces.h"
 #include "core/plane/boundary.h"
 
 #include <math.h>
 
-#define LINK_STEP 0.094f
+#define LINK_STEP 0.05f
 #define LINK_LIGHT 0.002f
-#define LINK_CHROMA 0.01f
-#define LINK_GAP 14.0f
+#define LINK_CHROMA 0.012f
+#define LINK_GAP 40.0f
 #define LINK_OCCLUSION 1.0f
-#define LINK_BELIEF 0.6f
-#define DISPARITY_FLOOR 1.0f
+#define LINK_BELIEF 0.7f
+#define LINK_FLOOR 1.6f
 
-#define BOND_ENERGY 3.0f
-#define BOND_FADE 2.0f
+#define BOND_ENERGY 2.0f
+#define BOND_FADE 1.6f
 
-#define TRAIT_LIGHT 0.002f
+#define TRAIT_LIGHT 0.0015f
 #define TRAIT_CHROMA 0.012f
-#define TRAIT_DEPTH 0.4f
-#define TRAIT_X 0.032f
-#define TRAIT_Y 0.046f
-#define TRAIT_HEIGHT 0.13f
-#define TRAIT_NORMAL 0.08f
-#define TRAIT_BELIEF 0.32f
+#define TRAIT_DEPTH 0.9f
+#define TRAIT_FLOOR 0.3f
+#define TRAIT_X 0.05f
+#define TRAIT_Y 0.06f
+#define TRAIT_HEIGHT 0.25f
+#define TRAIT_BELIEF 0.2f
 
-static float disparity_of(const smrf_frame_t *frame, int segment)
+/* With a floor, since the disparity of far things is mostly noise. */
+static float disparity_of(const smrf_frame_t *frame, int segment, float floor)
 {
-    return smrf_maxf(frame->planes[segment].c, 0) + DISPARITY_FLOOR * frame->segments.step_px;
+    return smrf_maxf(frame->planes[segment].c, 0) + floor * frame->segments.step_px;
 }
 
 static float belief_gap(const smrf_result_t *result, ptrdiff_t i, ptrdiff_t j)
@@ -65,7 +67,8 @@ static float link_length(const smrf_frame_t *frame, const smrf_result_t *result,
         smrf_plane_gap(&frame->planes[i], &frame->planes[j], &segments->borders[index]), 0));
     return LINK_STEP * sqrtf(dx * dx + dy * dy) / segments->step_px +
            sqrtf(light * light + u * u + v * v) +
-           LINK_GAP * gap / smrf_maxf(disparity_of(frame, i), disparity_of(frame, j)) +
+           LINK_GAP * gap /
+               smrf_maxf(disparity_of(frame, i, LINK_FLOOR), disparity_of(frame, j, LINK_FLOOR)) +
            (frame->boundaries[index] >= SMRF_FIRST_IN_FRONT ? LINK_OCCLUSION : 0) +
            LINK_BELIEF * belief_gap(result, i, j);
 }
@@ -77,11 +80,10 @@ static void set_traits(float *traits, const smrf_frame_t *frame, const smrf_resu
     traits[0] = TRAIT_LIGHT * segment->luv[0];
     traits[1] = TRAIT_CHROMA * segment->luv[1];
     traits[2] = TRAIT_CHROMA * segment->luv[2];
-    traits[3] = TRAIT_DEPTH * smrf_log(disparity_of(frame, (int)i));
+    traits[3] = TRAIT_DEPTH * smrf_log(disparity_of(frame, (int)i, TRAIT_FLOOR));
     traits[4] = TRAIT_X * segment->cells.x / frame->segments.step_px;
     traits[5] = TRAIT_Y * segment->cells.y / frame->segments.step_px;
     traits[6] = surfaces ? TRAIT_HEIGHT * surfaces[i].centre.of[1] : 0;
-    traits[7] = surfaces ? TRAIT_NORMAL * surfaces[i].normal.of[1] : 0;
     for (int c = 0; c < result->class_count; c++)
         traits[SMRF_TRAITS + c] =
             TRAIT_BELIEF * sqrtf(result->beliefs[i * result->class_count + c]);
@@ -93,6 +95,8 @@ bool smrf_likeness_make(smrf_likeness_t *likeness, smrf_arena_t *arena, const sm
     const smrf_segments_t *segments = &frame->segments;
     const ptrdiff_t traits = SMRF_TRAITS + result->class_count;
     *likeness = (smrf_likeness_t){
+        .count = segments->count,
+        .trait_count = (int)traits,
         .first_link = SMRF_ZERO(arena, int, segments->count + 1),
         .neighbours = SMRF_NEW(arena, int, 2 * segments->edge_count),
         .lengths = SMRF_NEW(arena, float, 2 * segments->edge_count),
@@ -111,7 +115,7 @@ bool smrf_likeness_make(smrf_likeness_t *likeness, smrf_arena_t *arena, const sm
             likeness->neighbours[k] = smrf_edge_other(segments->edges[edge], i);
             likeness->lengths[k] = link_length(frame, result, edge);
             likeness->bonds[edge] =
-                BOND_ENERGY * border * smrf_fade(BOND_FADE * likeness->lengths[k]);
+                BOND_ENERGY * border * smrf_exp(-BOND_FADE * likeness->lengths[k]);
         }
         set_traits(likeness->traits + i * traits, frame, result, surfaces, i);
     }

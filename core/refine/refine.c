@@ -63,16 +63,17 @@ static void forbid(float *energies, smrf_class_set_t allowed, int class_count)
 }
 
 /* NULL when memory runs out. */
-static const float *believe(smrf_arena_t *arena, const smrf_snapshot_t *snapshot,
+static const float *believe(smrf_context_t *context, const smrf_snapshot_t *snapshot,
                             const smrf_marks_t *marks)
 {
     const smrf_result_t *first = &snapshot->result;
     if (marks->seed_count == 0)
         return first->beliefs;
+    smrf_arena_t *arena = &context->scratch;
     const int classes = first->class_count, size = first->segment_count * classes;
     float *energies = SMRF_NEW(arena, float, size), *beliefs = SMRF_NEW(arena, float, size);
     float *edge_energy = SMRF_NEW(arena, float, first->edge_count);
-    if (arena->failed || !smrf_spread(energies, edge_energy, arena, snapshot, marks))
+    if (arena->failed || !smrf_spread(energies, edge_energy, context, snapshot, marks))
         return NULL;
     for (int i = 0; i < marks->seed_count; i++) {
         const ptrdiff_t segment = marks->seeds[i].segment;
@@ -110,7 +111,7 @@ smrf_status_t smrf_refine(smrf_result_t *result, smrf_error_t *error, smrf_conte
     if (status == SMRF_OK)
         status = smrf_marks_make(&marks, error, &context->scratch, snapshot, hints, count);
     if (status == SMRF_OK) {
-        const float *beliefs = believe(&context->scratch, snapshot, &marks);
+        const float *beliefs = believe(context, snapshot, &marks);
         status = beliefs ? smrf_split_segments(result, error, context, &marks, snapshot, beliefs)
                          : smrf_fail_memory(error);
     }

@@ -4,9 +4,9 @@
 
 #include "core/refine/marks.h"
 
-/* Writes the energies of the snapshot's MRF as the hints change them. Memory comes from the arena;
- * false when that runs out. */
-bool smrf_spread(float *node_energy, float *edge_energy, smrf_arena_t *arena,
+/* Writes the energies of the snapshot's MRF as the hints change them. Memory comes from the scratch
+ * arena; false when that runs out. */
+bool smrf_spread(float *node_energy, float *edge_energy, smrf_context_t *context,
                  const smrf_snapshot_t *snapshot, const smrf_marks_t *marks);
 
 #endif

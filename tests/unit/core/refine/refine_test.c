@@ -13,13 +13,14 @@ enum {
     WIDTH = 240,
     HEIGHT = 120,
     MASKED_ROWS = 10,
-    CLASSES = 4
+    CLASSES = 5
 };
 enum {
     WALL,
     CAR,
     SIGN,
-    SKY
+    SKY,
+    TREE /* which the model has ruled out */
 };
 
 static const smrf_box_t NEAR = {40, 30, 99, 89}, FLAT = {140, 30, 199, 89};
@@ -44,6 +45,8 @@ static void believe_in_the_wall(smrf_frame_t *frame)
     frame->edge_energy = SMRF_NEW(arena, float, result.edge_count);
     for (int i = 0; i < count * CLASSES; i++)
         frame->node_energy[i] = i % CLASSES == WALL ? 0 : 1 + 0.25f * (float)(i % CLASSES);
+    for (int i = 0; i < count; i++)
+        frame->node_energy[i * CLASSES + TREE] = 20;
     for (int i = 0; i < result.edge_count; i++)
         frame->edge_energy[i] = 0.1f;
     const smrf_mrf_t mrf = {
@@ -147,6 +150,13 @@ TEST(a_click_fills_its_object_and_stops_at_another_colour)
     CHECK(count_of(SIGN, FLAT, false) < 0.05 * 60 * 60);
 }
 
+TEST(a_click_overrules_a_model_that_is_sure)
+{
+    refine((smrf_hint_t[]){CLICK(70, 60, TREE)}, 1);
+    CHECK(count_of(TREE, NEAR, true) > 0.8 * 60 * 60);
+    CHECK(count_of(TREE, NEAR, false) < 0.1 * 60 * 60);
+}
+
 TEST(not_this_class_gives_the_next_likeliest)
 {
     refine(&(smrf_hint_t){AT({170, 60}), .point_count = 1, .label = WALL, .negative = true}, 1);
@@ -194,6 +204,27 @@ TEST(a_later_click_on_the_same_pixel_replaces_the_earlier)
     CHECK(count_of(CAR, NEAR, true) > 0.9 * 60 * 60);
 }
 
+TEST(every_instruction_set_gives_the_same_beliefs)
+{
+    smrf_pixel_t points[20];
+    smrf_hint_t hints[20];
+    for (int i = 0; i < 20; i++) {
+        points[i] = (smrf_pixel_t){12 * i, 37 * i % 100};
+        hints[i] = (smrf_hint_t){.points = &points[i], .point_count = 1, .label = 1 + i % 3};
+    }
+    refine(hints, 20);
+    smrf_isa_t tiers[3];
+    for (int i = check_tiers(tiers) - 1; i >= 0; i--) {
+        smrf_context_t *other = smrf_context_create(1, tiers[i]);
+        smrf_result_t again;
+        CHECK_EQUAL(smrf_refine(&again, &error, other, snapshot, hints, 20), SMRF_OK);
+        CHECK_EQUAL(again.segment_count, result.segment_count);
+        for (int k = 0; k < result.segment_count * CLASSES; k++)
+            CHECK(again.beliefs[k] == result.beliefs[k]);
+        smrf_context_destroy(other);
+    }
+}
+
 TEST(hints_past_a_limit_or_outside_are_refused)
 {
     CHECK_EQUAL(try_refine((smrf_hint_t[]){CLICK(WIDTH, 0, CAR)}, 1), SMRF_UNUSABLE);
@@ -226,7 +257,7 @@ static void check_pixel(int x, int y, unsigned allowed)
     const float *row = result.beliefs + segment * CLASSES;
     CHECK_THAT(allowed >> label_at(x, y) & 1, "a hint is broken at %d, %d", x, y);
     CHECK(segment < result.segment_count && label_at(x, y) == smrf_likeliest(row, CLASSES));
-    CHECK_NEAR(row[0] + row[1] + row[2] + row[3], 1, 1e-5);
+    CHECK_NEAR(row[0] + row[1] + row[2] + row[3] + row[4], 1, 1e-5);
 }
 
 TEST(any_hints_hold_at_their_own_pixels)
