@@ -42,7 +42,7 @@ start nats nats-server -js -sd "$folder/nats" -a 127.0.0.1 -p "$nats_port"
 await nats "Server is ready"
 nats=nats://$(sed -n 's/.*client connections on //p' "$folder/nats.log")
 start gateway "$build/stereomrfd" --role gateway --nats-url "$nats" --listen "127.0.0.1:$port" \
-    --data-dir "$folder/data"
+    --gateway-url "http://127.0.0.1:$port" --data-dir "$folder/data"
 await gateway '"event":"listening"'
 for name in worker-1 worker-2; do
     start $name "$build/stereomrfd" --role worker --nats-url "$nats" --listen 127.0.0.1:0 --workers 1

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,9 @@ static void tune_allocator(void)
 
 int main(int argc, char **argv)
 {
+    /* libnats frees a part of OpenSSL's state, which OpenSSL would free again at exit. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+
     smrf_buffer_t text = {0};
     if (take_switch(&argc, argv, "--help") || take_switch(&argc, argv, "-h")) {
         smrf_buffer_puts(&text, usage);

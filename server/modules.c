@@ -15,6 +15,7 @@ const smrf_module_t *const smrf_modules[] = {
     &smrf_models_module,
     &smrf_cameras_module,
     &smrf_jobs_module,
+    &smrf_gateway_module,
     &smrf_cluster_worker_module,
     &smrf_snapshots_module,
     &smrf_annotate_module,

@@ -13,6 +13,8 @@ typedef enum {
     SMRF_ROLE_ANNOTATE,
     SMRF_ROLE_UPLOAD,
     SMRF_ROLE_PUBLIC, /* no token */
+    SMRF_ROLE_WORKER, /* apart from the rest: no token has it, only the key in a gateway's tickets
+                       */
 } smrf_role_t;
 
 /* The kind of thread that a step runs on. */

@@ -37,7 +37,8 @@ typedef struct {
     int quota_mb, refine_cache_mb;
 
     smrf_node_role_t role;
-    smrf_setting_text_t nats_url, nats_secret_file, nats_credentials, nats_ca, nats_cert, nats_key;
+    smrf_setting_text_t nats_url, nats_secret_file, nats_credentials, nats_ca, nats_cert, nats_key,
+        gateway_url, gateway_ca;
     char cluster_name[SMRF_MAX_NAME + 1];
     int cluster_window, cluster_lease_s;
 

@@ -55,6 +55,8 @@ const smrf_field_t smrf_setting_fields[] = {
     {TEXT(nats_ca, NULL, "the PEM authority that signed the NATS servers' certificates")},
     {TEXT(nats_cert, NULL, "a PEM client certificate for NATS")},
     {TEXT(nats_key, NULL, "its PEM key")},
+    {TEXT(gateway_url, NULL, "where workers reach this gateway; frames then bypass NATS")},
+    {TEXT(gateway_ca, NULL, "for a worker, the PEM authority behind an https gateway-url")},
     {ROW(cluster_name, NAME, "stereomrf", "keeps clusters on one NATS apart")},
     {INT(cluster_window, "64", 1, 10000, "jobs that a gateway has on offer at once")},
     {INT(cluster_lease_s, "10", 1, 3600, "silence after which a worker's job goes to another")},

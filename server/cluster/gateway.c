@@ -2,6 +2,7 @@
 #include "server/cluster/gateway.h"
 
 #include "core/base/clock.h"
+#include "server/access/access.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,7 +77,8 @@ static natsStatus offer(bool *held, smrf_gateway_t *gateway, const char *id)
     options.ExpectNoMessage = true;
     jsErrCode cause = 0;
     const natsStatus status =
-        js_Publish(NULL, gateway->link.jetstream, subject, NULL, 0, &options, &cause);
+        js_Publish(NULL, gateway->link.jetstream, subject, gateway->ticket.data,
+                   (int)gateway->ticket.size, &options, &cause);
     *held = cause == JSStreamWrongLastSequenceErr;
     return *held ? NATS_OK : status;
 }
@@ -185,6 +187,10 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_jobs_t *jobs)
         return smrf_fail_memory(error);
     gateway->jobs = jobs;
     gateway->link = (smrf_link_t){jobs->server->settings, use_connection, .data = gateway};
+    const char *url = jobs->server->settings->gateway_url;
+    if (*url)
+        smrf_buffer_printf(&gateway->ticket, "%s %s", smrf_access_worker_key(jobs->server->access),
+                           url);
     return smrf_link_start(&gateway->link, error);
 }
 
@@ -231,6 +237,7 @@ static void stop(void *state)
     await_results(gateway);
     smrf_link_stop(&gateway->link);
     smrf_buffer_release(&gateway->cancelled);
+    smrf_buffer_release(&gateway->ticket);
     free(gateway);
 }
 

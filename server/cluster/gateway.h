@@ -9,6 +9,7 @@ typedef struct {
     smrf_jobs_t *jobs;
     smrf_link_t link; /* its keeper offers the tickets */
     atomic_bool draining;
+    smrf_buffer_t ticket; /* the body of every ticket */
 
     pthread_mutex_t lock;    /* guards cancelled */
     smrf_buffer_t cancelled; /* ids to announce, each with its zero byte */

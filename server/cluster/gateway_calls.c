@@ -7,121 +7,146 @@
  * A finish with no summary gives the job back. */
 #include "server/cluster/gateway.h"
 #include "server/cluster/line.h"
+#include "server/cluster/shortcut.h"
 #include "server/jobs/runner.h"
 
 #include <string.h>
 
 #define IDLE_MS 60000
-#define KEPT_BYTES ((size_t)4 << 20) /* of a buffer between calls, to spare it page faults */
+#define PACK_TYPE "application/octet-stream"
 
 typedef struct {
     smrf_gateway_t *gateway;
-    smrf_line_t line;
-    smrf_buffer_t question, inputs;
-} clerk_t;
+    smrf_buffer_t answer;
+    char begun[SMRF_JOB_ID_LENGTH + 1]; /* the job that the answer hands over, or "" */
+} call_t;
 
-static void refuse(clerk_t *clerk)
+static void refuse(call_t *call)
 {
-    smrf_line_send_pack(&clerk->line, json_pack("{sb}", "refused", true), NULL);
+    smrf_buffer_release(&call->answer);
+    smrf_pack_write(&call->answer, json_pack("{sb}", "refused", true), NULL);
 }
 
-static bool finish_job(clerk_t *clerk, const char *id, const json_t *summary, smrf_bytes_t result)
+static bool finish_job(call_t *call, const char *id, const json_t *summary, smrf_bytes_t result)
 {
-    const bool recorded = smrf_jobs_finish(clerk->gateway->jobs, id, summary, result);
-    smrf_crew_wake(&clerk->gateway->link.keeper);
+    const bool recorded = smrf_jobs_finish(call->gateway->jobs, id, summary, result);
+    smrf_crew_wake(&call->gateway->link.keeper);
     return recorded;
 }
 
-static void answer_start(clerk_t *clerk, const char *id)
+static void answer_start(call_t *call, const char *id)
 {
-    smrf_jobs_t *jobs = clerk->gateway->jobs;
+    smrf_jobs_t *jobs = call->gateway->jobs;
     smrf_job_t job;
     smrf_error_t error;
-    smrf_buffer_clear(&clerk->inputs);
-    if (atomic_load(&clerk->gateway->draining) || smrf_jobs_begin(jobs, &job, id) != SMRF_OK) {
-        refuse(clerk);
-    } else if (smrf_store_read(&clerk->inputs, &error, jobs->store, id, SMRF_JOB_INPUTS) !=
+    if (atomic_load(&call->gateway->draining) || smrf_jobs_begin(jobs, &job, id) != SMRF_OK) {
+        refuse(call);
+    } else if (smrf_store_read(&call->answer, &error, jobs->store, id, SMRF_JOB_INPUTS) ==
                SMRF_OK) {
+        memcpy(call->begun, job.id, sizeof call->begun);
+    } else {
         json_t *summary = smrf_failure_summary(&error);
-        finish_job(clerk, id, summary, (smrf_bytes_t){0});
+        finish_job(call, id, summary, (smrf_bytes_t){0});
         json_decref(summary);
-        refuse(clerk);
-    } else if (smrf_line_send(&clerk->line, smrf_buffer_bytes(&clerk->inputs)) != NATS_OK) {
-        finish_job(clerk, id, NULL, (smrf_bytes_t){0});
+        refuse(call);
     }
 }
 
-static void answer_model(clerk_t *clerk, const char *name, const char *version)
+static void answer_model(call_t *call, const char *name, const char *version)
 {
-    if (!smrf_name_is_valid(name) || !smrf_name_is_valid(version)) {
-        refuse(clerk);
-        return;
-    }
     const smrf_held_model_t *held = NULL;
     smrf_error_t error;
-    if (smrf_registry_hold_version(&held, &error, clerk->gateway->jobs->server->models, name,
-                                   version) != SMRF_OK) {
-        smrf_line_send_pack(&clerk->line, smrf_failure_summary(&error), NULL);
-        return;
+    if (!smrf_name_is_valid(name) || !smrf_name_is_valid(version)) {
+        refuse(call);
+    } else if (smrf_registry_hold_version(&held, &error, call->gateway->jobs->server->models, name,
+                                          version) != SMRF_OK) {
+        smrf_pack_write(&call->answer, smrf_failure_summary(&error), NULL);
+    } else {
+        const smrf_parts_t parts = {.count = 1,
+                                    .items = {{"model", .bytes = {held->file, held->file_size}}}};
+        smrf_pack_write(&call->answer, json_object(), &parts);
     }
-    const smrf_parts_t parts = {.count = 1,
-                                .items = {{"model", .bytes = {held->file, held->file_size}}}};
-    smrf_line_send_pack(&clerk->line, json_object(), &parts);
     smrf_registry_release(held);
 }
 
-static void answer_finish(clerk_t *clerk, const char *id, smrf_pack_t *call)
+static void answer_finish(call_t *call, const char *id, smrf_pack_t *question)
 {
-    const json_t *summary = json_object_get(call->head, "summary");
-    const smrf_bytes_t result = smrf_parts_take(&call->parts, "result");
+    const json_t *summary = json_object_get(question->head, "summary");
+    const smrf_bytes_t result = smrf_parts_take(&question->parts, "result");
     const bool whole = !summary || result.size || json_object_get(summary, "problem");
-    if (whole && finish_job(clerk, id, summary, result))
-        smrf_line_send_pack(&clerk->line, json_object(), NULL);
+    if (whole && finish_job(call, id, summary, result))
+        smrf_pack_write(&call->answer, json_object(), NULL);
     else
-        refuse(clerk);
+        refuse(call);
 }
 
-static void answer(clerk_t *clerk)
+static void answer(call_t *call, smrf_bytes_t bytes)
 {
-    smrf_pack_t call = {0};
+    smrf_pack_t question = {0};
     smrf_error_t error;
-    const bool readable =
-        smrf_pack_parse(&call, &error, smrf_buffer_bytes(&clerk->question)) == SMRF_OK;
-    const char *kind = readable ? smrf_pack_text(&call, "call") : "",
-               *id = smrf_pack_text(&call, "id");
+    const bool readable = smrf_pack_parse(&question, &error, bytes) == SMRF_OK;
+    const char *kind = readable ? smrf_pack_text(&question, "call") : "";
+    const char *id = smrf_pack_text(&question, "id");
     if (strcmp(kind, "start") == 0)
-        answer_start(clerk, id);
+        answer_start(call, id);
     else if (strcmp(kind, "model") == 0)
-        answer_model(clerk, smrf_pack_text(&call, "model"), smrf_pack_text(&call, "model_version"));
+        answer_model(call, smrf_pack_text(&question, "model"),
+                     smrf_pack_text(&question, "model_version"));
     else if (strcmp(kind, "finish") == 0)
-        answer_finish(clerk, id, &call);
+        answer_finish(call, id, &question);
     else
-        refuse(clerk);
-    smrf_pack_release(&call);
+        refuse(call);
+    smrf_pack_release(&question);
 }
 
-static void trim(smrf_buffer_t *buffer)
+static void answer_over_nats(smrf_gateway_t *gateway, smrf_line_t *line, natsMsg *first)
 {
-    if (buffer->capacity > KEPT_BYTES)
-        smrf_buffer_release(buffer);
-}
-
-void *smrf_gateway_answer_calls(void *gateway)
-{
-    clerk_t clerk = {.gateway = gateway};
-    natsConnection *connection = clerk.gateway->link.connection;
-    const bool opened = smrf_line_open(&clerk.line, &clerk.gateway->link) == NATS_OK;
-    while (opened && !natsConnection_IsClosed(connection)) {
-        natsMsg *first = NULL;
-        if (natsSubscription_NextMsg(&first, clerk.gateway->calls, IDLE_MS) == NATS_OK &&
-            smrf_line_accept(&clerk.question, &clerk.line, first) == NATS_OK)
-            answer(&clerk);
-        trim(&clerk.question);
-        trim(&clerk.inputs);
+    call_t call = {.gateway = gateway};
+    smrf_buffer_t question = {0};
+    if (smrf_line_accept(&question, line, first) == NATS_OK) {
+        answer(&call, smrf_buffer_bytes(&question));
+        if (!call.answer.failed &&
+            smrf_line_send(line, smrf_buffer_bytes(&call.answer)) != NATS_OK && *call.begun)
+            finish_job(&call, call.begun, NULL, (smrf_bytes_t){0});
     }
-    smrf_line_close(&clerk.line);
-    smrf_buffer_release(&clerk.question);
-    smrf_buffer_release(&clerk.inputs);
+    smrf_buffer_release(&question);
+    smrf_buffer_release(&call.answer);
+}
+
+void *smrf_gateway_answer_calls(void *state)
+{
+    smrf_gateway_t *gateway = state;
+    smrf_line_t line = {0};
+    const bool opened = smrf_line_open(&line, &gateway->link) == NATS_OK;
+    while (opened && !natsConnection_IsClosed(gateway->link.connection)) {
+        natsMsg *first = NULL;
+        if (natsSubscription_NextMsg(&first, gateway->calls, IDLE_MS) == NATS_OK)
+            answer_over_nats(gateway, &line, first);
+    }
+    smrf_line_close(&line);
     nats_ReleaseThreadMemory();
     return NULL;
 }
+
+/* Only a gateway's tickets give the key away, so no other daemon's caller gets this far. */
+static smrf_status_t answer_over_http(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_jobs_t *jobs = smrf_server_state(exchange->server, &smrf_jobs_module);
+    call_t call = {.gateway = jobs->backend_state};
+    answer(&call, (smrf_bytes_t){exchange->body, exchange->body_size});
+    return smrf_reply_buffer(exchange, error, 200, PACK_TYPE, &call.answer);
+}
+
+static const smrf_route_doc_t call_doc = {
+    .summary = "For a cluster's workers alone, whose key comes to them over NATS",
+    .body = "binary",
+    .body_type = PACK_TYPE,
+    .reply = "binary",
+    .reply_type = PACK_TYPE};
+
+static const smrf_route_t routes[] = {
+    {"POST", SMRF_SHORTCUT_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_DISK, answer_over_http,
+     &call_doc},
+};
+
+const smrf_module_t smrf_gateway_module = {SMRF_ROUTES(routes)};

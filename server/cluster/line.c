@@ -117,25 +117,13 @@ natsStatus smrf_line_send(smrf_line_t *line, smrf_bytes_t pack)
     }
 }
 
-natsStatus smrf_line_send_pack(smrf_line_t *line, json_t *head, const smrf_parts_t *parts)
-{
-    smrf_buffer_t pack = {0};
-    smrf_pack_write_head(&pack, head, parts);
-    for (int i = 0; parts && i < parts->count; i++)
-        smrf_buffer_append(&pack, parts->items[i].bytes.data, parts->items[i].bytes.size);
-    const natsStatus status =
-        pack.failed ? NATS_NO_MEMORY : smrf_line_send(line, smrf_buffer_bytes(&pack));
-    smrf_buffer_release(&pack);
-    return status;
-}
-
 natsStatus smrf_line_call(smrf_buffer_t *answer, smrf_line_t *line, const char *subject,
-                          json_t *head, const smrf_parts_t *parts)
+                          smrf_bytes_t pack)
 {
     line->call++;
     snprintf(line->peer, sizeof line->peer, "%s", subject);
     natsMsg *first = NULL;
-    natsStatus status = smrf_line_send_pack(line, head, parts);
+    natsStatus status = smrf_line_send(line, pack);
     if (status == NATS_OK)
         status = hear(&first, line);
     return status == NATS_OK ? receive(answer, line, first) : status;

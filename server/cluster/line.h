@@ -23,14 +23,11 @@ typedef struct {
 natsStatus smrf_line_open(smrf_line_t *line, const smrf_link_t *link);
 void smrf_line_close(smrf_line_t *line);
 
-/* Sends a pack, which takes the reference to its head, and fills answer. parts may be NULL. */
 natsStatus smrf_line_call(smrf_buffer_t *answer, smrf_line_t *line, const char *subject,
-                          json_t *head, const smrf_parts_t *parts);
+                          smrf_bytes_t pack);
 
-/* The other end: takes a call's first message and fills question, then answers with a pack, either
- * written or to be written. */
+/* The other end: takes a call's first message and fills question, then sends the answer. */
 natsStatus smrf_line_accept(smrf_buffer_t *question, smrf_line_t *line, natsMsg *first);
 natsStatus smrf_line_send(smrf_line_t *line, smrf_bytes_t pack);
-natsStatus smrf_line_send_pack(smrf_line_t *line, json_t *head, const smrf_parts_t *parts);
 
 #endif

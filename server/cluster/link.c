@@ -1,6 +1,7 @@
 #include "server/cluster/link.h"
 
 #include "proto/file.h"
+#include "server/cluster/shortcut.h"
 #include "server/ops/log.h"
 #include "server/ops/metrics.h"
 
@@ -103,6 +104,8 @@ static smrf_status_t make_options(smrf_link_t *link, smrf_error_t *error)
         return smrf_fail(error, SMRF_MALFORMED, "bad_setting",
                          "cluster-name is \"%s\"; NATS allows no dot in it", name);
     snprintf(link->name, sizeof link->name, "%s", name);
+    if (smrf_shortcut_check(error, link->settings) != SMRF_OK)
+        return error->status;
     if (natsOptions_Create(&link->options) != NATS_OK)
         return smrf_fail_memory(error);
     natsOptions *options = link->options;

@@ -36,6 +36,9 @@ static void serve_ticket(smrf_puller_t *puller, natsMsg *ticket)
     if (sscanf(natsMsg_GetSubject(ticket), "%*[^.].job.%32[0-9a-f].%32[0-9a-f]", gateway, id) ==
         2) {
         snprintf(puller->gateway, sizeof puller->gateway, "%s.call.%s", name, gateway);
+        smrf_shortcut_aim(&puller->shortcut,
+                          (smrf_bytes_t){(const uint8_t *)natsMsg_GetData(ticket),
+                                         (size_t)natsMsg_GetDataLength(ticket)});
         hold(puller, ticket);
         smrf_puller_run(puller, id, was_delivered_before(ticket));
         hold(puller, NULL);
@@ -72,6 +75,7 @@ static void *pull(void *state)
     smrf_cluster_worker_t *worker = state;
     smrf_puller_t *puller = &worker->pullers[atomic_fetch_add(&worker->started, 1)];
     puller->worker = worker;
+    puller->shortcut.settings = worker->link.settings;
     natsSubscription *tickets = NULL;
     const bool opened = smrf_line_open(&puller->line, &worker->link) == NATS_OK;
     while (opened && !atomic_load(&worker->draining) && !smrf_crew_stopping(&worker->crew)) {
@@ -84,6 +88,7 @@ static void *pull(void *state)
     }
     natsSubscription_Destroy(tickets);
     smrf_line_close(&puller->line);
+    smrf_shortcut_close(&puller->shortcut);
     smrf_buffer_release(&puller->inputs);
     smrf_buffer_release(&puller->answer);
     nats_ReleaseThreadMemory();
@@ -142,6 +147,8 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
 {
     if (server->settings->role != SMRF_NODE_WORKER)
         return SMRF_OK;
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        return smrf_fail_memory(error);
     smrf_cluster_worker_t *worker = *state = calloc(1, sizeof *worker);
     if (!worker)
         return smrf_fail_memory(error);
@@ -174,6 +181,7 @@ static void stop(void *state)
     smrf_link_stop(&worker->link);
     smrf_model_cache_release(&worker->models);
     free(worker);
+    curl_global_cleanup();
 }
 
 static void write_metrics(void *state, smrf_metrics_page_t *page)

@@ -5,6 +5,7 @@
 #include "server/cluster/line.h"
 #include "server/cluster/link.h"
 #include "server/cluster/model_cache.h"
+#include "server/cluster/shortcut.h"
 #include "server/jobs/runner.h"
 
 typedef struct smrf_puller smrf_puller_t;
@@ -26,6 +27,7 @@ typedef struct {
 struct smrf_puller {
     smrf_cluster_worker_t *worker;
     smrf_line_t line;
+    smrf_shortcut_t shortcut;
     smrf_buffer_t inputs, answer;
     char gateway[SMRF_SUBJECT_BYTES]; /* the subject on which to call the ticket's */
 

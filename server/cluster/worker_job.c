@@ -6,12 +6,25 @@
 #define DELIVERY_TRIES 10 /* a gateway that stays away must not hold up the others' jobs */
 #define DELIVERY_PAUSE_MS 250
 
+/* Takes the reference to head. parts may be NULL. */
+static bool call_gateway(smrf_buffer_t *answer, smrf_puller_t *puller, json_t *head,
+                         const smrf_parts_t *parts)
+{
+    smrf_buffer_t pack = {0};
+    smrf_pack_write(&pack, head, parts);
+    const smrf_bytes_t bytes = smrf_buffer_bytes(&pack);
+    const bool answered =
+        !pack.failed && (smrf_shortcut_call(answer, &puller->shortcut, bytes) ||
+                         smrf_line_call(answer, &puller->line, puller->gateway, bytes) == NATS_OK);
+    smrf_buffer_release(&pack);
+    return answered;
+}
+
 /* False where the call failed or was refused. Release the answer in any case. */
 static bool ask(smrf_pack_t *answer, smrf_puller_t *puller, json_t *head, const smrf_parts_t *parts)
 {
     smrf_error_t error;
-    return smrf_line_call(&puller->answer, &puller->line, puller->gateway, head, parts) ==
-               NATS_OK &&
+    return call_gateway(&puller->answer, puller, head, parts) &&
            smrf_pack_parse(answer, &error, smrf_buffer_bytes(&puller->answer)) == SMRF_OK &&
            !json_object_get(answer->head, "refused");
 }
@@ -48,7 +61,7 @@ static const smrf_held_model_t *borrow_model(smrf_puller_t *puller, smrf_job_run
 static bool fetch_and_compute(smrf_puller_t *puller, smrf_job_run_t *run)
 {
     json_t *call = json_pack("{ss ss}", "call", "start", "id", run->id);
-    if (smrf_line_call(&puller->inputs, &puller->line, puller->gateway, call, NULL) != NATS_OK)
+    if (!call_gateway(&puller->inputs, puller, call, NULL))
         return false;
     smrf_job_request_t loaded = {0};
     smrf_error_t error;

@@ -17,6 +17,13 @@ void smrf_pack_write_head(smrf_buffer_t *out, json_t *head, const smrf_parts_t *
     smrf_buffer_puts(out, "\n");
 }
 
+void smrf_pack_write(smrf_buffer_t *out, json_t *head, const smrf_parts_t *parts)
+{
+    smrf_pack_write_head(out, head, parts);
+    for (int i = 0; parts && i < parts->count; i++)
+        smrf_buffer_append(out, parts->items[i].bytes.data, parts->items[i].bytes.size);
+}
+
 static smrf_status_t fail_damaged(smrf_error_t *error)
 {
     return smrf_fail(error, SMRF_INTERNAL, "job_damaged", "the job's data is damaged or cut short");

@@ -18,6 +18,9 @@ typedef struct {
 /* Appends the head, with its format and parts (which may be NULL), and takes the reference. */
 void smrf_pack_write_head(smrf_buffer_t *out, json_t *head, const smrf_parts_t *parts);
 
+/* The same, and then the parts. */
+void smrf_pack_write(smrf_buffer_t *out, json_t *head, const smrf_parts_t *parts);
+
 /* Release the pack on failure too. */
 smrf_status_t smrf_pack_parse(smrf_pack_t *pack, smrf_error_t *error, smrf_bytes_t bytes);
 void smrf_pack_release(smrf_pack_t *pack);

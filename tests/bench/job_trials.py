@@ -149,27 +149,32 @@ def listing(folder: Path, jobs: int = 100_000) -> Figures:
         daemon.stop()
         invent_rows(daemon, jobs - 1)
         daemon.start()
-        medians = {}
+        medians, used_ms = {}, []
         for sort, chosen in itertools.product(
             ("-created_at", "captured_at", "-uncertainty"), filters
         ):
             path = f"/v1/jobs?sort={sort}&{chosen}".rstrip("&")
             cursor = daemon.get(path).json()["next_cursor"]
             path += f"&cursor={cursor}" if cursor else ""
+            start_s = cpu_s(daemon.pid)
             medians[path] = statistics.median(times_ms(functools.partial(daemon.get, path), 9, 0))
+            used_ms.append(1e3 * (cpu_s(daemon.pid) - start_s) / 9)
         assert len({job["id"] for job in listed(daemon, sort="-uncertainty", limit=1000)}) == jobs
     worst = max(medians, key=lambda path: medians[path])
     return {
         "median page ms": statistics.median(medians.values()),
         "slowest page ms (at most 20)": medians[worst],
         "slowest": worst,
+        "the daemon's own time for a page, ms, median and most": [
+            round(pick(used_ms), 1) for pick in (statistics.median, max)
+        ],
     }
 
 
-def cost(folder: Path, jobs: int = 300) -> Figures:
+def cost(folder: Path, jobs: int = 200, direct: bool = True) -> Figures:
     """Processor time for a frame, from its upload to its stored result."""
     frames = frames_for(folder, tiny=False)
-    with Site(folder, workers=1) as site:
+    with Site(folder, workers=1, direct=direct) as site:
         pids = [site.computer.pid, site.daemon.pid, site.broker.pid]
         for count in (16, jobs):
             before = [cpu_s(pid) for pid in pids]

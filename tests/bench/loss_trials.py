@@ -38,9 +38,11 @@ def kills(folder: Path, cars: int = 200, frames: int = 5000, count: int = 50) ->
     }
 
 
-def cluster_kills(folder: Path, cars: int = 50, frames: int = 2000, rounds: int = 4) -> Figures:
+def cluster_kills(
+    folder: Path, cars: int = 50, frames: int = 2000, rounds: int = 4, direct: bool = True
+) -> Figures:
     """The same through a cluster, whose workers, gateway and broker are killed in turn."""
-    with Site(folder, "--cluster-lease-s", 2, workers=2) as site:
+    with Site(folder, "--cluster-lease-s", 2, workers=2, direct=direct) as site:
         fleet = Cars(site.daemon.port, cars, frames)
         victims: list[Daemon | Broker] = []
         for turn in range(rounds):

@@ -15,6 +15,7 @@ Trial = Callable[[Path], dict[str, object]]
 UNTIMED: dict[str, Trial] = {
     "kills": loss_trials.kills,
     "cluster-kills": loss_trials.cluster_kills,
+    "relayed-kills": functools.partial(loss_trials.cluster_kills, direct=False),
     "disk": loss_trials.full_disk,
     "quota": functools.partial(loss_trials.full_disk, real=False),
     "swaps": load_trials.swaps,
@@ -24,6 +25,7 @@ TIMED: dict[str, Trial] = {
     "connections": load_trials.connections,
     "listing": job_trials.listing,
     "cost": job_trials.cost,
+    "relayed-cost": functools.partial(job_trials.cost, direct=False),
     "drain": job_trials.drain,
     "backlog": job_trials.backlog,
 }

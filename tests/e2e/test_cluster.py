@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 import requests
-from support.daemon import BUILD, ROOT, run_program, wait_until
+from support.daemon import BUILD, ROOT, problem, run_program, wait_until
 from support.fleet import Broker, Site, certificate, finished, listed, show, submit, untimed
 from support.models import renamed_model
 from support.pairs import pair_files
@@ -185,8 +185,37 @@ def test_tls_checks_both_sides(tmp_path, start_daemon, pair):
             assert not refused.events(CONNECTED)
 
 
+def test_frames_bypass_the_broker_where_the_gateway_can_be_reached(tmp_path, pair):
+    cert, key = certificate(tmp_path, "gateway")
+    calls = 'requests_total{method="POST",route="/v1/cluster/calls",status="200"}'
+    with Site(tmp_path, workers=1) as site:
+        gateway, worker = site.daemon, site.computer
+        token = gateway.make_token("boss", "admin")
+        gateway.flags += ["--tls-cert", str(cert), "--tls-key", str(key)]
+        gateway.flags += ["--gateway-url", "https://127.0.0.1:{port}/"]
+        gateway.http.verify = str(cert)
+        gateway.restart()
+        problem(gateway.post("/v1/cluster/calls", data=b"{}", token=token), 401)
+
+        relayed = finished(gateway, submit(gateway, pair, token=token), token=token)
+        assert "certificate" in worker.events("gateway_url_failed")[0]["message"]
+        assert gateway.metric(calls, token) == 0
+
+        worker.flags += ["--gateway-ca", str(cert)]
+        worker.restart()
+        direct = finished(gateway, submit(gateway, pair, token=token), token=token)
+        wait_until(lambda: gateway.metric(calls, token) == 3, "start, model and finish")
+        results = (
+            gateway.get(f"/v1/jobs/{job['id']}/result.json", token=token)
+            for job in (relayed, direct)
+        )
+        assert untimed(next(results)) == untimed(next(results))
+        assert "smrf_" not in gateway.log() + worker.log()
+
+
 @pytest.mark.parametrize(
-    "flag", ["nats-ca", "nats-secret-file", "nats-credentials", "nats-cert", "cluster-name"]
+    "flag",
+    "nats-ca nats-secret-file nats-credentials nats-cert cluster-name gateway-url gateway-ca".split(),
 )
 def test_a_setting_that_cannot_work_stops_the_start(tmp_path, flag):
     value = "a.b" if flag == "cluster-name" else tmp_path / f"no-{flag}"

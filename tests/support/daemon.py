@@ -63,8 +63,8 @@ def cpu_s(pid: int) -> float:
 class Daemon:
     """Keeps its data and log under folder. A restart keeps the port and the data.
 
-    Later flags win, so callers can replace the one worker and one thread. prefix is a command that
-    execs the daemon, such as prlimit.
+    Later flags win, so callers can replace the one worker and one thread. {port} in a flag is the
+    port, once it is known. prefix is a command that execs the daemon, such as prlimit.
     """
 
     def __init__(
@@ -100,9 +100,10 @@ class Daemon:
     def start(self) -> "Daemon":
         command = [*self.prefix, str(BUILD / "stereomrfd"), "--listen", f"127.0.0.1:{self.port}"]
         command += ["--data-dir", str(self.data_dir), "--workers", "1", "--threads", "1"]
+        command += [flag.replace("{port}", str(self.port)) for flag in self.flags]
         with self.log_path.open("ab") as log:
             starts = len(self.events("listening"))
-            process = subprocess.Popen(command + self.flags, stdout=log, stderr=log, env=self.env)
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=self.env)
         self.process = process
         wait_until(lambda: self.events("listening")[starts:] or process.poll() is not None)
         assert process.poll() is None, f"the daemon did not start:\n{self.log()}"

@@ -124,13 +124,20 @@ class Broker:
 
 
 class Site:
-    """With no workers, a daemon on its own; else a broker, a gateway and that many workers."""
+    """With no workers, a daemon on its own; else a broker, a gateway and that many workers, whose
+    frames bypass the broker if direct."""
 
     def __init__(
-        self, folder: Path, *flags: object, workers: int = 0, broker: Broker | None = None
+        self,
+        folder: Path,
+        *flags: object,
+        workers: int = 0,
+        broker: Broker | None = None,
+        direct: bool = False,
     ) -> None:
         self.folder = folder
         self.flags = flags
+        self.direct = direct
         self.worker_count = workers
         self.broker = broker or Broker(folder / "nats")
         self.workers: list[Daemon] = []
@@ -141,6 +148,9 @@ class Site:
             if self.worker_count:
                 self.stack.enter_context(self.broker)
                 self.daemon = self.add("gateway", *self.flags)
+                if self.direct:
+                    self.daemon.flags += ["--gateway-url", "http://127.0.0.1:{port}"]
+                    self.daemon.restart()
                 self.workers = [self.add("worker", *self.flags) for _ in range(self.worker_count)]
             else:
                 self.daemon = self.stack.enter_context(Daemon(self.folder / "daemon", *self.flags))
