@@ -42,7 +42,8 @@ struct smrf_frame {
     smrf_plane_t *planes; /* one a segment */
     uint8_t *boundaries;  /* one smrf_boundary_t an edge */
 
-    smrf_matches_t chosen; /* PCBP alone: the final disparity and confidence, dense */
+    const smrf_plane_t *first_planes; /* PCBP alone: those that it started from */
+    smrf_matches_t chosen;            /* PCBP alone: the final disparity and confidence, dense */
 
     float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
     float *edge_energy; /* an edge each: the cost of giving its two segments different labels */

@@ -3,6 +3,7 @@
 #include "core/base/arena.h"
 #include "core/base/numbers.h"
 #include "core/model.h"
+#include "core/pcbp/choice/clues.h"
 #include "core/segment/segments.h"
 #include "core/stereo/match.h"
 
@@ -11,9 +12,11 @@
 /* Bytes a pixel. Kept memory adds up over the stages; scratch memory is the largest stage's. */
 enum {
     KEPT = 15,
+    KEPT_IN_PCBP = 1,
     KEPT_IF_RAW = 15,
     SCRATCH = 16,
-    SCRATCH_BESIDE_MATCHER_IN_PCBP = 16,
+    SCRATCH_WITH_PARTICLES = 18,
+    SCRATCH_BESIDE_RIGHT_VIEW = 24, /* while PCBP chooses */
 };
 
 /* Bytes a segment, with its share of the edges. */
@@ -23,18 +26,34 @@ enum {
     SEGMENT_WITH_PARTICLES = 4096,
 };
 
+/* The right view is matched over the left one's range, in a smaller volume. */
+static size_t choice_bytes(int width, int height, size_t pixels, size_t left_view)
+{
+    const size_t any_range =
+        smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL), width,
+                       SMRF_RIGHT_VIEW_VOLUME_BYTES);
+    return SCRATCH_BESIDE_RIGHT_VIEW * pixels + (any_range < left_view ? any_range : left_view);
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
 size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
 {
     const size_t pixels = (size_t)smrf_round_up(width, 2 * SMRF_ALIGN) * (size_t)height;
-    const size_t kept = KEPT + (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
     const bool pcbp = params->stereo == SMRF_STEREO_PCBP;
-    const size_t matching = smrf_match_bytes(width, height, params->max_disparity) +
-                            (pcbp ? SCRATCH_BESIDE_MATCHER_IN_PCBP * pixels : 0);
+    const size_t kept = KEPT + (pcbp ? KEPT_IN_PCBP : 0) +
+                        (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
+    const size_t matching = smrf_match_bytes(width, height, params->max_disparity);
+    const size_t choosing = pcbp ? choice_bytes(width, height, pixels, matching) : 0;
 
     const size_t classes = params->model ? (size_t)params->model->class_count : 0;
     const bool particles = pcbp || params->stereo == SMRF_STEREO_LAYERED;
     const size_t segments = (size_t)smrf_min(width * height / 32 + 1, SMRF_MOST_SEGMENTS);
-    const size_t others = SCRATCH * pixels + segments * (SEGMENT + SEGMENT_A_CLASS * classes +
-                                                         (particles ? SEGMENT_WITH_PARTICLES : 0));
-    return FIXED_BYTES + kept * pixels + (matching > others ? matching : others);
+    const size_t others =
+        (particles ? SCRATCH_WITH_PARTICLES : SCRATCH) * pixels +
+        segments * (SEGMENT + SEGMENT_A_CLASS * classes + (particles ? SEGMENT_WITH_PARTICLES : 0));
+    return FIXED_BYTES + kept * pixels + larger(larger(matching, choosing), others);
 }

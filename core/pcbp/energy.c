@@ -24,10 +24,10 @@
 #include "core/pcbp/energy_kernel.h"
 
 static const float built_in[SMRF_TERMS] = {
-    [SMRF_TERM_SEGMENT_MATCH] = 4, [SMRF_TERM_PHOTO] = 8,         [SMRF_TERM_BOUNDARY_MATCH] = 0.5f,
-    [SMRF_TERM_COLOUR] = 0.05f,    [SMRF_TERM_OCCLUSION] = 0.25f, [SMRF_TERM_HINGE] = 0.05f,
-    [SMRF_TERM_ORDER] = 1,         [SMRF_TERM_HINGE_GAP] = 0.12f, [SMRF_TERM_COPLANAR_GAP] = 0.12f,
-    [SMRF_TERM_LIKENESS] = 0.8f,   [SMRF_TERM_JUNCTION_3] = 0.2f, [SMRF_TERM_JUNCTION_4] = 0.05f,
+    [SMRF_TERM_SEGMENT_MATCH] = 7, [SMRF_TERM_PHOTO] = 5,         [SMRF_TERM_BOUNDARY_MATCH] = 0.5f,
+    [SMRF_TERM_COLOUR] = 0.2f,     [SMRF_TERM_OCCLUSION] = 0.1f,  [SMRF_TERM_HINGE] = 0.05f,
+    [SMRF_TERM_ORDER] = 1,         [SMRF_TERM_HINGE_GAP] = 0.12f, [SMRF_TERM_COPLANAR_GAP] = 0.3f,
+    [SMRF_TERM_LIKENESS] = 1,      [SMRF_TERM_JUNCTION_3] = 0.2f, [SMRF_TERM_JUNCTION_4] = 0.05f,
 };
 
 const float *smrf_pcbp_weights_or_default(const float *weights)

@@ -80,15 +80,16 @@ static void to_beliefs(smrf_edge_table_t *table, smrf_edge_inputs_t inputs, floa
             }
 }
 
-static float expect(const smrf_edge_table_t *table, const smrf_edge_table_t *beliefs)
+static float expect(const smrf_edge_table_t *table, const smrf_edge_table_t beliefs[2])
 {
     float mean = 0;
     for (int a = 0; a < SMRF_PARTICLES; a += VEC_32S) {
         vec_f32_t sums[SMRF_BOUNDARY_LABELS] = {0};
         for (int b = 0; b < SMRF_PARTICLES; b++)
             for (int label = 0; label < SMRF_BOUNDARY_LABELS; label++)
-                sums[label] +=
-                    vec_load_f32(&table->of[label][b][a]) * vec_load_f32(&beliefs->of[label][b][a]);
+                sums[label] += vec_load_f32(&table->of[label][b][a]) *
+                               (vec_load_f32(&beliefs[0].of[label][b][a]) -
+                                vec_load_f32(&beliefs[1].of[label][b][a]));
         const vec_f32_t sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         for (int lane = 0; lane < VEC_32S; lane++)
             mean += sum[lane];

@@ -27,8 +27,8 @@ typedef struct {
     /* Turns energies into probabilities, given the soft minimum of them all. */
     void (*to_beliefs)(smrf_edge_table_t *table, smrf_edge_inputs_t inputs, float soft_min,
                        float temperature);
-    /* The mean of a table under those probabilities. */
-    float (*expect)(const smrf_edge_table_t *table, const smrf_edge_table_t *beliefs);
+    /* The mean of a table under one set of those probabilities, less its mean under another. */
+    float (*expect)(const smrf_edge_table_t *table, const smrf_edge_table_t beliefs[2]);
 } smrf_table_kernels_t;
 
 SMRF_DECLARE_KERNELS(smrf_table_kernels_t, smrf_table_kernels);

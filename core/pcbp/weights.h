@@ -8,8 +8,8 @@ enum {
     SMRF_PCBP_WEIGHTS = 12, /* one for each term of core/pcbp/energy.h */
 
     /* The perceptron of core/pcbp/choice: its inputs, and the units of each layer. */
-    SMRF_CHOICE_FEATURES = 200,
-    SMRF_CHOICE_FIRST = 48,
+    SMRF_CHOICE_FEATURES = 208,
+    SMRF_CHOICE_FIRST = 64,
     SMRF_CHOICE_SECOND = 32,
     SMRF_CHOICE_OUTPUTS = 2,
     SMRF_CHOICE_PARAMETERS = (SMRF_CHOICE_FEATURES + 1) * SMRF_CHOICE_FIRST +

@@ -1,3 +1,13 @@
+/* Choosing each cell's disparity, after the planes are settled. This is not in the paper.
+ *
+ * A plane flattens whatever is smaller than its segment, and a match is often wrong; which to
+ * believe depends on more than a threshold can say. So each cell starts from its match or its
+ * plane, and a small net (net.h) gives the odds that this is right, and a correction. A cell in
+ * doubt also tries rivals: its neighbours' surfaces, the planes, the right image's match, the sure
+ * cells of its row. The likeliest wins. Later rounds look again only where something moved.
+ *
+ * A round reads the last round's answers and writes new ones, so the order of rows cannot matter.
+ */
 #include "core/pcbp/choice/choice.h"
 
 #include "core/base/exp_log.h"
@@ -8,10 +18,9 @@
 
 #define UNCONTESTED_LOG_ODDS 2.0f /* an answer this likely gets no rivals */
 #define SETTLED_SURENESS 235      /* and one this sure is not looked at again */
-#define DEAD_ZONE 0.0f
-#define MEDIAN 1
+#define RIVAL_HANDICAP 0.5f /* in log odds; without it, noise trades one answer for its equal */
+#define NOISE_PX 0.15f      /* this much of a correction is ignored */
 #define MAX_CORRECTION_PX 3.0f
-#define RIVAL_HANDICAP 0.0f
 
 /* One thread's work on a row. */
 typedef struct {
@@ -27,6 +36,18 @@ typedef struct {
     smrf_belief_t *next;
     desk_t *desks; /* a thread each */
 } job_t;
+
+/* Outside the right image there is no evidence, and corrections would only drift. */
+static float corrected(const smrf_candidate_t *candidate, float correction,
+                       const smrf_frame_t *frame)
+{
+    if (smrf_landing(candidate->x, candidate->disparity) < 0)
+        correction = 0;
+    correction -= smrf_clampf(correction, -NOISE_PX, NOISE_PX);
+    return smrf_within_range(frame,
+                             candidate->disparity +
+                                 smrf_clampf(correction, -MAX_CORRECTION_PX, MAX_CORRECTION_PX));
+}
 
 /* Judges the waiting candidates, and keeps those that beat their cell's best. */
 static void judge(desk_t *desk, const job_t *job, bool rivals)
@@ -44,11 +65,7 @@ static void judge(desk_t *desk, const job_t *job, bool rivals)
             continue;
         desk->best[candidate->x] = verdict.log_odds;
         smrf_belief_t *belief = &next[candidate->x];
-        const float correction =
-            smrf_clampf(verdict.correction - smrf_clampf(verdict.correction, -DEAD_ZONE, DEAD_ZONE),
-                        -MAX_CORRECTION_PX, MAX_CORRECTION_PX);
-        belief->disparity =
-            smrf_clampf(candidate->disparity + correction, SMRF_MIN_DISPARITY, SMRF_MAX_DISPARITY);
+        belief->disparity = corrected(candidate, verdict.correction, job->clues.frame);
         belief->moved = rivals;
         belief->slope[0] = candidate->slope[0];
         belief->slope[1] = candidate->slope[1];
@@ -121,7 +138,7 @@ static float median_of_three(float a, float b, float c)
 static float calmed(const smrf_clues_t *clues, int x, int y)
 {
     const smrf_belief_t *row = smrf_beliefs_of_row(clues, y);
-    if (x == 0 || y == 0 || x == clues->width - 1 || y == clues->height - 1 || !MEDIAN)
+    if (x == 0 || y == 0 || x == clues->width - 1 || y == clues->height - 1)
         return row[x].disparity;
     float medians[3];
     for (int i = x - 1; i <= x + 1; i++)
@@ -157,6 +174,8 @@ bool smrf_choose_disparities(smrf_frame_t *frame, const smrf_choice_t *choice)
         return false;
     for (; job.clues.round < choice->rounds; job.clues.round++) {
         smrf_pool_run(context->pool, height, measure_row, &job);
+        if (job.clues.round == 0)
+            smrf_clues_of_segments(&job.clues);
         smrf_pool_run(context->pool, height, choose_row, &job);
         if (smrf_frame_cancelled(frame))
             return false;

@@ -1,6 +1,6 @@
 /* A cell probes its surroundings on five rings of eight cells. The loops over probes are left to
- * the compiler's vectoriser, which never reorders a sum. Changing anything here calls for a new
- * net: make choice-net. */
+ * the compiler's vectoriser, which never reorders a sum. A model's net holds only for the features
+ * that it was trained on: to change one is to change the model format. */
 #include "core/pcbp/choice/features_kernel.h"
 
 #include "core/base/numbers.h"
@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define AGREE_PX 2.5f
 #define RIVAL_PX 2.0f /* a nearer candidate is within reach of a correction */
@@ -27,6 +28,11 @@ enum {
 static const int probe_x[PROBES] = {RING(1), RING(2), RING(4), RING(9), RING(20)};
 static const int probe_y[PROBES] = {RING_Y(1), RING_Y(2), RING_Y(4), RING_Y(9), RING_Y(20)};
 
+_Static_assert(offsetof(smrf_belief_t, segment) == offsetof(smrf_belief_t, slope) + 2 &&
+                   offsetof(smrf_belief_t, sureness) == offsetof(smrf_belief_t, luv) + 3 &&
+                   offsetof(smrf_belief_t, bits) + 4 == sizeof(smrf_belief_t),
+               "read_probes takes a belief apart as little-endian words");
+
 typedef float by_probe_t[PROBES];
 
 /* The cell and its probes, whatever the candidate. */
@@ -41,7 +47,8 @@ typedef struct {
     by_probe_t like;    /* in colour, from 0 to 1 */
     by_probe_t sureness, margin, bits, same_segment;
     float ring_like[RINGS], ring_sureness[RINGS], ring_bits[RINGS];
-    float on_plane, winner, from_right, beside[2];
+    const smrf_plane_t *planes[2]; /* of PCBP, and the smoother ones that it started from */
+    float on_planes[2], guess, from_right, beside[2];
 } view_t;
 
 /* The sums round each ring. */
@@ -110,7 +117,7 @@ VEC_INLINE void read_probes(view_t *restrict view)
     smrf_belief_t probes[PROBES];
     for (int q = 0; q < PROBES; q++)
         probes[q] = clues->beliefs[view->rows[q] * width + view->columns[q]];
-    int32_t words[3][PROBES];
+    int32_t words[3][PROBES]; /* whole words vectorise, and single fields do not */
     for (int q = 0; q < PROBES; q++) {
         view->disparity[q] = probes[q].disparity;
         memcpy(&words[0][q], probes[q].slope, 4);
@@ -144,9 +151,12 @@ VEC_INLINE void look(view_t *view, const smrf_clues_t *clues, const smrf_row_clu
     view->y = row->y;
     view->own = &beliefs[x];
     read_probes(view);
-    view->on_plane = smrf_plane_at(&clues->frame->planes[beliefs[x].segment], smrf_cell_centre(x),
-                                   smrf_cell_centre(row->y));
-    view->winner = (float)SMRF_ROW(clues->left.disparity_q4, row->y)[x] / SMRF_Q4;
+    view->planes[0] = &clues->frame->planes[beliefs[x].segment];
+    view->planes[1] = &clues->frame->first_planes[beliefs[x].segment];
+    for (int k = 0; k < 2; k++)
+        view->on_planes[k] =
+            smrf_plane_at(view->planes[k], smrf_cell_centre(x), smrf_cell_centre(row->y));
+    view->guess = (float)SMRF_ROW(clues->frame->matches.guess_q4, row->y)[x] / SMRF_Q4;
     view->from_right = (float)row->from_right_q4[x] / SMRF_Q4;
     for (int side = 0; side < 2; side++)
         view->beside[side] = row->sure[side][x] < 0 ? 0 : beliefs[row->sure[side][x]].disparity;
@@ -249,17 +259,23 @@ VEC_INLINE float *describe_landing(float *out, const view_t *view, float dispari
         *out++ = cost_of(other.bits);
     }
     const smrf_map_u8_t *grey = clues->frame->grey;
-    const int column = SMRF_CELL * view->x, there = smrf_max(column - (int)(disparity + 0.5f), 0);
-    const int y = SMRF_CELL * view->y;
-    *out++ = fabsf(squash((float)(SMRF_ROW(grey[0], y)[column] - SMRF_ROW(grey[1], y)[there]), 16));
+    const int shift = (int)(disparity + 0.5f);
+    int unlike = 0;
+    for (int i = 0; i < SMRF_CELL * SMRF_CELL; i++) {
+        const int x = smrf_min(SMRF_CELL * view->x + i % 2, grey->width - 1);
+        const int y = smrf_min(SMRF_CELL * view->y + i / 2, grey->height - 1);
+        unlike += abs(SMRF_ROW(grey[0], y)[x] - SMRF_ROW(grey[1], y)[smrf_max(x - shift, 0)]);
+    }
+    *out++ = squash((float)unlike, 48);
     return out;
 }
 
 /* How the candidate stands to the plane, the matches and the sure cells of its row. */
 VEC_INLINE float *describe_sources(float *out, const view_t *view, float disparity)
 {
-    const float sources[] = {view->own->disparity, view->on_plane,  view->winner,
-                             view->from_right,     view->beside[0], view->beside[1]};
+    const float sources[] = {view->own->disparity, view->on_planes[0], view->on_planes[1],
+                             view->guess,          view->from_right,   view->beside[0],
+                             view->beside[1]};
     for (int i = 0; i < SMRF_COUNT(sources); i++)
         out = compare(out, sources[i], disparity);
     for (int side = 0; side < 2; side++) {
@@ -283,8 +299,15 @@ VEC_INLINE float *describe_cell(float *out, const view_t *view)
     *out++ = (float)view->own->sureness * (1.0f / 255);
     *out++ = (float)view->own->luv[0] * (1.0f / 255);
     *out++ = cost_of(view->own->bits);
-    *out++ = squash(SMRF_ROW(clues->left.margin, view->y)[view->x], 32);
+    *out++ = squash(SMRF_ROW(clues->frame->matches.weight, view->y)[view->x], 32);
     *out++ = squash(SMRF_ROW(clues->frame->matches.confidence, view->y)[view->x], 64);
+    const smrf_segment_clues_t *segment = &clues->segments[view->own->segment];
+    *out++ = segment->support[0];
+    *out++ = segment->support[1];
+    *out++ = segment->matched;
+    *out++ = cost_of(segment->bits);
+    *out++ = squash(view->planes[0]->a, 0.2f);
+    *out++ = squash(view->planes[0]->b, 0.2f);
     *out++ = view->from_right > 0 ? 1 : 0;
     *out++ = clues->round > 0 ? 1 : 0;
     return out;
@@ -350,8 +373,13 @@ static int rivals(smrf_candidate_t *candidates, smrf_features_t *features,
     view_t view;
     look(&view, clues, row, x);
     int count = offer_probes(candidates, 0, &view, 0, RAYS);
-    const float sources[] = {view.on_plane, view.winner, view.from_right, view.beside[0],
-                             view.beside[1]};
+    for (int k = 0; k < 2; k++)
+        count = offer(candidates, count, &view,
+                      (smrf_candidate_t){x,
+                                         view.on_planes[k],
+                                         {smrf_packed_slope(view.planes[k]->a),
+                                          smrf_packed_slope(view.planes[k]->b)}});
+    const float sources[] = {view.guess, view.from_right, view.beside[0], view.beside[1]};
     for (int i = 0; i < SMRF_COUNT(sources); i++)
         count =
             offer(candidates, count, &view, (smrf_candidate_t){.x = x, .disparity = sources[i]});
