@@ -14,8 +14,8 @@ enum {
     KEPT = 15,
     KEPT_IN_PCBP = 1,
     KEPT_IF_RAW = 15,
-    SCRATCH = 16,
-    SCRATCH_WITH_PARTICLES = 18,
+    SCRATCH = 20,
+    SCRATCH_WITH_PARTICLES = 20,
     SCRATCH_BESIDE_RIGHT_VIEW = 24, /* while PCBP chooses */
 };
 

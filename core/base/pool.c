@@ -145,21 +145,43 @@ void smrf_pool_run(smrf_pool_t *pool, int count, smrf_task_fn *run, void *job)
     pthread_mutex_unlock(&pool->lock);
 }
 
+enum {
+    MOST_SHARES = 16
+};
+
 typedef struct {
     smrf_span_fn *run;
     void *job;
-    int count, grain;
+    int count, grain, share_count;
+    struct {
+        _Alignas(64) atomic_int next; /* a cache line each */
+        int end;
+    } shares[MOST_SHARES];
 } spans_t;
 
-static void run_span(void *job, int task, int thread)
+/* A thread starts on the same part of every batch, whose data its core has cached, and then helps
+ * with the other parts. */
+static void run_spans(void *job, int task, int thread)
 {
-    const spans_t *spans = job;
-    const int first = task * spans->grain;
-    spans->run(spans->job, first, smrf_min(first + spans->grain, spans->count), thread);
+    (void)task;
+    spans_t *spans = job;
+    for (int i = 0; i < spans->share_count; i++) {
+        const int share = (thread + i) % spans->share_count;
+        atomic_int *next = &spans->shares[share].next;
+        for (int span = (*next)++; span < spans->shares[share].end; span = (*next)++) {
+            const int first = span * spans->grain;
+            spans->run(spans->job, first, smrf_min(first + spans->grain, spans->count), thread);
+        }
+    }
 }
 
 void smrf_pool_spans(smrf_pool_t *pool, int count, int grain, smrf_span_fn *run, void *job)
 {
-    spans_t spans = {run, job, count, grain};
-    smrf_pool_run(pool, smrf_div_up(count, grain), run_span, &spans);
+    const int span_count = smrf_div_up(count, grain), threads = smrf_min(pool->limit, span_count);
+    spans_t spans = {run, job, count, grain, .share_count = smrf_min(threads, MOST_SHARES)};
+    for (int i = 0; i < spans.share_count; i++) {
+        spans.shares[i].next = span_count * i / spans.share_count;
+        spans.shares[i].end = span_count * (i + 1) / spans.share_count;
+    }
+    smrf_pool_run(pool, threads, run_spans, &spans);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } sums_t;
 
 /* Adds count points: (x, y), (x + 2, y) and so on. */
-static void add_points(sums_t *sums, int64_t x, int64_t y, int64_t count)
+static inline void add_points(sums_t *sums, int64_t x, int64_t y, int64_t count)
 {
     const int64_t middle = x + count - 1, sum_x = count * middle;
     sums->count += count;
@@ -43,46 +43,45 @@ typedef struct {
     int64_t luv[3];
 } segment_sums_t;
 
-static void sum_segments(segment_sums_t *sums, const smrf_segments_t *segments,
-                         const smrf_runs_t *runs, const smrf_map_u8_t luv[3])
-{
-    /* The three channels' running totals along a row share a word, 21 bits each. */
-    uint64_t totals[SMRF_MAX_SIDE / SMRF_CELL + 1] = {0};
-    for (int y = 0; y < segments->cells.height; y++) {
-        const uint8_t *l = SMRF_ROW(luv[0], y), *u = SMRF_ROW(luv[1], y), *v = SMRF_ROW(luv[2], y);
-        uint64_t total = 0;
-        for (int x = 0; x < luv->width; x++)
-            totals[x + 1] = total += l[x] | (uint64_t)u[x] << 21 | (uint64_t)v[x] << 42;
-        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
-            const smrf_run_t run = runs->items[i];
-            segment_sums_t *sum = &sums[SMRF_ROW(segments->cells, y)[run.first]];
-            add_points(&sum->cells, (int64_t)run.first * 2, (int64_t)y * 2, run.end - run.first);
-            const uint64_t colour = totals[run.end] - totals[run.first];
-            for (int c = 0; c < 3; c++)
-                sum->luv[c] += (int64_t)(colour >> 21 * c & 0x1fffff);
-        }
-    }
-}
+/* A stretch of border: count points from (x, y) on. */
+typedef struct {
+    smrf_edge_t edge;
+    uint16_t x, y, count;
+} piece_t;
 
-static bool describe_items(smrf_segments_t *segments, smrf_context_t *context,
-                           const smrf_runs_t *runs, const smrf_map_u8_t luv[3])
+enum {
+    PIECES_A_RUN = 3, /* at most */
+    SEGMENTS_A_TASK = 128,
+};
+
+typedef struct {
+    smrf_segments_t *segments;
+    const smrf_map_u8_t *luv;
+    segment_sums_t *sums; /* a segment each */
+    piece_t *found;       /* in the order of the rows */
+    piece_t *sorted;      /* by their first segment */
+    int *piece_start,
+        *edge_start;     /* a segment each: of the pieces and edges in which it is first */
+    int *edge_to;        /* a segment each: one past its latest edge */
+    int *edge_of;        /* a sorted piece each */
+    sums_t *border_sums; /* an edge each */
+} job_t;
+
+static bool drop_empty(smrf_segments_t *segments, smrf_arena_t *scratch)
 {
+    const smrf_runs_t *runs = &segments->runs;
     const int given = segments->count;
-    segment_sums_t *sums = SMRF_ZERO(&context->scratch, segment_sums_t, given);
-    uint16_t *renumbered = SMRF_NEW(&context->scratch, uint16_t, given);
-    segments->items = SMRF_NEW(&context->kept, smrf_segment_t, given);
-    if (smrf_context_failed(context))
+    uint16_t *renumbered = SMRF_ZERO(scratch, uint16_t, given);
+    if (!renumbered)
         return false;
-    sum_segments(sums, segments, runs, luv);
+    for (int y = 0; y < segments->cells.height; y++)
+        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++)
+            renumbered[SMRF_ROW(segments->cells, y)[runs->items[i].first]] = 1;
     segments->count = 0;
     for (int i = 0; i < given; i++) {
-        if (sums[i].cells.count == 0)
-            continue;
+        const int used = renumbered[i];
         renumbered[i] = (uint16_t)segments->count;
-        smrf_segment_t *item = &segments->items[segments->count++];
-        item->cells = moments_of(&sums[i].cells);
-        for (int c = 0; c < 3; c++)
-            item->luv[c] = (float)sums[i].luv[c] / item->cells.count;
+        segments->count += used;
     }
     for (int y = 0; segments->count < given && y < segments->cells.height; y++) {
         uint16_t *row = SMRF_ROW(segments->cells, y);
@@ -92,11 +91,34 @@ static bool describe_items(smrf_segments_t *segments, smrf_context_t *context,
     return true;
 }
 
-/* A stretch of border: count points from (x, y) on. */
-typedef struct {
-    smrf_edge_t edge;
-    uint16_t x, y, count;
-} piece_t;
+static void describe_items(const job_t *job)
+{
+    const smrf_segments_t *segments = job->segments;
+    const smrf_runs_t *runs = &segments->runs;
+    const smrf_map_u8_t *luv = job->luv;
+    /* The three channels' running totals along a row share a word, 21 bits each. */
+    uint64_t totals[SMRF_MAX_SIDE / SMRF_CELL + 1] = {0};
+    for (int y = 0; y < segments->cells.height; y++) {
+        const uint8_t *l = SMRF_ROW(luv[0], y), *u = SMRF_ROW(luv[1], y), *v = SMRF_ROW(luv[2], y);
+        uint64_t total = 0;
+        for (int x = 0; x < luv->width; x++)
+            totals[x + 1] = total += l[x] | (uint64_t)u[x] << 21 | (uint64_t)v[x] << 42;
+        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
+            const smrf_run_t run = runs->items[i];
+            segment_sums_t *sum = &job->sums[SMRF_ROW(segments->cells, y)[run.first]];
+            add_points(&sum->cells, (int64_t)run.first * 2, (int64_t)y * 2, run.end - run.first);
+            const uint64_t colour = totals[run.end] - totals[run.first];
+            for (int c = 0; c < 3; c++)
+                sum->luv[c] += (int64_t)(colour >> 21 * c & 0x1fffff);
+        }
+    }
+    for (int i = 0; i < segments->count; i++) {
+        smrf_segment_t *item = &segments->items[i];
+        item->cells = moments_of(&job->sums[i].cells);
+        for (int c = 0; c < 3; c++)
+            item->luv[c] = (float)job->sums[i].luv[c] / item->cells.count;
+    }
+}
 
 static piece_t piece_between(int a, int b, int x, int y, int count)
 {
@@ -106,7 +128,7 @@ static piece_t piece_between(int a, int b, int x, int y, int count)
                      (uint16_t)count};
 }
 
-/* There are at most three pieces a run. Returns their number. */
+/* Returns their number. */
 static int find_pieces(piece_t *pieces, const smrf_map_u16_t *cells, const smrf_runs_t *runs)
 {
     int count = 0;
@@ -141,49 +163,53 @@ static void accumulate(int *start, int groups)
         start[i + 2] += start[i + 1];
 }
 
-static bool describe_borders(smrf_segments_t *segments, smrf_context_t *context,
-                             const smrf_runs_t *runs)
+static void find_edges(const job_t *job)
 {
-    smrf_arena_t *scratch = &context->scratch;
-    piece_t *pieces = SMRF_NEW(scratch, piece_t, 3 * (size_t)runs->count);
-    int *start = SMRF_ZERO(scratch, int, segments->count + 2);
-    int *edge_to = SMRF_ZERO(scratch, int, segments->count); /* one past its latest edge */
-    if (scratch->failed)
-        return false;
-    const int count = find_pieces(pieces, &segments->cells, runs);
-    piece_t *sorted = SMRF_NEW(scratch, piece_t, count);
-    int *edge_of = SMRF_NEW(scratch, int, count);
-    if (scratch->failed)
-        return false;
+    smrf_segments_t *segments = job->segments;
+    const int count = find_pieces(job->found, &segments->cells, &segments->runs);
+    int *start = job->piece_start;
     for (int i = 0; i < count; i++)
-        start[pieces[i].edge.first + 2]++;
+        start[job->found[i].edge.first + 2]++;
     accumulate(start, segments->count);
     for (int i = 0; i < count; i++)
-        sorted[start[pieces[i].edge.first + 1]++] = pieces[i];
+        job->sorted[start[job->found[i].edge.first + 1]++] = job->found[i];
 
     int edges = 0;
-    for (int i = 0, first = -1, earlier_edges = 0; i < count; i++) {
-        earlier_edges = sorted[i].edge.first != first ? edges : earlier_edges;
-        first = sorted[i].edge.first;
-        int *latest = &edge_to[sorted[i].edge.second];
-        const bool is_new = *latest <= earlier_edges;
-        edges += is_new;
-        *latest = is_new ? edges : *latest;
-        edge_of[i] = *latest - 1;
+    for (int first = 0; first < segments->count; first++) {
+        const int earlier_edges = job->edge_start[first] = edges;
+        for (int i = start[first], end = start[first + 1]; i < end; i++) {
+            int *latest = &job->edge_to[job->sorted[i].edge.second];
+            const bool is_new = *latest <= earlier_edges;
+            edges += is_new;
+            *latest = is_new ? edges : *latest;
+            job->edge_of[i] = *latest - 1;
+        }
     }
-    sums_t *sums = SMRF_ZERO(scratch, sums_t, edges);
-    segments->edge_count = edges;
-    segments->edges = SMRF_NEW(&context->kept, smrf_edge_t, edges);
-    segments->borders = SMRF_NEW(&context->kept, smrf_moments_t, edges);
-    if (smrf_context_failed(context))
-        return false;
-    for (int i = 0; i < count; i++) {
-        segments->edges[edge_of[i]] = sorted[i].edge;
-        add_points(&sums[edge_of[i]], sorted[i].x, sorted[i].y, sorted[i].count);
+    segments->edge_count = job->edge_start[segments->count] = edges;
+}
+
+static void survey(void *job, int task, int thread)
+{
+    (void)thread;
+    if (task == 0)
+        find_edges(job);
+    else
+        describe_items(job);
+}
+
+static void describe_borders(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t *job = argument;
+    const int first_edge = job->edge_start[first], end_edge = job->edge_start[end];
+    memset(job->border_sums + first_edge, 0, (size_t)(end_edge - first_edge) * sizeof(sums_t));
+    for (int i = job->piece_start[first]; i < job->piece_start[end]; i++) {
+        const piece_t piece = job->sorted[i];
+        job->segments->edges[job->edge_of[i]] = piece.edge;
+        add_points(&job->border_sums[job->edge_of[i]], piece.x, piece.y, piece.count);
     }
-    for (int e = 0; e < edges; e++)
-        segments->borders[e] = moments_of(&sums[e]);
-    return true;
+    for (int e = first_edge; e < end_edge; e++)
+        job->segments->borders[e] = moments_of(&job->border_sums[e]);
 }
 
 static bool list_incident(smrf_segments_t *segments, smrf_arena_t *arena)
@@ -207,8 +233,32 @@ static bool list_incident(smrf_segments_t *segments, smrf_arena_t *arena)
 bool smrf_segments_describe(smrf_segments_t *segments, smrf_context_t *context,
                             const smrf_map_u8_t luv[3])
 {
-    return smrf_runs_find(&segments->runs, &context->kept, &segments->cells, 0) &&
-           describe_items(segments, context, &segments->runs, luv) &&
-           describe_borders(segments, context, &segments->runs) &&
-           list_incident(segments, &context->kept);
+    smrf_arena_t *scratch = &context->scratch, *kept = &context->kept;
+    if (!smrf_runs_find(&segments->runs, kept, &segments->cells, 0) ||
+        !drop_empty(segments, scratch))
+        return false;
+    const size_t most_pieces = PIECES_A_RUN * (size_t)segments->runs.count;
+    job_t job = {
+        .segments = segments,
+        .luv = luv,
+        .sums = SMRF_ZERO(scratch, segment_sums_t, segments->count),
+        .found = SMRF_NEW(scratch, piece_t, most_pieces),
+        .sorted = SMRF_NEW(scratch, piece_t, most_pieces),
+        .piece_start = SMRF_ZERO(scratch, int, segments->count + 2),
+        .edge_start = SMRF_NEW(scratch, int, segments->count + 1),
+        .edge_to = SMRF_ZERO(scratch, int, segments->count),
+        .edge_of = SMRF_NEW(scratch, int, most_pieces),
+    };
+    segments->items = SMRF_NEW(kept, smrf_segment_t, segments->count);
+    if (smrf_context_failed(context))
+        return false;
+    smrf_pool_run(context->pool, 2, survey, &job);
+
+    job.border_sums = SMRF_NEW(scratch, sums_t, segments->edge_count);
+    segments->edges = SMRF_NEW(kept, smrf_edge_t, segments->edge_count);
+    segments->borders = SMRF_NEW(kept, smrf_moments_t, segments->edge_count);
+    if (smrf_context_failed(context))
+        return false;
+    smrf_pool_spans(context->pool, segments->count, SEGMENTS_A_TASK, describe_borders, &job);
+    return list_incident(segments, kept);
 }

@@ -88,7 +88,7 @@ static bool match_up_to(smrf_frame_t *frame, int max_disparity)
                            frame->params->stereo == SMRF_STEREO_SGM ? SPECKLE_CELLS : 0);
 }
 
-static int range_limit(int width, int max_disparity)
+int smrf_range_limit(int width, int max_disparity)
 {
     return max_disparity ? smrf_min(max_disparity, width - 1) : smrf_div_up(width, 3);
 }
@@ -96,12 +96,12 @@ static int range_limit(int width, int max_disparity)
 size_t smrf_match_bytes(int width, int height, int max_disparity)
 {
     return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
-                          range_limit(width, max_disparity) + 1, VOLUME_BYTES);
+                          smrf_range_limit(width, max_disparity) + 1, VOLUME_BYTES);
 }
 
 smrf_status_t smrf_match(smrf_frame_t *frame)
 {
-    const int given = frame->params->max_disparity, limit = range_limit(frame->width, given);
+    const int given = frame->params->max_disparity, limit = smrf_range_limit(frame->width, given);
     int range = limit;
     bool done = smrf_matches_create(&frame->matches, &frame->context->kept, frame->luv->width,
                                     frame->luv->height) &&
