@@ -43,6 +43,12 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
     return smrf_ls_hosts_read(&backend->hosts, error, server->settings);
 }
 
+static smrf_status_t check(smrf_error_t *error, const smrf_settings_t *settings)
+{
+    smrf_ls_hosts_t hosts;
+    return smrf_ls_hosts_read(&hosts, error, settings);
+}
+
 static void stop(void *state)
 {
     curl_global_cleanup();
@@ -82,4 +88,5 @@ static const smrf_route_t routes[] = {
      &webhook_doc},
 };
 
-const smrf_module_t smrf_label_studio_module = {SMRF_ROUTES(routes), .start = start, .stop = stop};
+const smrf_module_t smrf_label_studio_module = {SMRF_ROUTES(routes), .check = check, .start = start,
+                                                .stop = stop};

@@ -275,8 +275,9 @@ def test_access_and_versions(start_daemon, street):
 @pytest.mark.parametrize("flag, value", [("url", "studio:8080"), ("hosts", "*.example")])
 def test_a_wrong_setting_stops_the_daemon(tmp_path, flag, value):
     flags = ("--listen", "127.0.0.1:0", "--data-dir", tmp_path, f"--label-studio-{flag}", value)
-    done = run_program("stereomrfd", *flags)
-    assert done.returncode != 0 and f"label-studio-{flag}" in done.stderr
+    for only_check in ([], ["--check-config"]):
+        done = run_program("stereomrfd", *flags, *only_check)
+        assert done.returncode != 0 and f"label-studio-{flag}" in done.stderr
 
 
 @pytest.mark.concurrent
