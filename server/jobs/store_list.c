@@ -18,7 +18,8 @@
     " 'metadata', json(metadata), 'width', width, 'height', height," \
     " 'model', json_object('name', model, 'version', model_version)," \
     " 'camera', json(camera), 'options', json(options), 'attempts', attempts," \
-    " 'uncertainty', nullif(uncertainty_ppm, -1) / 1e6, 'classes_present', json(classes)," \
+    " 'uncertainty', nullif(uncertainty_ppm, -1) / 1e6," \
+    " 'classes_present', json((SELECT names FROM class_sets WHERE number = classes))," \
     " 'corrections', CASE WHEN corrections_version OR approved THEN json_object(" \
     "   'version', corrections_version, 'approved', json(iif(approved, 'true', 'false'))) END," \
     " 'error', json(problem))"
@@ -68,9 +69,10 @@ static void write_filters(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
     smrf_buffer_puts(sql, filter->until_ns ? " AND time_ns < ?6" : "");
     smrf_buffer_puts(sql, filter->client ? " AND client = ?7" : "");
     smrf_buffer_puts(sql, filter->vehicle ? " AND vehicle = ?8" : "");
-    if (filter->class_name) /* the search only spares most rows the exact, slow test */
-        smrf_buffer_puts(sql, " AND instr(classes, json_quote(?9))"
-                              " AND EXISTS (SELECT 1 FROM json_each(classes) WHERE value = ?9)");
+    if (filter->class_name) /* the search only spares most sets the exact, slow test */
+        smrf_buffer_puts(sql, " AND classes IN (SELECT number FROM class_sets"
+                              " WHERE instr(names, json_quote(?9))"
+                              " AND EXISTS (SELECT 1 FROM json_each(names) WHERE value = ?9))");
 }
 
 /* The index is named, since the planner would sometimes sort a whole car's jobs instead. */

@@ -116,13 +116,15 @@ static smrf_status_t record(smrf_error_t *error, smrf_db_t *db, const char *id,
 {
     smrf_job_t job;
     const smrf_status_t status = open_unfinished(&job, error, db, SMRF_DB_DURABLE, id);
+    smrf_db_run(db, "INSERT OR IGNORE INTO class_sets (names) VALUES (?)", "t", outcome->classes);
     if (outcome->problem)
         smrf_db_run(db, "UPDATE jobs SET status = 3, finished_ms = ?, problem = ? WHERE id = ?",
                     "ltt", smrf_timestamp_now_ms(), outcome->problem, id);
     else
         smrf_db_run(db,
                     "UPDATE jobs SET status = 2, finished_ms = ?, bytes = bytes + ?, camera = ?,"
-                    " classes = ?, uncertainty_ppm = ? WHERE id = ?",
+                    " classes = (SELECT number FROM class_sets WHERE names = ?),"
+                    " uncertainty_ppm = ? WHERE id = ?",
                     "llttit", smrf_timestamp_now_ms(), (int64_t)outcome->result.size,
                     outcome->camera, outcome->classes,
                     outcome->uncertainty >= 0 ? (int)lround(outcome->uncertainty * 1e6) : -1, id);

@@ -22,7 +22,7 @@ static const char tables[] =
     "  time_ns INTEGER NOT NULL, captured_at TEXT,"
     "  bytes INTEGER NOT NULL, model TEXT NOT NULL, model_version TEXT NOT NULL,"
     "  uncertainty_ppm INTEGER NOT NULL DEFAULT -1, width INTEGER, height INTEGER,"
-    "  classes TEXT, problem TEXT, camera TEXT, options TEXT, metadata TEXT);"
+    "  classes INTEGER, problem TEXT, camera TEXT, options TEXT, metadata TEXT);"
     "CREATE UNIQUE INDEX by_key ON jobs (client, key) WHERE key IS NOT NULL;"
     "CREATE INDEX by_model ON jobs (model_version);"
     "CREATE INDEX by_seq ON jobs (seq, " FILTERED ");"
@@ -33,6 +33,9 @@ static const char tables[] =
     "CREATE INDEX expirable ON jobs (finished_ms)"
     "  WHERE status IN (2, 4) AND corrections_version = 0 AND approved = 0;"
     "CREATE TABLE corrections (id TEXT PRIMARY KEY, document BLOB);"
+
+    /* What jobs.classes stands for: a JSON list. Numbers halve the indexes that listings walk. */
+    "CREATE TABLE class_sets (number INTEGER PRIMARY KEY, names TEXT NOT NULL UNIQUE);"
 
     /* The unfinished jobs, and the vehicle of each client that last had a turn. */
     "CREATE TABLE queue (seq INTEGER PRIMARY KEY, client TEXT, vehicle TEXT, taken INTEGER);"

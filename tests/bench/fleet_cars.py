@@ -97,8 +97,10 @@ class Cars:
         """Returns the number of jobs that a blow caught running."""
         for number, job in self.jobs.items():
             finished(daemon, {"id": job})
-            direct = daemon.post("/v1/infer", files=tiny_frame(number))
-            assert untimed(daemon.get(f"/v1/jobs/{job}/result.json")) == untimed(direct), number
+            direct = untimed(daemon.post("/v1/infer", files=tiny_frame(number)))
+            stored = untimed(daemon.get(f"/v1/jobs/{job}/result.json"))
+            differing = [name for name in direct if stored.get(name) != direct[name]]
+            assert stored == direct, f"frame {number}, job {job}, differs in {differing}"
         jobs = listed(daemon, limit=1000)
         assert len(jobs) == len(self.jobs) == self.frames
         assert {job["metadata"]["frame"]: job["id"] for job in jobs} == self.jobs

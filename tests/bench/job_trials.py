@@ -116,7 +116,7 @@ def invent_rows(daemon: Daemon, count: int) -> None:
             f"car-{n % 200}",
             1_700_000_000 * 10**9 + luck.randrange(10**16),
             luck.randrange(500_000),
-            json.dumps(usual + ["people"] * (n % 50 == 0)),
+            101 + (n % 50 == 0),
             2 + (n % 5000 == 1),
         )
         for n in range(count)
@@ -124,6 +124,8 @@ def invent_rows(daemon: Daemon, count: int) -> None:
     kept = "created_ms, finished_ms, bytes, model, model_version, width, height, camera, options"
     with contextlib.closing(sqlite3.connect(daemon.data_dir / "jobs/jobs.db")) as db, db:
         db.execute("PRAGMA cache_size = -200000")
+        sets = [(101, json.dumps(usual)), (102, json.dumps([*usual, "people"]))]
+        db.executemany("INSERT INTO class_sets VALUES (?, ?)", sets)
         db.executemany(
             f"INSERT INTO jobs (id, client, vehicle, time_ns, uncertainty_ppm, classes, status, {kept})"
             f" SELECT ?1, ?2, ?2, ?3, ?4, ?5, ?6, {kept} FROM jobs WHERE seq = 1",
