@@ -26,13 +26,10 @@ enum {
     SEGMENT_WITH_PARTICLES = 4096,
 };
 
-/* The right view is matched over the left one's range, in a smaller volume. */
-static size_t choice_bytes(int width, int height, size_t pixels, size_t left_view)
+static size_t choice_bytes(int width, int height, int max_disparity)
 {
-    const size_t any_range =
-        smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL), width,
-                       SMRF_RIGHT_VIEW_VOLUME_BYTES);
-    return SCRATCH_BESIDE_RIGHT_VIEW * pixels + (any_range < left_view ? any_range : left_view);
+    return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
+                          smrf_range_limit(width, max_disparity) + 1, SMRF_RIGHT_VIEW_VOLUME_BYTES);
 }
 
 static size_t larger(size_t a, size_t b)
@@ -47,7 +44,9 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const size_t kept = KEPT + (pcbp ? KEPT_IN_PCBP : 0) +
                         (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
     const size_t matching = smrf_match_bytes(width, height, params->max_disparity);
-    const size_t choosing = pcbp ? choice_bytes(width, height, pixels, matching) : 0;
+    const size_t choosing = pcbp ? SCRATCH_BESIDE_RIGHT_VIEW * pixels +
+                                       choice_bytes(width, height, params->max_disparity)
+                                 : 0;
 
     const size_t classes = params->model ? (size_t)params->model->class_count : 0;
     const bool particles = pcbp || params->stereo == SMRF_STEREO_LAYERED;

@@ -14,12 +14,12 @@
 #include "core/pcbp/soft_min.h"
 #include "core/plane/boundary.h"
 #include "core/stages.h"
+#include "core/stereo/match.h"
 
 #include <math.h>
 
-#define TILT 0.3f /* in pixels of disparity a row: a floor, or a ceiling */
-#define TILTS 3
-#define TILT_PENALTY 1.0f
+#define TILT 0.3f         /* in pixels of disparity a row: a floor, or a ceiling */
+#define TILT_PENALTY 1.0f /* in the cost of a cell */
 #define CONFIDENCE_GAIN 600.0f
 
 /* Keeps an even spread of each list's cells. */
@@ -44,7 +44,7 @@ static smrf_plane_t search(const smrf_layered_t *layered, int segment)
     smrf_particles_t planes = {.x0 = cells->x, .y0 = cells->y};
     smrf_plane_t best = smrf_particle_get(&planes, 0);
     float least = INFINITY;
-    for (int tilt = 0; tilt < TILTS; tilt++)
+    for (int tilt = 0; tilt < SMRF_COUNT(tilts); tilt++)
         for (int first = 0; first <= last; first += SMRF_PARTICLES) {
             for (int k = 0; k < SMRF_PARTICLES; k++) {
                 planes.b[k] = tilts[tilt];
@@ -115,9 +115,8 @@ static bool publish(const smrf_layered_t *layered)
 smrf_status_t smrf_layered_solve(smrf_frame_t *frame)
 {
     smrf_arena_t *arena = &frame->context->scratch;
-    const int count = frame->segments.count, given = frame->params->max_disparity;
-    frame->result->max_disparity =
-        given ? smrf_min(given, frame->width - 1) : smrf_div_up(frame->width, 3);
+    const int count = frame->segments.count;
+    frame->result->max_disparity = smrf_range_limit(frame->width, frame->params->max_disparity);
     smrf_layered_t layered = {.frame = frame,
                               .pool = SMRF_NEW(arena, smrf_plane_t, count),
                               .layers = SMRF_NEW(arena, int, count)};

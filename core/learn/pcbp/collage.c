@@ -222,9 +222,9 @@ static void paint_row(void *job, int y, int thread)
             add_colour(sum, collage, (float)x - 0.3f, row - 0.3f, (float)side);
             add_colour(sum, collage, (float)x + 0.3f, row + 0.3f, (float)side);
             const float grain = collage->noise * smrf_random_normal(&random);
+            uint8_t *pixel = SMRF_ROW(collage->views[side], y) + 3 * x;
             for (int k = 0; k < 3; k++)
-                SMRF_ROW(collage->views[side], y)
-                [3 * x + k] =
+                pixel[k] =
                     (uint8_t)smrf_clampf(collage->exposure[side] * sum[k] / 2 + grain, 0, 255);
         }
     }

@@ -26,7 +26,7 @@
 #include <math.h>
 #include <string.h>
 
-#define TEMPERATURE 0.015f
+#define TEMPERATURE 0.015f /* any warmer, and the bound's entropy distorts the weights */
 #define PULL 2.0f
 #define TETHER 10.0f
 #define FIRST_SWEEPS 3

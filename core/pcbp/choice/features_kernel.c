@@ -125,7 +125,7 @@ VEC_INLINE void read_probes(view_t *restrict view)
         memcpy(&words[2][q], &probes[q].bits, 4);
     }
     for (int q = 0; q < PROBES; q++) {
-        const int a = (int8_t)words[0][q], b = (int8_t)(words[0][q] >> 8);
+        const int a = ((words[0][q] & 255) ^ 128) - 128, b = ((words[0][q] >> 8 & 255) ^ 128) - 128;
         const int l = (words[1][q] & 255) - own.luv[0], u = (words[1][q] >> 8 & 255) - own.luv[1],
                   v = (words[1][q] >> 16 & 255) - own.luv[2];
         const int rise = a * (x - view->columns[q]) + b * (y - view->rows[q]);

@@ -223,8 +223,8 @@ TEST(a_trained_net_knows_its_errors_on_another_street)
         for (int x = 0; x < SCENE_WIDTH; x++) {
             const float truth = SMRF_ROW(scene_street(2)->disparity, y)[x];
             const bool wrong = fabsf(SMRF_ROW(result.disparity, y)[x] - truth) > 2;
-            sureness[wrong] +=
-                (truth > 0) * SMRF_ROW(result.frame->chosen.confidence, y / 2)[x / 2];
+            const int sure = SMRF_ROW(result.frame->chosen.confidence, y / 2)[x / 2];
+            sureness[wrong] += truth > 0 ? sure : 0;
             counts[wrong] += truth > 0;
         }
     CHECK_THAT(sureness[1] / counts[1] < sureness[0] / counts[0] - 10,
