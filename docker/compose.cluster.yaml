@@ -29,6 +29,7 @@ services:
     <<: *node
     environment:
       STEREOMRF_ROLE: gateway
+      STEREOMRF_GATEWAY_URL: http://gateway:8080
       STEREOMRF_NATS_URL: nats://nats:4222
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["data:/data"]

@@ -153,7 +153,7 @@ static uint8_t *inflate_rows(smrf_arena_t *arena, size_t size, smrf_bytes_t file
     if (smrf_buffer_reserve(&joined, file.size))
         joined.size = join_pixel_chunks(joined.data, smrf_bytes_after(file, 8));
     uint8_t *rows = joined.size ? SMRF_NEW(arena, uint8_t, size) : NULL;
-    struct inflate_state *state = rows ? SMRF_NEW(arena, struct inflate_state, 1) : NULL;
+    struct inflate_state *state = rows ? SMRF_ZERO(arena, struct inflate_state, 1) : NULL;
     if (state) {
         isal_inflate_init(state);
         state->crc_flag = ISAL_ZLIB;

@@ -70,6 +70,7 @@ static void deflate_band(void *argument, int index, int thread)
     band->adler = isal_adler32(1, filtered, size);
 
     struct isal_zstream *stream = &encoder->stream;
+    memset(stream, 0, sizeof *stream); /* init leaves a field unset that the output depends on */
     isal_deflate_stateless_init(stream);
     stream->level = 1;
     stream->level_buf = encoder->tables;
