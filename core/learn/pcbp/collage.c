@@ -12,6 +12,7 @@ enum {
     MOST_HEIGHT = 320,
     WALLS = 3,
     MOST_SHEETS = 32,
+    DOTS_SIDE = 128,
 };
 
 /* Everything is in the left image's coordinates. */
@@ -242,19 +243,24 @@ bool smrf_collage_make(smrf_pcbp_pair_t *pair, smrf_arena_t *arena, smrf_pool_t 
         collage.exposure[side] = between(random, 0.95f, 1.05f);
         collage.drop[side] = between(random, -0.25f, 0.25f);
     }
+    /* What a pattern projector gives: finer texture than any photograph's. */
+    const smrf_image_t dots = {SMRF_NEW(arena, uint8_t, DOTS_SIDE * DOTS_SIDE), DOTS_SIDE,
+                               DOTS_SIDE, 1, DOTS_SIDE};
     if (arena->failed)
         return false;
+    for (int i = 0; i < DOTS_SIDE * DOTS_SIDE; i++)
+        dots.data[i] = (uint8_t)smrf_random_next(random);
     collage.noise = scale_between(random, 0.3f, 1.5f);
     collage.seed = smrf_random_next(random);
     collage.count = MOST_SHEETS - smrf_random_below(random, MOST_SHEETS / 2);
-    const float farthest = (float)width * between(random, 0.015f, 0.08f);
+    const float farthest = (float)width * scale_between(random, 0.005f, 0.09f);
     const float depth = (float)width * scale_between(random, 0.03f, 0.16f);
     for (int i = 0; i < collage.count; i++) {
         sheet_t *sheet = &collage.sheets[i];
         draw_plane(sheet, random, i, &collage.truth, farthest, depth);
         if (i >= WALLS)
             draw_outline(sheet, random, (float)smrf_min(width, height));
-        sheet->photo = &photos[smrf_random_below(random, photo_count)];
+        sheet->photo = one_in(random, 8) ? &dots : &photos[smrf_random_below(random, photo_count)];
         const bool alike = i > 0 && one_in(random, 4);
         draw_texture(sheet, random, alike ? &collage.sheets[smrf_random_below(random, i)] : NULL);
     }
