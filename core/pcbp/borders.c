@@ -7,9 +7,11 @@
 #define KAPPA 2.0f /* the paper's kappa / lambda_col */
 #define CHROMA_BIN 12
 #define BAND_VARIANCE 1.0f /* px^2: the band has a cell on either side of the border */
+/* The distances in Luv at which likeness halves: between the segments' means, and between cells
+ * that touch across the border. */
 #define COLOUR_SCALE 30.0f
 #define CONTRAST_SCALE 10.0f
-#define CONTRAST_MIX 0.5f
+#define CONTRAST_MIX 0.5f /* the second's share */
 
 enum {
     LEVELS = 4, /* of each channel */

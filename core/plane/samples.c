@@ -2,44 +2,56 @@
 
 #include "core/segment/neighbours.h"
 
-/* Lists are made in two visits to the map: one counts, and one fills each list from its end. */
-typedef void visit_fn(smrf_cell_lists_t *lists, const smrf_segments_t *segments);
-
+/* Lists are filled through start[k + 1], which moves from the start of list k to its end. */
 static void put(smrf_cell_lists_t *lists, int list, int x, int y)
 {
-    if (lists->items)
-        lists->items[--lists->start[list]] = (smrf_cell_t){(uint16_t)x, (uint16_t)y};
-    else
-        lists->start[list]++;
+    lists->items[lists->start[list + 1]++] = (smrf_cell_t){(uint16_t)x, (uint16_t)y};
 }
 
-static bool make_lists(smrf_cell_lists_t *lists, smrf_arena_t *arena,
-                       const smrf_segments_t *segments, int count, visit_fn *visit)
+/* Given each list's length in start[k + 1], makes room for filling them. */
+static bool make_room(smrf_cell_lists_t *lists, smrf_arena_t *arena, int count)
 {
-    *lists = (smrf_cell_lists_t){.start = SMRF_ZERO(arena, int, count + 1)};
-    if (!lists->start)
-        return false;
-    visit(lists, segments);
-    for (int k = 0; k < count; k++)
-        lists->start[k + 1] += lists->start[k];
-    lists->items = SMRF_NEW(arena, smrf_cell_t, lists->start[count]);
-    if (lists->items)
-        visit(lists, segments);
+    int total = lists->start[0] = 0;
+    for (int k = 1; k <= count; k++) {
+        const int length = lists->start[k];
+        lists->start[k] = total;
+        total += length;
+    }
+    lists->items = SMRF_NEW(arena, smrf_cell_t, total);
     return lists->items != NULL;
 }
 
-static void visit_segments(smrf_cell_lists_t *lists, const smrf_segments_t *segments)
+bool smrf_list_segment_cells(smrf_cell_lists_t *lists, smrf_arena_t *arena,
+                             const smrf_segments_t *segments)
 {
-    for (int y = segments->cells.height - 1; y >= 0; y--)
-        for (int x = segments->cells.width - 1; x >= 0; x--)
-            put(lists, SMRF_ROW(segments->cells, y)[x], x, y);
+    lists->start = SMRF_NEW(arena, int, segments->count + 1);
+    if (!lists->start)
+        return false;
+    for (int i = 0; i < segments->count; i++)
+        lists->start[i + 1] = (int)segments->items[i].cells.count;
+    if (!make_room(lists, arena, segments->count))
+        return false;
+    for (int y = 0; y < segments->cells.height; y++) {
+        const uint16_t *row = SMRF_ROW(segments->cells, y);
+        for (int x = 0, width = segments->cells.width; x < width; x++)
+            put(lists, row[x], x, y);
+    }
+    return true;
 }
 
-static void visit_bands(smrf_cell_lists_t *lists, const smrf_segments_t *segments)
+bool smrf_list_band_cells(smrf_cell_lists_t *lists, smrf_arena_t *arena,
+                          const smrf_segments_t *segments)
 {
-    for (int y = 0; y < segments->cells.height; y++)
-        for (int x = 0; x < segments->cells.width; x++)
-            for (int up = 0; up < 2; up++) {
+    lists->start = SMRF_NEW(arena, int, segments->edge_count + 1);
+    if (!lists->start)
+        return false;
+    for (int e = 0; e < segments->edge_count; e++)
+        lists->start[e + 1] = 2 * (int)segments->borders[e].count;
+    if (!make_room(lists, arena, segments->edge_count))
+        return false;
+    for (int y = segments->cells.height - 1; y >= 0; y--)
+        for (int x = segments->cells.width - 1; x >= 0; x--)
+            for (int up = 1; up >= 0; up--) {
                 const int other_x = x - !up, other_y = y - up;
                 if (other_x < 0 || other_y < 0)
                     continue;
@@ -48,19 +60,8 @@ static void visit_bands(smrf_cell_lists_t *lists, const smrf_segments_t *segment
                 if (here == there)
                     continue;
                 const int edge = smrf_edge_between(segments, here, there);
-                put(lists, edge, x, y);
                 put(lists, edge, other_x, other_y);
+                put(lists, edge, x, y);
             }
-}
-
-bool smrf_list_segment_cells(smrf_cell_lists_t *lists, smrf_arena_t *arena,
-                             const smrf_segments_t *segments)
-{
-    return make_lists(lists, arena, segments, segments->count, visit_segments);
-}
-
-bool smrf_list_band_cells(smrf_cell_lists_t *lists, smrf_arena_t *arena,
-                          const smrf_segments_t *segments)
-{
-    return make_lists(lists, arena, segments, segments->edge_count, visit_bands);
+    return true;
 }
