@@ -23,6 +23,7 @@
 #define RESCALE_BELOW 1e-9f
 #define LEAST_BLOCK 600 /* nodes */
 #define MAX_BLOCKS 4
+#define EDGES_A_TASK 2048
 
 /* Rows are padded with impossible classes to whole quads. Every instruction set has this width,
  * so sums across lanes have one order everywhere. */
@@ -38,6 +39,7 @@ typedef struct {
 typedef struct {
     const smrf_mrf_t *mrf;
     int quads, block, waiting_count;
+    float *ws;       /* an edge each */
     int *addressees; /* the port that each waiting message is for */
     bool backwards;
     float *beliefs;
@@ -48,6 +50,14 @@ typedef struct {
 } graph_t;
 
 #define INLINE static inline __attribute__((always_inline))
+
+static void weigh_edges(void *job, int first, int end, int thread)
+{
+    (void)thread;
+    const graph_t *graph = job;
+    for (int e = first; e < end; e++)
+        graph->ws[e] = smrf_exp(-smrf_minf(graph->mrf->edge_energy[e], MAX_EDGE_ENERGY));
+}
 
 static port_t port_to(graph_t *graph, int opposite, bool crosses, float w)
 {
@@ -73,7 +83,7 @@ static void connect(graph_t *graph, const smrf_mrf_t *mrf)
         const smrf_edge_t edge = mrf->edges[e];
         const int a = next[edge.first]++, b = next[edge.second]++;
         const bool crosses = edge.first / graph->block != edge.second / graph->block;
-        const float w = smrf_exp(-smrf_minf(mrf->edge_energy[e], MAX_EDGE_ENERGY));
+        const float w = graph->ws[e];
         graph->ports[a] = port_to(graph, b, crosses, w);
         graph->ports[b] = port_to(graph, a, crosses, w);
     }
@@ -178,13 +188,12 @@ static void finish_block(void *job, int first, int end, int thread)
     }
 }
 
-static void each_block(graph_t *graph, smrf_pool_t *pool, smrf_span_fn *run)
+static void share_out(graph_t *graph, smrf_pool_t *pool, int count, int grain, smrf_span_fn *run)
 {
-    const int count = graph->mrf->node_count;
     if (pool)
-        smrf_pool_spans(pool, count, graph->block, run, graph);
-    for (int first = 0; !pool && first < count; first += graph->block)
-        run(graph, first, smrf_min(first + graph->block, count), 0);
+        smrf_pool_spans(pool, count, grain, run, graph);
+    for (int first = 0; !pool && first < count; first += grain)
+        run(graph, first, smrf_min(first + grain, count), 0);
 }
 
 static void hand_over(const graph_t *graph)
@@ -205,6 +214,7 @@ bool smrf_bp_beliefs_on(float *beliefs, smrf_pool_t *pool, smrf_arena_t *scratch
         .mrf = mrf,
         .quads = quads,
         .block = smrf_max(smrf_div_up(mrf->node_count, blocks), 1),
+        .ws = SMRF_NEW(scratch, float, mrf->edge_count),
         .addressees = SMRF_NEW(scratch, int, 2 * mrf->edge_count),
         .first_port = SMRF_ZERO(scratch, int, mrf->node_count + 1),
         .ports = SMRF_NEW(scratch, port_t, 2 * mrf->edge_count),
@@ -212,17 +222,18 @@ bool smrf_bp_beliefs_on(float *beliefs, smrf_pool_t *pool, smrf_arena_t *scratch
     };
     if (scratch->failed)
         return false;
+    share_out(&graph, pool, mrf->edge_count, EDGES_A_TASK, weigh_edges);
     connect(&graph, mrf);
     graph.beliefs = beliefs;
     graph.messages = SMRF_NEW(scratch, quad_t, (2 * mrf->edge_count + graph.waiting_count) * quads);
     if (!graph.messages)
         return false;
-    each_block(&graph, pool, start_block);
+    share_out(&graph, pool, mrf->node_count, graph.block, start_block);
     for (int s = 0; s < sweeps; s++) {
         graph.backwards = s % 2;
-        each_block(&graph, pool, sweep_block);
+        share_out(&graph, pool, mrf->node_count, graph.block, sweep_block);
         hand_over(&graph);
     }
-    each_block(&graph, pool, finish_block);
+    share_out(&graph, pool, mrf->node_count, graph.block, finish_block);
     return true;
 }

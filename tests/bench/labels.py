@@ -25,6 +25,7 @@ CLASSES = json.loads((Path(__file__).parents[2] / "config/classes/street.json").
 ]
 NO_CLASS = 255
 BINS = 15
+BONNET_GREY = 40
 
 
 def gamma(power: float) -> Callable[[Pixels], Pixels]:
@@ -37,7 +38,7 @@ def jpeg(image: Pixels) -> Pixels:
 
 
 def flat_and_green(image: Pixels) -> Pixels:
-    return (image // 2 + np.array([54, 76, 54])).astype(np.uint8)
+    return np.asarray(image // 2 + np.array([54, 76, 54]), np.uint8)
 
 
 @dataclasses.dataclass
@@ -45,6 +46,7 @@ class Change:
     scale: float = 1
     colour: Callable[[Pixels], Pixels] = np.asarray
     kept_width: float = 1  # a narrower lens keeps this share of the middle
+    bonnet: float = 0  # the share of the rows that it hides; they are not masked, nor scored
 
 
 CHANGES = {
@@ -56,15 +58,17 @@ CHANGES = {
     "gamma-1.4": Change(colour=gamma(1.4)),
     "flat-green": Change(colour=flat_and_green),
     "grey": Change(colour=lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)),
-    "narrow-3x": Change(scale=3.1, colour=flat_and_green, kept_width=0.53),
+    "long-lens": Change(scale=3.1, colour=flat_and_green, kept_width=0.53, bonnet=0.1),
 }
 
 
-def reshape(image: Pixels, change: Change, interpolation: int) -> Pixels:
+def reshape(image: Pixels, change: Change, interpolation: int, bonnet: int) -> Pixels:
     margin = round(image.shape[1] * (1 - change.kept_width) / 2)
     kept = image[:, margin : image.shape[1] - margin]
     scale = change.scale
-    return np.asarray(cv2.resize(kept, None, fx=scale, fy=scale, interpolation=interpolation))
+    shaped = np.asarray(cv2.resize(kept, None, fx=scale, fy=scale, interpolation=interpolation))
+    shaped[round(len(shaped) * (1 - change.bonnet)) :] = bonnet
+    return shaped
 
 
 def camera_for(folder: Path, change: Change, width: int) -> dict[str, float]:
@@ -86,7 +90,7 @@ def true_labels(path: Path) -> Pixels:
     table = np.full(256, NO_CLASS, np.uint8)
     for index, entry in enumerate(CLASSES):
         table[[source for source in entry["ids"] if isinstance(source, int)]] = index
-    return table[cv2.imread(str(path), cv2.IMREAD_UNCHANGED)]
+    return np.asarray(table[cv2.imread(str(path), cv2.IMREAD_UNCHANGED)])
 
 
 def ask(url: str, options: dict[str, str], left: Path, change: Change) -> dict[str, Any]:
@@ -94,7 +98,8 @@ def ask(url: str, options: dict[str, str], left: Path, change: Change) -> dict[s
     files = {}
     for side, path in (("left", left), ("right", folder / "image_3" / left.name)):
         image = cv2.imread(str(path))
-        shaped = reshape(image, change, cv2.INTER_AREA if change.scale < 1 else cv2.INTER_CUBIC)
+        interpolation = cv2.INTER_AREA if change.scale < 1 else cv2.INTER_CUBIC
+        shaped = reshape(image, change, interpolation, BONNET_GREY)
         files[side] = cv2.imencode(".png", change.colour(shaped))[1].tobytes()
     query: dict[str, Any] = {"outputs": "segments,beliefs"}
     query |= camera_for(folder, change, image.shape[1]) | options
@@ -113,7 +118,7 @@ def measure(url: str, options: dict[str, str], folder: Path, change: Change) -> 
         file = np.frombuffer(base64.b64decode(result["segments"]["data"]), np.uint8)
         segments, beliefs = cv2.imdecode(file, cv2.IMREAD_UNCHANGED), np.array(result["beliefs"])
         truth = true_labels(folder / "semantic" / left.name)
-        truth = reshape(truth, change, cv2.INTER_NEAREST_EXACT)
+        truth = reshape(truth, change, cv2.INTER_NEAREST_EXACT, NO_CLASS)
         known = truth != NO_CLASS
         pairs = segments[known].astype(np.int64) * count + truth[known]
         pixels = np.bincount(pairs, minlength=beliefs.size).reshape(beliefs.shape)
@@ -126,7 +131,7 @@ def measure(url: str, options: dict[str, str], folder: Path, change: Change) -> 
     hits, total = np.diag(confusion), confusion.sum()
     iou = 100 * hits / np.maximum(confusion.sum(axis=0) + confusion.sum(axis=1) - hits, 1)
     ranks = np.argsort(np.argsort(frames, axis=0), axis=0)
-    spearman = np.corrcoef(ranks.T)[0, 1]
+    spearman = np.asarray(np.corrcoef(ranks.T))[0, 1]
     return [100 * hits.sum() / total, iou.mean(), np.abs(excess).sum() / total, spearman, *iou]
 
 

@@ -158,3 +158,42 @@ def test_faults_are_named_before_the_net_is_trained(streets, tmp_path):
     shutil.copy(copy / "image_2/000002_10.png", copy / "image_3/000002_10.png")
     assert "000002_10.png" in refusal(copy, "-o", tmp_path / "m.smrf")
     assert not (tmp_path / "m.smrf").exists()
+
+
+@pytest.mark.plain_build
+def test_a_trained_net_learns_new_classes_sooner(streets, tmp_path):
+    def relabel(ids):
+        return np.select([ids == GROUND_ID, ids == SKY_ID], [0, 1], 2).astype(np.uint8)
+
+    folder = plain_folder(tmp_path / "set", streets, ["road", "air", "rest"], relabel)
+    shutil.copy(streets / "calib_cam_to_cam/000000.txt", folder / "calib.txt")
+
+    def accuracy(*flags):
+        train(folder, "--steps", 40, "-o", tmp_path / "m.smrf", *flags)
+        done = run_program("stereomrf", "eval", folder, "--model", tmp_path / "m.smrf", "--json")
+        return json.loads(done.stdout)["accuracy"]
+
+    fresh, tuned = accuracy(), accuracy("--from", "street")
+    assert tuned > fresh + 5
+
+
+@pytest.mark.plain_build
+def test_the_default_model_labels_real_streets_in_colour_and_in_grey(data, tmp_path):
+    """Training frames: this guards against a model that no longer fits the code."""
+    source = data / "kitti/train"
+    for part, mode in (("image_2", 0), ("image_3", 0), ("semantic", cv2.IMREAD_UNCHANGED)):
+        for kind in ("colour", "grey"):
+            (tmp_path / kind / part).mkdir(parents=True)
+            shutil.copy(source / "calib_cam_to_cam.txt", tmp_path / kind)
+        for name in ("000005_10.png", "000034_10.png"):
+            shutil.copy(source / part / name, tmp_path / "colour" / part)
+            image = cv2.imread(str(source / part / name), mode)
+            cv2.imwrite(str(tmp_path / "grey" / part / name), image)
+
+    def accuracy(kind, variant):
+        done = run_program("stereomrf", "eval", tmp_path / kind, "--variant", variant, "--json")
+        return json.loads(done.stdout)["accuracy"]
+
+    assert accuracy("colour", "learned") > 92
+    assert accuracy("grey", "learned") > 91
+    assert accuracy("colour", "Nw3D_E3D") > accuracy("colour", "Nw_EP") + 5

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define SEGMENTS_A_TASK 512
-
 /* Each is followed by the cue that is its mean over the neighbours. */
 static const int averaged[][2] = {
     {SMRF_DEPTH_LOW_HEIGHT, SMRF_DEPTH_AROUND_LOW_HEIGHT},
@@ -13,10 +11,6 @@ static const int averaged[][2] = {
     {SMRF_DEPTH_FACES_UP, SMRF_DEPTH_AROUND_FACES_UP},
     {SMRF_DEPTH_FACES_SIDEWAYS, SMRF_DEPTH_AROUND_FACES_SIDEWAYS},
 };
-
-typedef struct {
-    int cells, matched;
-} tally_t;
 
 smrf_depth_cues_t smrf_depth_cues_unknown(void)
 {
@@ -38,7 +32,7 @@ void smrf_depth_cues_place(smrf_depth_cues_t *cues, const smrf_ground_t *ground,
 }
 
 /* A sample of the cells is enough: about a dozen a segment. */
-static void count_matches(tally_t *tallies, const smrf_frame_t *frame)
+static void count_matches(smrf_match_tally_t *tallies, const smrf_frame_t *frame)
 {
     const smrf_map_u16_t cells = frame->segments.cells;
     const int step = smrf_max((int)(frame->segments.step_px / (3 * SMRF_CELL)), 1);
@@ -52,7 +46,7 @@ static void count_matches(tally_t *tallies, const smrf_frame_t *frame)
     }
 }
 
-static smrf_depth_cues_t own_cues(const smrf_surface_t *surface, tally_t tally,
+static smrf_depth_cues_t own_cues(const smrf_surface_t *surface, smrf_match_tally_t tally,
                                   const smrf_ground_t *ground)
 {
     smrf_depth_cues_t cues = {{[SMRF_DEPTH_KNOWN] = SMRF_NET_ZERO}};
@@ -90,8 +84,8 @@ static void find_tops(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
     }
 }
 
-static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
-                        const smrf_surface_t *surfaces, int segment)
+void smrf_depth_cues_finish(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
+                            const smrf_surface_t *surfaces, int segment)
 {
     const smrf_segments_t *segments = &frame->segments;
     const int first = segments->incident_start[segment],
@@ -117,41 +111,12 @@ static void look_around(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
         own[averaged[a][1]] = (uint8_t)((float)sums[a] * share + 0.5f);
 }
 
-typedef struct {
-    smrf_depth_cues_t *cues;
-    tally_t *tallies;
-    const smrf_frame_t *frame;
-    const smrf_surface_t *surfaces;
-    const smrf_ground_t *ground;
-} job_t;
-
-static void describe_own(void *opaque, int first, int end, int thread)
+void smrf_depth_cues_begin(smrf_depth_cues_t *cues, smrf_match_tally_t *tallies,
+                           const smrf_frame_t *frame, const smrf_surface_t *surfaces,
+                           const smrf_ground_t *ground)
 {
-    (void)thread;
-    const job_t job = *(const job_t *)opaque;
-    for (int i = first; i < end; i++)
-        job.cues[i] = own_cues(&job.surfaces[i], job.tallies[i], job.ground);
-}
-
-static void describe_around(void *opaque, int first, int end, int thread)
-{
-    (void)thread;
-    const job_t job = *(const job_t *)opaque;
-    for (int i = first; i < end; i++)
-        look_around(job.cues, job.frame, job.surfaces, i);
-}
-
-smrf_depth_cues_t *smrf_depth_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
-                                        const smrf_surface_t *surfaces, const smrf_ground_t *ground)
-{
-    const int count = frame->segments.count;
-    job_t job = {SMRF_NEW(arena, smrf_depth_cues_t, count), SMRF_ZERO(arena, tally_t, count), frame,
-                 surfaces, ground};
-    if (!job.cues || !job.tallies)
-        return NULL;
-    count_matches(job.tallies, frame);
-    smrf_pool_spans(frame->context->pool, count, SEGMENTS_A_TASK, describe_own, &job);
-    smrf_pool_spans(frame->context->pool, count, SEGMENTS_A_TASK, describe_around, &job);
-    find_tops(job.cues, frame, surfaces);
-    return job.cues;
+    count_matches(tallies, frame);
+    for (int i = 0; i < frame->segments.count; i++)
+        cues[i] = own_cues(&surfaces[i], tallies[i], ground);
+    find_tops(cues, frame, surfaces);
 }

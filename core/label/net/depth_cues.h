@@ -32,10 +32,19 @@ typedef struct {
     uint8_t of[SMRF_DEPTH_CUES];
 } smrf_depth_cues_t;
 
-/* Cues for each of a frame's segments, from the arena. NULL when memory runs out. */
-smrf_depth_cues_t *smrf_depth_cues_make(smrf_arena_t *arena, const smrf_frame_t *frame,
-                                        const smrf_surface_t *surfaces,
-                                        const smrf_ground_t *ground);
+typedef struct {
+    int cells, matched;
+} smrf_match_tally_t;
+
+/* Fills in each segment's cues, but for those that smrf_depth_cues_finish adds. tallies is work
+ * space: one a segment, zeroed. */
+void smrf_depth_cues_begin(smrf_depth_cues_t *cues, smrf_match_tally_t *tallies,
+                           const smrf_frame_t *frame, const smrf_surface_t *surfaces,
+                           const smrf_ground_t *ground);
+
+/* Adds what a segment's neighbours say. Different segments may be finished at the same time. */
+void smrf_depth_cues_finish(smrf_depth_cues_t *cues, const smrf_frame_t *frame,
+                            const smrf_surface_t *surfaces, int segment);
 
 /* Sets the cues that depend only on where a point is. */
 void smrf_depth_cues_place(smrf_depth_cues_t *cues, const smrf_ground_t *ground, smrf_vec3_t point);

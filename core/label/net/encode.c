@@ -60,7 +60,7 @@ static void make_tables(job_t *job)
     for (int value = 0; value < 256; value++) {
         /* The curve lifts shadows, where texture is otherwise faint. */
         const float level = smrf_clampf((float)(value - black) / range, 0, 1.25f);
-        job->tone[value] = (uint8_t)(255 * 1.6f * squash(level, 0.75f));
+        job->tone[value] = (uint8_t)(255 * 1.39f * squash(level, 0.5f));
         job->chroma_gain_q8[value] = (int)(256 * 4 * (255 / range) * 200 / (float)(value + 80));
     }
     for (int d = -MAX_DETAIL; d <= MAX_DETAIL; d++)

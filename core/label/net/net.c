@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define BATCH 32
-#define TASK_MULTIPLIES 4000000 /* about 20 microseconds */
+#define TASK_MULTIPLIES 2000000 /* about 10 microseconds */
 
 typedef struct {
     const smrf_net_kernels_t *kernels;
@@ -51,12 +51,22 @@ static uint8_t *pixel_of(const smrf_net_pass_t *pass, int grid, int x, int y)
     return pass->values[grid] + smrf_grid_at(&pass->grids[grid], x, y);
 }
 
+static void sum_first_layer(const run_t *run)
+{
+    const smrf_scene_t *scene = run->scene;
+    for (int y = 0; y < scene->height; y++)
+        run->kernels->add_pixels(run->sums, scene->piece_at + (ptrdiff_t)y * scene->width,
+                                 pixel_of(run->pass, 1, 0, y), scene->width);
+}
+
 static void trunk_rows(void *job, int first, int end, int thread)
 {
     (void)thread;
     const run_t *run = job;
     const smrf_net_pass_t *pass = run->pass;
     const int l = run->layer, stride = pass->shape.layers[l].stride;
+    if (l == 1 && first == 0) /* while the other threads get on with this layer */
+        sum_first_layer(run);
     for (int y = first; y < end; y++)
         run->kernels->activate(pixel_of(pass, l + 1, 0, y), pixel_of(pass, l, 0, y * stride),
                                pass->grids[l + 1].width, &run->filters[l]);
@@ -159,9 +169,6 @@ bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net
         smrf_pool_spans(context->pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
                         trunk_rows, &run);
     }
-    for (int y = 0; y < scene->height; y++)
-        run.kernels->add_pixels(run.sums, scene->piece_at + (ptrdiff_t)y * scene->width,
-                                pixel_of(pass, 1, 0, y), scene->width);
     smrf_pool_spans(context->pool, scene->piece_count, BATCH, head_pieces, &run);
     return true;
 }

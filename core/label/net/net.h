@@ -26,11 +26,11 @@
 
 /* Every layer's width is a multiple of this, and the first's is just this. */
 #define SMRF_NET_LANES 16
-#define SMRF_NET_MAX_WIDTH 128
-#define SMRF_NET_MAX_COLUMN 320
+#define SMRF_NET_MAX_WIDTH 64
+#define SMRF_NET_MAX_COLUMN 176
 #define SMRF_NET_MAX_FAN_IN (9 * SMRF_NET_MAX_WIDTH)
-#define SMRF_NET_MAX_WEIGHTS 700000
-#define SMRF_NET_MAX_UNITS 1024
+#define SMRF_NET_MAX_WEIGHTS 170000
+#define SMRF_NET_MAX_UNITS 528
 
 /* The input byte for a value from -1 to 1. */
 static inline uint8_t smrf_input_byte(float value)

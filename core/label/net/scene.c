@@ -12,10 +12,7 @@
 #define LARGE 48
 #define BLOCK 4
 
-/* From the frame's pixels to the scene's. */
-typedef struct {
-    float x, y;
-} zoom_t;
+#define PIECES_A_TASK 512
 
 static void choose_size(smrf_scene_t *scene, const smrf_frame_t *frame, int fineness)
 {
@@ -90,25 +87,35 @@ static void cut_block(smrf_scene_t *scene, latest_t *latest, int left, int top, 
     }
 }
 
-static bool make_pieces(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_frame_t *frame,
-                        zoom_t zoom, int fineness)
+typedef struct {
+    smrf_scene_t *scene;
+    const smrf_frame_t *frame;
+    int fineness;
+    float zoom_x, zoom_y; /* from the frame's pixels to the scene's */
+    int *cell_x;
+    latest_t *latest;
+    const smrf_piece_t *made; /* the pieces, before they have depth and a home in the arena */
+
+    const smrf_surface_t *surfaces;
+    smrf_ground_t ground;
+    smrf_depth_cues_t *cues;
+    smrf_match_tally_t *tallies;
+} job_t;
+
+static void make_pieces(const job_t *job)
 {
-    const int count = frame->segments.count;
-    int *cell_x = SMRF_NEW(scratch, int, scene->width);
-    latest_t *latest = SMRF_ZERO(scratch, latest_t, count);
-    scene->pieces = SMRF_NEW(scratch, smrf_piece_t, count + scene->width * scene->height);
-    if (scratch->failed)
-        return false;
+    smrf_scene_t *scene = job->scene;
+    const int count = job->frame->segments.count, fineness = job->fineness;
     scene->piece_count = scene->segment_count = count;
     for (int i = 0; i < count; i++) {
-        const smrf_moments_t *cells = &frame->segments.items[i].cells;
+        const smrf_moments_t *cells = &job->frame->segments.items[i].cells;
         scene->pieces[i] = (smrf_piece_t){
             .segment = i,
-            .x = (cells->x + 0.5f) * zoom.x - 0.5f,
-            .y = (cells->y + 0.5f) * zoom.y - 0.5f,
+            .x = (cells->x + 0.5f) * job->zoom_x - 0.5f,
+            .y = (cells->y + 0.5f) * job->zoom_y - 0.5f,
         };
     }
-    sample_segments(scene, cell_x, frame);
+    sample_segments(scene, job->cell_x, job->frame);
     smrf_scene_measure_pieces(scene);
 
     int largest = 0;
@@ -117,58 +124,94 @@ static bool make_pieces(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_f
     if (largest > LARGE * fineness * fineness) {
         for (int top = 0; top < scene->height; top += BLOCK * fineness)
             for (int left = 0; left < scene->width; left += BLOCK * fineness)
-                cut_block(scene, latest, left, top, fineness);
+                cut_block(scene, job->latest, left, top, fineness);
         smrf_scene_measure_pieces(scene);
     }
-    return true;
 }
 
-static bool add_depth(smrf_scene_t *scene, smrf_arena_t *scratch, const smrf_frame_t *frame,
-                      const smrf_surface_t *surfaces, zoom_t zoom)
+/* Neither of these two splits well, but each can run beside the other. */
+static void make_pieces_or_cues(void *opaque, int task, int thread)
 {
-    const smrf_ground_t ground = smrf_ground_fit(surfaces, frame->segments.count);
-    const smrf_depth_cues_t *cues = smrf_depth_cues_make(scratch, frame, surfaces, &ground);
-    if (!cues)
-        return false;
-    scene->horizon_y += ground.pitch * scene->focal_y;
-    const bool any_cut = scene->piece_count > scene->segment_count;
-    for (int i = 0; i < scene->piece_count; i++) {
-        smrf_piece_t *piece = &scene->pieces[i];
-        piece->depth = cues[piece->segment];
-        if (any_cut)
-            smrf_depth_cues_place(&piece->depth, &ground,
-                                  smrf_plane_point(&frame->camera, &frame->planes[piece->segment],
-                                                   (piece->x + 0.5f) / zoom.x - 0.5f,
-                                                   (piece->y + 0.5f) / zoom.y - 0.5f));
+    (void)thread;
+    job_t *job = opaque;
+    if (task == 0) {
+        make_pieces(job);
+    } else {
+        job->ground = smrf_ground_fit(job->surfaces, job->frame->segments.count);
+        smrf_depth_cues_begin(job->cues, job->tallies, job->frame, job->surfaces, &job->ground);
     }
-    return true;
+}
+
+static void finish_cues(void *opaque, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t *job = opaque;
+    for (int i = first; i < end; i++)
+        smrf_depth_cues_finish(job->cues, job->frame, job->surfaces, i);
+}
+
+static void finish_pieces(void *opaque, int first, int end, int thread)
+{
+    (void)thread;
+    const job_t *job = opaque;
+    const smrf_frame_t *frame = job->frame;
+    const bool any_cut = job->scene->piece_count > job->scene->segment_count;
+    for (int i = first; i < end; i++) {
+        smrf_piece_t *piece = &job->scene->pieces[i];
+        *piece = job->made[i];
+        piece->depth = job->surfaces ? job->cues[piece->segment] : smrf_depth_cues_unknown();
+        if (job->surfaces && any_cut)
+            smrf_depth_cues_place(&piece->depth, &job->ground,
+                                  smrf_plane_point(&frame->camera, &frame->planes[piece->segment],
+                                                   (piece->x + 0.5f) / job->zoom_x - 0.5f,
+                                                   (piece->y + 0.5f) / job->zoom_y - 0.5f));
+    }
+}
+
+static bool add_pieces(job_t *job, smrf_arena_t *arena, smrf_context_t *context)
+{
+    smrf_scene_t *scene = job->scene;
+    smrf_arena_t *scratch = &context->scratch;
+    const int count = job->frame->segments.count, pixels = scene->width * scene->height;
+    job->cell_x = SMRF_NEW(scratch, int, scene->width);
+    job->latest = SMRF_ZERO(scratch, latest_t, count);
+    job->cues = SMRF_NEW(scratch, smrf_depth_cues_t, count);
+    job->tallies = SMRF_ZERO(scratch, smrf_match_tally_t, count);
+    job->made = scene->pieces = SMRF_NEW(scratch, smrf_piece_t, count + pixels);
+    scene->piece_at = SMRF_NEW(arena, int32_t, pixels);
+    if (scratch->failed || arena->failed)
+        return false;
+    smrf_pool_run(context->pool, job->surfaces ? 2 : 1, make_pieces_or_cues, job);
+    if (job->surfaces)
+        smrf_pool_spans(context->pool, count, PIECES_A_TASK, finish_cues, job);
+    scene->pieces = SMRF_NEW(arena, smrf_piece_t, scene->piece_count);
+    if (scene->pieces)
+        smrf_pool_spans(context->pool, scene->piece_count, PIECES_A_TASK, finish_pieces, job);
+    return scene->pieces != NULL;
 }
 
 bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *context,
                      const smrf_frame_t *frame, const smrf_surface_t *surfaces, int fineness)
 {
     choose_size(scene, frame, fineness);
-    const zoom_t zoom = {(float)scene->width / (float)frame->width,
-                         (float)scene->height / (float)frame->height};
-    scene->horizon_y = ((float)frame->camera.cy + 0.5f) * zoom.y - 0.5f;
-    scene->focal_y = (float)frame->camera.fy * zoom.y;
+    job_t job = {
+        .scene = scene,
+        .frame = frame,
+        .fineness = fineness,
+        .zoom_x = (float)scene->width / (float)frame->width,
+        .zoom_y = (float)scene->height / (float)frame->height,
+        .surfaces = surfaces,
+    };
     scene->luma = smrf_arena_map_u8(arena, 2 * scene->width, 2 * scene->height);
     scene->chroma[0] = smrf_arena_map_u8(arena, scene->width, scene->height);
     scene->chroma[1] = smrf_arena_map_u8(arena, scene->width, scene->height);
-    scene->piece_at = SMRF_NEW(arena, int32_t, scene->width * scene->height);
     if (arena->failed || !smrf_resample(scene->luma, context, frame->grey[0]) ||
         !smrf_resample(scene->chroma[0], context, frame->luv[1]) ||
         !smrf_resample(scene->chroma[1], context, frame->luv[2]) ||
-        !make_pieces(scene, &context->scratch, frame, zoom, fineness))
+        !add_pieces(&job, arena, context))
         return false;
-
-    const smrf_piece_t *made = scene->pieces;
-    scene->pieces = SMRF_NEW(arena, smrf_piece_t, scene->piece_count);
-    if (!scene->pieces)
-        return false;
-    for (int i = 0; i < scene->piece_count; i++) {
-        scene->pieces[i] = made[i];
-        scene->pieces[i].depth = smrf_depth_cues_unknown();
-    }
-    return !surfaces || add_depth(scene, &context->scratch, frame, surfaces, zoom);
+    scene->focal_y = (float)frame->camera.fy * job.zoom_y;
+    scene->horizon_y =
+        ((float)frame->camera.cy + 0.5f) * job.zoom_y - 0.5f + job.ground.pitch * scene->focal_y;
+    return true;
 }

@@ -5,8 +5,7 @@
 
 #include "core/label/net/depth_cues.h"
 
-#include "core/learn/net/knob.h"
-#define SMRF_SCENE_FOCAL_PX knob("FOCAL", 180.0f)
+#define SMRF_SCENE_FOCAL_PX 180.0f
 
 /* The channels of the net's input. */
 enum {

@@ -1,12 +1,9 @@
 /* The net's architecture. Changing it changes what model files mean: raise SMRF_MODEL_FORMAT. */
 #include "core/label/net/scene.h"
 
-#include "core/learn/net/knob.h"
-#include <stdio.h>
-
 #define BORDER 4 /* the largest dilation */
 
-static smrf_layer_t layers[SMRF_NET_LAYERS] = {
+static const smrf_layer_t layers[SMRF_NET_LAYERS] = {
     {.outputs = SMRF_NET_LANES, .stride = 1, .dilation = 1},
     {.outputs = 32, .stride = 2, .dilation = 1},
     {.outputs = 32, .stride = 1, .dilation = 1, .in_column = true},
@@ -22,12 +19,6 @@ static smrf_layer_t layers[SMRF_NET_LAYERS] = {
 
 smrf_net_shape_t smrf_net_shape(int class_count)
 {
-    const char *arch = getenv("ARCH");                                       // KNOB
-    for (int l = 0, n, c; arch && l < SMRF_NET_LAYERS - 1; l++, arch += n) { // KNOB
-        sscanf(arch, "%d.%1d%1d%1d,%n", &layers[l].outputs, &layers[l].stride, &layers[l].dilation,
-               &c, &n);          // KNOB
-        layers[l].in_column = c; // KNOB
-    }                            // KNOB
     smrf_net_shape_t shape = {0};
     int inputs = SMRF_IN_CHANNELS, column_width = SMRF_DEPTH_CUES + SMRF_NET_LANES, shrink = 1;
     for (int l = 0; l < SMRF_NET_LAYERS; l++) {

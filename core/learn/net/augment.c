@@ -6,11 +6,11 @@
 #include "core/base/exp_log.h"
 #include "core/label/net/resample.h"
 #include "core/learn/net/disturb.h"
-#include "core/learn/net/knob.h"
 
-#define ZOOM_SPREAD knob("ZOOM", 0.35f) /* these two are logarithms */
+#define ZOOM_SPREAD 0.35f /* these two are logarithms */
 #define STRETCH_SPREAD 0.12f
-#define PASTE_CHANCE knob("PASTE", 0.5f)
+#define FOCUS_CHANCE 0.5f /* that a crop is cut round a chosen class, not round any piece */
+#define PASTE_CHANCE 0.5f
 
 /* A rectangle of an example, as a crop. */
 typedef struct {
@@ -124,17 +124,9 @@ static int choose_class(const draw_t *draw)
     return chosen;
 }
 
-/* Of a few, the one whose frame the net finds hardest. */
-static smrf_anchor_t choose_anchor(const draw_t *draw, int label)
+static smrf_anchor_t any_of_class(const draw_t *draw, int label)
 {
-    const smrf_stock_t *stock = draw->stock;
-    smrf_anchor_t best = smrf_anchors_any(&stock->by_class[label], draw->random);
-    for (int i = 1; i < knob("HARD", 1); i++) {
-        const smrf_anchor_t other = smrf_anchors_any(&stock->by_class[label], draw->random);
-        if (stock->difficulties[other.example] > stock->difficulties[best.example])
-            best = other;
-    }
-    return best;
+    return smrf_anchors_any(&draw->stock->by_class[label], draw->random);
 }
 
 /* The pasted pieces are numbered after under's own. */
@@ -195,14 +187,14 @@ static bool cut_and_paste(cutout_t cutouts[2], const draw_t *draw)
     smrf_random_t *random = draw->random;
     const smrf_stock_t *stock = draw->stock;
     const int first_label =
-        smrf_random_chance(random, knob("FOCUS", 0.5f)) ? choose_class(draw) : stock->class_count;
-    if (!cut(&cutouts[0], draw, choose_anchor(draw, first_label), NULL))
+        smrf_random_chance(random, FOCUS_CHANCE) ? choose_class(draw) : stock->class_count;
+    if (!cut(&cutouts[0], draw, any_of_class(draw, first_label), NULL))
         return false;
     cutouts[1] = cutouts[0];
     if (!smrf_random_chance(draw->random, PASTE_CHANCE))
         return true;
     const int label = choose_class(draw);
-    if (!cut(&cutouts[1], draw, choose_anchor(draw, label), &cutouts[0]))
+    if (!cut(&cutouts[1], draw, any_of_class(draw, label), &cutouts[0]))
         return false;
     paste(&cutouts[0], &cutouts[1], draw, label);
     return true;
@@ -215,7 +207,6 @@ bool smrf_crop_draw(smrf_crop_t *crop, smrf_context_t *context, smrf_random_t *r
     cutout_t cutouts[2];
     if (!cut_and_paste(cutouts, &draw))
         return false;
-    crop->example = (int)(cutouts[0].example - stock->examples);
     smrf_scene_t *scene = &crop->scene;
     *scene = (smrf_scene_t){
         .width = draw.width,

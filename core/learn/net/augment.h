@@ -6,7 +6,6 @@
 
 typedef struct {
     smrf_scene_t scene;
-    int example;          /* that most of it comes from */
     smrf_truth_t *truths; /* a piece each */
 } smrf_crop_t;
 

@@ -1,4 +1,4 @@
-/* The loss on one crop, and its gradient by back-propagation.
+/* The gradient of the loss on one crop, by back-propagation.
  *
  *   loss = -sum_pieces sum_c area(piece, c) weight(c) log softmax(scores)_c / sum area(piece, c)
  *
@@ -52,14 +52,13 @@ static float labelled_area(const smrf_crop_t *crop)
     return area;
 }
 
-/* Returns the loss, and sets the slopes of the scores. */
-static float judge(const job_t *job, const smrf_crop_t *crop)
+/* Sets the slopes of the scores. */
+static void judge(const job_t *job, const smrf_crop_t *crop)
 {
     const smrf_grid_t *grid = &job->pass.grids[SMRF_NET_GRIDS - 1];
     const int classes = job->student->class_count;
     const float total_area = smrf_maxf(labelled_area(crop), 1);
     memset(job->slopes, 0, (size_t)grid->size * sizeof(float));
-    float loss = 0;
     for (ptrdiff_t i = 0; i < crop->scene.piece_count; i++) {
         const float *scores = job->pass.scores + i * grid->channels;
         float *slopes = job->slopes + i * grid->channels;
@@ -69,20 +68,17 @@ static float judge(const job_t *job, const smrf_crop_t *crop)
         for (int c = 0; c < classes; c++)
             sum += odds[c] = smrf_exp(smrf_maxf(scores[c] - top, -20));
         const float area = (float)crop->scene.pieces[i].count / total_area;
-        const float log_sum = top + smrf_log(sum);
         float total_weight = 0;
         for (int k = 0; k < SMRF_TRUTH_CLASSES; k++) {
             const int label = crop->truths[i].labels[k];
             const float weight =
                 area * crop->truths[i].shares[k] * job->student->class_weights[label];
-            loss += weight * (log_sum - scores[label]);
             slopes[label] -= weight;
             total_weight += weight;
         }
         for (int c = 0; c < classes; c++)
             slopes[c] += total_weight / sum * odds[c];
     }
-    return loss;
 }
 
 static void spread_to_first_layer(const job_t *job)
@@ -272,9 +268,8 @@ static bool go_back(float *gradient, const job_t *job)
     return true;
 }
 
-bool smrf_student_gradient(float *gradient, float *loss, smrf_context_t *context,
-                           smrf_random_t *random, const smrf_student_t *student,
-                           const smrf_crop_t *crop)
+bool smrf_student_gradient(float *gradient, smrf_context_t *context, smrf_random_t *random,
+                           const smrf_student_t *student, const smrf_crop_t *crop)
 {
     job_t job = {
         .net_kernels = smrf_net_kernels(context->isa),
@@ -293,6 +288,6 @@ bool smrf_student_gradient(float *gradient, float *loss, smrf_context_t *context
     job.column_slopes = SMRF_NEW(job.scratch, float, job.pass.grids[SMRF_NET_COLUMNS].size);
     if (job.scratch->failed)
         return false;
-    *loss = judge(&job, crop);
+    judge(&job, crop);
     return go_back(gradient, &job);
 }

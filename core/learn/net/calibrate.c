@@ -1,6 +1,9 @@
 /* Minimises the cross-entropy of BP's beliefs against the true labels, pixel by pixel, over the
  * gain and the edge weights. Fitting through the very inference that will be run makes up for its
- * approximations (Domke, PAMI 2013). There are five numbers, so a compass search is enough. */
+ * approximations (Domke, PAMI 2013). There are five numbers, so a compass search is enough.
+ *
+ * The cross-entropy hardly changes along the valley where the edges rise and the gain falls, but
+ * the labels improve. So the edges are then strengthened, and the gain is fitted again. */
 #include "core/learn/net/calibrate.h"
 
 #include "core/base/exp_log.h"
@@ -12,7 +15,8 @@
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
 #define LEAST_GAIN 0.1f
-#define MAX_EDGE_WEIGHT 4.0f
+#define MAX_EDGE_WEIGHT 1.0f
+#define EDGE_BOOST 2.5f
 
 /* The edge weights, then the gain. */
 enum {
@@ -89,13 +93,14 @@ static bool try_move(float best[UNKNOWNS], double *least, problem_t *problem, in
     return false;
 }
 
-static void search(float best[UNKNOWNS], problem_t *problem, float most_gain)
+/* Leaves the unknowns before first alone. */
+static void search(float best[UNKNOWNS], problem_t *problem, int first, float most_gain)
 {
     double least = total_loss(problem, best);
     float stride = FIRST_STRIDE;
     for (int round = 0; round < MAX_ROUNDS && stride > LAST_STRIDE; round++) {
         bool moved = false;
-        for (int unknown = UNKNOWNS - 1; unknown >= 0; unknown--)
+        for (int unknown = UNKNOWNS - 1; unknown >= first; unknown--)
             moved |= try_move(best, &least, problem, unknown, stride, most_gain) ||
                      try_move(best, &least, problem, unknown, -stride, most_gain);
         stride = moved ? stride : stride / 2;
@@ -124,7 +129,10 @@ bool smrf_calibrate(float *gain, smrf_model_t *model, smrf_context_t *context, s
     /* Frames that the net has learned flatter it, so they may not raise its confidence. */
     const float most_gain = unseen ? 2 : 0.7f;
     float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.4f, [GAIN] = 0.7f};
-    search(best, &problem, most_gain);
+    search(best, &problem, 0, most_gain);
+    for (int k = 0; k < SMRF_CUES; k++)
+        best[k] *= EDGE_BOOST;
+    search(best, &problem, GAIN, most_gain);
     memcpy(model->edges.of, best, sizeof model->edges.of);
     *gain = best[GAIN];
     return !problem.failed;

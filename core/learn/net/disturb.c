@@ -4,20 +4,21 @@
 
 #include "core/base/exp_log.h"
 #include "core/learn/net/camera_kernel.h"
-#include "core/learn/net/knob.h"
 
 #define GAMMA_SPREAD 0.55f /* these three are logarithms */
 #define EXPOSURE_SPREAD 0.3f
 #define SATURATION_SPREAD 0.65f
-#define HUE_SPREAD knob("HUE", 0.25f)
+#define HUE_SPREAD 0.25f
+#define CAST_SPREAD 10 /* of u and v, in white */
 #define GREY_CHANCE 0.15f
-#define FLAT_CHANCE knob("FLAT", 0.15f)
-#define HORIZON_SPREAD_PX knob("HORIZON", 6)
+#define FLAT_CHANCE 0.15f
+#define DEPTH_NOISE 12 /* at most, in steps of a byte */
+#define HORIZON_SPREAD_PX 6
 
 static void disturb_depth(smrf_scene_t *scene, smrf_random_t *random)
 {
     const bool forget = smrf_random_chance(random, FLAT_CHANCE);
-    const float noise = knob("DNOISE", 12) * smrf_random_unit(random);
+    const float noise = DEPTH_NOISE * smrf_random_unit(random);
     int16_t lowest_q8[SMRF_DEPTH_CUES] = {0}, range[SMRF_DEPTH_CUES] = {0};
     for (int c = SMRF_DEPTH_KNOWN + 1; c < SMRF_DEPTH_CUES; c++) {
         const float shift = smrf_random_spread(random, c == SMRF_DEPTH_DISTANCE ? 8 : 4);
@@ -90,7 +91,7 @@ static void disturb_chroma(const smrf_scene_t *scene, smrf_isa_t isa, smrf_rando
             for (int j = 0; j < 2; j++)
                 change.mix[k][j] =
                     saturation * ((float)(j == k) + smrf_random_spread(random, HUE_SPREAD));
-            change.cast[k] = knob("CAST", 10) * smrf_random_normal(random) / 255;
+            change.cast[k] = CAST_SPREAD * smrf_random_normal(random) / 255;
         }
     }
     for (int y = 0; y < scene->height; y++)

@@ -9,17 +9,16 @@
  */
 #include "core/learn/net/optimiser.h"
 
-#include "core/learn/net/knob.h"
 #include "core/learn/net/learn_kernel.h"
 
 #include <math.h>
 #include <string.h>
 
-#define MOMENTUM knob("MOM", 0.9f)
+#define MOMENTUM 0.9f
 #define VARIANCE_MEMORY 0.99f
-#define MUON_RATE knob("LR", 0.02f)
+#define MUON_RATE 0.015f
 #define ADAM_RATE 0.004f
-#define WEIGHT_DECAY knob("WD", 0.05f)
+#define WEIGHT_DECAY 0.05f
 #define ROUNDS 4
 #define ROUND_A 3.4445f
 #define ROUND_B (-4.7750f)
@@ -51,6 +50,7 @@ bool smrf_optimiser_init(smrf_optimiser_t *optimiser, smrf_arena_t *arena,
         .variance = SMRF_ZERO(arena, float, student->parameter_count),
         .step = SMRF_NEW(arena, float, student->shape.weight_count),
         .unfilled = 1,
+        .hidden_rate = MUON_RATE,
     };
     for (int l = 0; l < SMRF_NET_LAYERS; l++) {
         const int width = student->shape.layers[l].outputs;
@@ -120,7 +120,8 @@ static void muon_step(const job_t *job, int l)
     job->kernels->mix(momentum, MOMENTUM, x, 1, count);
     job->kernels->mix(x, 1, momentum, MOMENTUM, count); /* Nesterov's look ahead */
     float *step = job->optimiser->step + first;
-    const float gain = orthogonalise(step, x, job, l), rate = MUON_RATE * job->pace;
+    const float gain = orthogonalise(step, x, job, l),
+                rate = job->optimiser->hidden_rate * job->pace;
     job->kernels->mix(job->student->parameters + first, 1 - rate * WEIGHT_DECAY, step, -rate * gain,
                       count);
 }

@@ -6,18 +6,17 @@
 #include "core/learn/net/stock.h"
 
 #include "core/base/exp_log.h"
-#include "core/learn/net/knob.h"
 
 #include <stdlib.h>
 
-#define CROP_WIDTH (int)knob("CW", 128)
-#define CROP_HEIGHT (int)knob("CH", 72)
+#define CROP_WIDTH 128
+#define CROP_HEIGHT 72
 #define BAND_RADIANS 0.04f
 #define LEAST_LENDERS 8
 
 /* A class may have been seen in few shapes. So the lender is often swapped for the likest of a few
  * pieces of any class. */
-#define SWAP_CHANCE knob("SWAP", 0.3f)
+#define SWAP_CHANCE 0.3f
 #define SWAP_TRIES 8
 
 static int band_of(const smrf_example_t *example, int piece)
@@ -86,7 +85,6 @@ bool smrf_stock_make(smrf_stock_t *stock, smrf_arena_t *arena, const smrf_exampl
                      int count, int class_count, bool with_held_out)
 {
     *stock = (smrf_stock_t){.examples = examples, .class_count = class_count};
-    stock->difficulties = SMRF_ZERO(arena, float, count);
     measure(stock, count);
     list_anchors(stock, count, with_held_out);
     for (int c = 0; c <= class_count; c++) {
@@ -96,8 +94,6 @@ bool smrf_stock_make(smrf_stock_t *stock, smrf_arena_t *arena, const smrf_exampl
     }
     if (arena->failed)
         return false;
-    for (int e = 0; e < count; e++)
-        stock->difficulties[e] = 1;
     list_anchors(stock, count, with_held_out);
     return true;
 }

@@ -20,7 +20,6 @@ typedef struct {
     const smrf_example_t *examples;
     int class_count, crop_width, crop_height;
     bool any_depth;
-    float *difficulties;            /* an example each: the loss of its recent crops */
     float rarity[SMRF_MAX_CLASSES]; /* minus the log of a class's share of the labelled pixels */
     /* In both of these, row class_count lists every class. */
     smrf_anchors_t by_class[SMRF_MAX_CLASSES + 1];

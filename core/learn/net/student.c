@@ -48,12 +48,18 @@ static void turn_tap(int8_t *restrict to, int *restrict sums, const int8_t *rest
     }
 }
 
+static int8_t weight_at(const int8_t *weights, const smrf_layer_t *layer, ptrdiff_t k,
+                        ptrdiff_t output)
+{
+    return weights[(k / 4 * layer->outputs + output) * 4 + k % 4];
+}
+
 /* What an output's weights sum to where its inputs are all zero. */
 static float sum_at_zero(const int8_t *weights, const smrf_layer_t *layer, ptrdiff_t output)
 {
     int sum = 0;
     for (ptrdiff_t k = 0; k < layer->offset_inputs; k++)
-        sum += SMRF_NET_ZERO * weights[(k / 4 * layer->outputs + output) * 4 + k % 4];
+        sum += SMRF_NET_ZERO * weight_at(weights, layer, k, output);
     return (float)sum;
 }
 
@@ -92,7 +98,7 @@ void smrf_student_import(smrf_student_t *student, smrf_isa_t isa, const smrf_net
         for (ptrdiff_t o = 0; o < layer->outputs; o++) {
             for (ptrdiff_t k = 0; k < layer->fan_in; k++)
                 weights[k * layer->outputs + o] =
-                    net->scales[l] * (float)rounded[(k / 4 * layer->outputs + o) * 4 + k % 4];
+                    net->scales[l] * (float)weight_at(rounded, layer, k, o);
             biases[o] = (net->biases[layer->first_unit + o] - 0.5f +
                          net->scales[l] * sum_at_zero(rounded, layer, o)) /
                         SMRF_NET_ONE;

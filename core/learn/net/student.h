@@ -40,10 +40,9 @@ void smrf_student_import(smrf_student_t *student, smrf_isa_t isa, const smrf_net
 void smrf_student_export(smrf_net_t *to, const smrf_student_t *student, const float *offsets,
                          float gain);
 
-/* Gives a crop's cross-entropy for each labelled pixel, and an unbiased estimate of its gradient by
- * each parameter. Memory comes from the context's scratch arena; false when that runs out. */
-bool smrf_student_gradient(float *gradient, float *loss, smrf_context_t *context,
-                           smrf_random_t *random, const smrf_student_t *student,
-                           const smrf_crop_t *crop);
+/* Gives an unbiased estimate of the gradient of a crop's cross-entropy by each parameter. Memory
+ * comes from the context's scratch arena; false when that runs out. */
+bool smrf_student_gradient(float *gradient, smrf_context_t *context, smrf_random_t *random,
+                           const smrf_student_t *student, const smrf_crop_t *crop);
 
 #endif

@@ -9,26 +9,23 @@
 
 #include "core/base/exp_log.h"
 #include "core/learn/net/calibrate.h"
-#include "core/learn/net/knob.h"
 #include "core/learn/net/optimiser.h"
 
-#include <stdio.h>
-
 #define BATCH 6
-#define TUNING_PACE knob("TUNE", 0.3f) /* for a net that is trained further */
+#define TUNING_PACE 0.3f /* of the hidden layers of a net that is trained further */
 #define WARM_UP_STEPS 30
-#define CALIBRATE_AT 0.8f
+#define CALIBRATE_AT 0.75f
 
 /* By default each pixel is seen this often, within these numbers of steps. */
-#define PASSES 150
+#define PASSES 450
 #define LEAST_STEPS 300
-#define MOST_STEPS 10000
+#define MOST_STEPS 30000
 
 /* In the loss a class weighs its share of the pixels to the power of minus LOSS_BALANCE. Of that,
  * KEPT_BALANCE stays in the scores: enough that rare classes are predicted, and too little to bend
  * the beliefs much. */
-#define LOSS_BALANCE knob("BAL", 0.3f)
-#define KEPT_BALANCE knob("KEPT", 0.15f)
+#define LOSS_BALANCE 0.3f
+#define KEPT_BALANCE 0.1f
 
 typedef struct {
     smrf_student_t student;
@@ -38,8 +35,6 @@ typedef struct {
     smrf_context_t **workers; /* one a thread, for its memory */
     uint64_t seeds[BATCH];
     float *gradients;
-    float losses[BATCH];
-    int sources[BATCH];
     bool done[BATCH];
 } trainer_t;
 
@@ -49,12 +44,11 @@ static void learn_from_crop(void *opaque, int task, int thread)
     smrf_context_t *worker = trainer->workers[thread];
     smrf_random_t random = {trainer->seeds[task]};
     float *gradient = trainer->gradients + (ptrdiff_t)task * trainer->student.parameter_count;
-    smrf_crop_t crop = {0};
+    smrf_crop_t crop;
     smrf_arena_reset(&worker->scratch);
-    trainer->done[task] = smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
-                          smrf_student_gradient(gradient, &trainer->losses[task], worker, &random,
-                                                &trainer->student, &crop);
-    trainer->sources[task] = crop.example;
+    trainer->done[task] =
+        smrf_crop_draw(&crop, worker, &random, &trainer->stock) &&
+        smrf_student_gradient(gradient, worker, &random, &trainer->student, &crop);
 }
 
 static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, int end, int total,
@@ -68,22 +62,10 @@ static bool take_steps(trainer_t *trainer, smrf_context_t *context, int first, i
         for (int i = 0; i < BATCH; i++)
             if (!trainer->done[i])
                 return false;
-        for (int i = 0; i < BATCH; i++) {
-            float *difficulty = &trainer->stock.difficulties[trainer->sources[i]];
-            *difficulty += 0.05f * (trainer->losses[i] - *difficulty);
-        }
-        static float sum; // KNOB
-        for (int i = 0; i < BATCH; i++)
-            sum += trainer->losses[i]; // KNOB
-        if (step % 200 == 199 && knob("LOG", 0)) {
-            printf("%.3f ", sum / 200 / BATCH);
-            fflush(stdout);
-            sum = 0;
-        } // KNOB
         const float pace =
             smrf_minf((float)(step + 1) / WARM_UP_STEPS, (float)(total - step) / (float)total);
         smrf_optimiser_step(&trainer->optimiser, &trainer->student, context, trainer->gradients,
-                            BATCH, training->start ? TUNING_PACE * pace : pace);
+                            BATCH, pace);
     }
     return true;
 }
@@ -101,8 +83,10 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
                          smrf_arena_t *arena, int count, const smrf_training_t *training)
 {
     const smrf_example_t *examples = trainer->stock.examples;
-    if (training->start)
+    if (training->start) {
         smrf_student_import(&trainer->student, context->isa, training->start);
+        trainer->optimiser.hidden_rate *= TUNING_PACE;
+    }
     float offsets[SMRF_MAX_CLASSES], gain = 1;
     for (int c = 0; c < model->class_count; c++) {
         trainer->student.class_weights[c] = smrf_exp(LOSS_BALANCE * trainer->stock.rarity[c]);
@@ -117,13 +101,9 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
         !smrf_stock_make(&trainer->stock, arena, examples, count, model->class_count, true) ||
         !take_steps(trainer, context, pause, total, total, training))
         return false;
-    if (knob("LOG", 0))
-        printf("gain %.2f\n", gain); // KNOB
     smrf_student_export(&model->net, &trainer->student, offsets, gain);
     smrf_training_report(training, "training the net", total, total);
     model->net.uses_depth = trainer->stock.any_depth;
-    if (knob("FLAT", 0) >= 1)
-        model->net.uses_depth = 0; // KNOB
     model->variants |= 1u << SMRF_VARIANT_LEARNED;
     return true;
 }

@@ -159,7 +159,7 @@ static dual_t plain_loss(const float *direction)
 }
 
 /* Along a true gradient, the loss changes at the square of its length. */
-static void check_slope(const float *gradient, float loss, int first, int count)
+static void check_slope(const float *gradient, int first, int count)
 {
     float *direction = SMRF_ZERO(&arena, float, student.parameter_count);
     double length_squared = 0;
@@ -167,27 +167,25 @@ static void check_slope(const float *gradient, float loss, int first, int count)
         direction[i] = gradient[i];
         length_squared += (double)gradient[i] * gradient[i];
     }
-    const dual_t truth = plain_loss(direction);
-    CHECK_NEAR(loss, truth.value, 0.03);
-    CHECK_NEAR(truth.rate / length_squared, 1, 0.1);
+    CHECK_NEAR(plain_loss(direction).rate / length_squared, 1, 0.1);
 }
 
 TEST(every_layer_has_the_plain_nets_gradient)
 {
     set_up();
-    float *draw = SMRF_NEW(&arena, float, student.parameter_count), loss = 0;
+    float *draw = SMRF_NEW(&arena, float, student.parameter_count);
     float *mean = SMRF_ZERO(&arena, float, student.parameter_count);
     smrf_random_t random = {2};
     for (int n = 0; n < DRAWS; n++) {
-        CHECK(smrf_student_gradient(draw, &loss, context, &random, &student, &crop));
+        CHECK(smrf_student_gradient(draw, context, &random, &student, &crop));
         for (int i = 0; i < student.parameter_count; i++)
             mean[i] += draw[i] / DRAWS;
     }
     for (int l = 0; l < SMRF_NET_LAYERS; l++) {
         const smrf_layer_t *layer = &student.shape.layers[l];
-        check_slope(mean, loss, layer->first_weight, layer->fan_in * layer->outputs);
+        check_slope(mean, layer->first_weight, layer->fan_in * layer->outputs);
     }
-    check_slope(mean, loss, student.shape.weight_count, student.shape.unit_count);
+    check_slope(mean, student.shape.weight_count, student.shape.unit_count);
 }
 
 TEST(every_tier_and_thread_count_gives_the_plain_nets_scores_and_the_same_bits)
@@ -206,6 +204,18 @@ TEST(every_tier_and_thread_count_gives_the_plain_nets_scores_and_the_same_bits)
             CHECK_EQUAL(-energies[i], pass.scores[i / CLASSES * width + i % CLASSES]);
         }
     }
+}
+
+TEST(an_imported_net_has_the_same_hidden_layers)
+{
+    set_up();
+    smrf_student_t heir;
+    CHECK(smrf_student_init(&heir, &arena, context->isa, 2, &(smrf_random_t){3}));
+    smrf_student_import(&heir, context->isa, student.rounded);
+    const smrf_layer_t *last = &heir.shape.layers[SMRF_NET_LAYERS - 1];
+    CHECK(memcmp(heir.rounded->weights, student.rounded->weights, (size_t)last->first_weight) == 0);
+    for (int i = 0; i < last->first_unit; i++)
+        CHECK_NEAR(heir.rounded->biases[i], student.rounded->biases[i], 1e-3);
 }
 
 TEST(the_largest_net_fits_its_arrays)

@@ -97,6 +97,7 @@ TEST(a_sixth_of_the_pairs_is_held_out_and_a_small_set_keeps_all)
             held += examples[i].held_out;
             CHECK(examples[i].has_depth || !examples[i].held_out);
         }
-        CHECK_NEAR(held, smrf_min(count, 48) / 6, count < 6 ? 0 : 2);
+        const int due = smrf_min(count, 48) / 6;
+        CHECK_NEAR(held, due, count < 6 ? 0 : 2);
     }
 }
