@@ -1,4 +1,5 @@
-# `make cluster [PORT=8080] [NATS_PORT=4222]` runs NATS, a gateway and two workers on loopback.
+# `make cluster [PORT=8080] [NATS_PORT=N]` runs NATS, a gateway and two workers on loopback. NATS
+# picks a free port by default, since its package starts a service on the usual one.
 # `make trials [TRIALS="kills cost"]` runs the trials; TRIALS=--help lists them.
 
 .PHONY: cluster trials
@@ -6,7 +7,7 @@
 cluster:
 	@make/packages.sh build cluster
 	@$(MAKE) $(PARALLEL) all
-	@make/cluster.sh $(BUILD) $(or $(PORT),8080) $(or $(NATS_PORT),4222)
+	@make/cluster.sh $(BUILD) $(or $(PORT),8080) $(or $(NATS_PORT),-1)
 
 trials:
 	@make/packages.sh build test

@@ -15,6 +15,7 @@ start() {
 }
 
 # The last started is stopped first, so that running jobs can still come back.
+# shellcheck disable=SC2317
 stop() {
     for ((i = ${#pids[@]} - 1; i >= 0; i--)); do
         kill "${pids[i]}" 2>/dev/null || true
@@ -45,12 +46,14 @@ start gateway "$build/stereomrfd" --role gateway --nats-url "$nats" --listen "12
     --gateway-url "http://127.0.0.1:$port" --data-dir "$folder/data"
 await gateway '"event":"listening"'
 for name in worker-1 worker-2; do
-    start $name "$build/stereomrfd" --role worker --nats-url "$nats" --listen 127.0.0.1:0 --workers 1
+    start $name "$build/stereomrfd" --role worker --nats-url "$nats" --listen 127.0.0.1:0 \
+        --workers 1 --data-dir "$folder/workers"
     await $name '"event":"listening"'
 done
 
 url=$(sed -n 's/.*"event":"listening","message":"\([^"]*\)".*/\1/p' "$folder/gateway.log")
-echo "The gateway is at $url, with two workers. Logs and data are in $folder. Ctrl-C stops it."
+echo "The gateway is at $url, with two workers on $nats."
+echo "Logs and data are in $folder. Ctrl-C stops it."
 wait -n || true
 echo "One of the cluster's programs has ended: see the logs in $folder." >&2
 exit 1

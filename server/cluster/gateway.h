@@ -19,7 +19,7 @@ typedef struct {
     smrf_crew_t clerks;
 } smrf_gateway_t;
 
-/* A clerk's thread: answers workers' calls until the subscription ends. */
-void *smrf_gateway_answer_calls(void *gateway);
+/* A clerk's thread, given the gateway: answers workers' calls until the subscription ends. */
+void *smrf_gateway_answer_calls(void *state);
 
 #endif

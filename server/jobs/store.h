@@ -51,7 +51,7 @@ typedef struct {
 } smrf_store_limits_t;
 
 /* Makes or opens the store in folder, and puts interrupted jobs back in the queue. */
-smrf_status_t smrf_store_open(smrf_store_t **store, smrf_error_t *error, const char *folder,
+smrf_status_t smrf_store_open(smrf_store_t **opened, smrf_error_t *error, const char *folder,
                               const smrf_store_limits_t *limits);
 void smrf_store_close(smrf_store_t *store);
 

@@ -107,7 +107,7 @@ def drain(folder: Path, jobs: int = 400, tiny: bool = False) -> Figures:
 
 
 def invent_rows(daemon: Daemon, count: int) -> None:
-    """Copies of the stopped daemon's one job, with other vehicles, times and classes, and no files."""
+    """Copies of the stopped daemon's one row, with other vehicles, times and classes."""
     luck = random.Random(0)
     usual = ["vehicle", "ground", "building", "tree", "sky", "other"]
     rows = (
@@ -127,14 +127,14 @@ def invent_rows(daemon: Daemon, count: int) -> None:
         sets = [(101, json.dumps(usual)), (102, json.dumps([*usual, "people"]))]
         db.executemany("INSERT INTO class_sets VALUES (?, ?)", sets)
         db.executemany(
-            f"INSERT INTO jobs (id, client, vehicle, time_ns, uncertainty_ppm, classes, status, {kept})"
-            f" SELECT ?1, ?2, ?2, ?3, ?4, ?5, ?6, {kept} FROM jobs WHERE seq = 1",
+            f"INSERT INTO jobs (id, client, vehicle, time_ns, uncertainty_ppm, classes, status,"
+            f" {kept}) SELECT ?1, ?2, ?2, ?3, ?4, ?5, ?6, {kept} FROM jobs WHERE seq = 1",
             rows,
         )
 
 
 def listing(folder: Path, jobs: int = 100_000) -> Figures:
-    """A page of 100, for every sort with every kind of filter, including those that match nothing."""
+    """A page of 100 for each sort and each kind of filter, some of which match nothing."""
     filters = [
         "",
         "vehicle=car-7",

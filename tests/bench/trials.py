@@ -1,5 +1,5 @@
-"""Trials of the daemon, its jobs and the cluster, on loopback. Each checks its own results and stops
-by itself. "untimed" and "timed" name groups; the second wants a quiet machine."""
+"""Trials of the daemon, its jobs and the cluster, on loopback. Each checks its own results and
+stops by itself. "untimed" and "timed" name groups; the second wants a quiet machine."""
 
 import argparse
 import functools

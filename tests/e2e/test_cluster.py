@@ -215,7 +215,8 @@ def test_frames_bypass_the_broker_where_the_gateway_can_be_reached(tmp_path, pai
 
 @pytest.mark.parametrize(
     "flag",
-    "nats-ca nats-secret-file nats-credentials nats-cert cluster-name gateway-url gateway-ca".split(),
+    [f"nats-{name}" for name in ("ca", "secret-file", "credentials", "cert")]
+    + ["cluster-name", "gateway-url", "gateway-ca"],
 )
 def test_a_setting_that_cannot_work_stops_the_start(tmp_path, flag):
     value = "a.b" if flag == "cluster-name" else tmp_path / f"no-{flag}"

@@ -1,12 +1,15 @@
 """Requests as clients send them, the limits on them, and connections that misbehave."""
 
 import contextlib
+import io
 import json
 import subprocess
+import zipfile
 
 import numpy as np
 import pytest
 from support.daemon import problem, wait_until
+from support.fleet import finished, submit
 from support.pairs import BOX_DISPARITY, WALL_DISPARITY, decode, encode, pair_files
 from support.raw_http import ask, connect, form, head, is_closed, read_reply
 
@@ -200,3 +203,21 @@ def test_the_longest_silent_connection_makes_way(start_daemon, pair):
         assert daemon.post(LABELS, files=pair).ok
         assert daemon.metric("connections") <= 50
         assert is_closed(idle[0]) and not is_closed(idle[-1])
+
+
+@pytest.mark.concurrent
+def test_a_file_of_many_pieces_arrives_whole_and_may_be_left_halfway(start_daemon):
+    daemon = start_daemon()
+    job = finished(daemon, submit(daemon, pair_files(480, 240)))
+    assert daemon.put(f"/v1/jobs/{job['id']}/approval", headers={"If-Match": '"0"'}).ok
+    path = "/v1/export/dataset.zip"
+    connect(daemon.port, head(path, method="GET")).close()
+    with connect(daemon.port, head(path, method="GET")) as link:
+        assert link.recv(12) == b"HTTP/1.1 200"
+    for _ in range(2):
+        file = daemon.get(path).content
+        assert len(file) > 256 << 10 and zipfile.ZipFile(io.BytesIO(file)).testzip() is None
+    command = ["ls", "-l", f"/proc/{daemon.pid}/fd"]
+    wait_until(
+        lambda: b"(deleted)" not in subprocess.run(command, capture_output=True, check=False).stdout
+    )
