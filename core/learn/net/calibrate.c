@@ -17,6 +17,7 @@
 #define LEAST_GAIN 0.1f
 #define MAX_EDGE_WEIGHT 1.0f
 #define EDGE_BOOST 2.5f
+#define MOST_BOOST 0.4f /* edges that are strong already would swamp a weak net */
 
 /* The edge weights, then the gain. */
 enum {
@@ -131,7 +132,7 @@ bool smrf_calibrate(float *gain, smrf_model_t *model, smrf_context_t *context, s
     float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.4f, [GAIN] = 0.7f};
     search(best, &problem, 0, most_gain);
     for (int k = 0; k < SMRF_CUES; k++)
-        best[k] *= EDGE_BOOST;
+        best[k] = smrf_minf(EDGE_BOOST * best[k], best[k] + MOST_BOOST);
     search(best, &problem, GAIN, most_gain);
     memcpy(model->edges.of, best, sizeof model->edges.of);
     *gain = best[GAIN];

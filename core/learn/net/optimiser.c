@@ -51,6 +51,7 @@ bool smrf_optimiser_init(smrf_optimiser_t *optimiser, smrf_arena_t *arena,
         .step = SMRF_NEW(arena, float, student->shape.weight_count),
         .unfilled = 1,
         .hidden_rate = MUON_RATE,
+        .last_rate = ADAM_RATE,
     };
     for (int l = 0; l < SMRF_NET_LAYERS; l++) {
         const int width = student->shape.layers[l].outputs;
@@ -126,7 +127,7 @@ static void muon_step(const job_t *job, int l)
                       count);
 }
 
-static void adam_step(const job_t *job, int first, int count)
+static void adam_step(const job_t *job, int first, int count, float rate)
 {
     float *gradient = summed_gradient(job, first, count);
     float *momentum = job->optimiser->momentum + first,
@@ -137,7 +138,7 @@ static void adam_step(const job_t *job, int first, int count)
     job->kernels->mix(variance, VARIANCE_MEMORY, gradient, 1 - VARIANCE_MEMORY, count);
     for (int i = 0; i < count; i++) {
         const float size = sqrtf(variance[i] / (1 - job->optimiser->unfilled)) + 1e-5f;
-        job->student->parameters[first + i] -= ADAM_RATE * job->pace * momentum[i] / size;
+        job->student->parameters[first + i] -= rate * job->pace * momentum[i] / size;
     }
 }
 
@@ -149,8 +150,9 @@ static void step_layer(void *opaque, int l, int thread)
     if (l < SMRF_NET_LAYERS - 1)
         muon_step(job, l);
     else
-        adam_step(job, layer->first_weight, layer->fan_in * layer->outputs);
-    adam_step(job, job->student->shape.weight_count + layer->first_unit, layer->outputs);
+        adam_step(job, layer->first_weight, layer->fan_in * layer->outputs,
+                  job->optimiser->last_rate);
+    adam_step(job, job->student->shape.weight_count + layer->first_unit, layer->outputs, ADAM_RATE);
     smrf_student_round(job->student, job->isa, l);
 }
 

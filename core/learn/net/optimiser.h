@@ -9,7 +9,7 @@ typedef struct {
     float *step;                     /* a weight each */
     float *squares[SMRF_NET_LAYERS]; /* room for a few, as wide as the layer */
     float unfilled;                  /* the share of variance that is still its starting zero */
-    float hidden_rate;               /* the size of a full step of the hidden weights */
+    float hidden_rate, last_rate;    /* of a full step, for those layers' weights */
 } smrf_optimiser_t;
 
 /* False when the arena's memory runs out. */

@@ -105,6 +105,11 @@ void smrf_student_import(smrf_student_t *student, smrf_isa_t isa, const smrf_net
         }
         smrf_student_round(student, isa, l);
     }
+    /* Random scores from such telling inputs would take long to unlearn. */
+    const int first = student->shape.layers[SMRF_NET_LAYERS - 1].first_weight;
+    memset(student->parameters + first, 0,
+           (size_t)(student->shape.weight_count - first) * sizeof(float));
+    smrf_student_round(student, isa, SMRF_NET_LAYERS - 1);
 }
 
 void smrf_student_export(smrf_net_t *to, const smrf_student_t *student, const float *offsets,

@@ -33,7 +33,7 @@ bool smrf_student_init(smrf_student_t *student, smrf_arena_t *arena, smrf_isa_t 
 /* Brings the rounded forms of a layer up to date with its parameters. */
 void smrf_student_round(smrf_student_t *student, smrf_isa_t isa, int layer);
 
-/* Takes every layer but the last from a trained net. */
+/* Takes every layer but the last from a trained net, and clears the last. */
 void smrf_student_import(smrf_student_t *student, smrf_isa_t isa, const smrf_net_t *net);
 
 /* Copies the rounded net, adding offsets to its class scores and then multiplying them by gain. */

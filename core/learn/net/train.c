@@ -12,9 +12,11 @@
 #include "core/learn/net/optimiser.h"
 
 #define BATCH 6
-#define TUNING_PACE 0.3f /* of the hidden layers of a net that is trained further */
 #define WARM_UP_STEPS 30
 #define CALIBRATE_AT 0.75f
+
+/* A net that is trained further moves its hidden layers this much slower, and its last faster. */
+#define TUNING_RATIO 4
 
 /* By default each pixel is seen this often, within these numbers of steps. */
 #define PASSES 450
@@ -85,7 +87,8 @@ static bool run_schedule(trainer_t *trainer, smrf_model_t *model, smrf_context_t
     const smrf_example_t *examples = trainer->stock.examples;
     if (training->start) {
         smrf_student_import(&trainer->student, context->isa, training->start);
-        trainer->optimiser.hidden_rate *= TUNING_PACE;
+        trainer->optimiser.hidden_rate /= TUNING_RATIO;
+        trainer->optimiser.last_rate *= TUNING_RATIO;
     }
     float offsets[SMRF_MAX_CLASSES], gain = 1;
     for (int c = 0; c < model->class_count; c++) {
