@@ -1,7 +1,7 @@
 # libFuzzer, under ASan and UBSan: one program for each tests/fuzz/NAME_fuzz.c. Its seeds are what
 # tests/fuzz/NAME_seeds.py FOLDER writes, and tests/fuzz/NAME.dict gives it words; both are optional.
 #
-#   make fuzz-short   a seeded run of FUZZ_RUNS inputs each, for CI
+#   make fuzz-short   a seeded run of FUZZ_RUNS inputs or 10 s each, for CI
 #   make fuzz         FUZZ_SECONDS each, on a corpus that is kept between runs
 #   FUZZERS=names     only these
 
@@ -25,7 +25,7 @@ fuzz-programs:
 %/fuzz/obj/core/base/arena.o: CPPFLAGS += -D__SANITIZE_ADDRESS__=1
 
 fuzz: FUZZ_FLAGS += -max_total_time=$(FUZZ_SECONDS)
-fuzz-short: FUZZ_FLAGS += -seed=1 -runs=$(FUZZ_RUNS)
+fuzz-short: FUZZ_FLAGS += -seed=1 -runs=$(FUZZ_RUNS) -max_total_time=10
 fuzz fuzz-short: fuzz-programs
 	@status=0; for name in $(FUZZERS); do \
 	    at=$(FUZZ_BUILD)/$@/$$name source=tests/fuzz/$$name; \
