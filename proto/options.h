@@ -45,7 +45,7 @@ void smrf_options_format(smrf_buffer_t *out, const smrf_options_t *options);
 smrf_status_t smrf_options_parse(smrf_options_t *options, smrf_error_t *error, const char *text);
 
 /* The SMRF_WANT_ bits that SMRF_OUTPUT_ bits need. */
-unsigned smrf_outputs_want(unsigned outputs);
+unsigned smrf_outputs_want(unsigned chosen);
 
 /* For smrf_infer, with no model yet. */
 smrf_params_t smrf_options_params(const smrf_options_t *options);

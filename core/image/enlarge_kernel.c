@@ -7,7 +7,7 @@
 #define OWN_CELL_BIAS 2 /* grey levels by which a neighbour must look more like the pixel */
 #define SAME_SURFACE_Q4 72
 
-/* A row of cells with each written twice, and the ends repeated once more. */
+/* A row of cells with each written twice, and the ends repeated as far as a vector reads. */
 typedef struct {
     uint16_t value[SMRF_MAX_SIDE + 3 * VEC_16S], grey[SMRF_MAX_SIDE + 3 * VEC_16S];
 } doubled_t;
@@ -28,8 +28,8 @@ static void double_row(doubled_t *row, const smrf_enlargement_t *job, int y)
     }
     row->value[FIRST - 1] = values[0];
     row->grey[FIRST - 1] = greys[0];
-    row->value[FIRST + 2 * width] = values[width - 1];
-    row->grey[FIRST + 2 * width] = greys[width - 1];
+    vec_store_u16(&row->value[FIRST + 2 * width], vec_splat_u16(values[width - 1]));
+    vec_store_u16(&row->grey[FIRST + 2 * width], vec_splat_u16(greys[width - 1]));
 }
 
 /* For each pixel, the cell that touches it on the side away from its own cell's centre. */

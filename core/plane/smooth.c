@@ -69,7 +69,8 @@ static void group_cells(const job_t *job)
     }
 }
 
-static void take_samples(smrf_batch_t *batch, int lane, const job_t *job, int segment)
+/* Returns their total weight. */
+static float take_samples(smrf_batch_t *batch, int lane, const job_t *job, int segment)
 {
     const smrf_frame_t *frame = job->frame;
     const smrf_moments_t *whole = &frame->segments.items[segment].cells;
@@ -88,7 +89,7 @@ static void take_samples(smrf_batch_t *batch, int lane, const job_t *job, int se
         batch->samples[k].disparity[lane] = (float)disparity_q4 * (1.0f / SMRF_Q4);
         batch->samples[k].weight[lane] = weight * share;
     }
-    job->blind[segment] = total < BLIND_WEIGHT;
+    return total;
 }
 
 static float border_weight(const smrf_segments_t *segments, int e)
@@ -177,9 +178,11 @@ static void start_batches(void *argument, int first, int end, int thread)
         smrf_batch_t *batch = &job->batches[i];
         for (int lane = 0; lane < SMRF_BATCH; lane++) { /* spare lanes repeat the last segment */
             const int place = i % job->batch_count * SMRF_BATCH + lane;
-            const int segment = smrf_min(place * TURNS + i / job->batch_count, segments->count - 1);
-            batch->segment[lane] = segment;
-            take_samples(batch, lane, job, segment);
+            const int segment = place * TURNS + i / job->batch_count;
+            batch->segment[lane] = smrf_min(segment, segments->count - 1);
+            const float weight = take_samples(batch, lane, job, batch->segment[lane]);
+            if (segment < segments->count)
+                job->blind[segment] = weight < BLIND_WEIGHT;
         }
         job->kernels->start(&job->solved[i], batch);
     }

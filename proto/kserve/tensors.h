@@ -17,6 +17,6 @@ void smrf_tensors_lift(smrf_buffer_t *skeleton, smrf_tensor_data_t *data, smrf_b
 
 /* Adds one member of "inputs" to the call's request, as pixels or as parts. */
 smrf_status_t smrf_tensor_read(smrf_kserve_call_t *call, smrf_error_t *error,
-                               smrf_tensor_data_t *data, const json_t *input);
+                               smrf_tensor_data_t *data, const json_t *member);
 
 #endif

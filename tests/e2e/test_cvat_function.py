@@ -123,7 +123,7 @@ def test_own_words_bad_pairs_and_missing_views(function, daemon, drive, tmp_path
     )
     assert detect(detector, drive, "good.png")
     assert detect(detector, drive, "same.png") == [] and "same image" in caplog.text
-    with pytest.raises(FileNotFoundError, match="starboard/absent.png"):
+    with pytest.raises(FileNotFoundError, match=r"starboard/absent\.png"):
         detect(detector, drive, "absent.png")
     with pytest.raises(ValueError, match="outside"):
         detect(detector, drive, "../port/good.png")

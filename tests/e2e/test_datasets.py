@@ -59,7 +59,10 @@ def palette(indices, colours):
 
 def test_every_layout_gives_the_same_figures(tmp_path):
     left, right = pair_files()["left"], pair_files()["right"]
-    camera = {"extrinsic": {"baseline": 0.5}, "intrinsic": dict(fx=120, fy=120, u0=48, v0=32)}
+    camera = {
+        "extrinsic": {"baseline": 0.5},
+        "intrinsic": {"fx": 120, "fy": 120, "u0": 48, "v0": 32},
+    }
     kitti = {
         "training/image_2/000003_10.png": left,
         "training/image_2/000003_11.png": left,
@@ -113,8 +116,8 @@ def test_labels_read_alike_however_they_were_saved(tmp_path, form):
 
 def test_a_folders_own_class_map_is_matched_by_name(tmp_path):
     own = [
-        dict(name="sky", color="#010101", ids=[0, 1]),
-        dict(name="tree", color=[9, 9, 0], ids=[6]),
+        {"name": "sky", "color": "#010101", "ids": [0, 1]},
+        {"name": "tree", "color": [9, 9, 0], "ids": [6]},
     ]
     folder = plain(tmp_path, {"classes.json": json.dumps(own).encode()})
     done = run_program("stereomrf", "eval", folder, "--json", "--classes", STREET)

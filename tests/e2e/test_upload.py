@@ -128,7 +128,8 @@ def test_each_frame_is_sent_once_and_stays(start_daemon, spool):
 
 
 @pytest.mark.parametrize("extension", [".png", ".jpg", ".ppm"])
-def test_half_written_files_wait(daemon, spool, extension):
+def test_half_written_files_wait(start_daemon, spool, extension):
+    daemon = start_daemon()
     left, right = (encode(side, extension) for side in pair_pixels())
     with following(spool, daemon.url, "--vehicle", extension) as printed:
         (spool / f"left/slow{extension}").write_bytes(left)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support.calibrations import CAMERA, POSED_SAMPLES, SAMPLES  # noqa: E402
+from support.calibrations import CAMERA, POSED_SAMPLES, SAMPLES
 
 folder = Path(sys.argv[1])
 for name, texts in (SAMPLES | POSED_SAMPLES).items():

@@ -59,10 +59,11 @@ TEST(every_tier_matches_the_definition)
         smrf_random_t random = {2};
         for (int side = 0; side < 2; side++) {
             frame.grey[side] = smrf_arena_map_u8(&context->kept, WIDTH, HEIGHT);
-            for (int i = 0; i < WIDTH * HEIGHT; i++)
-                SMRF_ROW(frame.grey[side], i / WIDTH)
-                [i % WIDTH] =
+            for (int i = 0; i < WIDTH * HEIGHT; i++) {
+                uint8_t *row = SMRF_ROW(frame.grey[side], i / WIDTH);
+                row[i % WIDTH] =
                     (uint8_t)(100 + 9 * sin(0.5 * (i + 3 * side)) + smrf_random_below(&random, 6));
+            }
         }
         smrf_photo_t photo;
         CHECK(smrf_photo_init(&photo, &context->scratch, &frame));

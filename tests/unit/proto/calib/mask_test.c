@@ -44,8 +44,10 @@ TEST(a_stored_mask_gives_the_nearest_pixel_at_any_scale)
         CHECK(smrf_calibration_fit(&fitted, &error, &calibration, width, height, NULL) == SMRF_OK);
         for (int y = 0; y < height; y++) {
             const uint8_t *row = pixels[(2 * y + 1) * HEIGHT / (2 * height)];
-            for (int x = 0; x < width; x++)
-                CHECK_EQUAL(SMRF_ROW(fitted.mask, y)[x], row[(2 * x + 1) * WIDTH / (2 * width)]);
+            for (int x = 0; x < width; x++) {
+                const uint8_t due = row[(2 * x + 1) * WIDTH / (2 * width)];
+                CHECK_EQUAL(SMRF_ROW(fitted.mask, y)[x], due);
+            }
         }
         smrf_fitted_camera_release(&fitted);
     }
