@@ -1,11 +1,14 @@
 /* Request bodies, and the budget (buffer-mb) that they share with replies not yet sent. A body is
  * charged for the memory that it holds, never for what it merely announces, so clients that stall
  * cannot book the budget. No token may hold more than half. */
+#include "core/base/clock.h"
 #include "server/http/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define TALLY_MS 250
 
 static size_t budget_bytes(const smrf_call_t *call)
 {
@@ -27,10 +30,11 @@ static void set_charge(smrf_call_t *call, size_t bytes)
     call->charged_bytes = bytes;
 }
 
-static smrf_status_t check_room(const smrf_call_t *call, smrf_error_t *error, size_t bytes)
+static smrf_status_t check_room(const smrf_call_t *call, smrf_error_t *error, size_t bytes,
+                                size_t coming)
 {
     const size_t more = bytes - call->charged_bytes;
-    if (call->http->load.buffered_bytes + more <= budget_bytes(call) &&
+    if (call->http->load.buffered_bytes + coming + more <= budget_bytes(call) &&
         (!*call->client || *client_bytes(call) + more <= budget_bytes(call) / 2))
         return SMRF_OK;
     return smrf_fail(error, SMRF_BUSY, "buffers_full",
@@ -78,7 +82,33 @@ smrf_status_t smrf_body_admit(smrf_call_t *call, smrf_error_t *error)
     const smrf_status_t status = check_size(call, error, call->stated_bytes);
     if (status != SMRF_OK || exchange->route->role == SMRF_ROLE_PUBLIC)
         return status;
-    return check_room(call, error, is_kept(call) ? call->stated_bytes : 0);
+    smrf_http_t *http = call->http;
+    if (smrf_now_ms() > http->coming.until_ms)
+        http->coming = (smrf_coming_t){.until_ms = smrf_now_ms() + TALLY_MS};
+    const bool crowded = http->load.buffered_bytes > budget_bytes(call) / 2;
+    if (!is_kept(call) || !call->stated_bytes)
+        return check_room(call, error, 0, 0);
+    return check_room(call, error, call->stated_bytes, crowded ? http->coming.bytes : 0);
+}
+
+void smrf_body_expect(smrf_call_t *call)
+{
+    smrf_coming_t *coming = &call->http->coming;
+    if (!is_kept(call))
+        return;
+    coming->count[call->exchange.route->place]++;
+    coming->bytes += call->stated_bytes;
+    call->coming_until_ms = coming->until_ms;
+}
+
+void smrf_body_end(smrf_call_t *call)
+{
+    smrf_coming_t *coming = &call->http->coming;
+    if (call->coming_until_ms && call->coming_until_ms == coming->until_ms) {
+        coming->count[call->exchange.route->place]--;
+        coming->bytes -= call->stated_bytes;
+    }
+    call->coming_until_ms = 0;
 }
 
 /* While memory is plentiful a body gets its stated size at once, and is never moved. */
@@ -94,7 +124,7 @@ static size_t next_capacity(const smrf_call_t *call, size_t needed)
 static smrf_status_t grow(smrf_call_t *call, smrf_error_t *error, size_t needed)
 {
     const size_t capacity = next_capacity(call, needed);
-    const smrf_status_t status = check_room(call, error, capacity);
+    const smrf_status_t status = check_room(call, error, capacity, 0);
     if (status != SMRF_OK)
         return status;
     uint8_t *body = realloc(call->body_capacity ? call->exchange.body : NULL, capacity + 1);
@@ -125,6 +155,7 @@ smrf_status_t smrf_body_append(smrf_call_t *call, smrf_error_t *error, const cha
 
 void smrf_body_release(smrf_call_t *call, size_t reply_size)
 {
+    smrf_body_end(call);
     if (call->body_capacity)
         free(call->exchange.body);
     call->exchange.body = call->no_body;

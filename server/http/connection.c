@@ -104,6 +104,8 @@ static bool start_lingering(smrf_connection_t *connection)
         return false;
     }
     shutdown(socket, SHUT_WR);
+    /* Wake for a whole buffer or for the end, not for each packet. */
+    setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){DISCARD_BYTES}, sizeof(int));
     connection->socket = socket;
     connection->lingering.data = connection;
     uv_poll_start(&connection->lingering, UV_READABLE, discard_input);

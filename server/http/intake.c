@@ -86,7 +86,8 @@ static smrf_status_t check_capacity(const smrf_call_t *call, smrf_error_t *error
         return smrf_fail(error, SMRF_BUSY, "too_many_connections",
                          "all %d connections are at work; try again shortly",
                          call->http->max_connections);
-    if (place != SMRF_ON_LOOP && !smrf_queue_has_room(server->queues[place], call->client))
+    if (place != SMRF_ON_LOOP &&
+        !smrf_queue_has_room(server->queues[place], call->client, call->http->coming.count[place]))
         return smrf_fail_queue_full(error);
     return SMRF_OK;
 }
@@ -107,7 +108,12 @@ static smrf_status_t admit(smrf_call_t *call, smrf_error_t *error, const smrf_ma
     if (!exchange->route)
         return fail_unmatched(call, error, match);
     status = smrf_body_admit(call, error);
-    return status != SMRF_OK || is_open(exchange->route) ? status : check_capacity(call, error);
+    if (status != SMRF_OK || is_open(exchange->route))
+        return status;
+    status = check_capacity(call, error);
+    if (status == SMRF_OK)
+        smrf_body_expect(call);
+    return status;
 }
 
 static smrf_match_t find_route(smrf_call_t *call)
@@ -196,6 +202,7 @@ enum MHD_Result smrf_intake_handle(void *http, struct MHD_Connection *library, c
     }
     if (call->phase == SMRF_CALL_READING && call->error.status == SMRF_OK) {
         call->phase = SMRF_CALL_STEPPING;
+        smrf_body_end(call);
         smrf_steps_start(call, call->exchange.route->place, call->exchange.route->step);
     }
     return call->suspended ? MHD_YES : smrf_reply_send(call);

@@ -60,6 +60,19 @@ static smrf_status_t write_synced(smrf_error_t *error, const char *path, smrf_by
     return status;
 }
 
+/* A finished job is seldom read again. Left in the page cache, a fleet's frames would push out the
+ * database and have the kernel find fresh pages for each upload, which doubles its cost. */
+static void uncache(const smrf_store_t *store, const char *id, smrf_job_file_t file)
+{
+    char path[PATH_MAX];
+    file_path(path, store, id, file);
+    const int opened = open(path, O_RDONLY | O_CLOEXEC);
+    if (opened < 0)
+        return;
+    posix_fadvise(opened, 0, 0, POSIX_FADV_DONTNEED);
+    close(opened);
+}
+
 smrf_status_t smrf_store_write(smrf_error_t *error, const smrf_store_t *store, const char *id,
                                smrf_job_file_t file, smrf_bytes_t head, const smrf_parts_t *parts)
 {
@@ -73,6 +86,10 @@ smrf_status_t smrf_store_write(smrf_error_t *error, const smrf_store_t *store, c
     if (status == SMRF_OK && fsync(folder) != 0)
         status = fail_file(error, "write");
     close(folder);
+    if (file == SMRF_JOB_RESULT) {
+        uncache(store, id, SMRF_JOB_INPUTS);
+        uncache(store, id, SMRF_JOB_RESULT);
+    }
     return status;
 }
 

@@ -195,11 +195,13 @@ static uint64_t next_turn(const smrf_queue_t *queue, smrf_lane_t lane, const cha
 }
 
 /* *victim is the task that has to make room, or NULL. */
-static bool find_room(smrf_task_t **victim, const smrf_queue_t *queue, const char *client)
+static bool find_room(smrf_task_t **victim, const smrf_queue_t *queue, const char *client,
+                      int coming)
 {
     *victim = NULL;
     const int free_runners = queue->runner_count - queue->load.running;
-    if (queue->load.waiting[SMRF_LANE_INTERACTIVE] < queue->capacity + free_runners)
+    const int waiting = queue->load.waiting[SMRF_LANE_INTERACTIVE];
+    if (waiting + (2 * waiting > queue->capacity ? coming : 0) < queue->capacity + free_runners)
         return true;
     smrf_task_t *last = queue->lanes[SMRF_LANE_INTERACTIVE];
     while (last && last->next)
@@ -236,8 +238,8 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task)
 {
     smrf_task_t *victim = NULL;
     pthread_mutex_lock(&queue->lock);
-    const bool taken = !queue->closed &&
-                       (task->lane == SMRF_LANE_BACKLOG || find_room(&victim, queue, task->client));
+    const bool taken = !queue->closed && (task->lane == SMRF_LANE_BACKLOG ||
+                                          find_room(&victim, queue, task->client, 0));
     if (victim)
         unlink_task(queue, victim);
     if (taken) {
@@ -254,11 +256,11 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task)
     return taken;
 }
 
-bool smrf_queue_has_room(smrf_queue_t *queue, const char *client)
+bool smrf_queue_has_room(smrf_queue_t *queue, const char *client, int coming)
 {
     smrf_task_t *victim = NULL;
     pthread_mutex_lock(&queue->lock);
-    const bool room = !queue->closed && find_room(&victim, queue, client);
+    const bool room = !queue->closed && find_room(&victim, queue, client, coming);
     pthread_mutex_unlock(&queue->lock);
     return room;
 }

@@ -173,19 +173,18 @@ def listing(folder: Path, jobs: int = 100_000) -> Figures:
     }
 
 
-def cost(folder: Path, jobs: int = 200, direct: bool = True) -> Figures:
-    """Processor time for a frame, from its upload to its stored result."""
+def cost(folder: Path, jobs: int = 600, direct: bool = True) -> Figures:
+    """Processor time for a frame, from its upload to its stored result, while the worker keeps up:
+    frames come in bursts of sixteen, each when the last is done."""
     frames = frames_for(folder, tiny=False)
     with Site(folder, workers=1, direct=direct) as site:
         pids = [site.computer.pid, site.daemon.pid, site.broker.pid]
         for count in (16, jobs):
             before = [cpu_s(pid) for pid in pids]
-            sent = [
-                submit(site.daemon, frames[n % len(frames)], key=f"{count}-{n}")
-                for n in range(count)
-            ]
-            for job in sent[-4:]:
-                finished(site.daemon, job)
+            for n in range(1, count + 1):
+                job = submit(site.daemon, frames[n % len(frames)], key=f"{count}-{n}")
+                if n % 16 == 0 or n == count:
+                    finished(site.daemon, job)
         worker, gateway, broker = (
             1e3 * (cpu_s(pid) - start) / jobs for pid, start in zip(pids, before)
         )

@@ -123,7 +123,7 @@ class Load:
 def budgeted_daemon(folder: Path) -> Daemon:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    budgets = ("--memory-mb", 150 * CORES, "--buffer-mb", 160)
+    budgets = ("--memory-mb", 200 * CORES, "--buffer-mb", 160)
     return Daemon(folder, "--workers", CORES, "--idle-timeout-s", 3600, *budgets)
 
 

@@ -92,9 +92,21 @@ TEST(a_full_queue_makes_the_greediest_give_way)
 {
     rig_t rig;
     fill(&rig, 4, "aaaaabbbA");
-    CHECK(!smrf_queue_has_room(rig.queue, "a") && smrf_queue_has_room(rig.queue, "c"));
+    CHECK(!smrf_queue_has_room(rig.queue, "a", 0) && smrf_queue_has_room(rig.queue, "c", 0));
     expect_order(&rig, "ababA");
     CHECK(strcmp(rig.dropped, "aa") == 0 && strcmp(rig.refused, "ab") == 0);
+}
+
+TEST(tasks_on_their_way_count_only_in_a_crowded_queue)
+{
+    rig_t rig;
+    fill(&rig, 4, "aa");
+    CHECK(smrf_queue_has_room(rig.queue, "a", 100));
+    expect_order(&rig, "aa");
+    fill(&rig, 4, "aaa");
+    CHECK(smrf_queue_has_room(rig.queue, "a", 0) && !smrf_queue_has_room(rig.queue, "a", 1));
+    CHECK(smrf_queue_has_room(rig.queue, "b", 1));
+    expect_order(&rig, "aaa");
 }
 
 TEST(no_capacity_still_uses_a_free_thread)
