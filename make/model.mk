@@ -3,4 +3,6 @@
 .PHONY: model
 
 model: $(BUILD)/stereomrf
-	$< train $(DATA)/kitti/train $(DATA)/kitti/left-only --out config/models/street.smrf
+	$< render $(BUILD)/model-streets --count 12 --seed 100
+	$< train $(DATA)/kitti/train $(DATA)/kitti/left-only $(BUILD)/model-streets \
+	    --out config/models/street.smrf

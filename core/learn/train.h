@@ -12,7 +12,7 @@ typedef struct {
 } smrf_labelled_frame_t;
 
 typedef struct {
-    int frame_count; /* neighbours in a drive should be neighbours in this order */
+    int frame_count;
     /* Fills in a frame, which must stay valid until the next call. Called once for each index. */
     smrf_status_t (*load)(smrf_labelled_frame_t *frame, smrf_error_t *error, void *user, int index);
     /* Optional. task is static, and done runs from 0 to total. */

@@ -143,58 +143,79 @@ static bool make_grids(smrf_net_pass_t *pass, smrf_arena_t *arena, const smrf_sc
     return true;
 }
 
-bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net_t *net,
-                  int class_count, const smrf_scene_t *scene)
+static bool prepare(run_t *run, smrf_net_pass_t *pass, smrf_context_t *context,
+                    const smrf_net_t *net, int class_count, const smrf_scene_t *scene)
 {
     smrf_arena_t *scratch = &context->scratch;
-    run_t run = {
+    *run = (run_t){
         .kernels = smrf_net_kernels(context->isa),
-        .scene = scene,
         .pass = pass,
-        .sums = SMRF_ZERO(scratch, smrf_piece_sums_t, scene->piece_count),
+        .sums = SMRF_NEW(scratch, smrf_piece_sums_t, scene->piece_count),
     };
     pass->shape = smrf_net_shape(class_count);
     if (!make_grids(pass, scratch, scene))
         return false;
     for (int l = 0; l < SMRF_NET_LAYERS; l++)
-        run.filters[l] = make_filter(scratch, pass, net, l);
-    if (scratch->failed)
-        return false;
+        run->filters[l] = make_filter(scratch, pass, net, l);
+    return !scratch->failed;
+}
 
-    smrf_scene_encode(pass->values[0], &pass->grids[0], context->pool, scene);
-    for (run.layer = 0; run.layer < SMRF_NET_TRUNK; run.layer++) {
-        const smrf_grid_t *grid = &pass->grids[run.layer + 1];
+/* The scene has the size and the number of pieces that the run was prepared for. */
+static void go_forward(run_t *run, smrf_pool_t *pool, const smrf_scene_t *scene)
+{
+    const smrf_net_pass_t *pass = run->pass;
+    run->scene = scene;
+    memset(run->sums, 0, (size_t)scene->piece_count * sizeof *run->sums);
+    smrf_scene_encode(pass->values[0], &pass->grids[0], pool, scene);
+    for (run->layer = 0; run->layer < SMRF_NET_TRUNK; run->layer++) {
+        const smrf_grid_t *grid = &pass->grids[run->layer + 1];
         const int row_multiplies =
-            grid->width * grid->channels * pass->shape.layers[run.layer].fan_in;
-        smrf_pool_spans(context->pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
-                        trunk_rows, &run);
+            grid->width * grid->channels * pass->shape.layers[run->layer].fan_in;
+        smrf_pool_spans(pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
+                        trunk_rows, run);
     }
-    smrf_pool_spans(context->pool, scene->piece_count, BATCH, head_pieces, &run);
+    smrf_pool_spans(pool, scene->piece_count, BATCH, head_pieces, run);
+}
+
+bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net_t *net,
+                  int class_count, const smrf_scene_t *scene)
+{
+    run_t run;
+    if (!prepare(&run, pass, context, net, class_count, scene))
+        return false;
+    go_forward(&run, context->pool, scene);
     return true;
 }
 
-/* A segment's score is the mean of its pieces', by area. */
+static int area_of(const smrf_piece_t *piece)
+{
+    return smrf_max(piece->count, 1);
+}
+
+/* A segment's score is the mean of its pieces', by area, over the scene and its mirror image. */
 bool smrf_net_energies(float *energies, smrf_context_t *context, const smrf_net_t *net,
                        int class_count, const smrf_scene_t *scene)
 {
+    run_t run;
     smrf_net_pass_t pass;
-    int *areas = SMRF_NEW(&context->scratch, int, scene->segment_count);
-    if (!areas || !smrf_net_run(&pass, context, net, class_count, scene))
+    smrf_scene_t views[2] = {*scene};
+    int *areas = SMRF_ZERO(&context->scratch, int, scene->segment_count);
+    if (!areas || !smrf_scene_mirror(&views[1], &context->scratch, scene) ||
+        !prepare(&run, &pass, context, net, class_count, scene))
         return false;
-    for (ptrdiff_t i = 0; i < scene->piece_count; i++) {
-        const smrf_piece_t *piece = &scene->pieces[i];
-        float *row = energies + (ptrdiff_t)piece->segment * class_count;
-        const float *scores = pass.scores + i * pass.grids[SMRF_NET_GRIDS - 1].channels;
-        if (i < scene->segment_count) {
-            areas[i] = piece->count;
+    for (int i = 0; i < scene->piece_count; i++)
+        areas[scene->pieces[i].segment] += 2 * area_of(&scene->pieces[i]);
+    memset(energies, 0, (size_t)scene->segment_count * (size_t)class_count * sizeof *energies);
+    for (int view = 0; view < 2; view++) {
+        go_forward(&run, context->pool, &views[view]);
+        for (ptrdiff_t i = 0; i < scene->piece_count; i++) {
+            const smrf_piece_t *piece = &scene->pieces[i];
+            float *row = energies + (ptrdiff_t)piece->segment * class_count;
+            const float *scores = pass.scores + i * pass.grids[SMRF_NET_GRIDS - 1].channels;
+            const float share = (float)area_of(piece) / (float)areas[piece->segment];
             for (int c = 0; c < class_count; c++)
-                row[c] = -scores[c];
-            continue;
+                row[c] -= share * scores[c];
         }
-        areas[piece->segment] += piece->count;
-        const float share = (float)piece->count / (float)areas[piece->segment];
-        for (int c = 0; c < class_count; c++)
-            row[c] -= share * (scores[c] + row[c]);
     }
     return true;
 }

@@ -5,7 +5,7 @@
 
 #include "core/label/net/depth_cues.h"
 
-#define SMRF_SCENE_FOCAL_PX 180.0f
+#define SMRF_SCENE_FOCAL_PX 200.0f
 
 /* The channels of the net's input. */
 enum {
@@ -45,6 +45,12 @@ bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *c
 
 /* Sets each piece's count and centre from piece_at. An empty piece's centre is left alone. */
 void smrf_scene_measure_pieces(smrf_scene_t *scene);
+
+/* The scene as a mirror shows it, from an arena. False when memory runs out. */
+bool smrf_scene_mirror(smrf_scene_t *to, smrf_arena_t *arena, const smrf_scene_t *from);
+
+/* Turns a map left to right, in place or into another of its size. */
+void smrf_map_mirror(smrf_map_u8_t to, smrf_map_u8_t from);
 
 /* Fills the pixels of the net's input. */
 void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *pool,

@@ -8,10 +8,10 @@ static const smrf_layer_t layers[SMRF_NET_LAYERS] = {
     {.outputs = 32, .stride = 2, .dilation = 1},
     {.outputs = 32, .stride = 1, .dilation = 1, .in_column = true},
     {.outputs = 48, .stride = 2, .dilation = 1},
-    {.outputs = 48, .stride = 1, .dilation = 1, .in_column = true},
+    {.outputs = 48, .stride = 1, .dilation = 2, .in_column = true},
     {.outputs = 64, .stride = 2, .dilation = 1},
     {.outputs = 64, .stride = 1, .dilation = 2},
-    {.outputs = 64, .stride = 1, .dilation = 1, .in_column = true},
+    {.outputs = 64, .stride = 1, .dilation = 4, .in_column = true},
     {.outputs = 64, .stride = 1},
     {.outputs = 32, .stride = 1},
     {.outputs = 0, .stride = 1}, /* a score for each class */

@@ -33,25 +33,6 @@ static smrf_map_u8_t window_of(smrf_map_u8_t map, const int start[2], const int 
                            scale * size[0], scale * size[1], map.stride};
 }
 
-static void mirror(smrf_map_u8_t map)
-{
-    for (int y = 0; y < map.height; y++) {
-        uint8_t *left = SMRF_ROW(map, y), *right = left + map.width;
-        for (; right - left >= 16; left += 8, right -= 8) {
-            uint64_t ends[2];
-            memcpy(&ends[0], left, 8);
-            memcpy(&ends[1], right - 8, 8);
-            memcpy(left, &(uint64_t){__builtin_bswap64(ends[1])}, 8);
-            memcpy(right - 8, &(uint64_t){__builtin_bswap64(ends[0])}, 8);
-        }
-        for (; left < --right; left++) {
-            const uint8_t kept = *left;
-            *left = *right;
-            *right = kept;
-        }
-    }
-}
-
 static bool fill_cutout(cutout_t *cutout, const draw_t *draw, const int start[2], const int size[2])
 {
     const smrf_scene_t *from = &cutout->example->scene;
@@ -68,7 +49,7 @@ static bool fill_cutout(cutout_t *cutout, const draw_t *draw, const int start[2]
             !smrf_resample(*maps[k], draw->context, window_of(sources[k], start, size, scale)))
             return false;
         if (mirrored)
-            mirror(*maps[k]);
+            smrf_map_mirror(*maps[k], *maps[k]);
     }
     const int width = draw->width;
     for (int x = 0; x < width; x++)
@@ -89,7 +70,7 @@ static bool cut(cutout_t *cutout, const draw_t *draw, smrf_anchor_t anchor, cons
     smrf_random_t *random = draw->random;
     cutout->example = &draw->stock->examples[anchor.example];
     const smrf_scene_t *from = &cutout->example->scene;
-    const float log_zoom = smrf_random_spread(random, ZOOM_SPREAD) + 0.05f;
+    const float log_zoom = smrf_random_spread(random, ZOOM_SPREAD) - 0.05f;
     const float log_stretch = smrf_random_spread(random, STRETCH_SPREAD);
     const float centre[2] = {from->pieces[anchor.piece].x, from->pieces[anchor.piece].y};
     const int full[2] = {from->width, from->height}, wanted[2] = {draw->width, draw->height};

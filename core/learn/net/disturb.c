@@ -11,8 +11,8 @@
 #define HUE_SPREAD 0.25f
 #define CAST_SPREAD 10 /* of u and v, in white */
 #define GREY_CHANCE 0.15f
-#define FLAT_CHANCE 0.15f
-#define DEPTH_NOISE 12 /* at most, in steps of a byte */
+#define FLAT_CHANCE 0.06f
+#define DEPTH_NOISE 7 /* at most, in steps of a byte */
 #define HORIZON_SPREAD_PX 6
 
 static void disturb_depth(smrf_scene_t *scene, smrf_random_t *random)

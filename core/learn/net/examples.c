@@ -1,10 +1,29 @@
 #include "core/learn/net/examples.h"
 
-#include <string.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #define HELD_OUT_ONE_IN 6
 #define MAX_HELD_OUT 24
-#define RUNS 3
+#define MAX_CANDIDATES 144
+#define THUMBNAIL_ROWS 4
+#define THUMBNAIL_COLUMNS (SMRF_THUMBNAIL_CELLS / THUMBNAIL_ROWS)
+
+static smrf_thumbnail_t thumbnail_of(smrf_map_u8_t luma)
+{
+    int64_t sums[SMRF_THUMBNAIL_CELLS] = {0}, counts[SMRF_THUMBNAIL_CELLS] = {0};
+    for (int y = 0; y < luma.height; y++)
+        for (int x = 0; x < luma.width; x++) {
+            const int cell = y * THUMBNAIL_ROWS / luma.height * THUMBNAIL_COLUMNS +
+                             x * THUMBNAIL_COLUMNS / luma.width;
+            sums[cell] += SMRF_ROW(luma, y)[x];
+            counts[cell]++;
+        }
+    smrf_thumbnail_t thumbnail;
+    for (int cell = 0; cell < SMRF_THUMBNAIL_CELLS; cell++)
+        thumbnail.of[cell] = (uint8_t)(counts[cell] ? sums[cell] / counts[cell] : 0);
+    return thumbnail;
+}
 
 bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_frame_t *frame,
                        const smrf_surface_t *surfaces, const smrf_truth_t *truths)
@@ -18,9 +37,25 @@ bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_
         return false;
     for (int e = 0; e < replay->edge_count; e++)
         replay->edges[e] = frame->segments.edges[e];
-    return smrf_scene_make(&replay->scene, arena, frame->context, frame, surfaces, 1) &&
-           smrf_scene_make(&example->scene, arena, frame->context, frame, surfaces,
+    if (!smrf_scene_make(&replay->scene, arena, frame->context, frame, surfaces, 1))
+        return false;
+    example->thumbnail = thumbnail_of(replay->scene.luma);
+    return smrf_scene_make(&example->scene, arena, frame->context, frame, surfaces,
                            SMRF_EXAMPLE_FINENESS);
+}
+
+/* The distance to the example that looks most like this one. */
+static int loneliness(const smrf_example_t *examples, int count, int index)
+{
+    int least = INT_MAX;
+    for (int other = 0; other < count; other++) {
+        int distance = 0;
+        for (int cell = 0; cell < SMRF_THUMBNAIL_CELLS; cell++)
+            distance +=
+                abs(examples[index].thumbnail.of[cell] - examples[other].thumbnail.of[cell]);
+        least = other == index ? least : smrf_min(least, distance);
+    }
+    return least;
 }
 
 void smrf_examples_hold_out(smrf_example_t *examples, int count)
@@ -30,12 +65,20 @@ void smrf_examples_hold_out(smrf_example_t *examples, int count)
         with_depth += examples[i].has_depth;
     const bool depth_only = with_depth >= HELD_OUT_ONE_IN;
     const int eligible = depth_only ? with_depth : count;
-    const int wanted = smrf_min(eligible / HELD_OUT_ONE_IN, MAX_HELD_OUT);
-    const int runs = smrf_min(RUNS, wanted);
-    if (runs == 0)
-        return;
-    /* The eligible examples are cut into equal stretches, and each gives up its start. */
+    const int every = smrf_max(smrf_div_up(eligible, MAX_CANDIDATES), 1);
+    struct {
+        int index, loneliness;
+    } candidates[MAX_CANDIDATES] = {0};
     for (int i = 0, rank = 0; i < count; i++)
-        if (examples[i].has_depth || !depth_only)
-            examples[i].held_out = rank++ * runs % eligible < wanted;
+        if ((examples[i].has_depth || !depth_only) && rank++ % every == 0) {
+            candidates[(rank - 1) / every].index = i;
+            candidates[(rank - 1) / every].loneliness = loneliness(examples, count, i);
+        }
+    for (int held = 0; held < smrf_min(eligible / HELD_OUT_ONE_IN, MAX_HELD_OUT); held++) {
+        int best = 0;
+        for (int k = 1; k < smrf_div_up(eligible, every); k++)
+            best = candidates[k].loneliness > candidates[best].loneliness ? k : best;
+        examples[candidates[best].index].held_out = true;
+        candidates[best].loneliness = -1;
+    }
 }

@@ -9,14 +9,14 @@
 
 #include <stdlib.h>
 
-#define CROP_WIDTH 128
-#define CROP_HEIGHT 72
+#define CROP_WIDTH 136
+#define CROP_HEIGHT 80
 #define BAND_RADIANS 0.04f
 #define LEAST_LENDERS 8
 
 /* A class may have been seen in few shapes. So the lender is often swapped for the likest of a few
  * pieces of any class. */
-#define SWAP_CHANCE 0.3f
+#define SWAP_CHANCE 0.15f
 #define SWAP_TRIES 8
 
 static int band_of(const smrf_example_t *example, int piece)

@@ -21,7 +21,7 @@
 /* By default each pixel is seen this often, within these numbers of steps. */
 #define PASSES 450
 #define LEAST_STEPS 300
-#define MOST_STEPS 30000
+#define MOST_STEPS 20000
 
 /* In the loss a class weighs its share of the pixels to the power of minus LOSS_BALANCE. Of that,
  * KEPT_BALANCE stays in the scores: enough that rare classes are predicted, and too little to bend

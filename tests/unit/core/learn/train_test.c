@@ -98,6 +98,16 @@ TEST(a_sixth_of_the_pairs_is_held_out_and_a_small_set_keeps_all)
             CHECK(examples[i].has_depth || !examples[i].held_out);
         }
         const int due = smrf_min(count, 48) / 6;
-        CHECK_NEAR(held, due, count < 6 ? 0 : 2);
+        CHECK_EQUAL(held, due);
     }
+}
+
+TEST(frames_with_a_near_twin_are_not_held_out)
+{
+    static smrf_example_t examples[12];
+    for (int i = 0; i < 12; i++)
+        examples[i].thumbnail.of[3] = (uint8_t)(i == 4 ? 120 : i == 9 ? 250 : i);
+    smrf_examples_hold_out(examples, 12);
+    for (int i = 0; i < 12; i++)
+        CHECK_EQUAL(examples[i].held_out, i == 4 || i == 9);
 }
