@@ -51,6 +51,35 @@ static void filter_band(uint8_t *to, uint8_t *rows, const png_job_t *job, int fi
     }
 }
 
+static size_t deflated_room(size_t size)
+{
+    return size + size / 8 + 1024; /* enough for noise */
+}
+
+/* With no history, ISA-L 2.30 hashes the address of its own state, and one file in thousands then
+ * has other bytes for the same pixels. So the first byte goes in a stored block, and serves as the
+ * history. The bytes are followed by deflated_room(size) to work in. */
+static void append_deflated(smrf_buffer_t *out, encoder_t *encoder, uint8_t *bytes, size_t size,
+                            bool last)
+{
+    smrf_buffer_append(out, (uint8_t[]){0, 1, 0, 0xfe, 0xff, bytes[0]}, 6);
+    struct isal_zstream *stream = &encoder->stream;
+    memset(stream, 0, sizeof *stream);
+    isal_deflate_init(stream);
+    stream->level = 1;
+    stream->level_buf = encoder->tables;
+    stream->level_buf_size = sizeof encoder->tables;
+    stream->end_of_stream = last;
+    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
+    stream->next_in = bytes + 1;
+    stream->avail_in = (uint32_t)size - 1;
+    stream->next_out = bytes + size;
+    stream->avail_out = (uint32_t)deflated_room(size);
+    out->failed |= isal_deflate_set_dict(stream, bytes, 1) != COMP_OK ||
+                   isal_deflate(stream) != COMP_OK || stream->avail_in || !stream->avail_out;
+    smrf_buffer_append(out, bytes + size, stream->total_out);
+}
+
 static void deflate_band(void *argument, int index, int thread)
 {
     (void)thread;
@@ -59,30 +88,16 @@ static void deflate_band(void *argument, int index, int thread)
     const int first = index * job->band_rows;
     const int end = smrf_min(first + job->band_rows, job->rows.height);
     const size_t pitch = (size_t)job->row_bytes + 1, size = pitch * (size_t)(end - first);
-    const size_t room = size + size / 1024 + 1024; /* enough for noise, which is stored as it is */
-    encoder_t *encoder = malloc(sizeof *encoder + 2 * pitch + size + room);
+    encoder_t *encoder = malloc(sizeof *encoder + 2 * pitch + size + deflated_room(size));
     band->deflated.failed = !encoder;
     if (!encoder)
         return;
-    uint8_t *filtered = encoder->bytes + 2 * pitch, *deflated = filtered + size;
+    uint8_t *filtered = encoder->bytes + 2 * pitch;
     filter_band(filtered, encoder->bytes, job, first, end);
     band->size = (uint32_t)size;
     band->adler = isal_adler32(1, filtered, size);
 
-    struct isal_zstream *stream = &encoder->stream;
-    memset(stream, 0, sizeof *stream); /* init leaves a field unset that the output depends on */
-    isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf = encoder->tables;
-    stream->level_buf_size = sizeof encoder->tables;
-    stream->end_of_stream = end == job->rows.height;
-    stream->flush = stream->end_of_stream ? NO_FLUSH : FULL_FLUSH;
-    stream->next_in = filtered;
-    stream->avail_in = band->size;
-    stream->next_out = deflated;
-    stream->avail_out = (uint32_t)room;
-    band->deflated.failed = isal_deflate_stateless(stream) != COMP_OK;
-    smrf_buffer_append(&band->deflated, deflated, stream->total_out);
+    append_deflated(&band->deflated, encoder, filtered, size, end == job->rows.height);
     free(encoder);
 }
 

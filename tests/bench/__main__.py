@@ -9,10 +9,15 @@ from pathlib import Path
 
 import cv2
 
-from bench import interfaces, stages, targets
+from bench import interfaces, methods, stages, targets
 from bench.rig import SIZES, Rig
 
-SECTIONS = {"targets": targets.run, "stages": stages.run, **interfaces.SECTIONS}
+SECTIONS = {
+    "targets": targets.run,
+    "methods": methods.run,
+    "stages": stages.run,
+    **interfaces.SECTIONS,
+}
 
 
 def machine() -> str:

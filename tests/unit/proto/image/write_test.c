@@ -50,3 +50,32 @@ TEST(bands_of_noise_and_of_flat_rows_join_into_one_file_on_any_thread_count)
     }
     smrf_context_destroy(context);
 }
+
+/* Each second file is written with the heap shifted by a multiple of 64 kB. */
+TEST(the_bytes_do_not_depend_on_where_the_encoder_lies)
+{
+    enum {
+        SIDE = 32,
+        SHIFTS = 64
+    };
+    uint8_t pixels[SIDE * SIDE];
+    const smrf_map_u8_t map = {pixels, SIDE, SIDE, SIDE};
+    smrf_random_t random = {1};
+    for (int trial = 0; trial < 8000; trial++) {
+        const int ink = smrf_random_below(&random, 256);
+        for (int i = 0; i < SIDE * SIDE; i++)
+            pixels[i] = (uint8_t)(ink * smrf_random_below(&random, 2) + trial);
+        smrf_buffer_t files[2] = {0};
+        void *volatile pads[SHIFTS] = {0};
+        smrf_png_write(&files[0], NULL, smrf_rows_of_u8(&map));
+        for (int i = 0; i <= trial % SHIFTS; i++)
+            pads[i] = malloc(64 << 10);
+        smrf_png_write(&files[1], NULL, smrf_rows_of_u8(&map));
+        CHECK(files[0].size == files[1].size &&
+              !memcmp(files[0].data, files[1].data, files[0].size));
+        for (int i = 0; i < SHIFTS; i++)
+            free(pads[i]);
+        smrf_buffer_release(&files[0]);
+        smrf_buffer_release(&files[1]);
+    }
+}
