@@ -6,7 +6,7 @@
  * backend gives:
  *
  *   vec_{min,max}_{u8,i16,i32,f32}     floats must not be NaN
- *   vec_{adds,subs}_{u8,u16,i16}       saturating
+ *   vec_adds_{u8,i16}, vec_subs_{u8,u16}  saturating
  *   vec_avg_u8                         (a + b + 1) / 2
  *   vec_mulhi_u16                      (a * b) >> 16
  *   vec_abs_i8, vec_abs_i16            the first gives u8
@@ -14,7 +14,6 @@
  *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
  *   vec_dot2_u8i8(a, b)                each 16-bit lane: the sum of its two products; a <= 127
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
- *   vec_widen_u8_i32(p)                loads a quarter of a vector as i32
  *   vec_zip_{low,high}_u8(a, b)        a0 b0 a1 b1 ... from one half of each 16-byte block
  *   vec_scatter_blocks_u8(p, step, v)  stores 16-byte block k at p + k * step
  *   vec_pack_u8(a, b)                  a's i16 lanes, then b's, saturated to u8
@@ -92,12 +91,6 @@ VEC_INLINE vec_u8_t vec_absdiff_u8(vec_u8_t a, vec_u8_t b)
     return vec_subs_u8(a, b) | vec_subs_u8(b, a);
 }
 
-/* Each 32-bit lane: the sum of its four products; a <= 127. */
-VEC_INLINE vec_i32_t vec_dot4_u8i8(vec_u8_t a, vec_i8_t b)
-{
-    return vec_dot2_i16(vec_dot2_u8i8(a, b), vec_splat_i16(1));
-}
-
 /* Adds to each 32-bit lane its four products of a0 and b0, and of a1 and b1; a <= 127, |b| <= 63.
  */
 VEC_INLINE vec_i32_t vec_add_dot8_u8i8(vec_i32_t sum, vec_u8_t a0, vec_i8_t b0, vec_u8_t a1,
@@ -160,12 +153,6 @@ VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
 VEC_INLINE void vec_narrow_u8(uint8_t *to, vec_i16_t v)
 {
     const vec_u8_t packed = vec_pack_u8(v, v);
-    memcpy(to, &packed, VEC_BYTES / 2);
-}
-
-VEC_INLINE void vec_narrow_i16(int16_t *to, vec_i32_t v)
-{
-    const vec_i16_t packed = vec_pack_i16(v, v);
     memcpy(to, &packed, VEC_BYTES / 2);
 }
 

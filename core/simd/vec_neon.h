@@ -11,12 +11,10 @@ VEC_BINARY(subs, u8, uint8x16_t, vqsubq_u8)
 VEC_BINARY(avg, u8, uint8x16_t, vrhaddq_u8)
 VEC_BINARY(zip_low, u8, uint8x16_t, vzip1q_u8)
 VEC_BINARY(zip_high, u8, uint8x16_t, vzip2q_u8)
-VEC_BINARY(adds, u16, uint16x8_t, vqaddq_u16)
 VEC_BINARY(subs, u16, uint16x8_t, vqsubq_u16)
 VEC_BINARY(min, i16, int16x8_t, vminq_s16)
 VEC_BINARY(max, i16, int16x8_t, vmaxq_s16)
 VEC_BINARY(adds, i16, int16x8_t, vqaddq_s16)
-VEC_BINARY(subs, i16, int16x8_t, vqsubq_s16)
 VEC_BINARY(min, i32, int32x4_t, vminq_s32)
 VEC_BINARY(max, i32, int32x4_t, vmaxq_s32)
 VEC_BINARY(min, f32, float32x4_t, vminq_f32)
@@ -64,13 +62,6 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
 {
     return (vec_u16_t)vmovl_u8(vld1_u8(from));
-}
-
-VEC_INLINE vec_i32_t vec_widen_u8_i32(const uint8_t *from)
-{
-    uint32_t bytes;
-    memcpy(&bytes, from, sizeof bytes);
-    return (vec_i32_t)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes))));
 }
 
 VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)

@@ -1,18 +1,21 @@
 """The headline figures, each beside its target."""
 
+import asyncio
 import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import cv2
-import requests
+from urllib3 import encode_multipart_formdata
 
+from bench.load_trials import Load
 from bench.rig import SIZES, Files, Rig, grey, post, print_table, sgbm, sgbm_png_to_png
 
 Row = tuple[str, str, str, str]
 KITTI_DISPARITIES = 128
-ROUNDS = 3
+ROUNDS = 8
 
 
 def against_opencv(rig: Rig, pairs: list[Files], *flags: str) -> dict[str, float]:
@@ -56,12 +59,14 @@ def opencv_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
 
 
 def thread_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    """A request is timed from its first byte sent to its last received."""
     times: dict[int, list[tuple[float, float]]] = {1: [], 2: []}
+    forms = [encode_multipart_formdata({k: (k, v) for k, v in files.items()}) for files in pairs]
     with rig.daemon() as one, rig.daemon("--threads", 2) as two:
-        for files in pairs * ROUNDS:
+        for body, kind in forms * ROUNDS:
             for threads, daemon in ((1, one), (2, two)):
                 start = time.perf_counter()
-                reply = post(daemon, "/v1/infer", files=files)
+                reply = post(daemon, "/v1/infer", data=body, headers={"Content-Type": kind})
                 request_ms = 1e3 * (time.perf_counter() - start)
                 times[threads].append((request_ms, reply.json()["timings_ms"]["compute"]))
     for column, name in enumerate(("one request", "its computation")):
@@ -69,23 +74,33 @@ def thread_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
         yield ratio(f"{name}, two threads against one", shared, alone, 1.6)
 
 
-def frame_ms_under_load(rig: Rig, pairs: list[Files], workers: int) -> float:
-    """Four clients send bodies that were encoded beforehand, so as to leave the cores alone."""
-    with rig.daemon("--workers", workers) as daemon:
-        url = daemon.url + "/v1/infer"
-        bodies = [requests.Request("POST", url, files=files).prepare() for files in pairs]
+def opencv_frame_ms(greys: list[Any], copies: int) -> float:
+    """With this many matchers running side by side."""
 
-        def client(mine: list[requests.PreparedRequest]) -> None:
-            with requests.Session() as session:
-                session.trust_env = False
-                for body in mine:
-                    session.send(body).raise_for_status()
+    def match(_: int) -> None:
+        matcher = sgbm.__wrapped__(KITTI_DISPARITIES)
+        for _ in range(4):
+            matcher.compute(*greys)
 
-        with ThreadPoolExecutor(4) as clients:
-            list(clients.map(client, [bodies[:2]] * 4))
-            start = time.perf_counter()
-            list(clients.map(client, [bodies] * 4))
-            return 1e3 * (time.perf_counter() - start) / (4 * len(bodies))
+    start = time.perf_counter()
+    with ThreadPoolExecutor(copies) as pool:
+        list(pool.map(match, range(copies)))
+    return 1e3 * (time.perf_counter() - start) / (4 * copies)
+
+
+def worker_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    """Two cores of a virtual machine may be halves of one, so OpenCV shows what they can give."""
+    greys = [grey(pairs[0][side]) for side in ("left", "right")]
+    with rig.daemon() as one, rig.daemon("--workers", 2) as two:
+        loads = [Load(daemon, pairs) for daemon in (one, two)]
+        samples = [
+            [1e3 / asyncio.run(load.closed_loop(3 * len(pairs))).fps for load in loads]
+            + [opencv_frame_ms(greys, copies) for copies in (1, 2)]
+            for _ in range(5)
+        ]
+    alone, shared, peer_alone, peer_shared = map(statistics.median, zip(*samples))
+    yield ratio("a frame under load, two workers against one", shared, alone, 1.7)
+    yield *ratio("*two copies of SGBM against one*", peer_shared, peer_alone, 0)[:3], ""
 
 
 def growth_rows(rig: Rig) -> Iterator[Row]:
@@ -120,8 +135,7 @@ def start_ms(rig: Rig) -> float:
 def rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
     yield from opencv_rows(rig, pairs)
     yield from thread_rows(rig, pairs)
-    one, two = (frame_ms_under_load(rig, pairs, workers) for workers in (1, 2))
-    yield ratio("a frame under load, two workers against one", two, one, 1.7)
+    yield from worker_rows(rig, pairs)
     yield from growth_rows(rig)
     ready = statistics.median(start_ms(rig) for _ in range(5))
     yield "start to ready", "", f"{ready:.0f} ms", "at most 100 ms"

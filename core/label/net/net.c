@@ -192,21 +192,22 @@ static int area_of(const smrf_piece_t *piece)
     return smrf_max(piece->count, 1);
 }
 
-/* A segment's score is the mean of its pieces', by area, over the scene and its mirror image. */
+/* A segment's score is the mean of its pieces', by area, over the scene's views. */
 bool smrf_net_energies(float *energies, smrf_context_t *context, const smrf_net_t *net,
                        int class_count, const smrf_scene_t *scene)
 {
     run_t run;
     smrf_net_pass_t pass;
     smrf_scene_t views[2] = {*scene};
+    const int view_count = scene->both_ways ? 2 : 1;
     int *areas = SMRF_ZERO(&context->scratch, int, scene->segment_count);
-    if (!areas || !smrf_scene_mirror(&views[1], &context->scratch, scene) ||
+    if (!areas || (scene->both_ways && !smrf_scene_mirror(&views[1], &context->scratch, scene)) ||
         !prepare(&run, &pass, context, net, class_count, scene))
         return false;
     for (int i = 0; i < scene->piece_count; i++)
-        areas[scene->pieces[i].segment] += 2 * area_of(&scene->pieces[i]);
+        areas[scene->pieces[i].segment] += view_count * area_of(&scene->pieces[i]);
     memset(energies, 0, (size_t)scene->segment_count * (size_t)class_count * sizeof *energies);
-    for (int view = 0; view < 2; view++) {
+    for (int view = 0; view < view_count; view++) {
         go_forward(&run, context->pool, &views[view]);
         for (ptrdiff_t i = 0; i < scene->piece_count; i++) {
             const smrf_piece_t *piece = &scene->pieces[i];

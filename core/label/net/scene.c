@@ -8,6 +8,10 @@
 #define MIN_PIXELS 3000.0
 #define MAX_PIXELS 160000.0
 
+/* A frame with fewer than this many pixels for each of the scene's spends most of its time in the
+ * net already, and goes without the mirrored pass. */
+#define MIRROR_RATIO 4.0
+
 /* A segment of more than LARGE pixels is cut along a grid of squares of side BLOCK. */
 #define LARGE 48
 #define BLOCK 4
@@ -23,6 +27,8 @@ static void choose_size(smrf_scene_t *scene, const smrf_frame_t *frame, int fine
     const double scale = sqrt(fmin(fmax(pixels, MIN_PIXELS), MAX_PIXELS) / pixels);
     scene->width = fineness * (int)fmin(fmax(width * scale + 0.5, 2), frame->width);
     scene->height = fineness * (int)fmin(fmax(height * scale + 0.5, 2), frame->height);
+    scene->both_ways =
+        (double)frame->width * frame->height >= MIRROR_RATIO * scene->width * scene->height;
 }
 
 /* Gives each pixel the segment of the cell at its centre. */

@@ -35,6 +35,7 @@ struct smrf_scene {
     smrf_map_u8_t chroma[2]; /* u + 128 and v + 128 */
     int32_t *piece_at;       /* height rows of width */
     int piece_count, segment_count;
+    bool both_ways;       /* its mirror image is judged too */
     smrf_piece_t *pieces; /* piece i is segment i's first, for each segment */
 };
 

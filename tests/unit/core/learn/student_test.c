@@ -206,6 +206,25 @@ TEST(every_tier_and_thread_count_gives_the_plain_nets_scores_and_the_same_bits)
     }
 }
 
+TEST(judged_both_ways_a_scene_and_its_mirror_image_get_the_same_scores)
+{
+    set_up();
+    const int count = crop.scene.piece_count * CLASSES;
+    smrf_scene_t scenes[3] = {crop.scene, crop.scene};
+    scenes[1].both_ways = true;
+    CHECK(smrf_scene_mirror(&scenes[2], &arena, &scenes[1]));
+    float *energies[3], change = 0;
+    for (int k = 0; k < 3; k++) {
+        energies[k] = SMRF_NEW(&arena, float, count);
+        CHECK(smrf_net_energies(energies[k], context, student.rounded, CLASSES, &scenes[k]));
+    }
+    for (int i = 0; i < count; i++) {
+        CHECK_NEAR(energies[1][i], energies[2][i], 1e-4);
+        change += fabsf(energies[0][i] - energies[1][i]);
+    }
+    CHECK(change > 0.01f * (float)count);
+}
+
 TEST(an_imported_net_has_the_same_hidden_layers)
 {
     set_up();

@@ -42,13 +42,11 @@ static void check_bytes(vec_u8_t a, vec_u8_t b)
 static void check_words(vec_u16_t a, vec_u16_t b)
 {
     const vec_i16_t p = (vec_i16_t)a, q = (vec_i16_t)b;
-    LANES(vec_adds_u16(a, b), smrf_min(a[i] + b[i], UINT16_MAX));
     LANES(vec_subs_u16(a, b), smrf_max(a[i] - b[i], 0));
     LANES(vec_mulhi_u16(a, b), (uint32_t)a[i] * b[i] >> 16);
     LANES(vec_min_i16(p, q), smrf_min(p[i], q[i]));
     LANES(vec_max_i16(p, q), smrf_max(p[i], q[i]));
     LANES(vec_adds_i16(p, q), smrf_clamp(p[i] + q[i], INT16_MIN, INT16_MAX));
-    LANES(vec_subs_i16(p, q), smrf_clamp(p[i] - q[i], INT16_MIN, INT16_MAX));
     LANES(vec_abs_i16(p), (int16_t)abs(p[i]));
     LANES(vec_dot2_i16(p >> 1, q), (p[i + i] >> 1) * q[i + i] + (p[i + i + 1] >> 1) * q[i + i + 1]);
     LANES(vec_pack_u8(p >> 6, q), smrf_clamp(i < VEC_16S ? p[i] >> 6 : q[i - VEC_16S], 0, 255));
@@ -73,7 +71,6 @@ static void check_moves(const uint8_t *bytes)
     uint16_t words[VEC_32S];
     memcpy(words, bytes, sizeof words);
     LANES(vec_widen_u8(bytes), bytes[i]);
-    LANES(vec_widen_u8_i32(bytes), bytes[i]);
     LANES(vec_widen_u16(words), words[i]);
     uint8_t turned[VEC_BYTES][VEC_TURNED_ROWS];
     vec_transpose_u8((uint8_t *)turned, VEC_TURNED_ROWS, bytes, VEC_BYTES);
