@@ -73,8 +73,8 @@ def test_workers_agree_within_a_tight_memory_budget(start_daemon):
     expected = [daemon.post(LABELS, files=pair_files(*size)).content for size in sizes]
     requests = [b"".join(form(pair_files(*size), LABELS)) for size in sizes]
     with ThreadPoolExecutor(6) as pool:
-        replies = list(pool.map(lambda request: ask(daemon.port, request).body, requests * 2))
-    assert replies == expected * 2
+        replies = list(pool.map(lambda request: ask(daemon.port, request).body, requests * 6))
+    assert replies == expected * 6
     assert daemon.metric("memory_used_bytes") <= daemon.metric("memory_budget_bytes")
 
 

@@ -6,17 +6,17 @@ from bench import job_trials, load_trials, loss_trials
 
 @pytest.mark.concurrent
 def test_no_frame_is_lost_to_dropped_links_and_kills(tmp_path):
-    loss_trials.kills(tmp_path, cars=8, frames=32, count=3)
+    loss_trials.kills(tmp_path, cars=12, frames=72, count=4)
 
 
 @pytest.mark.concurrent
 def test_no_job_is_lost_when_a_worker_the_gateway_and_nats_are_killed(tmp_path):
-    loss_trials.cluster_kills(tmp_path, cars=6, frames=24, rounds=1)
+    loss_trials.cluster_kills(tmp_path, cars=6, frames=60, rounds=1)
 
 
 @pytest.mark.concurrent
 def test_requests_are_answered_beside_a_backlog(tmp_path):
-    job_trials.backlog(tmp_path, jobs=20, calls=3, tiny=True)
+    job_trials.backlog(tmp_path, jobs=40, calls=5, tiny=True)
 
 
 @pytest.mark.plain_build
@@ -26,7 +26,7 @@ def test_a_backlog_drains(tmp_path):
 
 @pytest.mark.plain_build
 def test_a_long_listing_shows_each_job_once(tmp_path):
-    job_trials.listing(tmp_path, jobs=1100)
+    job_trials.listing(tmp_path, jobs=1200)
 
 
 @pytest.mark.parametrize("limit", ["quota"] + ["disk"] * loss_trials.can_mount())
