@@ -1,6 +1,7 @@
 /* Request bodies, and the budget (buffer-mb) that they share with replies not yet sent. A body is
- * charged for the memory that it holds, never for what it merely announces, so clients that stall
- * cannot book the budget. No token may hold more than half. */
+ * charged for the memory that it holds. What it announces counts only briefly and under overload
+ * (smrf_coming_t), so clients that stall cannot book the budget. No token may hold more than half.
+ */
 #include "core/base/clock.h"
 #include "server/http/internal.h"
 

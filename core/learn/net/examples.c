@@ -1,5 +1,7 @@
 #include "core/learn/net/examples.h"
 
+#include "core/label/net/resample.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -9,20 +11,15 @@
 #define THUMBNAIL_ROWS 4
 #define THUMBNAIL_COLUMNS (SMRF_THUMBNAIL_CELLS / THUMBNAIL_ROWS)
 
-static smrf_thumbnail_t thumbnail_of(smrf_map_u8_t luma)
+static bool make_thumbnail(smrf_thumbnail_t *thumbnail, smrf_context_t *context, smrf_map_u8_t luma)
 {
-    int64_t sums[SMRF_THUMBNAIL_CELLS] = {0}, counts[SMRF_THUMBNAIL_CELLS] = {0};
-    for (int y = 0; y < luma.height; y++)
-        for (int x = 0; x < luma.width; x++) {
-            const int cell = y * THUMBNAIL_ROWS / luma.height * THUMBNAIL_COLUMNS +
-                             x * THUMBNAIL_COLUMNS / luma.width;
-            sums[cell] += SMRF_ROW(luma, y)[x];
-            counts[cell]++;
-        }
-    smrf_thumbnail_t thumbnail;
+    const smrf_map_u8_t small =
+        smrf_arena_map_u8(&context->scratch, THUMBNAIL_COLUMNS, THUMBNAIL_ROWS);
+    if (!small.data || !smrf_resample(small, context, luma))
+        return false;
     for (int cell = 0; cell < SMRF_THUMBNAIL_CELLS; cell++)
-        thumbnail.of[cell] = (uint8_t)(counts[cell] ? sums[cell] / counts[cell] : 0);
-    return thumbnail;
+        thumbnail->of[cell] = SMRF_ROW(small, cell / THUMBNAIL_COLUMNS)[cell % THUMBNAIL_COLUMNS];
+    return true;
 }
 
 bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_frame_t *frame,
@@ -37,10 +34,9 @@ bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_
         return false;
     for (int e = 0; e < replay->edge_count; e++)
         replay->edges[e] = frame->segments.edges[e];
-    if (!smrf_scene_make(&replay->scene, arena, frame->context, frame, surfaces, 1))
-        return false;
-    example->thumbnail = thumbnail_of(replay->scene.luma);
-    return smrf_scene_make(&example->scene, arena, frame->context, frame, surfaces,
+    return smrf_scene_make(&replay->scene, arena, frame->context, frame, surfaces, 1) &&
+           make_thumbnail(&example->thumbnail, frame->context, replay->scene.luma) &&
+           smrf_scene_make(&example->scene, arena, frame->context, frame, surfaces,
                            SMRF_EXAMPLE_FINENESS);
 }
 
@@ -69,14 +65,15 @@ void smrf_examples_hold_out(smrf_example_t *examples, int count)
     struct {
         int index, loneliness;
     } candidates[MAX_CANDIDATES] = {0};
+    int candidate_count = 0;
     for (int i = 0, rank = 0; i < count; i++)
         if ((examples[i].has_depth || !depth_only) && rank++ % every == 0) {
-            candidates[(rank - 1) / every].index = i;
-            candidates[(rank - 1) / every].loneliness = loneliness(examples, count, i);
+            candidates[candidate_count].index = i;
+            candidates[candidate_count++].loneliness = loneliness(examples, count, i);
         }
     for (int held = 0; held < smrf_min(eligible / HELD_OUT_ONE_IN, MAX_HELD_OUT); held++) {
         int best = 0;
-        for (int k = 1; k < smrf_div_up(eligible, every); k++)
+        for (int k = 1; k < candidate_count; k++)
             best = candidates[k].loneliness > candidates[best].loneliness ? k : best;
         examples[candidates[best].index].held_out = true;
         candidates[best].loneliness = -1;
