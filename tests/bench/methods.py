@@ -36,6 +36,20 @@ def times(rig: Rig, daemon: Daemon, method: str, pairs: list[Files]) -> list[str
     return [f"{ms:.1f} ms, {ms / peer:.2f} of SGBM's" for ms in ours]
 
 
+def small_d1(daemon: Daemon, method: str, pairs: list[Files]) -> float | None:
+    """Of the 320x240 result, enlarged and scaled to the whole frame. A hole is an error."""
+    wrong = []
+    for files, path in zip(pairs, sorted((DATA / "kitti/val").glob("disp_noc_0/*.png"))):
+        truth = decode(path.read_bytes()).astype(np.float64) / 256
+        reply = post(daemon, f"/v1/infer/disparity.pfm?stereo={method}", files=shrunk(files))
+        found = cv2.resize(
+            decode(reply.content), truth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+        )
+        error = np.abs(found * truth.shape[1] / YU_SIZE[0] - truth)
+        wrong.append(((error > 3) & (error > 0.05 * truth))[truth > 0])
+    return float(100 * np.concatenate(wrong).mean()) if wrong else None
+
+
 def aloe_errors(daemon: Daemon, method: str) -> float | None:
     """Of all known pixels, occluded ones too. A hole is an error."""
     folder = DATA / "aloe"
@@ -54,9 +68,14 @@ def run(rig: Rig) -> None:
     with rig.daemon() as daemon:
         print_table(
             f"Stereo methods, disparity alone, on {source}",
-            ["`stereo=`", "Full size", "320x240", "Aloe, % off by over 2 px"],
+            ["`stereo=`", "Full size", "320x240", "Its D1, %", "Aloe, % off by over 2 px"],
             (
-                [name, *times(rig, daemon, name, pairs), aloe_errors(daemon, name)]
+                [
+                    name,
+                    *times(rig, daemon, name, pairs),
+                    small_d1(daemon, name, pairs),
+                    aloe_errors(daemon, name),
+                ]
                 for name in METHODS
             ),
         )
