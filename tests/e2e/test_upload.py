@@ -10,7 +10,13 @@ import time
 
 import pytest
 import requests
-from support.daemon import BUILD, SANITIZER_MARKS, clean_environment, run_program, wait_until
+from support.daemon import (
+    BUILD,
+    assert_no_sanitizer_report,
+    clean_environment,
+    run_program,
+    wait_until,
+)
 from support.fleet import Site, certificate, finished, listed
 from support.pairs import CALIB, encode, pair_files, pair_pixels
 
@@ -61,7 +67,7 @@ def following(spool, url, *flags):
     finally:
         process.kill()
         process.wait()
-    assert not any(mark in log.read_text() for mark in SANITIZER_MARKS)
+    assert_no_sanitizer_report(log.read_text())
 
 
 @contextlib.contextmanager

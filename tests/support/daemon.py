@@ -31,6 +31,14 @@ def wait_until(condition: Callable[[], T], what: str = "a condition") -> T:
     return value
 
 
+def assert_no_sanitizer_report(log: str) -> None:
+    """Shows the first report from its start, however much was logged after it."""
+    starts = [log.find(mark) for mark in SANITIZER_MARKS if mark in log]
+    if starts:
+        report = log[log.rfind("\n", 0, min(starts)) + 1 :].splitlines()
+        raise AssertionError("\n".join([line for line in report if line[:1] != "{"][:100]))
+
+
 def clean_environment(extra: dict[str, str] | None = None) -> dict[str, str]:
     """The environment without the user's own settings."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith("STEREOMRF_")}
@@ -50,7 +58,7 @@ def run_program(
         timeout=PATIENCE_S,
         check=False,
     )
-    assert not any(mark in done.stderr for mark in SANITIZER_MARKS), done.stderr
+    assert_no_sanitizer_report(done.stderr)
     return done
 
 
@@ -129,7 +137,7 @@ class Daemon:
             self.process.wait()
             self.process = None
         self.http.close()
-        assert not any(mark in self.log() for mark in SANITIZER_MARKS), self.log()[-6000:]
+        assert_no_sanitizer_report(self.log())
 
     def restart(self) -> None:
         self.stop()
