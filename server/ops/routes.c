@@ -48,15 +48,21 @@ static void write_queues(smrf_metrics_page_t *page, const smrf_server_t *server)
     gauge(page, "workers", "Pairs that can run at once.", server->settings->workers);
 }
 
+/* Call it on the loop. libuv closes the file that it reads by a bare system call, which TSan
+ * misses: it would see a race with the next socket to linger under that descriptor's number. */
+static void write_resident_memory(smrf_metrics_page_t *page)
+{
+    size_t resident = 0;
+    if (uv_resident_set_memory(&resident) == 0)
+        gauge(page, "resident_memory_bytes", "The process's resident memory.", (double)resident);
+}
+
 static void write_machine(smrf_metrics_page_t *page, const smrf_server_t *server)
 {
     const smrf_settings_t *settings = server->settings;
     gauge(page, "memory_used_bytes", "What running work has reserved and idle workers keep.",
           (double)smrf_workers_bytes(server->workers));
     gauge(page, "memory_budget_bytes", "The setting memory-mb.", 1048576.0 * settings->memory_mb);
-    size_t resident = 0;
-    if (uv_resident_set_memory(&resident) == 0)
-        gauge(page, "resident_memory_bytes", "The process's resident memory.", (double)resident);
     struct statvfs disk;
     if (statvfs(settings->data_dir, &disk) == 0) {
         gauge(page, "disk_free_bytes", "Free space where the data folder is.",
@@ -107,6 +113,7 @@ static smrf_status_t metrics(smrf_exchange_t *exchange, smrf_error_t *error)
     gauge(page, "buffer_budget_bytes", "The setting buffer-mb.",
           1048576.0 * server->settings->buffer_mb);
     write_queues(page, server);
+    write_resident_memory(page);
     return smrf_exchange_then(exchange, SMRF_ON_DISK, finish_metrics);
 }
 

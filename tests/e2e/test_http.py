@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -120,6 +121,15 @@ def test_a_client_that_sends_everything_first_hears_413(strict):
     reply = ask(strict.port, head("/v1/infer", f"Content-Length: {40 * MB}") + bytes(40 * MB))
     assert (reply.status, reply.code) == (413, "body_too_large")
     assert str(MB) in reply.body.decode()
+
+
+@pytest.mark.concurrent
+def test_refused_sockets_linger_while_the_metrics_are_read(strict):
+    too_large = head("/v1/infer", f"Content-Length: {2 * MB}") + bytes(1000)
+    requests = [too_large, head("/metrics", method="GET")] * 300
+    with ThreadPoolExecutor(4) as clients:
+        statuses = list(clients.map(lambda request: ask(strict.port, request).status, requests))
+    assert statuses == [413, 200] * 300
 
 
 def test_an_endless_chunked_body_hears_413(strict, pair):
