@@ -36,9 +36,10 @@ CORE_LIBS = -lm -pthread
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) $(CORE_LIBS)
 
 # Each *_kernel.c is compiled once a tier; core/simd/dispatch.c checks for these same features.
-TIERS := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine 2>/dev/null)),neon,sse2 avx2 avx512)
+TIERS := $(if $(findstring aarch64,$(shell $(CC) -dumpmachine 2>/dev/null)),neon,sse2 sse4 avx2 avx512)
 TIER_neon := -DVEC_BYTES=16
 TIER_sse2 := -DVEC_BYTES=16
+TIER_sse4 := -DVEC_BYTES=16 -msse4.1
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 TIER_avx2 := -DVEC_BYTES=32 $(AVX2_FLAGS)
 TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \

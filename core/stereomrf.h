@@ -223,6 +223,7 @@ typedef struct {
 typedef enum {
     SMRF_ISA_BEST,
     SMRF_ISA_SSE2,
+    SMRF_ISA_SSE4,
     SMRF_ISA_AVX2,
     SMRF_ISA_AVX512,
     SMRF_ISA_NEON,

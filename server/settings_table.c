@@ -10,7 +10,7 @@
 #define NUMBER(member, preset, low, high, text)                                                    \
     ROW(member, NUMBER, preset, text), .min = (low), .max = (high)
 
-static const char *const isas[] = {"best", "sse2", "avx2", "avx512", "neon", NULL};
+static const char *const isas[] = {"best", "sse2", "sse4", "avx2", "avx512", "neon", NULL};
 static const char *const roles[] = {"standalone", "gateway", "worker", NULL};
 
 const smrf_field_t smrf_setting_fields[] = {

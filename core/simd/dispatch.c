@@ -1,4 +1,4 @@
-#include "core/stereomrf.h"
+#include "core/simd/dispatch.h"
 
 #ifdef __aarch64__
 
@@ -8,10 +8,19 @@ smrf_isa_t smrf_isa_choose(smrf_isa_t cap)
     return SMRF_ISA_NEON;
 }
 
+void smrf_isa_clear_registers(void)
+{
+}
+
 #else
 
 /* Each test names the features that the Makefile enables for the tier. The compiler's check asks
  * the operating system too. */
+static bool has_sse4(void)
+{
+    return __builtin_cpu_supports("ssse3") && __builtin_cpu_supports("sse4.1");
+}
+
 static bool has_avx2(void)
 {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -33,15 +42,28 @@ static bool has_avx512(void)
 
 smrf_isa_t smrf_isa_choose(smrf_isa_t cap)
 {
-    if (cap == SMRF_ISA_SSE2 || !has_avx2())
+    if (cap == SMRF_ISA_SSE2 || !has_sse4())
         return SMRF_ISA_SSE2;
+    if (cap == SMRF_ISA_SSE4 || !has_avx2())
+        return SMRF_ISA_SSE4;
     return cap == SMRF_ISA_AVX2 || !has_avx512() ? SMRF_ISA_AVX2 : SMRF_ISA_AVX512;
+}
+
+__attribute__((target("avx"))) static void clear_upper_halves(void)
+{
+    __builtin_ia32_vzeroupper();
+}
+
+void smrf_isa_clear_registers(void)
+{
+    if (__builtin_cpu_supports("avx"))
+        clear_upper_halves();
 }
 
 #endif
 
 const char *smrf_isa_name(smrf_isa_t isa)
 {
-    static const char *const names[] = {"best", "sse2", "avx2", "avx512", "neon"};
+    static const char *const names[] = {"best", "sse2", "sse4", "avx2", "avx512", "neon"};
     return names[isa];
 }

@@ -9,6 +9,10 @@
 
 #include "core/stereomrf.h"
 
+/* Call this after ISA-L, which returns with the upper halves of the AVX registers in use. Until
+ * they are cleared, all code that was compiled without AVX can run at a third of its speed. */
+void smrf_isa_clear_registers(void);
+
 #define SMRF_PASTE_NOW(name, tier) name##_##tier
 #define SMRF_PASTE(name, tier) SMRF_PASTE_NOW(name, tier)
 #define SMRF_TIER(name) SMRF_PASTE(name, SMRF_TIER_NAME)
@@ -26,10 +30,12 @@
 #define SMRF_DECLARE_KERNELS(type, name)                                                           \
     static inline const type *name(smrf_isa_t isa)                                                 \
     {                                                                                              \
-        extern const type name##_sse2, name##_avx2, name##_avx512;                                 \
+        extern const type name##_sse2, name##_sse4, name##_avx2, name##_avx512;                    \
         if (isa == SMRF_ISA_AVX512)                                                                \
             return &name##_avx512;                                                                 \
-        return isa == SMRF_ISA_AVX2 ? &name##_avx2 : &name##_sse2;                                 \
+        if (isa == SMRF_ISA_AVX2)                                                                  \
+            return &name##_avx2;                                                                   \
+        return isa == SMRF_ISA_SSE4 ? &name##_sse4 : &name##_sse2;                                 \
     }                                                                                              \
     extern const type name##_sse2
 #endif

@@ -83,7 +83,7 @@ VEC_TYPE(f32, float, i32)
 #elif VEC_BYTES == 32
 #include "core/simd/vec_avx2.h"
 #else
-#include "core/simd/vec_sse2.h"
+#include "core/simd/vec_sse.h"
 #endif
 
 VEC_INLINE vec_u8_t vec_absdiff_u8(vec_u8_t a, vec_u8_t b)

@@ -27,7 +27,7 @@ VEC_INLINE vec_i32_t vec_dot2_i16(vec_i16_t a, vec_i16_t b)
     return (vec_i32_t)X86(madd_epi16)((vec_int_t)a, (vec_int_t)b);
 }
 
-#if VEC_BYTES > 16
+#ifdef __SSE4_1__
 
 VEC_BINARY(min, i32, vec_int_t, X86(min_epi32))
 VEC_BINARY(max, i32, vec_int_t, X86(max_epi32))

@@ -2,6 +2,7 @@
  * a third of a request, and libpng spends nearly all of it in zlib. So the pixel chunks are joined,
  * inflated in one call to ISA-L, and unfiltered in place (PNG specification, section 9). */
 #include "core/base/numbers.h"
+#include "core/simd/dispatch.h"
 #include "proto/image/raster.h"
 
 #include <isa-l/crc.h>
@@ -164,6 +165,7 @@ static uint8_t *inflate_rows(smrf_arena_t *arena, size_t size, smrf_bytes_t file
     }
     const bool whole =
         state && isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->avail_out == 0;
+    smrf_isa_clear_registers();
     smrf_buffer_release(&joined);
     return whole ? rows : NULL;
 }

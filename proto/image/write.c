@@ -5,6 +5,7 @@
 #include "proto/image/write.h"
 
 #include "core/base/numbers.h"
+#include "core/simd/dispatch.h"
 #include "proto/image/raster.h"
 
 #include <endian.h>
@@ -77,6 +78,7 @@ static void append_deflated(smrf_buffer_t *out, encoder_t *encoder, uint8_t *byt
     stream->avail_out = (uint32_t)deflated_room(size);
     out->failed |= isal_deflate_set_dict(stream, bytes, 1) != COMP_OK ||
                    isal_deflate(stream) != COMP_OK || stream->avail_in || !stream->avail_out;
+    smrf_isa_clear_registers();
     smrf_buffer_append(out, bytes + size, stream->total_out);
 }
 
@@ -121,6 +123,7 @@ static void end_chunk(smrf_buffer_t *out, size_t start)
     const size_t size = out->size - start - 8;
     put_32(out->data + start, size);
     put_32(end, crc32_gzip_refl(0, out->data + start + 4, size + 4));
+    smrf_isa_clear_registers();
     out->size += 4;
 }
 

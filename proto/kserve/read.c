@@ -1,4 +1,5 @@
 /* An inference request becomes the request that every front end builds. */
+#include "core/simd/dispatch.h"
 #include "proto/json.h"
 #include "proto/kserve/tensors.h"
 
@@ -40,6 +41,7 @@ static smrf_status_t inflate_body(smrf_buffer_t *out, smrf_error_t *error,
         code = isal_inflate(state);
         out->size += INFLATE_STEP_BYTES - state->avail_out;
     }
+    smrf_isa_clear_registers();
     const bool whole = code == ISAL_DECOMP_OK && state->block_state == ISAL_BLOCK_FINISH;
     free(state);
     if (out->size > body->max_bytes)

@@ -51,8 +51,11 @@ def opencv_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
     best = against_opencv(rig, pairs)
     yield ratio("labels, disparity and beliefs against SGBM", best["compute"], best["sgbm"], 4)
     yield ratio("the same, PNG to reply", best["request"], best["sgbm request"], 2)
-    capped = against_opencv(rig, pairs, "--isa", "avx2")
-    yield ratio("the computation, held to AVX2", capped["compute"], capped["sgbm"], 3)
+    for isa, target in ("avx2", 3), ("sse4", 1), ("sse2", 1):
+        held = against_opencv(rig, pairs, "--isa", isa)
+        yield ratio(
+            f"the computation, held to {isa.upper()}", held["compute"], held["sgbm"], target
+        )
     yield ratio("`outputs=disparity` against SGBM", best["disparity"], best["sgbm"], 5)
     yield ratio("`outputs=disparity` against StereoBM", best["disparity"], best["bm"], 1)
     yield "peak memory, one worker", "", f"{best['peak']:.0f} MB", "at most 120 MB"

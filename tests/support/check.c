@@ -44,7 +44,7 @@ void check_fail(const char *file, int line, const char *format, ...)
     longjmp(case_end, FAILED);
 }
 
-int check_tiers(smrf_isa_t tiers[3])
+int check_tiers(smrf_isa_t tiers[CHECK_MAX_TIERS])
 {
     int count = 0;
     for (smrf_isa_t isa = SMRF_ISA_SSE2; isa <= SMRF_ISA_NEON; isa++)

@@ -11,8 +11,10 @@ void check_register(const char *name, void (*run)(void));
 _Noreturn void check_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+#define CHECK_MAX_TIERS 4
+
 /* Fills tiers with the instruction sets that this processor has, and returns their number. */
-int check_tiers(smrf_isa_t tiers[3]);
+int check_tiers(smrf_isa_t tiers[CHECK_MAX_TIERS]);
 
 /* The path of a file under the shared data folder (SMRF_DATA, else ../shared/data), valid until
  * the next call. Where the folder is missing the case is skipped, or under CI fails. */

@@ -129,7 +129,7 @@ TEST(every_instruction_set_agrees)
 {
     const smrf_image_t right = moved(&street()->right, 0, 1.4, 0.004);
     const outcome_t best = check_on(SMRF_ISA_BEST, street()->left, right);
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int tier = 0; tier < check_tiers(tiers); tier++) {
         const outcome_t outcome = check_on(tiers[tier], street()->left, right);
         CHECK_EQUAL(outcome.offset, best.offset);

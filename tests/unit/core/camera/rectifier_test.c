@@ -89,9 +89,9 @@ static double sample(const smrf_image_t *image, const smrf_warp_t *warp, int x, 
 
 static void check_warp(const smrf_image_t *image, const smrf_warp_t *warp)
 {
-    smrf_isa_t tiers[3];
-    smrf_context_t *contexts[3];
-    smrf_image_t out[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
+    smrf_context_t *contexts[CHECK_MAX_TIERS];
+    smrf_image_t out[CHECK_MAX_TIERS];
     const int count = check_tiers(tiers);
     for (int tier = 0; tier < count; tier++) {
         contexts[tier] = smrf_context_create(1 + tier, tiers[tier]);

@@ -15,7 +15,7 @@ TEST(colours_have_their_published_luv_values)
         {{255, 255, 0}, 226, {97.139, 7.706, 106.787}},
         {{0, 0, 128}, 15, {12.972, -3.777, -52.351}},
     };
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int tier = 0, count = check_tiers(tiers); tier < count; tier++)
         for (size_t i = 0; i < sizeof colours / sizeof colours[0]; i++) {
             enum {

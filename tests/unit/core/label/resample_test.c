@@ -28,7 +28,7 @@ TEST(gives_box_means_on_every_tier)
 {
     static const int sizes[][4] = {{67, 9, 33, 4}, {8, 8, 19, 8}, {70, 5, 3, 2},
                                    {40, 4, 20, 2}, {1, 1, 3, 2},  {35, 3, 35, 3}};
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     smrf_random_t random = {1};
     for (int t = check_tiers(tiers) - 1; t >= 0; t--) {
         smrf_context_t *context = smrf_context_create(1, tiers[t]);

@@ -129,7 +129,7 @@ TEST(the_seed_alone_decides_what_is_learned)
     const source_t small = {.width = 32, .height = 16};
     smrf_pcbp_training_t training = {.pair_count = 2, .steps = 3};
     CHECK(learn(&expected, small, training, 1, SMRF_ISA_BEST) == SMRF_OK);
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int tier = check_tiers(tiers); tier >= 0; tier--) {
         training.seed = tier == 0;
         CHECK(learn(&got, small, training, 1 + tier, tiers[smrf_max(tier - 1, 0)]) == SMRF_OK);

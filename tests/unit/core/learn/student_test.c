@@ -194,7 +194,7 @@ TEST(every_tier_and_thread_count_gives_the_plain_nets_scores_and_the_same_bits)
     const dual_t *scores = plain_scores(student.parameters);
     const ptrdiff_t width = pass.grids[SMRF_NET_GRIDS - 1].channels;
     float *energies = SMRF_NEW(&arena, float, crop.scene.piece_count *CLASSES);
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int t = check_tiers(tiers) - 1; t >= 0; t--) {
         smrf_context_t *own = smrf_context_create(1 + t, tiers[t]);
         CHECK(smrf_net_energies(energies, own, student.rounded, CLASSES, &crop.scene));

@@ -63,7 +63,7 @@ TEST(only_the_seed_changes_the_model)
     const lacks_t lacks = {.lone_from = 1};
     CHECK(train(&first, lacks, 1, SMRF_ISA_BEST, 1) == SMRF_OK);
     CHECK(smrf_model_holds(&first, SMRF_VARIANT_LEARNED) && first.net.uses_depth);
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int t = check_tiers(tiers) - 1; t >= 0; t--) {
         CHECK(train(&second, lacks, 2 + t, tiers[t], 1) == SMRF_OK);
         CHECK(models_agree());

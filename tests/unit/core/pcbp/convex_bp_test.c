@@ -215,9 +215,9 @@ TEST(decoding_from_a_labelling_never_raises_its_energy)
 
 TEST(every_tier_and_thread_count_agrees)
 {
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
-    double bounds[2][4] = {0}, energies[2][4] = {0};
+    double bounds[2][CHECK_MAX_TIERS + 1] = {0}, energies[2][CHECK_MAX_TIERS + 1] = {0};
     for (int run = 0; run <= tier_count; run++)
         for (int soft = 0; soft < 2; soft++) {
             smrf_context_t *context = smrf_context_create(1 + run, tiers[run % tier_count]);

@@ -72,7 +72,7 @@ static void check_same_and_in_range(const smrf_result_t *a, const smrf_result_t 
 void scene_check_sizes_and_tiers(smrf_params_t params)
 {
     static const int sizes[][2] = {{151, 67}, {16, 16}, {17, SCENE_HEIGHT}, {SCENE_WIDTH, 17}};
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
     smrf_context_t *used = smrf_context_create(1, SMRF_ISA_BEST);
     for (int i = 0; i < SMRF_COUNT(sizes); i++) {

@@ -213,7 +213,7 @@ TEST(every_instruction_set_gives_the_same_beliefs)
         hints[i] = (smrf_hint_t){.points = &points[i], .point_count = 1, .label = 1 + i % 3};
     }
     refine(hints, 20);
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int i = check_tiers(tiers) - 1; i >= 0; i--) {
         smrf_context_t *other = smrf_context_create(1, tiers[i]);
         smrf_result_t again;

@@ -5,7 +5,7 @@
 TEST(every_primitive_matches_its_definition_on_every_tier)
 {
     static const uint8_t extremes[] = {0, 1, 127, 128, 254, 255};
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int count = check_tiers(tiers);
     smrf_random_t random = {1};
     for (int trial = 0; trial < 200; trial++) {

@@ -51,7 +51,7 @@ static int cell_cost(const smrf_map_u8_t grey[2], smrf_cell_t cell, int shift)
 
 TEST(every_tier_matches_the_definition)
 {
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     for (int tier = check_tiers(tiers) - 1; tier >= 0; tier--) {
         smrf_context_t *context = smrf_context_create(2, tiers[tier]);
         smrf_frame_t frame = {.context = context,

@@ -44,7 +44,7 @@ TEST(every_tier_equals_the_scalar_definition)
     /* Width, height, shift and contrast: odd sizes, several bands, and a range past one byte. */
     static const int cases[][4] = {
         {16, 16, 2, 256}, {37, 19, 5, 1}, {133, 17, 11, 12}, {21, 135, 0, 40}, {291, 4, 258, 256}};
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
     smrf_context_t *own = smrf_context_create(1, SMRF_ISA_BEST);
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
@@ -64,7 +64,7 @@ TEST(every_tier_equals_the_scalar_definition)
 
 TEST(strips_find_the_same_surface_on_every_tier)
 {
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
     smrf_context_t *own = smrf_context_create(1, SMRF_ISA_BEST);
     pair_t pair;

@@ -1,14 +1,26 @@
-/* The SSE2 backend of vec.h, which gives the contracts. */
-#ifndef SMRF_SIMD_VEC_SSE2_H
-#define SMRF_SIMD_VEC_SSE2_H
+/* The SSE2 and SSE4.1 backends of vec.h, which gives the contracts. */
+#ifndef SMRF_SIMD_VEC_SSE_H
+#define SMRF_SIMD_VEC_SSE_H
 
-#include <emmintrin.h>
+#include <smmintrin.h>
 
 typedef __m128i vec_int_t;
 typedef __m128 vec_real_t;
 #define X86(name) _mm_##name
 
 #include "core/simd/vec_x86.h"
+
+#ifdef __SSE4_1__
+
+VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
+{
+    const __m128i counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    const vec_u8_t high = (vec_u8_t)((vec_u16_t)v >> 4) & 15;
+    return (vec_u8_t)_mm_shuffle_epi8(counts, (__m128i)(v & 15)) +
+           (vec_u8_t)_mm_shuffle_epi8(counts, (__m128i)high);
+}
+
+#else
 
 VEC_INLINE vec_i32_t vec_min_i32(vec_i32_t a, vec_i32_t b)
 {
@@ -43,6 +55,8 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
     bits = (bits & 0x3333) + ((bits >> 2) & 0x3333);
     return (vec_u8_t)((bits + (bits >> 4)) & 0x0f0f);
 }
+
+#endif
 
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
 {
