@@ -1,9 +1,10 @@
 /* Open sky has nothing to match, so it takes the disparity of the trees and roofs around it and
  * hangs over the street as a ceiling. This puts it back at infinity.
  *
- * Sky is a connected set of blank segments, blue or burnt out, that reaches the top of the image
- * and lies above the optical axis. A wall can be all that too, so some of the set must also have
- * been placed far away already. That takes a calibration; without one nothing changes.
+ * Sky is a connected set of blank, light segments that reaches the top of the image and lies above
+ * the optical axis. Its hue is no sign, since that goes by the weather and the camera. A wall can
+ * be all that too, so some of the set must also have been placed far away already. That takes a
+ * calibration; without one nothing changes.
  */
 #include "core/depth/sky.h"
 
@@ -15,8 +16,6 @@
 
 /* In the units of smrf_frame_t.luv. */
 #define DARKEST 140
-#define BURNT_OUT 248 /* blueness makes up for a lightness below this */
-#define BLUE_GAIN 4
 #define LIKE_NEIGHBOUR 24
 #define LIKE_SEGMENT 20
 #define BLANK_STEP 2 /* in lightness, from one cell to the next */
@@ -29,9 +28,7 @@ typedef struct {
 
 static bool could_be_sky(const smrf_segment_t *segment, const smrf_camera_t *camera)
 {
-    const float *luv = segment->luv;
-    return segment->cells.y < camera->cy && luv[0] >= DARKEST &&
-           luv[0] + BLUE_GAIN * (128 - luv[2]) >= BURNT_OUT;
+    return segment->cells.y < camera->cy && segment->luv[0] >= DARKEST;
 }
 
 static void tally_blanks(tally_t *tallies, const smrf_frame_t *frame)

@@ -103,7 +103,7 @@ static void soil(smrf_arena_t *arena, uint64_t seed)
 TEST(tier_threads_and_earlier_frames_change_nothing)
 {
     static const int sizes[][2] = {{483, 161}, {16, 16}, {128, 33}, {17, 130}, {257, 18}};
-    smrf_isa_t tiers[3];
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int count = check_tiers(tiers);
     smrf_context_t *first = smrf_context_create(1, SMRF_ISA_BEST);
     for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
@@ -179,9 +179,9 @@ TEST(a_blank_gap_between_textures_is_unsure)
     smrf_context_destroy(context);
 }
 
-/* The disparity in the burnt-out upper half of a scene that is otherwise at 10 px on its left and
+/* The disparity in the blank upper half of a scene that is otherwise at 10 px on its left and
  * at right_shift px on its right. */
-static float burnt_out_disparity(int right_shift, double baseline_m)
+static float blank_disparity(uint8_t grey, int right_shift, double baseline_m)
 {
     enum {
         WIDTH = 240,
@@ -191,7 +191,7 @@ static float burnt_out_disparity(int right_shift, double baseline_m)
     smrf_random_t random = {9};
     for (int y = 0; y < HEIGHT; y++) {
         for (int x = 0; x < WIDTH; x++)
-            left[y][x] = y < HEIGHT / 2 ? 255 : (uint8_t)smrf_random_below(&random, 200);
+            left[y][x] = y < HEIGHT / 2 ? grey : (uint8_t)smrf_random_below(&random, 200);
         for (int x = 0; x < WIDTH; x++)
             right[y][x] = left[y][(x + (x < WIDTH / 2 ? 10 : right_shift)) % WIDTH];
     }
@@ -206,11 +206,13 @@ static float burnt_out_disparity(int right_shift, double baseline_m)
     return disparity;
 }
 
-TEST(sky_goes_to_infinity_but_a_white_wall_stays)
+TEST(white_or_grey_sky_goes_to_infinity_but_a_wall_stays)
 {
-    CHECK_NEAR(burnt_out_disparity(2, 0.5), 0, 0.1);
-    CHECK(burnt_out_disparity(10, 0.5) > 5);
-    CHECK(burnt_out_disparity(2, 0) > 1);
+    for (int grey = 255; grey > 150; grey -= 90) {
+        CHECK_NEAR(blank_disparity((uint8_t)grey, 2, 0.5), 0, 0.1);
+        CHECK(blank_disparity((uint8_t)grey, 10, 0.5) > 5);
+        CHECK(blank_disparity((uint8_t)grey, 2, 0) > 1);
+    }
 }
 
 TEST(a_steep_floor_is_followed)
