@@ -57,11 +57,14 @@ smrf_bytes_t smrf_bytes_split(smrf_bytes_t *rest, char separator)
     return first;
 }
 
-/* Filling a large new buffer costs more in page faults than in writing. */
-static void ask_for_huge_pages(uint8_t *data, size_t size)
+uint8_t *smrf_bytes_resize(uint8_t *old, size_t size)
 {
-    const size_t before = (uintptr_t)data % (size_t)getpagesize();
-    madvise(data - before, before + size, MADV_HUGEPAGE);
+    uint8_t *data = realloc(old, size);
+    if (data && size >= LARGE_BYTES) {
+        const size_t before = (uintptr_t)data % (size_t)getpagesize();
+        madvise(data - before, before + size, MADV_HUGEPAGE);
+    }
+    return data;
 }
 
 uint8_t *smrf_buffer_reserve(smrf_buffer_t *buffer, size_t count)
@@ -73,13 +76,11 @@ uint8_t *smrf_buffer_reserve(smrf_buffer_t *buffer, size_t count)
     if (needed > buffer->capacity) {
         const size_t grown = buffer->capacity + buffer->capacity / 2 + 64;
         const size_t capacity = needed > grown ? needed : grown;
-        uint8_t *data = realloc(buffer->data, capacity);
+        uint8_t *data = smrf_bytes_resize(buffer->data, capacity);
         if (!data) {
             buffer->failed = true;
             return NULL;
         }
-        if (capacity >= LARGE_BYTES)
-            ask_for_huge_pages(data, capacity);
         buffer->data = data;
         buffer->capacity = capacity;
     }

@@ -38,6 +38,10 @@ bool smrf_bytes_are(smrf_bytes_t bytes, const char *word);
 /* Returns what precedes the first separator, or everything, and leaves what follows it in rest. */
 smrf_bytes_t smrf_bytes_split(smrf_bytes_t *rest, char separator);
 
+/* As realloc. A large block asks for huge pages: filling it would otherwise cost more in page
+ * faults than in writing. */
+uint8_t *smrf_bytes_resize(uint8_t *old, size_t size);
+
 /* Room for count more bytes at the end, which the caller fills and adds to size; or NULL. */
 uint8_t *smrf_buffer_reserve(smrf_buffer_t *buffer, size_t count);
 

@@ -128,8 +128,9 @@ static bool is_grid(const smrf_kserve_output_t *output)
     return output->tensor && output->tensor->rank == 2;
 }
 
-static void describe_output(smrf_buffer_t *out, const smrf_kserve_output_t *output,
-                            const smrf_answer_t *answer, const smrf_buffer_t *strings)
+/* Returns the size of the output's binary data, which follows the JSON. */
+static size_t describe_output(smrf_buffer_t *out, const smrf_kserve_output_t *output,
+                              const smrf_answer_t *answer, const smrf_buffer_t *strings)
 {
     const smrf_tensor_t *tensor = output->tensor;
     const grid_t grid = is_grid(output) ? grid_of(&answer->result, tensor) : (grid_t){0};
@@ -141,16 +142,17 @@ static void describe_output(smrf_buffer_t *out, const smrf_kserve_output_t *outp
     else
         smrf_buffer_printf(out, "[%d]", tensor ? answer->model->class_count : 1);
     if (output->binary) {
-        smrf_buffer_printf(out, ",\"parameters\":{\"binary_data_size\":%zu}}",
-                           strings->size +
-                               (size_t)grid.width * (size_t)grid.height * grid.element_bytes);
-        return;
+        const size_t size =
+            strings->size + (size_t)grid.width * (size_t)grid.height * grid.element_bytes;
+        smrf_buffer_printf(out, ",\"parameters\":{\"binary_data_size\":%zu}}", size);
+        return size;
     }
     smrf_buffer_puts(out, ",\"data\":");
     if (is_grid(output))
         write_numbers(out, &grid);
     smrf_buffer_append(out, strings->data, strings->size);
     smrf_buffer_puts(out, "}");
+    return 0;
 }
 
 /* Parameters may only be scalars. */
@@ -180,13 +182,15 @@ static void write_reply(smrf_buffer_t *out, size_t *json_length, const smrf_kser
                               "parameters", parameters_of(&answer->result)));
     out->size -= !out->failed; /* the closing brace */
     smrf_buffer_puts(out, ",\"outputs\":[");
+    size_t binary_size = 0;
     for (int i = 0; i < call->output_count; i++) {
         smrf_buffer_puts(out, i ? "," : "");
-        describe_output(out, &call->outputs[i], answer, &strings[i]);
+        binary_size += describe_output(out, &call->outputs[i], answer, &strings[i]);
     }
     smrf_buffer_puts(out, "]}");
 
     const size_t length = out->size;
+    smrf_buffer_reserve(out, binary_size);
     for (int i = 0; i < call->output_count; i++) {
         const smrf_kserve_output_t *output = &call->outputs[i];
         if (!output->binary)

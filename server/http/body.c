@@ -128,7 +128,8 @@ static smrf_status_t grow(smrf_call_t *call, smrf_error_t *error, size_t needed)
     const smrf_status_t status = check_room(call, error, capacity, 0);
     if (status != SMRF_OK)
         return status;
-    uint8_t *body = realloc(call->body_capacity ? call->exchange.body : NULL, capacity + 1);
+    uint8_t *body =
+        smrf_bytes_resize(call->body_capacity ? call->exchange.body : NULL, capacity + 1);
     if (!body)
         return smrf_fail_memory(error);
     call->exchange.body = body;
