@@ -3,7 +3,9 @@
  * approximations (Domke, PAMI 2013). There are five numbers, so a compass search is enough.
  *
  * The cross-entropy hardly changes along the valley where the edges rise and the gain falls, but
- * the labels improve. So the edges are then strengthened, and the gain is fitted again. */
+ * the labels improve. So the edges are then strengthened, and the gain is fitted again. Far along
+ * the valley the edges swamp small things, and a few frames cannot show where that starts, so each
+ * weight is bounded in proportion to the gain. */
 #include "core/learn/net/calibrate.h"
 
 #include "core/base/exp_log.h"
@@ -15,11 +17,15 @@
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
 #define LEAST_GAIN 0.1f
-#define MAX_EDGE_WEIGHT 1.0f
 #define EDGE_BOOST 2.5f
-#define MOST_BOOST 0.4f /* edges that are strong already would swamp a weak net */
 
-/* The edge weights, then the gain. */
+/* Cues that ignore colour do the most harm. */
+static const float most_weights[SMRF_CUES] = {[SMRF_CUE_BORDER] = 0.1f,
+                                              [SMRF_CUE_COLOUR] = 0.6f,
+                                              [SMRF_CUE_CLOSENESS] = 0.4f,
+                                              [SMRF_CUE_BOTH] = 1.4f};
+
+/* The edge weights as multiples of the gain, then the gain. */
 enum {
     GAIN = SMRF_CUES,
     UNKNOWNS
@@ -37,6 +43,14 @@ typedef struct {
     bool failed;
 } problem_t;
 
+static smrf_edge_weights_t weights_of(const float guess[UNKNOWNS])
+{
+    smrf_edge_weights_t weights;
+    for (int k = 0; k < SMRF_CUES; k++)
+        weights.of[k] = guess[k] * guess[GAIN];
+    return weights;
+}
+
 static double case_loss(problem_t *problem, const case_t *item, const float guess[UNKNOWNS])
 {
     const smrf_replay_t *replay = &item->example->replay;
@@ -47,8 +61,7 @@ static double case_loss(problem_t *problem, const case_t *item, const float gues
     float *edges = SMRF_NEW(problem->scratch, float, replay->edge_count);
     if ((problem->failed |= problem->scratch->failed))
         return 0;
-    smrf_edge_weights_t weights;
-    memcpy(weights.of, guess, sizeof weights.of);
+    const smrf_edge_weights_t weights = weights_of(guess);
     for (int i = 0; i < values; i++)
         nodes[i] = guess[GAIN] * item->energies[i];
     for (int e = 0; e < replay->edge_count; e++)
@@ -84,7 +97,7 @@ static bool try_move(float best[UNKNOWNS], double *least, problem_t *problem, in
 {
     const float before = best[unknown];
     best[unknown] = unknown == GAIN ? smrf_clampf(before + by / 2, LEAST_GAIN, most_gain)
-                                    : smrf_clampf(before + by, 0, MAX_EDGE_WEIGHT);
+                                    : smrf_clampf(before + by, 0, most_weights[unknown]);
     const double loss = best[unknown] == before ? *least : total_loss(problem, best);
     if (loss < *least) {
         *least = loss;
@@ -129,12 +142,12 @@ bool smrf_calibrate(float *gain, smrf_model_t *model, smrf_context_t *context, s
 
     /* Frames that the net has learned flatter it, so they may not raise its confidence. */
     const float most_gain = unseen ? 2 : 0.7f;
-    float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.4f, [GAIN] = 0.7f};
+    float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.6f, [GAIN] = 0.7f};
     search(best, &problem, 0, most_gain);
     for (int k = 0; k < SMRF_CUES; k++)
-        best[k] = smrf_minf(EDGE_BOOST * best[k], best[k] + MOST_BOOST);
+        best[k] = smrf_minf(EDGE_BOOST * best[k], most_weights[k]);
     search(best, &problem, GAIN, most_gain);
-    memcpy(model->edges.of, best, sizeof model->edges.of);
+    model->edges = weights_of(best);
     *gain = best[GAIN];
     return !problem.failed;
 }
