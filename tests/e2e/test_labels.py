@@ -169,12 +169,12 @@ def test_a_trained_net_learns_new_classes_sooner(streets, tmp_path):
     shutil.copy(streets / "calib_cam_to_cam/000000.txt", folder / "calib.txt")
 
     def accuracy(*flags):
-        train(folder, "--steps", 40, "-o", tmp_path / "m.smrf", *flags)
+        train(folder, "--steps", 10, "-o", tmp_path / "m.smrf", *flags)
         done = run_program("stereomrf", "eval", folder, "--model", tmp_path / "m.smrf", "--json")
         return json.loads(done.stdout)["accuracy"]
 
     fresh, tuned = accuracy(), accuracy("--from", "street")
-    assert tuned > fresh + 5
+    assert tuned > fresh + 10
 
 
 @pytest.mark.plain_build
