@@ -7,7 +7,10 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+/* Code that leans on what earlier work left in memory then fails every time, and not by chance. */
+#define SCRIBBLE(start, bytes) memset(start, 0xff, bytes)
 #else
+#define SCRIBBLE(start, bytes) ((void)0)
 #define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
 #endif
@@ -59,6 +62,7 @@ void *smrf_arena_alloc(smrf_arena_t *arena, size_t count, size_t size)
     char *start = (char *)block + block->used;
     block->used += taken;
     ASAN_UNPOISON_MEMORY_REGION(start, bytes + 2 * GAP_BYTES);
+    SCRIBBLE(start, bytes + 2 * GAP_BYTES);
     return start + GAP_BYTES;
 }
 

@@ -103,7 +103,7 @@ bool smrf_survey_start(smrf_survey_t *survey, smrf_context_t *context, const smr
     for (int side = 0; side < 2; side++)
         survey->detail[side] = smrf_arena_map_f32(scratch, top->width, top->height);
     survey->norms = smrf_arena_map_f32(scratch, top->width, top->height);
-    survey->quads = SMRF_NEW(scratch, uint32_t, top->stride * top->height + SMRF_ALIGN);
+    survey->quads = SMRF_ZERO(scratch, uint32_t, top->stride * top->height + SMRF_ALIGN);
     survey->scores = SMRF_ZERO(scratch, float, 4 * top->stride + SMRF_ALIGN);
     survey->score_rows = SMRF_ZERO(scratch, int32_t, top->stride);
     if (scratch->failed)
