@@ -160,21 +160,34 @@ def test_faults_are_named_before_the_net_is_trained(streets, tmp_path):
     assert not (tmp_path / "m.smrf").exists()
 
 
-@pytest.mark.plain_build
-def test_a_trained_net_learns_new_classes_sooner(streets, tmp_path):
+@pytest.fixture
+def three_classes(streets, tmp_path):
     def relabel(ids):
         return np.select([ids == GROUND_ID, ids == SKY_ID], [0, 1], 2).astype(np.uint8)
 
     folder = plain_folder(tmp_path / "set", streets, ["road", "air", "rest"], relabel)
     shutil.copy(streets / "calib_cam_to_cam/000000.txt", folder / "calib.txt")
+    return folder
 
-    def accuracy(*flags):
-        train(folder, "--steps", 10, "-o", tmp_path / "m.smrf", *flags)
-        done = run_program("stereomrf", "eval", folder, "--model", tmp_path / "m.smrf", "--json")
-        return json.loads(done.stdout)["accuracy"]
 
-    fresh, tuned = accuracy(), accuracy("--from", "street")
-    assert tuned > fresh + 10
+def accuracy_of(model, folder, *flags):
+    done = run_program("stereomrf", "eval", folder, "--model", model, "--json", *flags)
+    return json.loads(done.stdout)["accuracy"]
+
+
+@pytest.mark.plain_build
+def test_a_trained_net_learns_new_classes_sooner(three_classes, tmp_path):
+    fresh, tuned = tmp_path / "fresh.smrf", tmp_path / "tuned.smrf"
+    train(three_classes, "--steps", 10, "-o", fresh)
+    train(three_classes, "--steps", 10, "-o", tuned, "--from", "street")
+    assert accuracy_of(tuned, three_classes) > accuracy_of(fresh, three_classes) + 10
+
+
+@pytest.mark.plain_build
+def test_the_learned_edges_do_not_swamp_a_weak_net(three_classes, tmp_path):
+    model = tmp_path / "weak.smrf"
+    train(three_classes, "--steps", 40, "-o", model)
+    assert accuracy_of(model, three_classes) > accuracy_of(model, three_classes, "--beta", 0) - 1
 
 
 @pytest.mark.plain_build
