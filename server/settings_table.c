@@ -1,3 +1,4 @@
+#include "core/simd/dispatch.h"
 #include "proto/model_file.h"
 #include "server/settings.h"
 
@@ -10,7 +11,6 @@
 #define NUMBER(member, preset, low, high, text)                                                    \
     ROW(member, NUMBER, preset, text), .min = (low), .max = (high)
 
-static const char *const isas[] = {"best", "sse2", "sse4", "avx2", "avx512", "neon", NULL};
 static const char *const roles[] = {"standalone", "gateway", "worker", NULL};
 
 const smrf_field_t smrf_setting_fields[] = {
@@ -19,7 +19,7 @@ const smrf_field_t smrf_setting_fields[] = {
     {TEXT(data_dir, NULL, "jobs, cameras, models and tokens; $XDG_STATE_HOME/stereomrf if unset")},
     {INT(workers, "0", 0, 256, "pairs that run at once; 0 is one a core, up to 32")},
     {INT(threads, "0", 0, 64, "the most threads for one pair; 0 is one a core, up to 8")},
-    {ROW(isa, CHOICE, "best", "the highest instruction set to use"), .choices = isas},
+    {ROW(isa, CHOICE, "best", "the highest instruction set to use"), .choices = smrf_isa_names},
     {ROW(default_model, NAME, SMRF_DEFAULT_MODEL_NAME, "the model for requests that name none")},
 
     {INT(max_body_mb, "192", 1, 2048, "the largest request body; at most half of buffer-mb")},

@@ -7,7 +7,7 @@
 #define SMRF_WINDOW 16 /* the side of a window that is tracked */
 #define SMRF_WINDOW_AREA (SMRF_WINDOW * SMRF_WINDOW)
 
-#define SMRF_MOST_DETAIL 63 /* so that, made positive, it suits vec_dot4_u8i8 */
+#define SMRF_MOST_DETAIL 63 /* so that, made positive, it suits vec_dot2_u8i8 */
 
 /* A patch of detail, each row as two words of four signed bytes. */
 typedef struct {

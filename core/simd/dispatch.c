@@ -62,8 +62,9 @@ void smrf_isa_clear_registers(void)
 
 #endif
 
+const char *const smrf_isa_names[] = {"best", "sse2", "sse4", "avx2", "avx512", "neon", NULL};
+
 const char *smrf_isa_name(smrf_isa_t isa)
 {
-    static const char *const names[] = {"best", "sse2", "sse4", "avx2", "avx512", "neon"};
-    return names[isa];
+    return smrf_isa_names[isa];
 }

@@ -9,6 +9,9 @@
 
 #include "core/stereomrf.h"
 
+/* By smrf_isa_t, and then NULL. */
+extern const char *const smrf_isa_names[];
+
 /* Call this after ISA-L, which returns with the upper halves of the AVX registers in use. Until
  * they are cleared, all code that was compiled without AVX can run at a third of its speed. */
 void smrf_isa_clear_registers(void);

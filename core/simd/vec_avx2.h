@@ -10,15 +10,6 @@ typedef __m256 vec_real_t;
 
 #include "core/simd/vec_x86.h"
 
-VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
-{
-    const __m256i counts = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4, 0, 1, 1,
-                                            2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
-    const vec_u8_t high = (vec_u8_t)((vec_u16_t)v >> 4) & 15;
-    return (vec_u8_t)_mm256_shuffle_epi8(counts, (__m256i)(v & 15)) +
-           (vec_u8_t)_mm256_shuffle_epi8(counts, (__m256i)high);
-}
-
 VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
 {
     return (vec_u16_t)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));

@@ -10,17 +10,7 @@ typedef __m128 vec_real_t;
 
 #include "core/simd/vec_x86.h"
 
-#ifdef __SSE4_1__
-
-VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
-{
-    const __m128i counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
-    const vec_u8_t high = (vec_u8_t)((vec_u16_t)v >> 4) & 15;
-    return (vec_u8_t)_mm_shuffle_epi8(counts, (__m128i)(v & 15)) +
-           (vec_u8_t)_mm_shuffle_epi8(counts, (__m128i)high);
-}
-
-#else
+#ifndef __SSE4_1__
 
 VEC_INLINE vec_i32_t vec_min_i32(vec_i32_t a, vec_i32_t b)
 {

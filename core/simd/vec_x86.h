@@ -47,5 +47,18 @@ VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
     return (vec_i16_t)X86(maddubs_epi16)((vec_int_t)a, (vec_int_t)b);
 }
 
+#if VEC_BYTES < 64
+/* Each 16-byte block looks its nibbles up in a table of its own. */
+VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
+{
+    static const uint8_t table[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,
+                                    0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    const vec_int_t counts = (vec_int_t)vec_load_u8(table);
+    const vec_u8_t high = (vec_u8_t)((vec_u16_t)v >> 4) & 15;
+    return (vec_u8_t)X86(shuffle_epi8)(counts, (vec_int_t)(v & 15)) +
+           (vec_u8_t)X86(shuffle_epi8)(counts, (vec_int_t)high);
+}
+#endif
+
 #endif
 #endif

@@ -170,8 +170,8 @@ def three_classes(streets, tmp_path):
     return folder
 
 
-def accuracy_of(model, folder, *flags):
-    done = run_program("stereomrf", "eval", folder, "--model", model, "--json", *flags)
+def accuracy_of(folder, *flags):
+    done = run_program("stereomrf", "eval", folder, "--json", *flags)
     return json.loads(done.stdout)["accuracy"]
 
 
@@ -180,14 +180,16 @@ def test_a_trained_net_learns_new_classes_sooner(three_classes, tmp_path):
     fresh, tuned = tmp_path / "fresh.smrf", tmp_path / "tuned.smrf"
     train(three_classes, "--steps", 10, "-o", fresh)
     train(three_classes, "--steps", 10, "-o", tuned, "--from", "street")
-    assert accuracy_of(tuned, three_classes) > accuracy_of(fresh, three_classes) + 10
+    from_scratch = accuracy_of(three_classes, "--model", fresh)
+    assert accuracy_of(three_classes, "--model", tuned) > from_scratch + 10
 
 
 @pytest.mark.plain_build
 def test_the_learned_edges_do_not_swamp_a_weak_net(three_classes, tmp_path):
     model = tmp_path / "weak.smrf"
     train(three_classes, "--steps", 40, "-o", model)
-    assert accuracy_of(model, three_classes) > accuracy_of(model, three_classes, "--beta", 0) - 1
+    without_edges = accuracy_of(three_classes, "--model", model, "--beta", 0)
+    assert accuracy_of(three_classes, "--model", model) > without_edges - 1
 
 
 @pytest.mark.plain_build
@@ -204,8 +206,7 @@ def test_the_default_model_labels_real_streets_in_colour_and_in_grey(data, tmp_p
             cv2.imwrite(str(tmp_path / "grey" / part / name), image)
 
     def accuracy(kind, variant):
-        done = run_program("stereomrf", "eval", tmp_path / kind, "--variant", variant, "--json")
-        return json.loads(done.stdout)["accuracy"]
+        return accuracy_of(tmp_path / kind, "--variant", variant)
 
     assert accuracy("colour", "learned") > 92
     assert accuracy("grey", "learned") > 91
