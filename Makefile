@@ -57,21 +57,23 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_kernel.c,$(1))) \
 
 CORE := $(BUILD)/libcore.a
 PROTO := $(BUILD)/libproto.a
+HOST := $(BUILD)/libhost.a
 SERVER := $(BUILD)/libserver.a
 CLI := $(BUILD)/libcli.a
 
 $(CORE): $(call objects,$(call sources,core))
 $(PROTO): $(call objects,$(call sources,proto))
+$(HOST): $(call objects,$(call sources,host))
 $(SERVER): $(call objects,$(filter-out server/main.c,$(call sources,server)))
 $(CLI): $(call objects,$(filter-out clients/cli/main.c,$(call sources,clients/cli)))
 
 all: $(BUILD)/stereomrfd $(BUILD)/stereomrf
 
-$(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(PROTO) $(CORE)
+$(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(HOST) $(PROTO) $(CORE)
 	$(LINK) -o $@ $^ $(LIBS)
 
 # Whole archives, so that a name which two files define is an error and not a silent choice.
-$(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(SERVER) $(PROTO) $(CORE)
+$(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(SERVER) $(HOST) $(PROTO) $(CORE)
 	$(LINK) -o $@ -Wl,--gc-sections,--whole-archive $^ -Wl,--no-whole-archive $(LIBS)
 
 $(BUILD)/%.a:
@@ -95,8 +97,8 @@ $$(BUILD)/obj/%.$(1).o: %.c | libraries
 endef
 $(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
 
-# An object depends on the files that its source embeds; see proto/embed.h.
-$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients proto server | \
+# An object depends on the files that its source embeds; see proto/bytes/embed.h.
+$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients host proto server | \
                        sed -E 's/\.c:.*"(.*)".*/.o:\1/'),$(eval $(BUILD)/obj/$(rule)))
 
 packages:

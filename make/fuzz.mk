@@ -13,7 +13,7 @@ FUZZ_RUNS ?= 10000
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_FLAGS = -timeout=60 -rss_limit_mb=2048 -max_len=8192 -print_final_stats=1
 
-$(BUILD)/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(CLI) $(SERVER) $(PROTO) $(CORE)
+$(BUILD)/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(CLI) $(SERVER) $(HOST) $(PROTO) $(CORE)
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 fuzz-programs:

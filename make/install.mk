@@ -18,10 +18,10 @@ $(BUILD)/exports.map: $(PUBLIC_HEADERS)
 	@mkdir -p $(@D)
 	@{ echo '{ global:'; grep -oh 'smrf_[a-z0-9_]*(' $^ | tr '(' ';'; echo 'local: *; };'; } >$@
 
-$(BUILD)/$(SONAME): $(BUILD)/obj/clients/library/stereomrf_io.o $(PROTO) $(CORE) $(BUILD)/exports.map
+$(BUILD)/$(SONAME): $(BUILD)/obj/clients/library/stereomrf_io.o $(HOST) $(PROTO) $(CORE) $(BUILD)/exports.map
 	$(LINK) -shared -o $@ -Wl,-soname,$(SONAME),--version-script,$(BUILD)/exports.map \
 	    -Wl,--gc-sections,--no-undefined $< -Wl,--whole-archive $(CORE) -Wl,--no-whole-archive \
-	    $(PROTO) $(LIBS)
+	    $(HOST) $(PROTO) $(LIBS)
 
 ROOT = $(DESTDIR)$(PREFIX)
 CONFIG = $(DESTDIR)$(SYSCONFDIR)/stereomrf/stereomrfd.conf

@@ -4,7 +4,7 @@
 
 .PHONY: lint lint-format lint-c lint-python lint-javascript lint-shell format
 
-FILES ?= $(wildcard .ci clients config core docker experiments make proto server tests)
+FILES ?= $(wildcard .ci clients config core docker experiments host make proto server tests)
 linted = $(sort $(shell find $(FILES) -name build -prune -o -type f -name '$(1)' -print))
 C_FILES = $(call linted,*.[ch])
 PYTHON_FILES = $(call linted,*.py)

@@ -26,7 +26,7 @@ $(BUILD)/tests/unit/core/%_test: $(BUILD)/obj/tests/unit/core/%_test.o $(CORE_SU
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(CORE_LIBS)
 
-$(BUILD)/tests/unit/%_test: $(BUILD)/obj/tests/unit/%_test.o $(SUPPORT) $(CLI) $(SERVER) $(PROTO) $(CORE)
+$(BUILD)/tests/unit/%_test: $(BUILD)/obj/tests/unit/%_test.o $(SUPPORT) $(CLI) $(SERVER) $(HOST) $(PROTO) $(CORE)
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS)
 

@@ -13,7 +13,7 @@
 #ifndef SMRF_SERVER_EXCHANGE_H
 #define SMRF_SERVER_EXCHANGE_H
 
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "server/server.h"
 
 typedef struct {

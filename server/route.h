@@ -2,7 +2,7 @@
 #ifndef SMRF_SERVER_ROUTE_H
 #define SMRF_SERVER_ROUTE_H
 
-#include "proto/openapi.h"
+#include "proto/openapi/openapi.h"
 
 typedef struct smrf_exchange smrf_exchange_t;
 typedef struct smrf_module smrf_module_t;

@@ -3,8 +3,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "proto/file.h"
-#include "proto/machine.h"
+#include "host/file.h"
+#include "host/machine.h"
 #include "server/access/access.h"
 #include "server/access/origin.h"
 #include "server/http/http.h"

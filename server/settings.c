@@ -1,8 +1,8 @@
 #include "server/settings.h"
 
 #include "core/base/numbers.h"
-#include "proto/file.h"
-#include "proto/machine.h"
+#include "host/file.h"
+#include "host/machine.h"
 
 #include <ctype.h>
 #include <stdlib.h>

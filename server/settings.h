@@ -3,8 +3,8 @@
 #ifndef SMRF_SERVER_SETTINGS_H
 #define SMRF_SERVER_SETTINGS_H
 
-#include "proto/fields.h"
-#include "proto/limits.h"
+#include "proto/api/fields.h"
+#include "proto/bytes/limits.h"
 #include "server/ops/log.h"
 
 typedef enum {

@@ -1,5 +1,5 @@
 #include "core/simd/dispatch.h"
-#include "proto/model_file.h"
+#include "proto/model/model_file.h"
 #include "server/settings.h"
 
 #define ROW(member, kind, preset, text)                                                            \

@@ -2,8 +2,8 @@
 #ifndef SMRF_CLI_FLAGS_H
 #define SMRF_CLI_FLAGS_H
 
-#include "proto/fields.h"
-#include "proto/machine.h"
+#include "host/machine.h"
+#include "proto/api/fields.h"
 
 enum {
     SMRF_EXIT_FAILURE = 1,

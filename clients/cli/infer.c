@@ -6,8 +6,8 @@
 #include "clients/cli/model.h"
 #include "clients/cli/progress.h"
 #include "core/base/numbers.h"
+#include "host/file.h"
 #include "proto/artifacts/artifacts.h"
-#include "proto/file.h"
 
 #include <stdlib.h>
 #include <string.h>

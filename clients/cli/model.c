@@ -1,8 +1,8 @@
 #include "clients/cli/model.h"
 
-#include "proto/fields.h"
-#include "proto/file.h"
-#include "proto/model_file.h"
+#include "host/file.h"
+#include "host/model_path.h"
+#include "proto/api/fields.h"
 #include "server/cameras/camera_store.h"
 #include "server/settings.h"
 

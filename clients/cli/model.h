@@ -3,8 +3,8 @@
 #ifndef SMRF_CLI_MODEL_H
 #define SMRF_CLI_MODEL_H
 
-#include "core/model.h"
-#include "proto/limits.h"
+#include "core/model/model.h"
+#include "proto/bytes/limits.h"
 
 /* given is empty for the built-in model, or a file, or the name of a model that was uploaded. The
  * caller destroys the model. */

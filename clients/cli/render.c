@@ -4,9 +4,9 @@
 #include "clients/cli/flags.h"
 #include "clients/cli/progress.h"
 #include "core/render/street.h"
-#include "proto/file.h"
+#include "host/file.h"
+#include "host/machine.h"
 #include "proto/image/write.h"
-#include "proto/machine.h"
 
 typedef struct {
     int width, height, count, seed;

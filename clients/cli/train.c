@@ -7,9 +7,9 @@
 #include "clients/cli/progress.h"
 #include "core/learn/pcbp.h"
 #include "core/learn/train.h"
-#include "proto/file.h"
-#include "proto/model_file.h"
-#include "proto/options.h"
+#include "host/file.h"
+#include "proto/api/options.h"
+#include "proto/model/model_file.h"
 
 #include <libgen.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 #include "clients/library/stereomrf_io.h"
 
+#include "host/file.h"
+#include "host/model_path.h"
+#include "proto/bytes/limits.h"
 #include "proto/calib/calibration.h"
-#include "proto/file.h"
 #include "proto/image/image.h"
-#include "proto/limits.h"
-#include "proto/model_file.h"
 
 #include <stdlib.h>
 

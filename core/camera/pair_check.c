@@ -7,7 +7,7 @@
 #include "core/base/numbers.h"
 #include "core/camera/drift.h"
 #include "core/camera/shear_kernel.h"
-#include "core/stages.h"
+#include "core/frame/stages.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "core/base/numbers.h"
 #include "core/camera/rectifier.h"
 #include "core/camera/warp_kernel.h"
-#include "core/stages.h"
+#include "core/frame/stages.h"
 
 enum {
     ROWS_A_TASK = 16

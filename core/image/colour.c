@@ -2,8 +2,8 @@
 #include "core/image/colour.h"
 
 #include "core/base/numbers.h"
+#include "core/frame/stages.h"
 #include "core/image/colour_kernel.h"
-#include "core/stages.h"
 
 #include <math.h>
 #include <string.h>

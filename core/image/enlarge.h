@@ -3,7 +3,7 @@
 #ifndef SMRF_IMAGE_ENLARGE_H
 #define SMRF_IMAGE_ENLARGE_H
 
-#include "core/frame.h"
+#include "core/frame/frame.h"
 
 /* The results belong to the kept arena, and have no data when memory runs out. Names are copied;
  * disparities are also interpolated within a surface. */

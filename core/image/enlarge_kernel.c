@@ -1,7 +1,7 @@
 #include "core/image/enlarge_kernel.h"
 
 #include "core/base/numbers.h"
-#include "core/frame.h"
+#include "core/frame/frame.h"
 #include "core/simd/vec.h"
 
 #define OWN_CELL_BIAS 2 /* grey levels by which a neighbour must look more like the pixel */

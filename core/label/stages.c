@@ -1,9 +1,9 @@
 /* The label MRF: choosing a variant, its potentials, and its beliefs. */
-#include "core/stages.h"
+#include "core/frame/stages.h"
 
+#include "core/label/mrf/bp.h"
 #include "core/label/net/scene.h"
 #include "core/label/yu.h"
-#include "core/mrf/bp.h"
 
 smrf_status_t smrf_label_choose_variant(smrf_frame_t *frame)
 {

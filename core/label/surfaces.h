@@ -2,7 +2,7 @@
 #ifndef SMRF_LABEL_SURFACES_H
 #define SMRF_LABEL_SURFACES_H
 
-#include "core/frame.h"
+#include "core/frame/frame.h"
 #include "core/label/gmm.h"
 
 #include <math.h>

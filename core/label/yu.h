@@ -3,7 +3,7 @@
 #define SMRF_LABEL_YU_H
 
 #include "core/label/surfaces.h"
-#include "core/model.h"
+#include "core/model/model.h"
 
 /* The best of the paper's four values on our training frames. */
 #define SMRF_YU_BETA 2.0f

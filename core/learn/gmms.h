@@ -4,7 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/learn/truth.h"
-#include "core/model.h"
+#include "core/model/model.h"
 
 /* An even sample, of bounded size, of the points seen so far. */
 typedef struct {

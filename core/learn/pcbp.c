@@ -5,10 +5,10 @@
 #include "core/learn/pcbp.h"
 
 #include "core/base/numbers.h"
+#include "core/depth/pcbp/choice/choice.h"
 #include "core/learn/pcbp/collage.h"
 #include "core/learn/pcbp/descent.h"
 #include "core/learn/pcbp/primal_dual.h"
-#include "core/pcbp/choice/choice.h"
 
 #include <string.h>
 

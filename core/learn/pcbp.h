@@ -2,7 +2,7 @@
 #ifndef SMRF_LEARN_PCBP_H
 #define SMRF_LEARN_PCBP_H
 
-#include "core/pcbp/weights.h"
+#include "core/depth/pcbp/weights.h"
 #include "core/stereomrf.h"
 
 /* All are held in memory. Of a larger set, choose this many, evenly spread. */

@@ -2,7 +2,7 @@
 #include "core/learn/train.h"
 
 #include "core/learn/gmms.h"
-#include "core/learn/net/train.h"
+#include "core/learn/label/train.h"
 
 typedef struct {
     smrf_arena_t memory, frame_memory;

@@ -2,7 +2,7 @@
 #ifndef SMRF_LEARN_TRAIN_H
 #define SMRF_LEARN_TRAIN_H
 
-#include "core/model.h"
+#include "core/model/model.h"
 
 /* What a frame can teach depends on what it has. The colour and 2D mixtures need only the left
  * image; the net needs a focal length too; whatever uses depth needs a calibrated pair. */

@@ -14,8 +14,8 @@
 
 #include "core/base/exp_log.h"
 #include "core/base/numbers.h"
+#include "core/depth/plane/boundary.h"
 #include "core/label/surfaces.h"
-#include "core/plane/boundary.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SMRF_REFINE_LIKENESS_H
 #define SMRF_REFINE_LIKENESS_H
 
-#include "core/frame.h"
+#include "core/frame/frame.h"
 
 #define SMRF_TRAITS 7
 

@@ -7,7 +7,7 @@
  */
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "core/mrf/bp.h"
+#include "core/label/mrf/bp.h"
 #include "core/refine/split.h"
 #include "core/refine/spread.h"
 

@@ -1,8 +1,8 @@
 #include "core/refine/split.h"
 
 #include "core/base/numbers.h"
-#include "core/mrf/bp.h"
-#include "core/stages.h"
+#include "core/frame/stages.h"
+#include "core/label/mrf/bp.h"
 
 #include <limits.h>
 #include <stdlib.h>

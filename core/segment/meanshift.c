@@ -9,8 +9,8 @@
  * would chain along a gradient until no plane fitted the region.
  */
 #include "core/base/numbers.h"
+#include "core/frame/stages.h"
 #include "core/segment/meanshift_kernel.h"
-#include "core/stages.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The segment and label maps, by pixel. */
+#include "core/frame/stages.h"
 #include "core/image/enlarge.h"
-#include "core/stages.h"
 
 #include <string.h>
 

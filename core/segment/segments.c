@@ -2,7 +2,7 @@
 #include "core/segment/segments.h"
 
 #include "core/base/numbers.h"
-#include "core/frame.h"
+#include "core/frame/frame.h"
 #include "core/image/regions.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Superpixels and the graph of those that touch, which the planes and the labels share. They live
- * on the cell grid of core/frame.h; every coordinate here is in pixels. */
+ * on the cell grid of core/frame/frame.h; every coordinate here is in pixels. */
 #ifndef SMRF_SEGMENT_SEGMENTS_H
 #define SMRF_SEGMENT_SEGMENTS_H
 

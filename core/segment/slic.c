@@ -11,8 +11,8 @@
  * as foliage against the sky is; nothing later needs it whole.
  */
 #include "core/base/numbers.h"
+#include "core/frame/stages.h"
 #include "core/segment/slic_kernel.h"
-#include "core/stages.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "proto/artifacts/encoders.h"
 
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 
 #include <string.h>
 

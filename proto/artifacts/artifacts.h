@@ -2,7 +2,7 @@
 #ifndef SMRF_PROTO_ARTIFACTS_H
 #define SMRF_PROTO_ARTIFACTS_H
 
-#include "proto/request.h"
+#include "proto/request/request.h"
 
 /* What an encoder works with. It appends to out, whose failure the caller checks, and may use the
  * scratch arena and the pool of the workspace's context. */

@@ -1,6 +1,6 @@
 /* Pictures for the eye. */
 #include "core/base/numbers.h"
-#include "core/model.h"
+#include "core/model/model.h"
 #include "proto/artifacts/encoders.h"
 
 #include <string.h>

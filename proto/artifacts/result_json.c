@@ -2,11 +2,11 @@
  * they would take longer than the result took to compute. */
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "core/model.h"
+#include "core/model/model.h"
 #include "proto/artifacts/encoders.h"
-#include "proto/base64.h"
-#include "proto/decimal.h"
-#include "proto/json.h"
+#include "proto/bytes/base64.h"
+#include "proto/bytes/decimal.h"
+#include "proto/bytes/json.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "proto/calib/syntax.h"
 
+#include "proto/bytes/json.h"
 #include "proto/calib/stored.h"
-#include "proto/json.h"
 
 #include <ctype.h>
 #include <expat.h>

@@ -4,7 +4,7 @@
 #define SMRF_PROTO_IMAGE_H
 
 #include "core/base/context.h"
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 
 typedef struct {
     const char *name; /* starts each message: a part's name or a path */

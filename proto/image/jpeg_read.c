@@ -1,7 +1,7 @@
 /* JPEG through libjpeg-turbo. The picture is turned as its EXIF orientation says, as browsers,
  * annotation tools and OpenCV do, so that maps fit what people see. */
+#include "proto/bytes/limits.h"
 #include "proto/image/raster.h"
-#include "proto/limits.h"
 
 #include <setjmp.h>
 #include <stdio.h>

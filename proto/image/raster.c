@@ -2,7 +2,7 @@
 #include "proto/image/raster.h"
 
 #include "core/base/numbers.h"
-#include "proto/limits.h"
+#include "proto/bytes/limits.h"
 
 #include <ctype.h>
 

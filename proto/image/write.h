@@ -4,7 +4,7 @@
 #define SMRF_PROTO_IMAGE_WRITE_H
 
 #include "core/base/context.h"
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 #include "proto/image/rows_kernel.h"
 
 typedef struct smrf_rows smrf_rows_t;

@@ -1,6 +1,6 @@
 /* An inference request becomes the request that every front end builds. */
 #include "core/simd/dispatch.h"
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "proto/kserve/tensors.h"
 
 #include <isa-l/igzip_lib.h>

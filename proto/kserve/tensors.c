@@ -1,7 +1,7 @@
 #include "proto/kserve/tensors.h"
 
-#include "proto/base64.h"
-#include "proto/json.h"
+#include "proto/bytes/base64.h"
+#include "proto/bytes/json.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* An answer becomes an inference reply: JSON, then the bytes of each binary tensor in order. */
-#include "core/model.h"
-#include "proto/base64.h"
-#include "proto/decimal.h"
-#include "proto/json.h"
+#include "core/model/model.h"
+#include "proto/bytes/base64.h"
+#include "proto/bytes/decimal.h"
+#include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef SMRF_LABEL_STUDIO_CONFIG_H
 #define SMRF_LABEL_STUDIO_CONFIG_H
 
-#include "core/model.h"
-#include "proto/buffer.h"
+#include "core/model/model.h"
+#include "proto/bytes/buffer.h"
 
 #include <jansson.h>
 

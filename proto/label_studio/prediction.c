@@ -1,8 +1,8 @@
 #include "proto/label_studio/prediction.h"
 
 #include "core/image/regions.h"
-#include "proto/decimal.h"
-#include "proto/json.h"
+#include "proto/bytes/decimal.h"
+#include "proto/bytes/json.h"
 #include "proto/masks/brush.h"
 #include "proto/masks/polygons.h"
 

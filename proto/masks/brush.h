@@ -2,7 +2,7 @@
 #ifndef SMRF_PROTO_MASKS_BRUSH_H
 #define SMRF_PROTO_MASKS_BRUSH_H
 
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 
 /* Appends the code of the pixels that hold label. Label Studio takes the bytes as a JSON array of
  * numbers. Returns the number of those pixels. */

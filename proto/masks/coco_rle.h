@@ -2,7 +2,7 @@
 #ifndef SMRF_PROTO_MASKS_COCO_RLE_H
 #define SMRF_PROTO_MASKS_COCO_RLE_H
 
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 #include "proto/masks/extent.h"
 
 typedef struct {

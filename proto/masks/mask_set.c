@@ -1,8 +1,8 @@
 #include "proto/masks/mask_set.h"
 
-#include "proto/decimal.h"
+#include "proto/bytes/decimal.h"
+#include "proto/bytes/json.h"
 #include "proto/image/write.h"
-#include "proto/json.h"
 #include "proto/masks/coco_rle.h"
 #include "proto/masks/polygons.h"
 

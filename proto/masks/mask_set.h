@@ -6,8 +6,8 @@
 #define SMRF_PROTO_MASK_SET_H
 
 #include "core/base/arena.h"
-#include "core/model.h"
-#include "proto/zip.h"
+#include "core/model/model.h"
+#include "proto/bytes/zip.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 #include "server/access/access.h"
 
 #include "core/base/clock.h"
-#include "proto/base64.h"
-#include "proto/file.h"
+#include "host/file.h"
+#include "proto/bytes/base64.h"
 #include "server/access/tokens.h"
 #include "server/http/address.h"
 

@@ -1,7 +1,7 @@
 #include "server/access/tokens.h"
 
-#include "proto/file.h"
-#include "proto/json.h"
+#include "host/file.h"
+#include "proto/bytes/json.h"
 
 #include <fcntl.h>
 #include <sodium.h>

@@ -3,7 +3,7 @@
 #ifndef SMRF_ACCESS_TOKENS_H
 #define SMRF_ACCESS_TOKENS_H
 
-#include "proto/limits.h"
+#include "proto/bytes/limits.h"
 #include "server/route.h"
 
 #include <limits.h>

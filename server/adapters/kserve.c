@@ -1,7 +1,7 @@
 #include "server/adapters/kserve.h"
 
-#include "core/model.h"
-#include "proto/json.h"
+#include "core/model/model.h"
+#include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"
 #include "server/infer/infer.h"
 #include "server/models/registry.h"

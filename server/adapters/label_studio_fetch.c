@@ -3,8 +3,8 @@
 #include "server/adapters/label_studio_fetch.h"
 
 #include "core/base/clock.h"
-#include "proto/base64.h"
-#include "proto/json.h"
+#include "proto/bytes/base64.h"
+#include "proto/bytes/json.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "server/adapters/label_studio_predict.h"
 
 #include "core/base/clock.h"
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "proto/label_studio/prediction.h"
 #include "server/adapters/label_studio_fetch.h"
 #include "server/annotate/snapshot_cache.h"

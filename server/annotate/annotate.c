@@ -1,6 +1,6 @@
 #include "server/annotate/annotate.h"
 
-#include "proto/openapi.h"
+#include "proto/openapi/openapi.h"
 
 static const smrf_field_t if_match[] = {
     {"If-Match", SMRF_FIELD_TEXT,

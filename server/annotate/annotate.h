@@ -2,7 +2,7 @@
 #ifndef SMRF_ANNOTATE_ANNOTATE_H
 #define SMRF_ANNOTATE_ANNOTATE_H
 
-#include "proto/hints.h"
+#include "proto/api/hints.h"
 #include "server/annotate/snapshot_cache.h"
 #include "server/jobs/jobs.h"
 

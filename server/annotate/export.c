@@ -4,7 +4,7 @@
  * for as long as a large export takes. */
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "proto/file.h"
+#include "host/file.h"
 #include "proto/image/image.h"
 #include "proto/masks/mask_set.h"
 #include "server/annotate/selection.h"

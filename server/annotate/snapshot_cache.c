@@ -1,6 +1,6 @@
 #include "server/annotate/snapshot_cache.h"
 
-#include "core/model.h"
+#include "core/model/model.h"
 #include "server/infer/infer.h"
 #include "server/ops/metrics.h"
 

@@ -1,8 +1,8 @@
 #include "server/annotate/training_folder.h"
 
-#include "proto/class_map.h"
 #include "proto/image/image.h"
 #include "proto/image/write.h"
+#include "proto/model/class_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "server/cameras/camera_store.h"
 
-#include "proto/fields.h"
-#include "proto/file.h"
-#include "proto/json.h"
-#include "proto/limits.h"
+#include "host/file.h"
+#include "proto/api/fields.h"
+#include "proto/bytes/json.h"
+#include "proto/bytes/limits.h"
 
 #include <dirent.h>
 #include <errno.h>

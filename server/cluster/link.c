@@ -1,6 +1,6 @@
 #include "server/cluster/link.h"
 
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/cluster/shortcut.h"
 #include "server/ops/log.h"
 #include "server/ops/metrics.h"

@@ -1,6 +1,6 @@
 #include "server/cluster/shortcut.h"
 
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/access/tokens.h"
 #include "server/ops/log.h"
 

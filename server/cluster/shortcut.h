@@ -4,7 +4,7 @@
 #ifndef SMRF_CLUSTER_SHORTCUT_H
 #define SMRF_CLUSTER_SHORTCUT_H
 
-#include "proto/parts.h"
+#include "proto/api/parts.h"
 #include "server/settings.h"
 
 #include <curl/curl.h>

@@ -1,6 +1,6 @@
 /* Replies that are files. The library would read them on the loop thread, so it is given a piece at
  * a time from memory, and waits while a disk thread reads the next. */
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/http/internal.h"
 
 #include <stdlib.h>

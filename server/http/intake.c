@@ -2,7 +2,7 @@
  * for each piece of the body, once at its end, and again after each resume. Whatever can be refused
  * from the headers is refused there, before the body costs anything. */
 #include "core/base/clock.h"
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "server/access/access.h"
 #include "server/access/origin.h"
 #include "server/http/internal.h"

@@ -1,7 +1,7 @@
 /* libmicrohttpd on the libuv loop. The library has no thread: the loop watches its epoll set, and
  * runs it when that is ready, when its timeout comes, and after a connection is resumed. */
 #include "core/base/numbers.h"
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/http/internal.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "proto/json.h"
-#include "proto/problem.h"
+#include "proto/api/problem.h"
+#include "proto/bytes/json.h"
 #include "server/http/internal.h"
 
 #include <stdarg.h>

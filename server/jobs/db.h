@@ -3,7 +3,7 @@
 #ifndef SMRF_JOBS_DB_H
 #define SMRF_JOBS_DB_H
 
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 
 #include <pthread.h>
 #include <sqlite3.h>

@@ -1,6 +1,6 @@
 /* A job's files. Only result.json is stored, and the three maps within it are cut out of it. Any
  * other artifact is computed again from the job's exact request when someone asks, which few do. */
-#include "proto/base64.h"
+#include "proto/bytes/base64.h"
 #include "server/infer/infer.h"
 #include "server/jobs/routes.h"
 

@@ -1,5 +1,5 @@
 /* The module: its routes, its start and stop, and the janitor. */
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/cluster/cluster.h"
 #include "server/jobs/routes.h"
 #include "server/jobs/timestamp.h"

@@ -6,8 +6,8 @@
 #ifndef SMRF_JOBS_PACK_H
 #define SMRF_JOBS_PACK_H
 
-#include "proto/json.h"
-#include "proto/parts.h"
+#include "proto/api/parts.h"
+#include "proto/bytes/json.h"
 
 /* Zero-initialise. */
 typedef struct {

@@ -1,8 +1,8 @@
 #include "server/jobs/runner.h"
 
 #include "core/base/clock.h"
-#include "core/model.h"
-#include "proto/problem.h"
+#include "core/model/model.h"
+#include "proto/api/problem.h"
 #include "server/infer/infer.h"
 
 #include <stdio.h>

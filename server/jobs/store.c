@@ -4,7 +4,7 @@
  * removed only after that row has gone. In between its id is listed as loose, so that whatever a
  * crash leaves behind is removed at the next start, and nothing else ever is. */
 #include "core/base/numbers.h"
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/jobs/store_private.h"
 #include "server/jobs/timestamp.h"
 

@@ -8,7 +8,7 @@
 #ifndef SMRF_JOBS_STORE_H
 #define SMRF_JOBS_STORE_H
 
-#include "proto/parts.h"
+#include "proto/api/parts.h"
 
 #include <limits.h>
 

@@ -1,5 +1,5 @@
 /* The files of a job: frames/AB/ID.inputs and frames/AB/ID.result, where AB starts its id. */
-#include "proto/file.h"
+#include "host/file.h"
 #include "server/jobs/store_private.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef SMRF_JOBS_TIMESTAMP_H
 #define SMRF_JOBS_TIMESTAMP_H
 
-#include "proto/buffer.h"
+#include "proto/bytes/buffer.h"
 
 #define SMRF_TIMESTAMP_SIZE 40
 

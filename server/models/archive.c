@@ -1,6 +1,6 @@
 /* The versions that jobs use, in DATA_DIR/models/archive, each file named by its version. */
-#include "proto/file.h"
-#include "proto/model_file.h"
+#include "host/file.h"
+#include "proto/model/model_file.h"
 #include "server/models/entry.h"
 #include "server/models/folder.h"
 

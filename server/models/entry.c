@@ -1,6 +1,6 @@
 #include "server/models/entry.h"
 
-#include "proto/model_file.h"
+#include "proto/model/model_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "server/models/folder.h"
 
-#include "proto/model_file.h"
+#include "proto/model/model_file.h"
 #include "server/ops/log.h"
 
 #include <dirent.h>

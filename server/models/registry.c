@@ -1,6 +1,6 @@
 /* The names that are served. A model NAME is the file DATA_DIR/models/NAME plus its extension. */
-#include "proto/file.h"
-#include "proto/model_file.h"
+#include "host/file.h"
+#include "proto/model/model_file.h"
 #include "server/models/entry.h"
 #include "server/models/folder.h"
 

@@ -1,7 +1,7 @@
 #include "server/models/routes.h"
 
-#include "proto/model_file.h"
-#include "proto/parts.h"
+#include "proto/api/parts.h"
+#include "proto/model/model_file.h"
 #include "server/exchange.h"
 #include "server/models/registry.h"
 #include "server/ops/metrics.h"

@@ -1,6 +1,6 @@
 #include "server/ops/log.h"
 
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "server/access/tokens.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "server/web/page.h"
 
 #include "core/base/numbers.h"
-#include "proto/embed.h"
+#include "proto/bytes/embed.h"
 #include "server/exchange.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A class map that is accepted can be written, and reads back with the same classes. */
-#include "proto/class_map.h"
+#include "proto/model/class_map.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

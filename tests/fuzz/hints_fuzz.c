@@ -1,7 +1,7 @@
 /* Hints that are accepted can be applied to a frame, and the last one then holds. */
 #include "core/render/street.h"
-#include "proto/hints.h"
-#include "proto/model_file.h"
+#include "proto/api/hints.h"
+#include "proto/model/model_file.h"
 #include "tests/fuzz/fuzz.h"
 
 static smrf_model_t *model;

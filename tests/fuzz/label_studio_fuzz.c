@@ -1,6 +1,6 @@
 /* A labelling config, a form feed, and a task whose `result` holds prompts. Nothing is fetched.
  * Accepted prompts lie inside the frame, and every prediction is valid JSON. */
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 #include "proto/label_studio/prediction.h"
 #include "server/adapters/label_studio_hosts.h"
 #include "tests/fuzz/fuzz.h"

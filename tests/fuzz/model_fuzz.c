@@ -2,7 +2,7 @@
  * Checksums are repaired, so that mutations reach the content. Whatever is accepted must write back
  * the same and give sound beliefs. */
 #include "core/render/street.h"
-#include "proto/model_file.h"
+#include "proto/model/model_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

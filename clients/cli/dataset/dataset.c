@@ -1,6 +1,6 @@
 /* Which frames a data set has, and what their labels mean. */
 #include "clients/cli/dataset/folder.h"
-#include "proto/file.h"
+#include "host/file.h"
 
 #include <stdio.h>
 #include <string.h>

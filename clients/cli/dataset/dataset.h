@@ -9,7 +9,7 @@
 
 #include "clients/cli/dataset/label_reader.h"
 #include "proto/calib/calibration.h"
-#include "proto/class_map.h"
+#include "proto/model/class_map.h"
 
 typedef enum {
     SMRF_DATASET_INFER, /* every pair; labels and true disparity are not looked at */

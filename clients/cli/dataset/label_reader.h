@@ -2,8 +2,8 @@
 #ifndef SMRF_CLI_DATASET_LABEL_READER_H
 #define SMRF_CLI_DATASET_LABEL_READER_H
 
-#include "proto/class_map.h"
 #include "proto/image/image.h"
+#include "proto/model/class_map.h"
 
 typedef struct {
     smrf_class_map_t map;              /* what stands for each class in this folder */

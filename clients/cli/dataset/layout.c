@@ -4,7 +4,7 @@
 #include "clients/cli/dataset/layout.h"
 
 #include "core/base/numbers.h"
-#include "proto/file.h"
+#include "host/file.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* One frame's files to pixels. */
 #include "clients/cli/dataset/folder.h"
 #include "core/base/numbers.h"
-#include "proto/file.h"
-#include "proto/limits.h"
+#include "host/file.h"
+#include "proto/bytes/limits.h"
 
 typedef struct {
     smrf_sample_t *sample;

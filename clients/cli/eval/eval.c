@@ -6,9 +6,9 @@
 #include "clients/cli/flags.h"
 #include "clients/cli/model.h"
 #include "core/base/numbers.h"
-#include "proto/file.h"
-#include "proto/machine.h"
-#include "proto/options.h"
+#include "host/file.h"
+#include "host/machine.h"
+#include "proto/api/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

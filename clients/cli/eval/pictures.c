@@ -1,7 +1,7 @@
 #include "clients/cli/eval/pictures.h"
 
 #include "clients/cli/eval/scores.h"
-#include "proto/file.h"
+#include "host/file.h"
 #include "proto/image/write.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "clients/cli/eval/report.h"
 
 #include "core/base/numbers.h"
-#include "proto/json.h"
+#include "proto/bytes/json.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #define SMRF_CLI_EVAL_REPORT_H
 
 #include "clients/cli/eval/scores.h"
-#include "core/model.h"
-#include "proto/buffer.h"
+#include "core/model/model.h"
+#include "proto/bytes/buffer.h"
 
 typedef struct {
     const smrf_scores_t *scores;

@@ -3,8 +3,8 @@
 #define SMRF_CLI_UPLOAD_PARCEL_H
 
 #include "clients/cli/upload/spool.h"
-#include "proto/json.h"
-#include "proto/parts.h"
+#include "proto/api/parts.h"
+#include "proto/bytes/json.h"
 
 /* What every frame is sent with. All borrowed. */
 typedef struct {

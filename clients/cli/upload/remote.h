@@ -2,8 +2,8 @@
 #ifndef SMRF_CLI_UPLOAD_REMOTE_H
 #define SMRF_CLI_UPLOAD_REMOTE_H
 
-#include "proto/json.h"
-#include "proto/parts.h"
+#include "proto/api/parts.h"
+#include "proto/bytes/json.h"
 
 #include <curl/curl.h>
 

@@ -2,7 +2,7 @@
 
 #include "clients/cli/flags.h"
 #include "core/base/clock.h"
-#include "proto/limits.h"
+#include "proto/bytes/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>

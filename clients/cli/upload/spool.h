@@ -7,7 +7,7 @@
 #define SMRF_CLI_UPLOAD_SPOOL_H
 
 #include "clients/cli/dataset/layout.h"
-#include "proto/file.h"
+#include "host/file.h"
 
 #define SMRF_DIGEST_LENGTH 32
 

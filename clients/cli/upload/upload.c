@@ -7,7 +7,7 @@
 #include "clients/cli/upload/parcel.h"
 #include "clients/cli/upload/remote.h"
 #include "core/base/clock.h"
-#include "proto/options.h"
+#include "proto/api/options.h"
 
 #include <math.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include "core/learn/pcbp/collage.h"
 
 #include "core/base/exp_log.h"
-#include "core/frame.h"
+#include "core/frame/frame.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "core/learn/pcbp/descent_kernel.h"
 
 #include "core/base/exp_log.h"
-#include "core/learn/net/learn_kernel.h"
+#include "core/learn/label/learn_kernel.h"
 #include "core/simd/vec.h"
 
 #include <math.h>

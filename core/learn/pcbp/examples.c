@@ -1,6 +1,6 @@
 #include "core/learn/pcbp/examples.h"
 
-#include "core/pcbp/choice/choice.h"
+#include "core/depth/pcbp/choice/choice.h"
 
 #include <math.h>
 #include <string.h>

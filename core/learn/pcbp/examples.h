@@ -3,8 +3,8 @@
 #define SMRF_LEARN_PCBP_EXAMPLES_H
 
 #include "core/base/random.h"
+#include "core/depth/pcbp/choice/net.h"
 #include "core/learn/pcbp/lesson.h"
-#include "core/pcbp/choice/net.h"
 
 typedef struct {
     smrf_features_t features;

@@ -2,7 +2,7 @@
 #ifndef SMRF_LEARN_PCBP_LESSON_H
 #define SMRF_LEARN_PCBP_LESSON_H
 
-#include "core/frame.h"
+#include "core/frame/frame.h"
 #include "core/learn/pcbp.h"
 
 /* Its frame points at its result, so it must not move. */

@@ -1,11 +1,12 @@
 /* A plane loses by its errors at the cells with a truth. Nobody has labelled the boundaries, so the
  * true ones are those that stereo=fast finds when it is given the true disparity for its matches;
- * they count as far as both segments have a truth. Both are in the units of core/pcbp/energy.c. */
+ * they count as far as both segments have a truth. Both are in the units of
+ * core/depth/pcbp/energy.c. */
 #include "core/learn/pcbp/losses.h"
 
 #include "core/base/numbers.h"
-#include "core/stages.h"
-#include "core/stereo/checks.h"
+#include "core/depth/match/checks.h"
+#include "core/frame/stages.h"
 
 #define WRONG_PX 3.0f /* a cell's loss rises with the square of its error, to 1 here */
 #define WRONG_LABEL 0.03f

@@ -2,7 +2,7 @@
 #ifndef SMRF_LEARN_PCBP_LOSSES_H
 #define SMRF_LEARN_PCBP_LOSSES_H
 
-#include "core/pcbp/pcbp.h"
+#include "core/depth/pcbp/pcbp.h"
 
 typedef struct {
     smrf_by_particle_t *planes;  /* a segment each */

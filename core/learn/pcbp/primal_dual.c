@@ -21,7 +21,7 @@
 #include "core/learn/pcbp/primal_dual.h"
 
 #include "core/base/exp_log.h"
-#include "core/pcbp/energy_kernel.h"
+#include "core/depth/pcbp/energy_kernel.h"
 
 #include <math.h>
 #include <string.h>

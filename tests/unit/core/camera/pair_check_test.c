@@ -1,7 +1,7 @@
 #include "core/base/numbers.h"
 #include "core/base/random.h"
+#include "core/frame/stages.h"
 #include "core/render/street.h"
-#include "core/stages.h"
 #include "tests/support/check.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "core/stages.h"
+#include "core/frame/stages.h"
 #include "tests/support/check.h"
 
 TEST(colours_have_their_published_luv_values)

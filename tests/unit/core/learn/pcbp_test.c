@@ -1,10 +1,10 @@
 /* Learning stereo=pcbp, and the choice net that it gives. */
+#include "core/depth/pcbp/choice/choice.h"
 #include "core/learn/pcbp/collage.h"
 #include "core/learn/pcbp/primal_dual.h"
-#include "core/model.h"
-#include "core/pcbp/choice/choice.h"
+#include "core/model/model.h"
 #include "tests/support/check.h"
-#include "tests/unit/core/pcbp/scenes.h"
+#include "tests/unit/core/depth/pcbp/scenes.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The integer net and its gradient, against a plain net in double precision. */
-#include "core/learn/net/student.h"
+#include "core/learn/label/student.h"
 #include "core/render/street.h"
 #include "tests/support/check.h"
 

@@ -1,4 +1,4 @@
-#include "core/learn/net/examples.h"
+#include "core/learn/label/examples.h"
 #include "core/learn/train.h"
 #include "core/render/street.h"
 #include "tests/support/check.h"

@@ -2,8 +2,8 @@
  * wall's colour, so only depth sets it apart; the flat one has its depth, so only colour does. */
 #include "core/base/numbers.h"
 #include "core/base/random.h"
-#include "core/frame.h"
-#include "core/mrf/bp.h"
+#include "core/frame/frame.h"
+#include "core/label/mrf/bp.h"
 #include "core/refine/shapes.h"
 #include "tests/support/check.h"
 

@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "core/frame.h"
+#include "core/frame/frame.h"
 #include "tests/support/check.h"
 
 enum {

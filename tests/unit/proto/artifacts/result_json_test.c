@@ -1,8 +1,8 @@
 #include "core/base/random.h"
-#include "core/model.h"
+#include "core/model/model.h"
 #include "proto/artifacts/artifacts.h"
-#include "proto/decimal.h"
-#include "proto/json.h"
+#include "proto/bytes/decimal.h"
+#include "proto/bytes/json.h"
 #include "tests/support/check.h"
 
 #include <stdio.h>

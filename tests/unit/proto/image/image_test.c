@@ -1,4 +1,4 @@
-#include "proto/file.h"
+#include "host/file.h"
 #include "proto/image/image.h"
 #include "tests/support/check.h"
 

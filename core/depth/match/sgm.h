@@ -1,0 +1,32 @@
+#ifndef SMRF_DEPTH_MATCH_SGM_H
+#define SMRF_DEPTH_MATCH_SGM_H
+
+#include "core/base/context.h"
+
+/* Fewer threads work where their own memory would come to more than this. */
+#define SMRF_SGM_THREAD_BYTES ((size_t)48 << 20)
+
+/* All borrowed; the maps are arena maps. */
+typedef struct {
+    const smrf_map_u8_t *grey;  /* left and right, by pixel */
+    const smrf_map_u8_t *guide; /* the left by cell: disparity jumps more easily at its edges */
+    int guide_channels;
+    int disparities;           /* 0 to disparities - 1 are tried */
+    size_t volume_bytes;       /* a pair whose costs take more is matched in strips */
+    const atomic_bool *cancel; /* optional */
+} smrf_sgm_input_t;
+
+/* By cell. */
+typedef struct {
+    smrf_map_u16_t disparity_q4; /* never 0 */
+    smrf_map_u8_t cost;          /* of the winner, after the paths along its row */
+    smrf_map_u8_t margin;        /* how much more the best disparity over 1 px away costs */
+} smrf_winners_t;
+
+/* The scratch arena owns the winners. False when memory runs out, or on cancellation. */
+bool smrf_sgm(smrf_winners_t *winners, smrf_context_t *context, const smrf_sgm_input_t *input);
+
+/* The most memory that it takes, for a guide of this size. */
+size_t smrf_sgm_bytes(int width, int height, int disparities, size_t volume_bytes);
+
+#endif

@@ -1,0 +1,73 @@
+/* One pair on its way through the stages of core/pipeline/pipeline.c.
+ *
+ * Matching, segments and planes work on cells of 2x2 pixels; cell (i, j) has its centre at pixel
+ * (2i + 0.5, 2j + 0.5). Only the last stages paint pixels. A stage reads what earlier ones left
+ * here, and puts what it makes in the context's kept arena.
+ */
+#ifndef SMRF_FRAME_FRAME_H
+#define SMRF_FRAME_FRAME_H
+
+#include "core/base/context.h"
+#include "core/base/error.h"
+#include "core/segment/segments.h"
+
+#define SMRF_CELL 2
+#define SMRF_Q4 16 /* a disparity named _q4 counts sixteenths of a pixel; 0 is unknown */
+
+/* The matcher's answer, by cell. */
+typedef struct {
+    smrf_map_u16_t disparity_q4; /* 0 where the checks failed */
+    smrf_map_u8_t confidence;    /* 255 is surest; 0 where the checks failed */
+    /* For fitting planes: the match or else a guess, such as the background in an occlusion, and
+     * how much that counts. */
+    smrf_map_u16_t guess_q4;
+    smrf_map_u8_t weight;
+} smrf_matches_t;
+
+struct smrf_frame {
+    smrf_context_t *context;
+    const smrf_input_t *input;   /* these two are borrowed until smrf_infer returns */
+    const smrf_params_t *params; /* with segmenter settled */
+    smrf_result_t *result;
+    smrf_error_t *error;
+
+    int width, height;
+    smrf_camera_t camera;
+    smrf_image_t left, right; /* rectified */
+    smrf_map_u8_t grey[2];    /* left and right, by pixel, with their rows in line */
+    smrf_map_u8_t luv[3];     /* the left image by cell: L * 2.55, u + 128 and v + 128 */
+
+    smrf_matches_t matches; /* for layered stereo, its planes' values */
+    smrf_segments_t segments;
+    smrf_plane_t *planes; /* one a segment */
+    uint8_t *boundaries;  /* one smrf_boundary_t an edge */
+
+    const smrf_plane_t *first_planes; /* PCBP alone: those that it started from */
+    smrf_matches_t chosen;            /* PCBP alone: the final disparity and confidence, dense */
+
+    float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
+    float *edge_energy; /* an edge each: the cost of giving its two segments different labels */
+};
+
+typedef smrf_status_t smrf_stage_fn(smrf_frame_t *frame);
+
+static inline float smrf_cell_centre(int cell)
+{
+    return (float)(SMRF_CELL * cell) + 0.5f;
+}
+
+static inline float smrf_plane_at(const smrf_plane_t *plane, float x, float y)
+{
+    return plane->a * (x - plane->x0) + plane->b * (y - plane->y0) + plane->c;
+}
+
+static inline bool smrf_frame_cancelled(const smrf_frame_t *frame)
+{
+    return frame->params->cancel && *frame->params->cancel;
+}
+
+/* Adds a warning to the result, if there is room. */
+void smrf_frame_warn(smrf_frame_t *frame, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,59 @@
+/* The stages that core/pipeline/pipeline.c runs, in order, with what each leaves in the frame or
+ * result. */
+#ifndef SMRF_FRAME_STAGES_H
+#define SMRF_FRAME_STAGES_H
+
+#include "core/frame/frame.h"
+
+/* label/: refuses a model, variant and calibration that do not go together; result->variant. */
+smrf_stage_fn smrf_label_choose_variant;
+
+/* camera/: for raw cameras, replaces left, right and camera; result->was_raw. */
+smrf_stage_fn smrf_rectify_pair;
+
+/* image/: grey. */
+smrf_stage_fn smrf_make_grey;
+
+/* camera/: refuses a bad pair, and lines grey[1]'s rows up with grey[0]'s; result->row_offset_px.
+ */
+smrf_stage_fn smrf_check_pair;
+
+/* image/: luv. */
+smrf_stage_fn smrf_make_luv;
+
+/* stereo/: matches, by semi-global matching or from the caller's map; result->max_disparity. */
+smrf_stage_fn smrf_match;
+smrf_stage_fn smrf_match_from_input;
+
+/* segment/: segments. SLIC reads the matches; mean shift needs only luv. */
+smrf_stage_fn smrf_segment_slic;
+smrf_stage_fn smrf_segment_meanshift;
+
+/* plane/: planes and boundaries, fitted to the matches and smoothed. */
+smrf_stage_fn smrf_fit_planes;
+
+/* pcbp/: better planes and boundaries, starting from those. */
+smrf_stage_fn smrf_pcbp_solve;
+
+/* pcbp/: chosen, from the planes and our own matches, if the model has a choice net. */
+smrf_stage_fn smrf_pcbp_choose;
+
+/* layered/: planes, boundaries and matches from the segments and the images alone. */
+smrf_stage_fn smrf_layered_solve;
+
+/* depth/: result->disparity and result->confidence. */
+smrf_stage_fn smrf_paint_disparity;
+
+/* label/: node_energy and edge_energy; then result->beliefs, segment_labels and uncertainty. */
+smrf_stage_fn smrf_label_potentials;
+smrf_stage_fn smrf_label_beliefs;
+
+/* segment/: result->segments; then result->labels. */
+smrf_stage_fn smrf_paint_segments;
+smrf_stage_fn smrf_paint_labels;
+
+/* camera/: moves every map of the result made so far to the pixels of the image that was sent, and
+ * takes the masked pixels out of result->segments. Labels are painted from that map afterwards. */
+smrf_stage_fn smrf_restore_view;
+
+#endif

@@ -1,0 +1,58 @@
+/* How much memory a pair can take. The daemon reserves this before it decodes, and
+ * tests/unit/core/pipeline/memory_bound_test.c holds every method to it. */
+#include "core/base/arena.h"
+#include "core/base/numbers.h"
+#include "core/depth/match/match.h"
+#include "core/depth/pcbp/choice/clues.h"
+#include "core/model/model.h"
+#include "core/segment/segments.h"
+
+#define FIXED_BYTES ((size_t)24 << 20) /* the arenas' rounding, and the label net */
+
+/* Bytes a pixel. Kept memory adds up over the stages; scratch memory is the largest stage's. */
+enum {
+    KEPT = 15,
+    KEPT_IN_PCBP = 1,
+    KEPT_IF_RAW = 15,
+    SCRATCH = 20,
+    SCRATCH_WITH_PARTICLES = 20,
+    SCRATCH_BESIDE_RIGHT_VIEW = 24, /* while PCBP chooses */
+};
+
+/* Bytes a segment, with its share of the edges. */
+enum {
+    SEGMENT = 1024,
+    SEGMENT_A_CLASS = 48,
+    SEGMENT_WITH_PARTICLES = 4096,
+};
+
+static size_t choice_bytes(int width, int height, int max_disparity)
+{
+    return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
+                          smrf_range_limit(width, max_disparity) + 1, SMRF_RIGHT_VIEW_VOLUME_BYTES);
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
+{
+    const size_t pixels = (size_t)smrf_round_up(width, 2 * SMRF_ALIGN) * (size_t)height;
+    const bool pcbp = params->stereo == SMRF_STEREO_PCBP;
+    const size_t kept = KEPT + (pcbp ? KEPT_IN_PCBP : 0) +
+                        (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
+    const size_t matching = smrf_match_bytes(width, height, params->max_disparity);
+    const size_t choosing = pcbp ? SCRATCH_BESIDE_RIGHT_VIEW * pixels +
+                                       choice_bytes(width, height, params->max_disparity)
+                                 : 0;
+
+    const size_t classes = params->model ? (size_t)params->model->class_count : 0;
+    const bool particles = pcbp || params->stereo == SMRF_STEREO_LAYERED;
+    const size_t segments = (size_t)smrf_min(width * height / 32 + 1, SMRF_MOST_SEGMENTS);
+    const size_t others =
+        (particles ? SCRATCH_WITH_PARTICLES : SCRATCH) * pixels +
+        segments * (SEGMENT + SEGMENT_A_CLASS * classes + (particles ? SEGMENT_WITH_PARTICLES : 0));
+    return FIXED_BYTES + kept * pixels + larger(larger(matching, choosing), others);
+}

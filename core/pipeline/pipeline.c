@@ -1,0 +1,211 @@
+/* The whole job, as a list of stages. */
+#include "core/base/clock.h"
+#include "core/base/numbers.h"
+#include "core/frame/stages.h"
+
+#include <string.h>
+
+/* What a call has to do, worked out once from its input and parameters. */
+enum {
+    ALWAYS = 1 << 0,
+    RAW = 1 << 1,
+    COLOUR = 1 << 2,
+    OWN_MATCHER = 1 << 3,
+    GIVEN_MATCHES = 1 << 4,
+    SLIC = 1 << 5,
+    MEANSHIFT = 1 << 6,
+    PLANES = 1 << 7,
+    PCBP = 1 << 8,
+    LAYERED = 1 << 9,
+    DISPARITY_MAP = 1 << 10,
+    BELIEFS = 1 << 11,
+    SEGMENT_MAP = 1 << 12,
+    LABEL_MAP = 1 << 13,
+    RESTORE = 1 << 14,
+    CHOICE = 1 << 15,
+};
+
+static const struct {
+    const char *name; /* in the timings; stages with one name add up */
+    smrf_stage_fn *run;
+    unsigned when;
+} stages[] = {
+    {"potentials", smrf_label_choose_variant, BELIEFS},
+    {"rectify", smrf_rectify_pair, RAW},
+    {"colour", smrf_make_grey, ALWAYS},
+    {"check", smrf_check_pair, ALWAYS},
+    {"colour", smrf_make_luv, COLOUR},
+    {"match", smrf_match, OWN_MATCHER},
+    {"match", smrf_match_from_input, GIVEN_MATCHES},
+    {"segments", smrf_segment_slic, SLIC},
+    {"segments", smrf_segment_meanshift, MEANSHIFT},
+    {"planes", smrf_fit_planes, PLANES},
+    {"pcbp", smrf_pcbp_solve, PCBP},
+    {"choice", smrf_pcbp_choose, CHOICE},
+    {"layered", smrf_layered_solve, LAYERED},
+    {"disparity", smrf_paint_disparity, DISPARITY_MAP},
+    {"potentials", smrf_label_potentials, BELIEFS},
+    {"beliefs", smrf_label_beliefs, BELIEFS},
+    {"paint", smrf_paint_segments, SEGMENT_MAP},
+    {"paint", smrf_restore_view, RESTORE},
+    {"paint", smrf_paint_labels, LABEL_MAP},
+};
+
+static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
+{
+    const unsigned want = params->want;
+    const bool layered = params->stereo == SMRF_STEREO_LAYERED;
+    const bool slic = params->segmenter == SMRF_SEGMENTER_SLIC;
+    const bool disparity_map = want & (SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
+    const bool beliefs = want & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS);
+    const bool planes = beliefs || (want & SMRF_WANT_PLANES) ||
+                        (disparity_map && params->stereo != SMRF_STEREO_SGM);
+    const bool segments = planes || (want & SMRF_WANT_SEGMENTS);
+    const bool matches = (segments && slic) || ((planes || disparity_map) && !layered);
+
+    unsigned todo = ALWAYS;
+    todo |= input->rectifier ? RAW | RESTORE : 0;
+    todo |= input->mask.data ? RESTORE : 0;
+    todo |= segments || matches ? COLOUR : 0;
+    todo |= matches ? (input->disparity.data ? GIVEN_MATCHES : OWN_MATCHER) : 0;
+    todo |= segments ? (slic ? SLIC : MEANSHIFT) : 0;
+    todo |= planes ? (layered ? LAYERED : PLANES) : 0;
+    todo |= planes && params->stereo == SMRF_STEREO_PCBP ? PCBP : 0;
+    todo |= disparity_map && params->stereo == SMRF_STEREO_PCBP ? CHOICE : 0;
+    todo |= disparity_map ? DISPARITY_MAP : 0;
+    todo |= beliefs ? BELIEFS : 0;
+    todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;
+    todo |= want & SMRF_WANT_LABELS ? LABEL_MAP : 0;
+    return todo;
+}
+
+static smrf_status_t check_size(smrf_error_t *error, const char *name, int width, int height,
+                                const smrf_image_t *left)
+{
+    if (width == left->width && height == left->height)
+        return SMRF_OK;
+    return smrf_fail(error, SMRF_UNUSABLE, "size_mismatch",
+                     "%s is %dx%d but left is %dx%d; they must be the same size", name, width,
+                     height, left->width, left->height);
+}
+
+static smrf_status_t check_input(smrf_error_t *error, const smrf_input_t *input,
+                                 const smrf_params_t *params)
+{
+    const smrf_image_t *left = &input->left, *right = &input->right;
+    if (!left->data || !right->data || (left->channels != 1 && left->channels != 3) ||
+        (right->channels != 1 && right->channels != 3))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_image",
+                         "left and right must each have pixels of 1 or 3 channels");
+    if (smrf_min(left->width, left->height) < SMRF_MIN_SIDE ||
+        smrf_max(left->width, left->height) > SMRF_MAX_SIDE)
+        return smrf_fail(error, SMRF_UNUSABLE, "bad_size",
+                         "left is %dx%d; each side must be from %d to %d pixels", left->width,
+                         left->height, SMRF_MIN_SIDE, SMRF_MAX_SIDE);
+    if (params->max_disparity < 0 || params->max_disparity > SMRF_MAX_DISPARITY)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "max_disparity is %d; it must be from 0 to %d", params->max_disparity,
+                         SMRF_MAX_DISPARITY);
+    if (input->disparity.data && params->stereo == SMRF_STEREO_LAYERED)
+        return smrf_fail(error, SMRF_UNUSABLE, "disparity_unused",
+                         "stereo=layered does its own matching, so it cannot use the disparity "
+                         "that was sent; leave that out, or choose fast or pcbp");
+    smrf_status_t status = check_size(error, "right", right->width, right->height, left);
+    if (status == SMRF_OK && input->mask.data)
+        status = check_size(error, "mask", input->mask.width, input->mask.height, left);
+    if (status == SMRF_OK && input->disparity.data)
+        status =
+            check_size(error, "disparity", input->disparity.width, input->disparity.height, left);
+    return status;
+}
+
+static void add_timing(smrf_result_t *result, const char *name, double ms)
+{
+    int slot = 0;
+    while (slot < result->stage_count && strcmp(result->stages[slot].name, name) != 0)
+        slot++;
+    result->stage_count = smrf_max(result->stage_count, slot + 1);
+    result->stages[slot].name = name;
+    result->stages[slot].ms += ms;
+}
+
+static smrf_status_t run_stages(smrf_frame_t *frame)
+{
+    const unsigned todo = plan(frame->input, frame->params);
+    for (int i = 0; i < SMRF_COUNT(stages); i++) {
+        if (!(stages[i].when & todo))
+            continue;
+        const double start = smrf_now_ms();
+        const smrf_status_t status = stages[i].run(frame);
+        smrf_arena_reset(&frame->context->scratch);
+        add_timing(frame->result, stages[i].name, smrf_now_ms() - start);
+        /* A cancelled stage may stop half way, and need not say so. */
+        if (smrf_frame_cancelled(frame))
+            return smrf_fail(frame->error, SMRF_CANCELLED, "cancelled", "the work was cancelled");
+        if (status != SMRF_OK)
+            return status;
+    }
+    return SMRF_OK;
+}
+
+static void publish(smrf_result_t *result, const smrf_frame_t *frame)
+{
+    result->frame = frame;
+    result->camera = frame->camera;
+    result->rectified_left = frame->left;
+    result->rectified_right = frame->right;
+    result->segment_count = frame->segments.count;
+    result->edge_count = frame->segments.edge_count;
+    result->edges = frame->segments.edges;
+    result->planes = frame->planes;
+    result->boundaries = frame->boundaries;
+}
+
+smrf_params_t smrf_params_default(void)
+{
+    return (smrf_params_t){
+        .want = SMRF_WANT_LABELS | SMRF_WANT_DISPARITY | SMRF_WANT_SEGMENTS | SMRF_WANT_BELIEFS,
+        .check_pair = true,
+        .beta = -1,
+    };
+}
+
+smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
+                         const smrf_input_t *input, const smrf_params_t *params)
+{
+    const double start = smrf_now_ms();
+    *result = (smrf_result_t){.width = input->left.width, .height = input->left.height};
+    smrf_status_t status = check_input(error, input, params);
+    if (status != SMRF_OK)
+        return status;
+
+    smrf_params_t settled = *params;
+    if (settled.segmenter == SMRF_SEGMENTER_AUTO)
+        settled.segmenter =
+            params->stereo == SMRF_STEREO_LAYERED ? SMRF_SEGMENTER_MEANSHIFT : SMRF_SEGMENTER_SLIC;
+
+    smrf_arena_reset(&context->kept);
+    smrf_arena_reset(&context->scratch);
+    smrf_frame_t *frame = SMRF_NEW(&context->kept, smrf_frame_t, 1);
+    if (!frame)
+        return smrf_fail_memory(error);
+    *frame = (smrf_frame_t){
+        .context = context,
+        .input = input,
+        .params = &settled,
+        .result = result,
+        .error = error,
+        .width = input->left.width,
+        .height = input->left.height,
+        .camera = input->camera,
+        .left = input->left,
+        .right = input->right,
+    };
+    status = run_stages(frame);
+    frame->input = NULL;
+    frame->params = NULL;
+    if (status == SMRF_OK)
+        publish(result, frame);
+    result->compute_ms = smrf_now_ms() - start;
+    return status;
+}

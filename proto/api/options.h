@@ -1,0 +1,56 @@
+/* The options of a request. Use the table with the functions of proto/api/fields.h. */
+#ifndef SMRF_PROTO_API_OPTIONS_H
+#define SMRF_PROTO_API_OPTIONS_H
+
+#include "proto/api/fields.h"
+#include "proto/bytes/limits.h"
+#include "proto/calib/calibration.h"
+
+/* The members of the JSON result that `outputs` chooses among. */
+enum {
+    SMRF_OUTPUT_LABELS = 1 << 0,
+    SMRF_OUTPUT_DISPARITY = 1 << 1,
+    SMRF_OUTPUT_SEGMENTS = 1 << 2,
+    SMRF_OUTPUT_BELIEFS = 1 << 3,
+    SMRF_OUTPUT_CONFIDENCE = 1 << 4,
+    SMRF_OUTPUT_PLANES = 1 << 5,
+    SMRF_OUTPUT_RECTIFIED = 1 << 6,
+};
+
+/* Plain data, which may be copied. */
+typedef struct {
+    unsigned outputs;
+    smrf_stereo_t stereo;
+    smrf_variant_t variant;
+    smrf_segmenter_t segmenter;
+    double beta; /* NaN takes the model's */
+    int max_disparity;
+    char model[SMRF_MAX_NAME + 1], camera[SMRF_MAX_NAME + 1]; /* empty where not given */
+    smrf_camera_t numbers;                                    /* NaN where not given */
+    smrf_unit_t baseline_unit;
+    smrf_rectified_t rectified;
+    bool check_pair;
+} smrf_options_t;
+
+extern const smrf_field_t smrf_option_fields[];
+extern const smrf_field_t smrf_calibration_fields[]; /* the rows from fx to baseline_unit */
+
+smrf_options_t smrf_options_default(void);
+
+/* Appends the canonical text, a query string that needs no escaping: equal options give equal
+ * text, and it names the defaults too, so it keeps its meaning if they change. */
+void smrf_options_format(smrf_buffer_t *out, const smrf_options_t *options);
+
+/* Reads name=value&name=value, unescaped, over the options that are there. */
+smrf_status_t smrf_options_parse(smrf_options_t *options, smrf_error_t *error, const char *text);
+
+/* The SMRF_WANT_ bits that SMRF_OUTPUT_ bits need. */
+unsigned smrf_outputs_want(unsigned chosen);
+
+/* For smrf_infer, with no model yet. */
+smrf_params_t smrf_options_params(const smrf_options_t *options);
+
+/* For smrf_calibration_read, with no files yet. */
+smrf_calib_source_t smrf_options_calibration(const smrf_options_t *options);
+
+#endif

@@ -1,0 +1,24 @@
+/* Files of the repository, built into the program. */
+#ifndef SMRF_PROTO_BYTES_EMBED_H
+#define SMRF_PROTO_BYTES_EMBED_H
+
+#include "proto/bytes/buffer.h"
+
+/* Defines `static smrf_bytes_t name(void)`, which gives the file; a zero byte follows it. The path
+ * is from the repository's root. Keep each use on one line: the Makefile reads the path there. */
+#define SMRF_EMBED(name, path)                                                                     \
+    __asm__(".pushsection .rodata." #name ", \"a\"\n"                                              \
+            ".balign 64\n"                                                                         \
+            "embedded_" #name ": .incbin \"" path "\"\n"                                           \
+            "embedded_" #name "_end: .byte 0\n"                                                    \
+            ".popsection");                                                                        \
+    extern const uint8_t embedded_##name[] __attribute__((visibility("hidden")));                  \
+    extern const uint8_t embedded_##name##_end[] __attribute__((visibility("hidden")));            \
+    static smrf_bytes_t name(void)                                                                 \
+    {                                                                                              \
+        return (smrf_bytes_t){embedded_##name,                                                     \
+                              (uintptr_t)embedded_##name##_end - (uintptr_t)embedded_##name};      \
+    }                                                                                              \
+    static smrf_bytes_t name(void)
+
+#endif

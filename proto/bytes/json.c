@@ -1,0 +1,109 @@
+#include "proto/bytes/json.h"
+
+#include "proto/bytes/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t smrf_json_string_size(smrf_bytes_t text)
+{
+    for (size_t from = 1; from < text.size;) {
+        const uint8_t *quote = memchr(text.data + from, '"', text.size - from);
+        if (!quote)
+            break;
+        const uint8_t *run = quote;
+        while (run[-1] == '\\')
+            run--;
+        from = (size_t)(quote - text.data) + 1;
+        if ((quote - run) % 2 == 0)
+            return from;
+    }
+    return text.size;
+}
+
+/* jansson has no limits that can be set, and its tree is many times the size of the text. */
+static smrf_status_t check_limits(smrf_error_t *error, const char *what, smrf_bytes_t text)
+{
+    int depth = 0, values = 0, containers = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const uint8_t c = text.data[i];
+        if (c == '"')
+            i += smrf_json_string_size(smrf_bytes_after(text, i)) - 1;
+        if ((c == '}' || c == ']') && depth > 0)
+            depth--;
+        if ((c == '{' || c == '[') && ++depth > SMRF_MAX_JSON_DEPTH)
+            return smrf_fail(error, SMRF_TOO_LARGE, "json_too_deep",
+                             "%s is nested deeper than the limit of %d levels", what,
+                             SMRF_MAX_JSON_DEPTH);
+        if ((c == ',' && ++values > SMRF_MAX_JSON_VALUES) ||
+            ((c == '{' || c == '[') && ++containers > SMRF_MAX_JSON_CONTAINERS))
+            return smrf_fail(error, SMRF_TOO_LARGE, "json_too_large",
+                             "%s holds more than the limit of %d JSON values, or of %d arrays and "
+                             "objects",
+                             what, SMRF_MAX_JSON_VALUES, SMRF_MAX_JSON_CONTAINERS);
+    }
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_json_parse(json_t **root, smrf_error_t *error, const char *what,
+                              smrf_bytes_t text)
+{
+    *root = NULL;
+    if (smrf_bytes_start_with(text, SMRF_BYTE_ORDER_MARK))
+        text = smrf_bytes_after(text, 3);
+    if (!text.size)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_json", "%s is empty; it must be JSON", what);
+    const smrf_status_t status = check_limits(error, what, text);
+    if (status != SMRF_OK)
+        return status;
+    json_error_t fault;
+    *root = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &fault);
+    if (*root)
+        return SMRF_OK;
+    return smrf_fail(error, SMRF_MALFORMED, "bad_json", "%s is not valid JSON: %s, on line %d",
+                     what, fault.text, fault.line);
+}
+
+/* The length of the UTF-8 character at text, by jansson's own rules; 0 where there is none. */
+static size_t character_size(const char *text)
+{
+    const unsigned char lead = (unsigned char)*text;
+    if (lead < 0x80)
+        return 1;
+    const size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    json_t *trial = json_stringn(text, strnlen(text, size));
+    const bool valid = trial != NULL;
+    json_decref(trial);
+    return valid ? size : 0;
+}
+
+json_t *smrf_json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    char *copy = string ? NULL : strdup(text);
+    if (!copy)
+        return string;
+    for (char *at = copy; *at;) {
+        const size_t size = character_size(at);
+        if (!size)
+            *at = '?';
+        at += size ? size : 1;
+    }
+    string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+static int append(const char *text, size_t size, void *out)
+{
+    smrf_buffer_append(out, text, size);
+    return 0;
+}
+
+void smrf_json_write(smrf_buffer_t *out, json_t *value)
+{
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    if (!value || json_dump_callback(value, append, out, flags) != 0)
+        out->failed = true;
+    json_decref(value);
+}

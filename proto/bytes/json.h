@@ -1,0 +1,26 @@
+/* jansson, with our limits on the way in and users' bytes made valid on the way out. */
+#ifndef SMRF_PROTO_BYTES_JSON_H
+#define SMRF_PROTO_BYTES_JSON_H
+
+#include "proto/bytes/buffer.h"
+
+#include <jansson.h>
+
+#define SMRF_JSON_TYPE "application/json"
+
+/* The caller owns *root. Skips a byte-order mark; refuses duplicate keys and anything past
+ * SMRF_MAX_JSON_DEPTH or SMRF_MAX_JSON_VALUES. what starts the message, as in "the body". */
+smrf_status_t smrf_json_parse(json_t **root, smrf_error_t *error, const char *what,
+                              smrf_bytes_t text);
+
+/* The size, with its quotes, of the string that text starts with; all of it if that never ends. */
+size_t smrf_json_string_size(smrf_bytes_t text);
+
+/* A new string in which bytes that are not UTF-8 have become question marks. */
+json_t *smrf_json_text(const char *text);
+
+/* Appends the value, compactly, and drops the caller's reference. NULL, which is how jansson
+ * reports a failure to build one, fails the buffer. */
+void smrf_json_write(smrf_buffer_t *out, json_t *value);
+
+#endif

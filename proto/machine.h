@@ -1,7 +1,0 @@
-#ifndef SMRF_PROTO_MACHINE_H
-#define SMRF_PROTO_MACHINE_H
-
-/* The cores that this process may use: its affinity, capped by its container's quota. */
-int smrf_machine_cores(void);
-
-#endif

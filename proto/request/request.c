@@ -1,0 +1,337 @@
+#include "proto/request/request.h"
+
+#include "core/base/clock.h"
+#include "core/base/numbers.h"
+#include "proto/image/image.h"
+#include "proto/model/model_file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What an artifact may take while it is written: maps, or else point clouds and whole views. */
+#define MAP_BYTES_PER_PIXEL 12
+#define VIEW_BYTES_PER_PIXEL 24
+#define ENCODE_BYTES ((size_t)4 << 20)
+
+/* The request's files by their use. One that was not sent has no name. */
+typedef struct {
+    smrf_image_file_t views[2], pair, mask, disparity;
+    smrf_calib_source_t calibration;
+} files_t;
+
+smrf_workspace_t *smrf_workspace_create(int threads, smrf_isa_t cap,
+                                        smrf_rectifier_cache_t *rectifiers)
+{
+    smrf_workspace_t *workspace = calloc(1, sizeof *workspace);
+    if (!workspace)
+        return NULL;
+    workspace->rectifiers = rectifiers;
+    workspace->context = smrf_context_create(threads, cap);
+    if (workspace->context)
+        return workspace;
+    free(workspace);
+    return NULL;
+}
+
+void smrf_workspace_destroy(smrf_workspace_t *workspace)
+{
+    if (!workspace)
+        return;
+    smrf_workspace_trim(workspace);
+    smrf_context_destroy(workspace->context);
+    free(workspace);
+}
+
+size_t smrf_workspace_bytes(const smrf_workspace_t *workspace)
+{
+    size_t bytes = smrf_context_bytes(workspace->context);
+    for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
+        bytes += smrf_arena_bytes(&workspace->views[i]);
+    return bytes;
+}
+
+void smrf_workspace_trim(smrf_workspace_t *workspace)
+{
+    smrf_context_trim(workspace->context);
+    smrf_fitted_camera_release(&workspace->camera);
+    for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
+        smrf_arena_release(&workspace->views[i]);
+}
+
+static smrf_status_t add_calibration(smrf_calib_source_t *source, smrf_error_t *error,
+                                     smrf_bytes_t bytes)
+{
+    if (source->file_count == SMRF_CALIB_MAX_FILES)
+        return smrf_fail(error, SMRF_MALFORMED, "repeated_part",
+                         "there are more than %d calib parts", SMRF_CALIB_MAX_FILES);
+    source->files[source->file_count++] = (smrf_calib_file_t){bytes.data, bytes.size};
+    return SMRF_OK;
+}
+
+static smrf_status_t add_part(files_t *files, smrf_error_t *error, const smrf_part_t *part)
+{
+    if (strcmp(part->name, "calib") == 0)
+        return add_calibration(&files->calibration, error, part->bytes);
+    const char *const names[] = {"left", "right", "pair", "mask", "disparity"};
+    smrf_image_file_t *const slots[] = {&files->views[0], &files->views[1], &files->pair,
+                                        &files->mask, &files->disparity};
+    for (int i = 0; i < SMRF_COUNT(names); i++) {
+        if (strcmp(part->name, names[i]) != 0)
+            continue;
+        if (slots[i]->name)
+            return smrf_fail(error, SMRF_MALFORMED, "repeated_part", "there are two %s parts",
+                             names[i]);
+        *slots[i] = (smrf_image_file_t){names[i], part->bytes};
+        return SMRF_OK;
+    }
+    if (smrf_fields_find(smrf_option_fields, part->name))
+        return smrf_fail(error, SMRF_MALFORMED, "unknown_part",
+                         "%s is an option, not a part; put it in the query string, as in ?%s=...",
+                         part->name, part->name);
+    return smrf_fail(error, SMRF_MALFORMED, "unknown_part",
+                     "there is no part \"%s\"; the parts are left, right, pair, calib, mask and "
+                     "disparity",
+                     part->name);
+}
+
+static smrf_status_t sort_parts(files_t *files, smrf_error_t *error, const smrf_request_t *request)
+{
+    *files = (files_t){.calibration = smrf_options_calibration(&request->options)};
+    for (int i = 0; request->parts && i < request->parts->count; i++) {
+        const smrf_status_t status = add_part(files, error, &request->parts->items[i]);
+        if (status != SMRF_OK)
+            return status;
+    }
+    const bool left = files->views[0].name || request->left.data;
+    const bool right = files->views[1].name || request->right.data;
+    if (files->pair.name && (left || right))
+        return smrf_fail(error, SMRF_MALFORMED, "repeated_part",
+                         "pair holds both views, so it cannot be sent with left or right");
+    if (!files->pair.name && !(left && right))
+        return smrf_fail(error, SMRF_MALFORMED, "missing_part",
+                         "the part %s is missing; send left and right, or one side-by-side frame "
+                         "as pair",
+                         left ? "right" : "left");
+    if (!request->stored_camera.data)
+        return SMRF_OK;
+    if (files->calibration.file_count)
+        return smrf_fail(error, SMRF_MALFORMED, "two_calibrations",
+                         "both camera=%s and a calib part were sent; use one of them",
+                         request->options.camera);
+    return add_calibration(&files->calibration, error, request->stored_camera);
+}
+
+/* Adds the file's decoding to the cost. A file that was not sent leaves size as it is. */
+static smrf_status_t probe(smrf_image_t *size, smrf_request_cost_t *cost, smrf_error_t *error,
+                           smrf_image_file_t file)
+{
+    if (!file.name)
+        return SMRF_OK;
+    smrf_image_header_t header;
+    const smrf_status_t status = smrf_image_probe(&header, error, file);
+    if (status == SMRF_OK) {
+        *size = (smrf_image_t){.width = header.width, .height = header.height};
+        cost->bytes += header.decode_bytes;
+    }
+    return status;
+}
+
+static smrf_status_t check_view(smrf_error_t *error, const char *name, const smrf_image_t *view,
+                                const smrf_image_t *left)
+{
+    if (smrf_max(view->width, view->height) > SMRF_MAX_SIDE ||
+        view->width * view->height > SMRF_MAX_PIXELS)
+        return smrf_fail_view_too_large(error, name, view->width, view->height);
+    if (smrf_min(view->width, view->height) < SMRF_MIN_SIDE)
+        return smrf_fail(error, SMRF_UNUSABLE, "bad_size",
+                         "%s is %dx%d; each side must be at least %d pixels", name, view->width,
+                         view->height, SMRF_MIN_SIDE);
+    if (view->width != left->width || view->height != left->height)
+        return smrf_fail(error, SMRF_UNUSABLE, "size_mismatch",
+                         "%s is %dx%d but left is %dx%d; they must be the same size", name,
+                         view->width, view->height, left->width, left->height);
+    return SMRF_OK;
+}
+
+static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, const files_t *files,
+                             const smrf_request_t *request)
+{
+    *cost = (smrf_request_cost_t){0};
+    smrf_image_t left = request->left, right = request->right, mask = {0};
+    smrf_status_t status =
+        probe(&left, cost, error, files->pair.name ? files->pair : files->views[0]);
+    if (status == SMRF_OK && files->pair.name) {
+        if (left.width % 2)
+            return smrf_fail(error, SMRF_UNUSABLE, "bad_size",
+                             "pair is %d pixels wide, an odd number, so it is not two equal views "
+                             "side by side",
+                             left.width);
+        left.width /= 2;
+        right = left;
+    }
+    smrf_image_t disparity = left;
+    if (status == SMRF_OK)
+        status = check_view(error, files->pair.name ? "each half of pair" : "left", &left, &left);
+    if (status == SMRF_OK)
+        status = probe(&right, cost, error, files->views[1]);
+    if (status == SMRF_OK)
+        status = check_view(error, "right", &right, &left);
+    if (status == SMRF_OK)
+        status = probe(&disparity, cost, error, files->disparity);
+    if (status == SMRF_OK)
+        status = check_view(error, "disparity", &disparity, &left);
+    if (status == SMRF_OK)
+        status = probe(&mask, cost, error, files->mask);
+    cost->width = left.width;
+    cost->height = left.height;
+    return status;
+}
+
+static smrf_params_t params_of(const smrf_request_t *request)
+{
+    smrf_params_t params = smrf_options_params(&request->options);
+    params.want = request->want ? request->want : params.want;
+    params.model = request->model;
+    params.cancel = request->cancel;
+    return params;
+}
+
+static smrf_status_t check_needs(smrf_error_t *error, const smrf_request_t *request,
+                                 bool calibrated)
+{
+    if (request->metric && !calibrated)
+        return smrf_fail_uncalibrated(error, request->metric);
+    const smrf_params_t params = params_of(request);
+    if (!params.model || !(params.want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS)))
+        return SMRF_OK;
+    smrf_variant_t variant = params.variant;
+    return smrf_model_settle_variant(&variant, error, params.model, params.variant, calibrated);
+}
+
+/* All that needs no pixels. The caller releases the calibration, which starts as zeros. */
+static smrf_status_t prepare(files_t *files, smrf_calibration_t *calibration,
+                             smrf_request_cost_t *cost, smrf_error_t *error,
+                             const smrf_request_t *request)
+{
+    smrf_status_t status = sort_parts(files, error, request);
+    if (status == SMRF_OK)
+        status = measure(cost, error, files, request);
+    if (status == SMRF_OK)
+        status = smrf_calibration_read(calibration, error, &files->calibration);
+    if (status == SMRF_OK)
+        status = smrf_calibration_check_size(error, calibration, cost->width, cost->height);
+    if (status == SMRF_OK)
+        status = check_needs(error, request, calibration->mode_count > 0);
+    return status;
+}
+
+smrf_status_t smrf_fail_uncalibrated(smrf_error_t *error, const char *what)
+{
+    return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
+                     "%s is in metres, so it needs a calibration: send a calib part, name a stored "
+                     "camera with camera=NAME, or give fx, cx, cy and baseline_m",
+                     what);
+}
+
+smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
+                                 const smrf_request_t *request)
+{
+    files_t files;
+    smrf_calibration_t calibration = {0};
+    smrf_status_t status = prepare(&files, &calibration, cost, error, request);
+    smrf_calibration_release(&calibration);
+    if (status != SMRF_OK)
+        return status;
+    const smrf_params_t params = params_of(request);
+    /* What was made of the body before it came here: decoded base64, or inflated pixels. */
+    cost->bytes += request->parts ? request->parts->storage.size : 0;
+    cost->bytes += (size_t)(request->left.stride + request->right.stride) * (size_t)cost->height;
+    const bool views = request->metric || (params.want & SMRF_WANT_RECTIFIED);
+    const size_t pixel_bytes = views ? VIEW_BYTES_PER_PIXEL : MAP_BYTES_PER_PIXEL;
+    cost->bytes += smrf_infer_bytes(cost->width, cost->height, &params) + ENCODE_BYTES +
+                   pixel_bytes * (size_t)cost->width * (size_t)cost->height;
+    return SMRF_OK;
+}
+
+static smrf_status_t decode_views(smrf_image_t views[2], smrf_error_t *error,
+                                  smrf_workspace_t *workspace, const files_t *files)
+{
+    smrf_arena_t *const arenas[2] = {&workspace->views[0], &workspace->views[1]};
+    if (files->views[0].name && files->views[1].name)
+        return smrf_image_decode_pair(views, error, arenas, workspace->context->pool, files->views);
+    /* Otherwise one file holds both views, or at least one view came as pixels. */
+    const int side = files->views[1].name != NULL;
+    const smrf_image_file_t file = files->pair.name ? files->pair : files->views[side];
+    const smrf_status_t status =
+        file.name ? smrf_image_decode(&views[side], error, arenas[0], file) : SMRF_OK;
+    if (status == SMRF_OK && files->pair.name) {
+        views[0].width /= 2;
+        views[1] = views[0];
+        views[1].data += (ptrdiff_t)views[0].width * views[0].channels;
+    }
+    return status;
+}
+
+static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration,
+                            smrf_error_t *error, smrf_workspace_t *workspace, const files_t *files)
+{
+    smrf_arena_reset(&workspace->views[0]);
+    smrf_arena_reset(&workspace->views[1]);
+    smrf_fitted_camera_release(&workspace->camera);
+
+    smrf_image_t views[2] = {input->left, input->right}, mask;
+    smrf_status_t status = decode_views(views, error, workspace, files);
+    if (status == SMRF_OK && files->disparity.name)
+        status =
+            smrf_disparity_decode(&input->disparity, error, &workspace->views[0], files->disparity);
+    if (status == SMRF_OK && files->mask.name)
+        status = smrf_mask_decode(&mask, error, &workspace->views[1], files->mask);
+    if (status == SMRF_OK && files->mask.name)
+        status = smrf_calibration_set_mask(calibration, error, &mask);
+    if (status == SMRF_OK)
+        status = smrf_calibration_fit(&workspace->camera, error, calibration, views[0].width,
+                                      views[0].height, workspace->rectifiers);
+    input->left = views[0];
+    input->right = views[1];
+    input->camera = workspace->camera.camera;
+    input->rectifier = workspace->camera.rectifier;
+    input->mask = workspace->camera.mask;
+    return status;
+}
+
+smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
+                               smrf_workspace_t *workspace, const smrf_request_t *request)
+{
+    const double start_ms = smrf_now_ms();
+    files_t files;
+    smrf_request_cost_t cost;
+    smrf_calibration_t calibration = {0};
+    smrf_input_t input = {.left = request->left, .right = request->right};
+    smrf_status_t status = prepare(&files, &calibration, &cost, error, request);
+    if (status == SMRF_OK)
+        status = decode(&input, &calibration, error, workspace, &files);
+    smrf_calibration_release(&calibration);
+    if (status != SMRF_OK)
+        return status;
+
+    const smrf_part_t *left = smrf_parts_find(request->parts, files.pair.name ? "pair" : "left", 0);
+    *answer = (smrf_answer_t){
+        .model = request->model,
+        .left = input.left,
+        .name = left && left->filename[0] ? left->filename : NULL,
+        .outputs = request->options.outputs,
+        .decode_ms = smrf_now_ms() - start_ms,
+    };
+    const char *named = *request->options.model ? request->options.model : SMRF_DEFAULT_MODEL_NAME;
+    snprintf(answer->model_name, sizeof answer->model_name, "%s",
+             request->model_name ? request->model_name : named);
+    const smrf_params_t params = params_of(request);
+    smrf_result_t *result = &answer->result;
+    status = smrf_infer(result, error, workspace->context, &input, &params);
+    if (status == SMRF_OK && workspace->camera.warning[0] &&
+        result->warning_count < SMRF_MAX_WARNINGS)
+        memcpy(result->warnings[result->warning_count++], workspace->camera.warning,
+               sizeof result->warnings[0]);
+    return status;
+}

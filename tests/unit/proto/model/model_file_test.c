@@ -1,0 +1,95 @@
+#include "proto/model/model_file.h"
+#include "tests/support/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static smrf_error_t error;
+
+static smrf_model_t *street(void)
+{
+    smrf_model_t *model;
+    CHECK_THAT(smrf_model_read_default(&model, &error) == SMRF_OK, "%s", error.detail);
+    return model;
+}
+
+static void check_refused(const uint8_t *file, size_t size, const char *words)
+{
+    smrf_model_t *model;
+    CHECK(smrf_model_read(&model, &error, file, size) == SMRF_UNUSABLE && !model);
+    CHECK_THAT(strstr(error.detail, words), "\"%s\" lacks \"%s\"", error.detail, words);
+}
+
+/* Destroys the model. */
+static void check_invalid(smrf_model_t *model, const char *words)
+{
+    size_t size;
+    uint8_t *file = smrf_model_write(&size, model);
+    check_refused(file, size, words);
+    free(file);
+    smrf_model_destroy(model);
+}
+
+TEST(the_default_model_holds_every_variant_and_writes_back_the_same)
+{
+    smrf_model_t *model = street();
+    for (int variant = SMRF_VARIANT_NW_EP; variant <= SMRF_VARIANT_LEARNED; variant++)
+        CHECK(smrf_model_holds(model, variant));
+    size_t size, due_size;
+    uint8_t *file = smrf_model_write(&size, model);
+    const uint8_t *due = smrf_model_default_file(&due_size);
+    CHECK(size == due_size && memcmp(file, due, size) == 0);
+    free(file);
+    smrf_model_destroy(model);
+}
+
+TEST(one_changed_weight_changes_the_version)
+{
+    smrf_model_t *model = street(), *changed;
+    model->net.weights[1000] = model->net.weights[1000] ? 0 : 1;
+    size_t size;
+    uint8_t *file = smrf_model_write(&size, model);
+    CHECK(smrf_model_read(&changed, &error, file, size) == SMRF_OK);
+    CHECK(strlen(changed->version) == 16 && strcmp(changed->version, model->version) != 0);
+    free(file);
+    smrf_model_destroy(model);
+    smrf_model_destroy(changed);
+}
+
+TEST(damage_is_refused_by_name)
+{
+    smrf_model_t *model = street();
+    size_t size;
+    uint8_t *file = smrf_model_write(&size, model);
+    check_refused(file, 0, "not a model");
+    check_refused(file + 1, size - 1, "not a model");
+    check_refused(file, size - 1, "cut short");
+    file[size / 2] ^= 1;
+    check_refused(file, size, "checksum");
+    file[8] = SMRF_MODEL_FORMAT + 1;
+    check_refused(file, size, "is in format 2");
+    smrf_model_seal(file, size - 1);
+    check_refused(file, size - 1, "ends too soon");
+    free(file);
+    smrf_model_destroy(model);
+}
+
+TEST(impossible_content_is_refused_under_a_good_checksum)
+{
+    smrf_model_t *model = street();
+    model->class_count = 1;
+    check_invalid(model, "2 to 64 classes");
+    (model = street())->variants = 1u << 20;
+    check_invalid(model, "variants");
+    (model = street())->gmms[3][1].mean[2][9] = NAN;
+    check_invalid(model, "out of range");
+    (model = street())->edges.of[0] = -1;
+    check_invalid(model, "out of range");
+    (model = street())->net.weights[5] = SMRF_NET_MAX_WEIGHT + 1;
+    check_invalid(model, "out of range");
+    (model = street())->class_names[1][0] = (char)0xff;
+    check_invalid(model, "UTF-8");
+    model = street();
+    memcpy(model->class_names[1], model->class_names[0], SMRF_CLASS_NAME_BYTES);
+    check_invalid(model, "one name");
+}
