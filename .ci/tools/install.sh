@@ -30,6 +30,13 @@ debian_tools() {
     done
 }
 
+# python_tools NAME   makes the environment NAME from the pinned packages of NAME.txt.
+python_tools() {
+    [ -x uv/bin/uv ] || micromamba create -q -y -p "$PWD/uv" -c conda-forge uv=0.12
+    uv/bin/uv venv -q --clear --python conda/bin/python "$1"
+    uv/bin/uv pip install -q --no-cache --no-deps --python "$1/bin/python" -r "$lists/$1.txt"
+}
+
 outdated() {
     cmp -s "$lists/$1" "installed-$1" && return 1
     echo "Installing the tools of $lists/$1 in $PWD"
@@ -38,6 +45,8 @@ outdated() {
 if outdated environment.yml; then conda_tools; fi
 if outdated package.json; then node_tools; fi
 if outdated debian.txt; then debian_tools; fi
-for list in environment.yml package.json debian.txt; do
+if outdated label-studio.txt; then python_tools label-studio; fi
+if outdated cvat.txt; then python_tools cvat; fi
+for list in environment.yml package.json debian.txt label-studio.txt cvat.txt; do
     cp "$lists/$list" "installed-$list"
 done
