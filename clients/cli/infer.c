@@ -7,6 +7,7 @@
 #include "clients/cli/progress.h"
 #include "core/base/numbers.h"
 #include "host/file.h"
+#include "host/inference.h"
 #include "proto/artifacts/artifacts.h"
 
 #include <stdlib.h>

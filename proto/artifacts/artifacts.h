@@ -2,7 +2,8 @@
 #ifndef SMRF_PROTO_ARTIFACTS_H
 #define SMRF_PROTO_ARTIFACTS_H
 
-#include "proto/request/request.h"
+#include "proto/api/request.h"
+#include "proto/artifacts/answer.h"
 
 /* What an encoder works with. It appends to out, whose failure the caller checks, and may use the
  * scratch arena and the pool of the workspace's context. */

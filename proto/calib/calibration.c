@@ -22,6 +22,14 @@ void smrf_calibration_release(smrf_calibration_t *calibration)
     *calibration = (smrf_calibration_t){0};
 }
 
+smrf_status_t smrf_fail_uncalibrated(smrf_error_t *error, const char *what)
+{
+    return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
+                     "%s is in metres, so it needs a calibration: send a calib part, name a stored "
+                     "camera with camera=NAME, or give fx, cx, cy and baseline_m",
+                     what);
+}
+
 static smrf_status_t read_files(smrf_calibration_t *calibration, smrf_baseline_unit_t *unit,
                                 smrf_error_t *error, const smrf_calib_source_t *source)
 {

@@ -75,6 +75,9 @@ smrf_status_t smrf_calibration_read(smrf_calibration_t *calibration, smrf_error_
                                     const smrf_calib_source_t *source);
 void smrf_calibration_release(smrf_calibration_t *calibration);
 
+/* The refusal of something in metres, which `what` names, where there is no calibration. */
+smrf_status_t smrf_fail_uncalibrated(smrf_error_t *error, const char *what);
+
 /* Replaces the bonnet mask with the pixels that are over half as bright as the brightest. */
 smrf_status_t smrf_calibration_set_mask(smrf_calibration_t *calibration, smrf_error_t *error,
                                         const smrf_image_t *mask);

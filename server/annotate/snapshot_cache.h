@@ -11,7 +11,7 @@
 #define SMRF_ANNOTATE_SNAPSHOT_CACHE_H
 
 #include "core/refine/refine.h"
-#include "proto/request/request.h"
+#include "host/inference.h"
 #include "server/exchange.h"
 
 extern const smrf_module_t smrf_snapshots_module;

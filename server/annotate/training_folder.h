@@ -5,8 +5,8 @@
 
 #include "core/base/arena.h"
 #include "core/model/model.h"
+#include "host/inference.h"
 #include "proto/bytes/zip.h"
-#include "proto/request/request.h"
 
 smrf_status_t smrf_training_folder_add_classes(smrf_zip_t *zip, smrf_error_t *error,
                                                const smrf_model_t *classes);

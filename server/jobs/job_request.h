@@ -3,7 +3,7 @@
 #ifndef SMRF_JOBS_JOB_REQUEST_H
 #define SMRF_JOBS_JOB_REQUEST_H
 
-#include "proto/request/request.h"
+#include "host/inference.h"
 #include "server/jobs/pack.h"
 #include "server/jobs/store.h"
 #include "server/models/registry.h"

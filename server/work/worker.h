@@ -3,7 +3,7 @@
 #ifndef SMRF_WORK_WORKER_H
 #define SMRF_WORK_WORKER_H
 
-#include "proto/request/request.h"
+#include "host/inference.h"
 
 typedef struct smrf_workers smrf_workers_t;
 

@@ -1,5 +1,6 @@
 /* A query string, a Content-Type and a body, on three lines: options, multipart, JSON, base64 and
  * the check of a request's headers. The same body is also read as an Open Inference request. */
+#include "host/inference.h"
 #include "proto/api/problem.h"
 #include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"

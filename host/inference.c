@@ -1,4 +1,4 @@
-#include "proto/request/request.h"
+#include "host/inference.h"
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
@@ -6,7 +6,6 @@
 #include "proto/model/model_file.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What an artifact may take while it is written: maps, or else point clouds and whole views. */
@@ -19,45 +18,6 @@ typedef struct {
     smrf_image_file_t views[2], pair, mask, disparity;
     smrf_calib_source_t calibration;
 } files_t;
-
-smrf_workspace_t *smrf_workspace_create(int threads, smrf_isa_t cap,
-                                        smrf_rectifier_cache_t *rectifiers)
-{
-    smrf_workspace_t *workspace = calloc(1, sizeof *workspace);
-    if (!workspace)
-        return NULL;
-    workspace->rectifiers = rectifiers;
-    workspace->context = smrf_context_create(threads, cap);
-    if (workspace->context)
-        return workspace;
-    free(workspace);
-    return NULL;
-}
-
-void smrf_workspace_destroy(smrf_workspace_t *workspace)
-{
-    if (!workspace)
-        return;
-    smrf_workspace_trim(workspace);
-    smrf_context_destroy(workspace->context);
-    free(workspace);
-}
-
-size_t smrf_workspace_bytes(const smrf_workspace_t *workspace)
-{
-    size_t bytes = smrf_context_bytes(workspace->context);
-    for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
-        bytes += smrf_arena_bytes(&workspace->views[i]);
-    return bytes;
-}
-
-void smrf_workspace_trim(smrf_workspace_t *workspace)
-{
-    smrf_context_trim(workspace->context);
-    smrf_fitted_camera_release(&workspace->camera);
-    for (int i = 0; i < SMRF_COUNT(workspace->views); i++)
-        smrf_arena_release(&workspace->views[i]);
-}
 
 static smrf_status_t add_calibration(smrf_calib_source_t *source, smrf_error_t *error,
                                      smrf_bytes_t bytes)
@@ -224,14 +184,6 @@ static smrf_status_t prepare(files_t *files, smrf_calibration_t *calibration,
     if (status == SMRF_OK)
         status = check_needs(error, request, calibration->mode_count > 0);
     return status;
-}
-
-smrf_status_t smrf_fail_uncalibrated(smrf_error_t *error, const char *what)
-{
-    return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
-                     "%s is in metres, so it needs a calibration: send a calib part, name a stored "
-                     "camera with camera=NAME, or give fx, cx, cy and baseline_m",
-                     what);
 }
 
 smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
