@@ -64,17 +64,19 @@ CLI := $(BUILD)/libcli.a
 $(CORE): $(call objects,$(call sources,core))
 $(PROTO): $(call objects,$(call sources,proto))
 $(HOST): $(call objects,$(call sources,host))
-$(SERVER): $(call objects,$(filter-out server/main.c,$(call sources,server)))
+$(SERVER): $(call objects,$(filter-out server/daemon/main.c,$(call sources,server)))
 $(CLI): $(call objects,$(filter-out clients/cli/main.c,$(call sources,clients/cli)))
 
 all: $(BUILD)/stereomrfd $(BUILD)/stereomrf
 
-$(BUILD)/stereomrfd: $(BUILD)/obj/server/main.o $(SERVER) $(HOST) $(PROTO) $(CORE)
-	$(LINK) -o $@ $^ $(LIBS)
-
 # Whole archives, so that a name which two files define is an error and not a silent choice.
-$(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(SERVER) $(HOST) $(PROTO) $(CORE)
-	$(LINK) -o $@ -Wl,--gc-sections,--whole-archive $^ -Wl,--no-whole-archive $(LIBS)
+whole = -Wl,--gc-sections,--whole-archive $(1) -Wl,--no-whole-archive
+
+$(BUILD)/stereomrfd: $(BUILD)/obj/server/daemon/main.o $(SERVER) $(HOST) $(PROTO) $(CORE)
+	$(LINK) -o $@ $(call whole,$^) $(LIBS)
+
+$(BUILD)/stereomrf: $(BUILD)/obj/clients/cli/main.o $(CLI) $(HOST) $(PROTO) $(CORE)
+	$(LINK) -o $@ $(call whole,$^) $(LIBS)
 
 $(BUILD)/%.a:
 	@mkdir -p $(@D) && rm -f $@

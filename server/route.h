@@ -2,20 +2,11 @@
 #ifndef SMRF_SERVER_ROUTE_H
 #define SMRF_SERVER_ROUTE_H
 
+#include "host/tokens.h"
 #include "proto/openapi/openapi.h"
 
 typedef struct smrf_exchange smrf_exchange_t;
 typedef struct smrf_module smrf_module_t;
-
-/* Each includes those after it. A route that names none is for admins. */
-typedef enum {
-    SMRF_ROLE_ADMIN,
-    SMRF_ROLE_ANNOTATE,
-    SMRF_ROLE_UPLOAD,
-    SMRF_ROLE_PUBLIC, /* no token */
-    SMRF_ROLE_WORKER, /* apart from the rest: no token has it, only the key in a gateway's tickets
-                       */
-} smrf_role_t;
 
 /* The kind of thread that a step runs on. */
 typedef enum {
@@ -48,10 +39,5 @@ typedef struct {
     smrf_step_fn *step;
     const smrf_route_doc_t *doc; /* NULL leaves it out of the OpenAPI document */
 } smrf_route_t;
-
-static inline bool smrf_role_includes(smrf_role_t held, smrf_role_t needed)
-{
-    return held <= needed;
-}
 
 #endif

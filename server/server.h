@@ -6,8 +6,9 @@
 #ifndef SMRF_SERVER_SERVER_H
 #define SMRF_SERVER_SERVER_H
 
+#include "host/catalog/lookup.h"
+#include "host/settings.h"
 #include "server/route.h"
-#include "server/settings.h"
 #include "server/work/queue.h"
 
 #include <uv.h>
@@ -15,15 +16,15 @@
 typedef struct smrf_server smrf_server_t;
 typedef struct smrf_http smrf_http_t;
 typedef struct smrf_access smrf_access_t;
-typedef struct smrf_registry smrf_registry_t;
 typedef struct smrf_metrics smrf_metrics_t;
 typedef struct smrf_metrics_page smrf_metrics_page_t;
 
-/* Every hook is optional. Modules start in the order of smrf_modules and stop in reverse. */
+/* Every hook is optional. Modules start in the order of their list and stop in reverse. */
 struct smrf_module {
     const smrf_route_t *routes;
     size_t route_count;
-    bool inflates; /* its routes deal with Content-Encoding, which is otherwise refused */
+    bool on_worker_nodes; /* its routes are also served under role=worker */
+    bool inflates;        /* its routes deal with Content-Encoding, which is otherwise refused */
 
     /* For --check-config: fails where start would for a setting's sake, and changes nothing. */
     smrf_status_t (*check)(smrf_error_t *error, const smrf_settings_t *settings);
@@ -54,16 +55,15 @@ struct smrf_module {
 #define SMRF_ROUTES(table) .routes = (table), .route_count = sizeof(table) / sizeof *(table)
 #define SMRF_MAX_MODULES 24
 
-/* Ends with NULL. */
-extern const smrf_module_t *const smrf_modules[];
-
 /* Set before any module starts, and then unchanged but for draining. */
 struct smrf_server {
     const smrf_settings_t *settings;
+    const smrf_module_t *const *modules; /* ends with NULL */
     uv_loop_t *loop;
     smrf_queue_t *queues[SMRF_PLACE_COUNT]; /* none for SMRF_ON_LOOP */
     smrf_workers_t *workers;
     smrf_registry_t *models;
+    smrf_camera_store_t *cameras;
     smrf_rectifier_cache_t *rectifiers;
     smrf_metrics_t *metrics;
     smrf_access_t *access;
@@ -73,15 +73,15 @@ struct smrf_server {
 };
 
 /* A started module's state. Any thread. */
-void *smrf_server_state(const smrf_server_t *server, const smrf_module_t *module);
+static inline void *smrf_server_state(const smrf_server_t *server, const smrf_module_t *module)
+{
+    for (int i = 0; server->modules[i]; i++)
+        if (server->modules[i] == module)
+            return server->states[i];
+    return NULL;
+}
 
 /* Wakes the exchanges that watch this topic; see smrf_exchange_watch. Any thread. */
 void smrf_server_notify(smrf_server_t *server, const char *topic);
-
-/* Whether the daemon would start with these settings. It changes nothing. */
-smrf_status_t smrf_server_check(smrf_error_t *error, const smrf_settings_t *settings);
-
-/* Serves until SIGTERM or SIGINT. */
-smrf_status_t smrf_server_run(smrf_error_t *error, const smrf_settings_t *settings);
 
 #endif

@@ -1,11 +1,11 @@
 /* stereomrf infer: files in and files out, by the path that the daemon's requests take. */
 #include "clients/cli/infer.h"
 
+#include "clients/cli/common/flags.h"
+#include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
-#include "clients/cli/flags.h"
-#include "clients/cli/model.h"
-#include "clients/cli/progress.h"
 #include "core/base/numbers.h"
+#include "host/catalog/lookup.h"
 #include "host/file.h"
 #include "host/inference.h"
 #include "proto/artifacts/artifacts.h"
@@ -349,10 +349,9 @@ int smrf_infer_main(int argc, char **argv)
     smrf_options_t *options = &batch.request.options;
     smrf_status_t status = choose_artifacts(&batch, &error);
     if (status == SMRF_OK)
-        status =
-            smrf_cli_load_model(&model, options->model, &error, batch.settings.model, data_dir);
+        status = smrf_lookup_model(&model, options->model, &error, batch.settings.model, data_dir);
     if (status == SMRF_OK)
-        status = smrf_cli_load_camera(&camera, &error, options->camera, data_dir);
+        status = smrf_lookup_camera(&camera, &error, options->camera, data_dir);
     batch.request.model = model;
     batch.request.stored_camera = camera ? smrf_bytes_of(camera) : (smrf_bytes_t){0};
     if (status == SMRF_OK)

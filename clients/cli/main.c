@@ -1,6 +1,6 @@
 /* stereomrf: the command line. */
+#include "clients/cli/common/flags.h"
 #include "clients/cli/eval/eval.h"
-#include "clients/cli/flags.h"
 #include "clients/cli/infer.h"
 #include "clients/cli/render.h"
 #include "clients/cli/token.h"

@@ -1,8 +1,8 @@
 /* stereomrf render: streets with exact truth, as a folder in KITTI's layout. */
 #include "clients/cli/render.h"
 
-#include "clients/cli/flags.h"
-#include "clients/cli/progress.h"
+#include "clients/cli/common/flags.h"
+#include "clients/cli/common/progress.h"
 #include "core/render/street.h"
 #include "host/file.h"
 #include "host/machine.h"

@@ -1,9 +1,9 @@
 /* stereomrf token: changes the token file of a data folder. A running daemon sees it at once. */
 #include "clients/cli/token.h"
 
-#include "clients/cli/flags.h"
-#include "server/access/tokens.h"
-#include "server/settings.h"
+#include "clients/cli/common/flags.h"
+#include "host/settings.h"
+#include "host/tokens.h"
 
 #include <sodium.h>
 #include <stdio.h>

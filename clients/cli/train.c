@@ -1,12 +1,12 @@
 /* stereomrf train: folders of labelled frames in, a model file out. */
 #include "clients/cli/train.h"
 
+#include "clients/cli/common/flags.h"
+#include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/folder.h"
-#include "clients/cli/flags.h"
-#include "clients/cli/model.h"
-#include "clients/cli/progress.h"
 #include "core/learn/pcbp.h"
 #include "core/learn/train.h"
+#include "host/catalog/lookup.h"
 #include "host/file.h"
 #include "proto/api/options.h"
 #include "proto/model/model_file.h"
@@ -294,7 +294,7 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "--learn pcbp needs --from, the model to put the weights in");
     char name[SMRF_MAX_NAME + 1];
-    if ((settings->from[0] && smrf_cli_load_model(&job->from, name, error, settings->from, "")) ||
+    if ((settings->from[0] && smrf_lookup_model(&job->from, name, error, settings->from, "")) ||
         open_dataset(job, error, folders, count) || check_out(error, settings->out) ||
         start_model(job, error, labels))
         return error->status;

@@ -1,7 +1,7 @@
 #include "clients/library/stereomrf_io.h"
 
+#include "host/catalog/model_load.h"
 #include "host/file.h"
-#include "host/model_path.h"
 #include "proto/bytes/limits.h"
 #include "proto/calib/calibration.h"
 #include "proto/image/image.h"

@@ -19,6 +19,16 @@ bool smrf_name_is_valid(const char *name)
     return size > 0 && size <= SMRF_MAX_NAME && !name[size];
 }
 
+smrf_status_t smrf_name_check(smrf_error_t *error, const char *kind, const char *name)
+{
+    if (smrf_name_is_valid(name))
+        return SMRF_OK;
+    return smrf_fail(error, SMRF_MALFORMED, "bad_name",
+                     "a %s's name is up to %d letters, digits, '.', '_' and '-', and starts "
+                     "with a letter or digit; \"%.80s\" is not",
+                     kind, SMRF_MAX_NAME, name);
+}
+
 static int find_choice(const char *const *choices, smrf_bytes_t word)
 {
     for (int i = 0; choices[i]; i++)

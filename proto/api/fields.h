@@ -49,4 +49,7 @@ void smrf_field_format(smrf_buffer_t *out, const smrf_field_t *field, const void
 /* Letters, digits, '.', '_' and '-', starting with a letter or digit: safe in a path or a URL. */
 bool smrf_name_is_valid(const char *name);
 
+/* The same as an error. kind is what would have the name, such as "camera". */
+smrf_status_t smrf_name_check(smrf_error_t *error, const char *kind, const char *name);
+
 #endif

@@ -2,9 +2,9 @@
 
 #include "core/base/clock.h"
 #include "host/file.h"
+#include "host/tokens.h"
 #include "proto/bytes/base64.h"
-#include "server/access/tokens.h"
-#include "server/http/address.h"
+#include "server/address.h"
 
 #include <math.h>
 #include <pthread.h>

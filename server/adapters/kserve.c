@@ -1,10 +1,10 @@
 #include "server/adapters/kserve.h"
 
 #include "core/model/model.h"
+#include "host/catalog/registry.h"
 #include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"
 #include "server/infer/infer.h"
-#include "server/models/registry.h"
 
 #include <string.h>
 

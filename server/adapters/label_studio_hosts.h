@@ -2,7 +2,7 @@
 #ifndef SMRF_ADAPTERS_LABEL_STUDIO_HOSTS_H
 #define SMRF_ADAPTERS_LABEL_STUDIO_HOSTS_H
 
-#include "server/settings.h"
+#include "host/settings.h"
 
 #define SMRF_LS_MAX_HOSTS 32
 

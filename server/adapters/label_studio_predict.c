@@ -10,7 +10,6 @@
 #include "proto/label_studio/prediction.h"
 #include "server/adapters/label_studio_fetch.h"
 #include "server/annotate/snapshot_cache.h"
-#include "server/cameras/routes.h"
 #include "server/infer/infer.h"
 
 #include <math.h>
@@ -64,8 +63,7 @@ static smrf_status_t find_camera(char **text, smrf_error_t *error, const smrf_se
     name = name ? name : server->settings->label_studio_camera;
     if (!*name)
         return SMRF_OK;
-    return smrf_camera_store_get(text, error, smrf_server_state(server, &smrf_cameras_module),
-                                 name);
+    return smrf_camera_store_get(text, error, server->cameras, name);
 }
 
 smrf_status_t smrf_ls_hold_model(const smrf_held_model_t **held,

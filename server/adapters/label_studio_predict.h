@@ -1,9 +1,9 @@
 #ifndef SMRF_ADAPTERS_LABEL_STUDIO_PREDICT_H
 #define SMRF_ADAPTERS_LABEL_STUDIO_PREDICT_H
 
+#include "host/catalog/registry.h"
 #include "server/adapters/label_studio_hosts.h"
 #include "server/exchange.h"
-#include "server/models/registry.h"
 
 /* The module's state. */
 typedef struct {

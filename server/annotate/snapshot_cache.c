@@ -2,7 +2,7 @@
 
 #include "core/model/model.h"
 #include "server/infer/infer.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <pthread.h>
 #include <stdio.h>

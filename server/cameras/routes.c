@@ -18,7 +18,7 @@ static smrf_status_t reply_camera(smrf_exchange_t *exchange, smrf_error_t *error
 {
     json_t *camera;
     const smrf_status_t status =
-        smrf_camera_store_describe(&camera, error, exchange->state, name_of(exchange));
+        smrf_camera_store_describe(&camera, error, exchange->server->cameras, name_of(exchange));
     return status == SMRF_OK ? smrf_reply_json(exchange, error, 200, camera) : status;
 }
 
@@ -84,7 +84,7 @@ static smrf_status_t read_camera(smrf_calibration_t *calibration, smrf_error_t *
 static smrf_status_t write_camera(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     const smrf_status_t status =
-        smrf_camera_store_put(exchange->state, error, name_of(exchange), exchange->data);
+        smrf_camera_store_put(exchange->server->cameras, error, name_of(exchange), exchange->data);
     return status == SMRF_OK ? reply_camera(exchange, error) : status;
 }
 
@@ -119,7 +119,7 @@ static smrf_status_t download(smrf_exchange_t *exchange, smrf_error_t *error)
     char *text;
     smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status == SMRF_OK)
-        status = smrf_camera_store_get(&text, error, exchange->state, name_of(exchange));
+        status = smrf_camera_store_get(&text, error, exchange->server->cameras, name_of(exchange));
     return status == SMRF_OK ? smrf_reply_take(exchange, 200, SMRF_JSON_TYPE, text, strlen(text))
                              : status;
 }
@@ -129,28 +129,15 @@ static smrf_status_t list(smrf_exchange_t *exchange, smrf_error_t *error)
     const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status != SMRF_OK)
         return status;
-    return smrf_reply_json(exchange, error, 200, smrf_camera_store_list(exchange->state));
+    return smrf_reply_json(exchange, error, 200, smrf_camera_store_list(exchange->server->cameras));
 }
 
 static smrf_status_t discard(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status == SMRF_OK)
-        status = smrf_camera_store_remove(exchange->state, error, name_of(exchange));
+        status = smrf_camera_store_remove(exchange->server->cameras, error, name_of(exchange));
     return status == SMRF_OK ? smrf_reply_static(exchange, 204, NULL, NULL, 0) : status;
-}
-
-static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
-{
-    smrf_camera_store_t *store;
-    const smrf_status_t status = smrf_camera_store_open(&store, error, server->settings->data_dir);
-    *state = store;
-    return status;
-}
-
-static void stop(void *state)
-{
-    smrf_camera_store_close(state);
 }
 
 static const smrf_route_doc_t put_doc = {
@@ -182,4 +169,4 @@ static const smrf_route_t routes[] = {
      &discard_doc},
 };
 
-const smrf_module_t smrf_cameras_module = {SMRF_ROUTES(routes), .start = start, .stop = stop};
+const smrf_module_t smrf_cameras_module = {SMRF_ROUTES(routes)};

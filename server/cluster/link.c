@@ -1,9 +1,9 @@
 #include "server/cluster/link.h"
 
 #include "host/file.h"
+#include "host/log.h"
 #include "server/cluster/shortcut.h"
-#include "server/ops/log.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef SMRF_CLUSTER_MODEL_CACHE_H
 #define SMRF_CLUSTER_MODEL_CACHE_H
 
-#include "server/models/registry.h"
+#include "host/catalog/registry.h"
 
 #include <pthread.h>
 

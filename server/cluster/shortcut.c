@@ -1,8 +1,8 @@
 #include "server/cluster/shortcut.h"
 
 #include "host/file.h"
-#include "server/access/tokens.h"
-#include "server/ops/log.h"
+#include "host/log.h"
+#include "host/tokens.h"
 
 #include <stdio.h>
 #include <string.h>

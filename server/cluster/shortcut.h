@@ -4,8 +4,8 @@
 #ifndef SMRF_CLUSTER_SHORTCUT_H
 #define SMRF_CLUSTER_SHORTCUT_H
 
+#include "host/settings.h"
 #include "proto/api/parts.h"
-#include "server/settings.h"
 
 #include <curl/curl.h>
 

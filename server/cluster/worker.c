@@ -2,7 +2,7 @@
  * If the worker dies the lease runs out, and NATS hands the ticket to another. */
 #include "server/cluster/worker.h"
 
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #include "server/access/origin.h"
 #include "server/http/internal.h"
 #include "server/http/router.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -119,7 +119,7 @@ static smrf_status_t admit(smrf_call_t *call, smrf_error_t *error, const smrf_ma
 static smrf_match_t find_route(smrf_call_t *call)
 {
     smrf_exchange_t *exchange = &call->exchange;
-    smrf_match_t match = smrf_router_find(exchange->server->settings, call->method, &call->target);
+    smrf_match_t match = smrf_router_find(exchange->server, call->method, &call->target);
     if (strcmp(call->method, "OPTIONS") == 0 && smrf_exchange_header(exchange, "Origin"))
         match = (smrf_match_t){.route = &smrf_preflight_route};
     exchange->route = match.route;

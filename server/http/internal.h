@@ -10,8 +10,8 @@
 #ifndef SMRF_HTTP_INTERNAL_H
 #define SMRF_HTTP_INTERNAL_H
 
+#include "server/address.h"
 #include "server/exchange.h"
-#include "server/http/address.h"
 #include "server/http/http.h"
 #include "server/http/target.h"
 

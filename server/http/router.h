@@ -12,7 +12,7 @@ typedef struct {
 /* Whether a daemon in this role has the module's routes. */
 bool smrf_router_serves(const smrf_settings_t *settings, const smrf_module_t *module);
 
-smrf_match_t smrf_router_find(const smrf_settings_t *settings, const char *method,
+smrf_match_t smrf_router_find(const smrf_server_t *server, const char *method,
                               const smrf_target_t *target);
 
 #endif

@@ -1,11 +1,7 @@
 #include "server/infer/infer.h"
 
 #include "core/base/clock.h"
-#include "server/cameras/routes.h"
-#include "server/models/registry.h"
-#include "server/ops/metrics.h"
-
-#include <stdlib.h>
+#include "server/metrics.h"
 
 smrf_status_t smrf_worker_run(smrf_answer_t *answer, smrf_error_t *error, smrf_server_t *server,
                               smrf_worker_t *worker, const smrf_request_t *request)
@@ -49,27 +45,18 @@ smrf_status_t smrf_exchange_infer(smrf_exchange_t *exchange, smrf_error_t *error
                                   smrf_request_t *request, smrf_answer_fn *reply, const void *data)
 {
     smrf_server_t *server = exchange->server;
-    const smrf_held_model_t *held = NULL;
-    char *camera = NULL;
-    smrf_status_t status = smrf_registry_hold(&held, error, server->models, request->options.model);
-    if (status == SMRF_OK && *request->options.camera)
-        status =
-            smrf_camera_store_get(&camera, error, smrf_server_state(server, &smrf_cameras_module),
-                                  request->options.camera);
+    smrf_lookup_t found = {0};
     smrf_answer_t answer;
-    if (status == SMRF_OK) {
-        request->model = held->model;
-        request->model_name = held->name;
-        request->stored_camera = camera ? smrf_bytes_of(camera) : (smrf_bytes_t){0};
+    smrf_status_t status =
+        smrf_lookup_request(&found, error, server->models, server->cameras, request);
+    if (status == SMRF_OK)
         status = smrf_worker_run(&answer, error, server, exchange->worker, request);
-    }
     if (status == SMRF_OK) {
         answer.queue_ms = exchange->queue_ms;
         smrf_metrics_stage(server->metrics, "queue", answer.queue_ms);
         status = reply(exchange, error, &answer, data);
     }
-    free(camera);
-    smrf_registry_release(held);
+    smrf_lookup_release(&found);
     return status;
 }
 

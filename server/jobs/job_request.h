@@ -3,10 +3,11 @@
 #ifndef SMRF_JOBS_JOB_REQUEST_H
 #define SMRF_JOBS_JOB_REQUEST_H
 
+#include "host/catalog/registry.h"
 #include "host/inference.h"
 #include "server/jobs/pack.h"
 #include "server/jobs/store.h"
-#include "server/models/registry.h"
+#include "server/server.h"
 
 /* The part of a job's pack that holds the stored camera that it named. */
 #define SMRF_CAMERA_PART "camera"

@@ -1,10 +1,10 @@
 /* The module: its routes, its start and stop, and the janitor. */
 #include "host/file.h"
+#include "host/log.h"
 #include "server/cluster/cluster.h"
 #include "server/jobs/routes.h"
 #include "server/jobs/timestamp.h"
-#include "server/ops/log.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <stdlib.h>
 

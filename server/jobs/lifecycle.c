@@ -1,8 +1,8 @@
 #include "server/jobs/lifecycle.h"
 
 #include "core/base/clock.h"
+#include "host/log.h"
 #include "server/jobs/runner.h"
-#include "server/ops/log.h"
 
 #define PAUSE_MS 1000
 

@@ -2,7 +2,6 @@
  * there to hear it. */
 #include "proto/artifacts/artifacts.h"
 #include "proto/image/complete.h"
-#include "server/cameras/routes.h"
 #include "server/jobs/routes.h"
 #include "server/jobs/timestamp.h"
 
@@ -37,8 +36,7 @@ typedef struct {
     note_t note;
     smrf_parts_t parts;
     smrf_request_t request;
-    const smrf_held_model_t *model;
-    char *camera;
+    smrf_lookup_t found;
     smrf_buffer_t options, options_json, head;
     smrf_new_job_t job;
 } upload_t;
@@ -204,18 +202,10 @@ static smrf_status_t check_repeat(smrf_error_t *error, smrf_store_t *store, cons
 static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_server_t *server)
 {
     smrf_request_t *request = &upload->request;
-    if (smrf_registry_hold(&upload->model, error, server->models, request->options.model) !=
-        SMRF_OK)
-        return error->status;
-    request->model = upload->model->model;
-    request->model_name = upload->model->name;
-    if (*request->options.camera) {
-        smrf_camera_store_t *cameras = smrf_server_state(server, &smrf_cameras_module);
-        if (smrf_camera_store_get(&upload->camera, error, cameras, request->options.camera) !=
-            SMRF_OK)
-            return error->status;
-        request->stored_camera = smrf_bytes_of(upload->camera);
-    }
+    const smrf_status_t status =
+        smrf_lookup_request(&upload->found, error, server->models, server->cameras, request);
+    if (status != SMRF_OK)
+        return status;
 
     smrf_request_cost_t cost;
     smrf_request_want(request, &smrf_artifacts[0]);
@@ -257,11 +247,11 @@ static void describe_options(smrf_buffer_t *out, const smrf_options_t *options)
 static smrf_status_t store_upload(smrf_job_t *job, bool *added, smrf_error_t *error,
                                   smrf_jobs_t *jobs, upload_t *upload)
 {
-    const smrf_held_model_t *model = upload->model;
+    const smrf_held_model_t *model = upload->found.model;
     const note_t *note = &upload->note;
     if (smrf_registry_archive(jobs->server->models, error, model) != SMRF_OK ||
-        (upload->camera && smrf_parts_add(&upload->parts, error, SMRF_CAMERA_PART, NULL,
-                                          upload->request.stored_camera) != SMRF_OK))
+        (upload->found.camera && smrf_parts_add(&upload->parts, error, SMRF_CAMERA_PART, NULL,
+                                                upload->request.stored_camera) != SMRF_OK))
         return error->status;
     json_t *head =
         json_pack("{ss ss ss ss ss ss}", "options", (const char *)upload->options.data, "model",
@@ -319,8 +309,7 @@ smrf_status_t smrf_job_submit(smrf_exchange_t *exchange, smrf_error_t *error)
     smrf_buffer_release(&upload->head);
     smrf_buffer_release(&upload->options_json);
     smrf_buffer_release(&upload->options);
-    free(upload->camera);
-    smrf_registry_release(upload->model);
+    smrf_lookup_release(&upload->found);
     smrf_parts_release(&upload->parts);
     free(upload);
     return status;

@@ -1,10 +1,10 @@
 #include "server/models/routes.h"
 
+#include "host/catalog/registry.h"
 #include "proto/api/parts.h"
 #include "proto/model/model_file.h"
 #include "server/exchange.h"
-#include "server/models/registry.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <string.h>
 #include <strings.h>

@@ -3,7 +3,7 @@
 #include "server/exchange.h"
 #include "server/http/http.h"
 #include "server/http/router.h"
-#include "server/ops/metrics.h"
+#include "server/metrics.h"
 
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -84,9 +84,9 @@ static smrf_status_t finish_metrics(smrf_exchange_t *exchange, smrf_error_t *err
     smrf_metrics_page_t *page = exchange->data;
     write_machine(page, server);
     smrf_metrics_write(page, server->metrics);
-    for (int i = 0; smrf_modules[i]; i++)
-        if (smrf_modules[i]->metrics)
-            smrf_modules[i]->metrics(server->states[i], page);
+    for (int i = 0; server->modules[i]; i++)
+        if (server->modules[i]->metrics)
+            server->modules[i]->metrics(server->states[i], page);
     return smrf_reply_buffer(exchange, error, 200, METRICS_TYPE, &page->text);
 }
 
@@ -120,7 +120,7 @@ static smrf_status_t metrics(smrf_exchange_t *exchange, smrf_error_t *error)
 static smrf_status_t openapi(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     smrf_buffer_t list = {0}, text = {0};
-    for (const smrf_module_t *const *module = smrf_modules; *module; module++) {
+    for (const smrf_module_t *const *module = exchange->server->modules; *module; module++) {
         for (size_t i = 0; i < (*module)->route_count; i++) {
             const smrf_route_t *route = &(*module)->routes[i];
             const smrf_operation_t operation = {route->method, route->path,
@@ -156,4 +156,4 @@ static const smrf_route_t routes[] = {
     {"GET", "/openapi.json", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_DISK, openapi, &openapi_doc},
 };
 
-const smrf_module_t smrf_ops_module = {SMRF_ROUTES(routes)};
+const smrf_module_t smrf_ops_module = {SMRF_ROUTES(routes), .on_worker_nodes = true};

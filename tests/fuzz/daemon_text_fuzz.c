@@ -1,6 +1,6 @@
 /* The daemon's own small parsers: the config file, the token file, URLs and origin lists. */
+#include "host/tokens.h"
 #include "server/access/origin.h"
-#include "server/access/tokens.h"
 #include "server/http/router.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 /* Reads a whole data set once, so that a bad file is named before any long work starts. */
+#include "clients/cli/common/flags.h"
 #include "clients/cli/dataset/folder.h"
-#include "clients/cli/flags.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
+#include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
-#include "clients/cli/progress.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 /* stereomrf eval: runs every frame of some folders, and compares the results with their truth. */
 #include "clients/cli/eval/eval.h"
 
+#include "clients/cli/common/flags.h"
 #include "clients/cli/eval/pictures.h"
 #include "clients/cli/eval/report.h"
-#include "clients/cli/flags.h"
-#include "clients/cli/model.h"
 #include "core/base/numbers.h"
+#include "host/catalog/lookup.h"
 #include "host/file.h"
 #include "host/machine.h"
 #include "proto/api/options.h"
@@ -122,8 +122,7 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
 {
     const settings_t *settings = &job->settings;
     smrf_calib_source_t source = smrf_options_calibration(&job->options);
-    if (smrf_cli_load_camera(&job->camera, error, job->options.camera, settings->data_dir) !=
-        SMRF_OK)
+    if (smrf_lookup_camera(&job->camera, error, job->options.camera, settings->data_dir) != SMRF_OK)
         return error->status;
     if (job->camera)
         source.files[source.file_count++] = (smrf_calib_file_t){job->camera, strlen(job->camera)};
@@ -154,8 +153,8 @@ int smrf_eval_main(int argc, char **argv)
     };
     const int count = smrf_flags_parse(&flags, argc, argv);
     smrf_error_t error;
-    smrf_status_t status = smrf_cli_load_model(&job.model, job.options.model, &error,
-                                               job.settings.model, job.settings.data_dir);
+    smrf_status_t status = smrf_lookup_model(&job.model, job.options.model, &error,
+                                             job.settings.model, job.settings.data_dir);
     if (status == SMRF_OK)
         status = open_dataset(&job, &error, argv, count);
     if (status == SMRF_OK)

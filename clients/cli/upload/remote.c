@@ -1,6 +1,6 @@
 #include "clients/cli/upload/remote.h"
 
-#include "clients/cli/flags.h"
+#include "clients/cli/common/flags.h"
 #include "clients/cli/upload/spool.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "clients/cli/upload/spool.h"
 
-#include "clients/cli/flags.h"
+#include "clients/cli/common/flags.h"
 #include "core/base/clock.h"
 #include "proto/bytes/limits.h"
 

@@ -2,8 +2,8 @@
  * those whose jobs are done. It may be killed at any point. */
 #include "clients/cli/upload/upload.h"
 
-#include "clients/cli/flags.h"
-#include "clients/cli/progress.h"
+#include "clients/cli/common/flags.h"
+#include "clients/cli/common/progress.h"
 #include "clients/cli/upload/parcel.h"
 #include "clients/cli/upload/remote.h"
 #include "core/base/clock.h"

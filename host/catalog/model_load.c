@@ -1,0 +1,31 @@
+#include "host/catalog/model_load.h"
+
+#include "host/file.h"
+#include "proto/api/fields.h"
+
+smrf_status_t smrf_model_from_bytes(smrf_model_t **model, smrf_error_t *error, smrf_bytes_t file)
+{
+    return smrf_model_read(model, error, file.data, file.size);
+}
+
+smrf_status_t smrf_model_read_file(smrf_model_t **model, smrf_error_t *error, const char *path)
+{
+    *model = NULL;
+    smrf_buffer_t file = {0};
+    smrf_status_t status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
+    smrf_error_t cause;
+    if (status == SMRF_OK &&
+        smrf_model_from_bytes(model, &cause, smrf_buffer_bytes(&file)) != SMRF_OK)
+        status = smrf_fail(error, cause.status, cause.code, "%s: %s", path, cause.detail);
+    smrf_buffer_release(&file);
+    return status;
+}
+
+smrf_status_t smrf_model_path(char path[PATH_MAX], smrf_error_t *error, const char *data_dir,
+                              const char *name)
+{
+    const smrf_status_t status = smrf_name_check(error, "model", name);
+    if (status != SMRF_OK)
+        return status;
+    return smrf_path_format(path, error, "%s/models/%s" SMRF_MODEL_EXTENSION, data_dir, name);
+}

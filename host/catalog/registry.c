@@ -1,0 +1,272 @@
+/* The names that are served. A model NAME is the file DATA_DIR/models/NAME plus its extension. */
+#include "host/catalog/entry.h"
+#include "host/catalog/folder.h"
+#include "host/catalog/model_load.h"
+#include "host/file.h"
+#include "host/log.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STORED (SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE)
+
+/* Where the name is, or would go. */
+static int position(const smrf_registry_t *registry, const char *name)
+{
+    int i = 0;
+    while (i < registry->served_count && strcmp(registry->served[i]->held.name, name) < 0)
+        i++;
+    return i;
+}
+
+static smrf_entry_t *find(const smrf_registry_t *registry, const char *name)
+{
+    const int i = position(registry, name);
+    const bool found = i < registry->served_count && !strcmp(registry->served[i]->held.name, name);
+    return found ? registry->served[i] : NULL;
+}
+
+/* The swap. The name takes a reference of its own to entry; NULL ends the name. */
+static void serve(smrf_registry_t *registry, const char *name, smrf_entry_t *entry)
+{
+    pthread_mutex_lock(&registry->lock);
+    smrf_entry_t *old = find(registry, name);
+    const int i = position(registry, name), rest = i + (old != NULL);
+    memmove((void *)&registry->served[i + (entry != NULL)], (void *)&registry->served[rest],
+            (size_t)(registry->served_count - rest) * sizeof(smrf_entry_t *));
+    registry->served_count += (entry != NULL) - (old != NULL);
+    if (entry) {
+        registry->served[i] = entry;
+        entry->references++;
+    }
+    pthread_mutex_unlock(&registry->lock);
+    smrf_registry_release((smrf_held_model_t *)old);
+}
+
+static smrf_status_t fail_unknown(smrf_error_t *error, const char *name)
+{
+    return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
+                     "there is no model \"%.80s\"; /v1/models lists them", name);
+}
+
+smrf_status_t smrf_registry_hold(const smrf_held_model_t **held, smrf_error_t *error,
+                                 smrf_registry_t *registry, const char *name)
+{
+    const char *wanted = name && *name ? name : registry->default_name;
+    pthread_mutex_lock(&registry->lock);
+    smrf_entry_t *entry = find(registry, wanted);
+    if (entry)
+        entry->references++;
+    pthread_mutex_unlock(&registry->lock);
+    *held = (smrf_held_model_t *)entry;
+    return entry ? SMRF_OK : fail_unknown(error, wanted);
+}
+
+int smrf_registry_hold_all(const smrf_held_model_t *held[SMRF_MAX_MODELS],
+                           smrf_registry_t *registry)
+{
+    pthread_mutex_lock(&registry->lock);
+    const int count = registry->served_count;
+    for (int i = 0; i < count; i++) {
+        registry->served[i]->references++;
+        held[i] = &registry->served[i]->held;
+    }
+    pthread_mutex_unlock(&registry->lock);
+    return count;
+}
+
+const char *smrf_registry_default_name(const smrf_registry_t *registry)
+{
+    return registry->default_name;
+}
+
+/* False only where it is known to be missing. */
+static bool has_file(const smrf_registry_t *registry, const char *name)
+{
+    char path[PATH_MAX];
+    smrf_error_t ignored;
+    return smrf_model_path(path, &ignored, registry->data_dir, name) != SMRF_OK ||
+           access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+static smrf_status_t prepare(smrf_entry_t **entry, smrf_error_t *error, smrf_registry_t *registry,
+                             const char *name, smrf_bytes_t file)
+{
+    if (registry->served_count == SMRF_MAX_MODELS && !find(registry, name))
+        return smrf_fail(error, SMRF_CONFLICT, "too_many_models",
+                         "the daemon holds its limit of %d models; delete one", SMRF_MAX_MODELS);
+    return smrf_entry_create(entry, error, registry, name, file);
+}
+
+/* Serves the entry, or with none reports the error. */
+static void conclude(smrf_registry_t *registry, const char *name, smrf_entry_t *entry,
+                     const smrf_error_t *error)
+{
+    pthread_mutex_lock(&registry->lock);
+    ++*(entry ? &registry->counts.accepted : &registry->counts.refused);
+    pthread_mutex_unlock(&registry->lock);
+    if (!entry) {
+        smrf_log(SMRF_LOG_ERROR, "model_refused", "%s: %s", name, error->detail);
+        return;
+    }
+    serve(registry, name, entry);
+    smrf_log(SMRF_LOG_INFO, "model_loaded", "%s, version %s", name, entry->held.version);
+}
+
+smrf_registry_counts_t smrf_registry_counts(smrf_registry_t *registry)
+{
+    pthread_mutex_lock(&registry->lock);
+    const smrf_registry_counts_t counts = registry->counts;
+    pthread_mutex_unlock(&registry->lock);
+    return counts;
+}
+
+smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, smrf_error_t *error,
+                                smrf_registry_t *registry, const char *name, smrf_bytes_t file)
+{
+    char path[PATH_MAX];
+    smrf_entry_t *entry = NULL;
+    pthread_mutex_lock(&registry->changing);
+    *replaced = find(registry, name);
+    smrf_status_t status = smrf_model_path(path, error, registry->data_dir, name);
+    if (status == SMRF_OK)
+        status = prepare(&entry, error, registry, name, file);
+    if (status == SMRF_OK)
+        status = smrf_folder_create(error, registry->folder, STORED);
+    if (status == SMRF_OK)
+        status = smrf_file_write(error, path, file, STORED);
+    if (status != SMRF_OK) {
+        smrf_registry_release((smrf_held_model_t *)entry);
+        entry = NULL;
+    }
+    conclude(registry, name, entry, error);
+    pthread_mutex_unlock(&registry->changing);
+    *held = (smrf_held_model_t *)entry;
+    return status;
+}
+
+/* What a name falls back to without its file. */
+static smrf_entry_t *fallback(const smrf_registry_t *registry, const char *name)
+{
+    return strcmp(name, SMRF_DEFAULT_MODEL_NAME) == 0 ? registry->built_in : NULL;
+}
+
+static smrf_status_t check_removable(smrf_error_t *error, const smrf_registry_t *registry,
+                                     const char *name)
+{
+    const smrf_entry_t *entry = find(registry, name);
+    if (!entry)
+        return fail_unknown(error, name);
+    if (entry == registry->built_in)
+        return smrf_fail(error, SMRF_CONFLICT, "built_in_model",
+                         "%s is built in: it can be replaced, but not deleted", name);
+    if (strcmp(name, registry->default_name) == 0 && !fallback(registry, name))
+        return smrf_fail(error, SMRF_CONFLICT, "default_model",
+                         "%s is the daemon's default-model, and stays while it is", name);
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_registry_remove(smrf_registry_t *registry, smrf_error_t *error, const char *name)
+{
+    char path[PATH_MAX];
+    pthread_mutex_lock(&registry->changing);
+    smrf_status_t status = check_removable(error, registry, name);
+    if (status == SMRF_OK)
+        status = smrf_model_path(path, error, registry->data_dir, name);
+    if (status == SMRF_OK && has_file(registry, name))
+        status = smrf_file_remove(error, path);
+    if (status == SMRF_OK)
+        serve(registry, name, fallback(registry, name));
+    pthread_mutex_unlock(&registry->changing);
+    return status;
+}
+
+static bool has_content(const smrf_entry_t *entry, const smrf_buffer_t *file)
+{
+    return entry && !entry->held.built_in && entry->held.file_size == file->size &&
+           memcmp(entry->file, file->data, file->size) == 0;
+}
+
+static void load_file(void *data, const char *name)
+{
+    smrf_registry_t *registry = data;
+    char path[PATH_MAX];
+    smrf_error_t error;
+    smrf_buffer_t file = {0};
+    smrf_entry_t *entry = NULL;
+    smrf_status_t status = smrf_model_path(path, &error, registry->data_dir, name);
+    if (status == SMRF_OK)
+        status = smrf_file_read(&file, &error, path, SMRF_MODEL_MAX_BYTES);
+    if (status == SMRF_OK && !has_content(find(registry, name), &file))
+        status = prepare(&entry, &error, registry, name, smrf_buffer_bytes(&file));
+    if (status != SMRF_OK || entry)
+        conclude(registry, name, entry, &error);
+    smrf_registry_release((smrf_held_model_t *)entry);
+    smrf_buffer_release(&file);
+}
+
+static void drop_missing(smrf_registry_t *registry)
+{
+    for (int i = registry->served_count - 1; i >= 0; i--) {
+        smrf_error_t ignored;
+        const char *name = registry->served[i]->held.name;
+        if (!has_file(registry, name) && check_removable(&ignored, registry, name) == SMRF_OK)
+            serve(registry, name, fallback(registry, name));
+    }
+}
+
+void smrf_registry_reload(smrf_registry_t *registry)
+{
+    pthread_mutex_lock(&registry->changing);
+    drop_missing(registry);
+    smrf_model_folder_each(registry->folder, load_file, registry);
+    pthread_mutex_unlock(&registry->changing);
+}
+
+smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
+                                 const smrf_settings_t *settings)
+{
+    smrf_registry_t *registry = *opened = calloc(1, sizeof *registry);
+    if (!registry)
+        return smrf_fail_memory(error);
+    pthread_mutex_init(&registry->changing, NULL);
+    pthread_mutex_init(&registry->lock, NULL);
+    registry->data_dir = settings->data_dir;
+    smrf_bytes_t file;
+    file.data = smrf_model_default_file(&file.size);
+    smrf_status_t status =
+        smrf_path_format(registry->folder, error, "%s/models", settings->data_dir);
+    if (status == SMRF_OK)
+        status =
+            smrf_entry_create(&registry->built_in, error, registry, SMRF_DEFAULT_MODEL_NAME, file);
+    if (status != SMRF_OK)
+        return status;
+    registry->built_in->held.built_in = true;
+    registry->default_name = settings->default_model;
+    serve(registry, SMRF_DEFAULT_MODEL_NAME, registry->built_in);
+    smrf_registry_reload(registry);
+    /* The built-in model must not quietly stand in for a replacement that was refused. */
+    const smrf_entry_t *chosen = find(registry, registry->default_name);
+    if (chosen && (!chosen->held.built_in || !has_file(registry, chosen->name)))
+        return SMRF_OK;
+    return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
+                     "default-model is %s, but %s has no usable %s" SMRF_MODEL_EXTENSION,
+                     registry->default_name, registry->folder, registry->default_name);
+}
+
+void smrf_registry_close(smrf_registry_t *registry)
+{
+    if (!registry)
+        return;
+    for (int i = 0; i < registry->served_count; i++)
+        smrf_registry_release(&registry->served[i]->held);
+    for (int i = 0; i < SMRF_RECALLED_MODELS; i++)
+        smrf_registry_release((smrf_held_model_t *)registry->recalled[i]);
+    smrf_registry_release((smrf_held_model_t *)registry->built_in);
+    pthread_mutex_destroy(&registry->changing);
+    pthread_mutex_destroy(&registry->lock);
+    free(registry);
+}
