@@ -3,46 +3,25 @@
 #include "core/base/numbers.h"
 #include "proto/api/problem.h"
 #include "proto/artifacts/artifacts.h"
+#include "proto/bytes/embed.h"
 #include "proto/bytes/json.h"
-#include "proto/openapi/schema.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const common_schemas[] = {
-    "@Problem{type: string, title: string, status: integer, code: string 'Stable',"
-    " detail: string 'Names the field, the value and the limit or the cure'}",
+SMRF_EMBED(common_schemas, "proto/openapi/schemas/common.json");
+SMRF_EMBED(result_schemas, "proto/openapi/schemas/result.json");
+SMRF_EMBED(jobs_schemas, "proto/openapi/schemas/jobs.json");
+SMRF_EMBED(annotate_schemas, "proto/openapi/schemas/annotate.json");
+SMRF_EMBED(catalog_schemas, "proto/openapi/schemas/catalog.json");
+SMRF_EMBED(label_studio_schemas, "proto/openapi/schemas/label_studio.json");
+SMRF_EMBED(kserve_schemas, "proto/openapi/schemas/kserve.json");
 
-    "@Camera{fx: number, fy: number, cx: number, cy: number, baseline_m: number,"
-    " doffs: number 'Depth is fx * baseline_m / (disparity + doffs)'}",
-
-    "@Pair{left?: binary 'PNG, JPEG, PGM or PPM', right?: binary,"
-    " pair?: binary 'Both views side by side, in place of left and right',"
-    " calib?: [binary] 'One or two calibration files',"
-    " mask?: binary 'White where there must be no label, as on the bonnet',"
-    " disparity?: binary 'From another matcher: a 16-bit PNG of pixels x 256, or a PFM'}",
-
-    "@Result{model: {name: string, version: string}, width: integer, height: integer,"
-    " camera: @Camera? 'Of the rectified pair; null with no calibration',"
-    " was_raw: boolean 'The pair was rectified here',"
-    " max_disparity: integer 'The range that was searched',"
-    " row_offset_px: number 'y_right - y_left that was measured and made up for',"
-    " classes?: [string], colors?: [string], variant?: string,"
-    " uncertainty?: number 'The expected share of wrongly labelled pixels',"
-    " labels?: @Map{encoding: png, data: base64} '8-bit: the index into classes, 255 for none',"
-    " disparity?: {encoding: png, scale: integer, invalid: integer, data: base64}"
-    "  '16-bit: pixels x scale',"
-    " segments?: {encoding: png, count: integer, data: base64} '16-bit: 65535 for none',"
-    " beliefs?: [[number]] 'A row a segment, a column a class; each row sums to 1',"
-    " confidence?: @Map '8-bit: 255 is surest', rectified_left?: @Map, rectified_right?: @Map,"
-    " planes?: [{a: number, b: number, c: number, x0: number, y0: number}]"
-    "  'One a segment: disparity = a * (x - x0) + b * (y - y0) + c',"
-    " boundaries?: [{segments: [integer], type: coplanar|hinge|occlusion, front?: integer}],"
-    " timings_ms: {queue: number, decode: number, compute: number, encode: number, stages: object},"
-    " warnings: [string]}",
-};
+static smrf_bytes_t (*const schema_files[])(void) = {
+    common_schemas,  result_schemas,       jobs_schemas,  annotate_schemas,
+    catalog_schemas, label_studio_schemas, kserve_schemas};
 
 /* Each function here returns a new reference, or NULL. jansson passes a NULL on to the top. */
 
@@ -142,6 +121,15 @@ static json_t *parameters_of(const smrf_operation_t *operation)
     return parameters;
 }
 
+/* A schema with members is referred to, and a plainer one is written in place. */
+static json_t *schema_named(json_t *named, const char *name)
+{
+    json_t *schema = json_object_get(named, name);
+    return json_object_get(schema, "properties")
+               ? json_pack("{ss+}", "$ref", "#/components/schemas/", name)
+               : json_incref(schema);
+}
+
 static json_t *artifact_content(json_t *named)
 {
     json_t *content = json_object();
@@ -149,17 +137,15 @@ static json_t *artifact_content(json_t *named)
         const bool json = strcmp(artifact->media_type, SMRF_JSON_TYPE) == 0;
         json_object_set_new(
             content, artifact->media_type,
-            json_pack("{so}", "schema", smrf_schema_parse(named, json ? "object" : "binary")));
+            json_pack("{so}", "schema", schema_named(named, json ? "Object" : "Binary")));
     }
     return content;
 }
 
 /* A form's schema as JSON has it: each file is base64. */
-static json_t *as_base64(json_t *named, json_t *form)
+static json_t *as_base64(const json_t *form)
 {
-    const char *reference = json_string_value(json_object_get(form, "$ref"));
-    json_t *copy =
-        json_deep_copy(reference ? json_object_get(named, strrchr(reference, '/') + 1) : form);
+    json_t *copy = json_deep_copy(form);
     const char *name = NULL;
     json_t *member = NULL;
     json_object_foreach(json_object_get(copy, "properties"), name, member)
@@ -172,15 +158,15 @@ static json_t *as_base64(json_t *named, json_t *form)
     return copy;
 }
 
-static json_t *content_of(json_t *named, const char *type, const char *text)
+static json_t *content_of(json_t *named, const char *type, const char *name)
 {
-    if (strcmp(text, SMRF_REPLY_ARTIFACT) == 0)
+    if (strcmp(name, SMRF_REPLY_ARTIFACT) == 0)
         return artifact_content(named);
-    json_t *schema = smrf_schema_parse(named, text);
-    json_t *content = json_pack("{s{so}}", type ? type : SMRF_JSON_TYPE, "schema", schema);
+    json_t *content =
+        json_pack("{s{so}}", type ? type : SMRF_JSON_TYPE, "schema", schema_named(named, name));
     if (content && type && strcmp(type, SMRF_MULTIPART_TYPE) == 0)
         json_object_set_new(content, SMRF_JSON_TYPE,
-                            json_pack("{so}", "schema", as_base64(named, schema)));
+                            json_pack("{so}", "schema", as_base64(json_object_get(named, name))));
     return content;
 }
 
@@ -231,17 +217,17 @@ static smrf_status_t add_operation(json_t *paths, json_t *named, smrf_error_t *e
     if (json_object_set_new(json_object_get(paths, operation->path), method,
                             describe(named, operation)) == 0)
         return SMRF_OK;
-    return smrf_fail(error, SMRF_INTERNAL, "bad_schema", "a schema of %s %s cannot be read",
+    return smrf_fail(error, SMRF_INTERNAL, "bad_schema", "%s %s names a schema that does not exist",
                      operation->method, operation->path);
 }
 
-static smrf_status_t check_names(smrf_error_t *error, json_t *named)
+static smrf_status_t add_schemas(json_t *named, smrf_error_t *error, smrf_bytes_t file)
 {
-    const char *name = NULL;
-    json_t *schema = NULL;
-    json_object_foreach(named, name, schema) if (json_is_null(schema)) return smrf_fail(
-        error, SMRF_INTERNAL, "bad_schema", "the schema @%s is not defined", name);
-    return SMRF_OK;
+    json_t *schemas = NULL;
+    const smrf_status_t status = smrf_json_parse(&schemas, error, "a file of schemas", file);
+    if (status != SMRF_OK)
+        return status;
+    return json_object_update_new(named, schemas) == 0 ? SMRF_OK : smrf_fail_memory(error);
 }
 
 static json_t *document_of(json_t *paths, json_t *named)
@@ -249,7 +235,7 @@ static json_t *document_of(json_t *paths, json_t *named)
     json_t *components =
         json_pack("{sO s{s{ss so}} s{s{ss ss} s{ss ss}}}", "schemas", named, "responses", "Problem",
                   "description", "A failure", "content",
-                  content_of(named, SMRF_PROBLEM_TYPE, "@Problem"), "securitySchemes", "bearer",
+                  content_of(named, SMRF_PROBLEM_TYPE, "Problem"), "securitySchemes", "bearer",
                   "type", "http", "scheme", "bearer", "basic", "type", "http", "scheme", "basic");
     return json_pack("{ss s{ss ss ss} s[{s[]}{s[]}] sO so}", "openapi", "3.0.3", "info", "title",
                      "stereomrf", "version", SMRF_VERSION, "description",
@@ -262,13 +248,11 @@ smrf_status_t smrf_openapi_write(smrf_buffer_t *out, smrf_error_t *error,
                                  const smrf_operation_t *operations, int count)
 {
     json_t *paths = json_object(), *named = json_object();
-    for (int i = 0; i < SMRF_COUNT(common_schemas); i++)
-        json_decref(smrf_schema_parse(named, common_schemas[i]));
     smrf_status_t status = SMRF_OK;
+    for (int i = 0; i < SMRF_COUNT(schema_files) && status == SMRF_OK; i++)
+        status = add_schemas(named, error, schema_files[i]());
     for (int i = 0; i < count && status == SMRF_OK; i++)
         status = add_operation(paths, named, error, &operations[i]);
-    if (status == SMRF_OK)
-        status = check_names(error, named);
     if (status == SMRF_OK) {
         smrf_json_write(out, document_of(paths, named));
         status = smrf_buffer_check(out, error);

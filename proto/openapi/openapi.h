@@ -1,17 +1,5 @@
-/* The OpenAPI 3.0 document, built from what each route says about itself.
- *
- * A schema is written in a short notation:
- *
- *   string  integer  number  boolean  object  any  base64  binary
- *   queued|running|done              one of these strings
- *   [T]                              an array
- *   {id: string, count?: integer}    an object; ? marks a member that may be missing
- *   T?                               may be null; a name here must be defined already
- *   T 'words'                        with a description
- *   @Job{...}  @Job                  defined by name, once in the whole document; and used by name
- *
- * @Result, @Camera, @Pair and @Problem are always defined.
- */
+/* The OpenAPI 3.0 document, built from what each route says about itself. A route names the schemas
+ * of its body and reply, which are JSON Schema in proto/openapi/schemas. */
 #ifndef SMRF_PROTO_OPENAPI_OPENAPI_H
 #define SMRF_PROTO_OPENAPI_OPENAPI_H
 
@@ -22,12 +10,12 @@ typedef struct {
     const char *summary;
     const smrf_field_t *query[2]; /* tables of query parameters */
     const smrf_field_t *headers;  /* a table of request headers, of which name and help are used */
-    const char *body;             /* a schema */
+    const char *body;             /* a schema's name */
     const char *body_type;        /* JSON unless given; multipart/form-data offers JSON as well */
     int status;                   /* of success; 200 unless given */
-    const char *reply;            /* a schema, or SMRF_REPLY_ARTIFACT */
+    const char *reply;            /* a schema's name, or SMRF_REPLY_ARTIFACT */
     const char *reply_type;       /* JSON unless given */
-    const char *failure; /* a schema, for a route whose errors are JSON of another protocol */
+    const char *failure;          /* a schema's name, where errors are JSON of another protocol */
 } smrf_route_doc_t;
 
 /* The reply is the file that the path's {artifact} names. */
@@ -40,7 +28,7 @@ typedef struct {
     const smrf_route_doc_t *doc;
 } smrf_operation_t;
 
-/* Fails, naming the route, where a schema is not in the notation. */
+/* Fails, naming the route, where it names a schema that does not exist. */
 smrf_status_t smrf_openapi_write(smrf_buffer_t *out, smrf_error_t *error,
                                  const smrf_operation_t *operations, int count);
 

@@ -157,44 +157,31 @@ static void reply_error(smrf_exchange_t *exchange, int http_status, const smrf_e
         json_pack("{so ss}", "error", smrf_json_text(error->detail), "code", error->code));
 }
 
-#define FAILURE .failure = "@InferenceError{error: string, code: string}"
-#define TENSOR "name: string, datatype: string, shape: [integer]"
+#define FAILURE .failure = "InferenceError"
 
-static const smrf_route_doc_t server_doc = {
-    .summary = "Open Inference Protocol: the server's metadata",
-    .reply = "{name: string, version: string, extensions: [string]}",
-    FAILURE};
-static const smrf_route_doc_t health_doc = {.summary = "Open Inference Protocol: health",
-                                            .reply = "{live: boolean, ready?: boolean}",
+static const smrf_route_doc_t server_doc = {.summary =
+                                                "Open Inference Protocol: the server's metadata",
+                                            .reply = "ServerMetadata",
                                             FAILURE};
+static const smrf_route_doc_t health_doc = {
+    .summary = "Open Inference Protocol: health", .reply = "ServerHealth", FAILURE};
 static const smrf_route_doc_t metadata_doc = {
-    .summary = "Open Inference Protocol: a model's metadata",
-    .reply = "{name: string, versions: [string], platform: string,"
-             " inputs: [@TensorMetadata{" TENSOR "}], outputs: [@TensorMetadata]}",
-    FAILURE};
+    .summary = "Open Inference Protocol: a model's metadata", .reply = "ModelMetadata", FAILURE};
 static const smrf_route_doc_t config_doc = {
-    .summary = "A model's configuration, as Triton gives it",
-    .reply = "{name: string, platform: string, max_batch_size: integer,"
-             " input: [@TensorConfig{name: string, data_type: string, dims: [integer]}],"
-             " output: [@TensorConfig]}",
-    FAILURE};
+    .summary = "A model's configuration, as Triton gives it", .reply = "ModelConfig", FAILURE};
 static const smrf_route_doc_t ready_doc = {.summary =
                                                "Open Inference Protocol: whether a model is served",
-                                           .reply = "{name: string, ready: boolean}",
+                                           .reply = "ModelReady",
                                            FAILURE};
 static const smrf_field_t infer_headers[] = {
     {SMRF_KSERVE_LENGTH_HEADER, .help = "The length of the JSON, where binary tensors follow it"},
     {0},
 };
-static const smrf_route_doc_t infer_doc = {
-    .summary = "Open Inference Protocol: one pair",
-    .headers = infer_headers,
-    .body = "{id?: string, parameters?: object 'The options of /v1/infer, and binary_data_output',"
-            " inputs: [@Tensor{" TENSOR ", parameters?: object, data?: [any]}],"
-            " outputs?: [{name: string, parameters?: {binary_data?: boolean}}]}",
-    .reply = "{model_name: string, model_version: string, id?: string, parameters: object,"
-             " outputs: [@Tensor]}",
-    FAILURE};
+static const smrf_route_doc_t infer_doc = {.summary = "Open Inference Protocol: one pair",
+                                           .headers = infer_headers,
+                                           .body = "InferenceRequest",
+                                           .reply = "InferenceResponse",
+                                           FAILURE};
 
 #define GET(path, role, step, doc)                                                                 \
     {                                                                                              \

@@ -56,17 +56,16 @@ static void stop(void *state)
 }
 
 static const smrf_route_doc_t health_doc = {"Label Studio: whether the backend is up",
-                                            .reply = "{status: string, model_class: string}"};
+                                            .reply = "LabelStudioHealth"};
 static const smrf_route_doc_t setup_doc = {"Label Studio: the version of the predictions",
-                                           .body = "object", .reply = "{model_version: string}"};
+                                           .body = "Object", .reply = "LabelStudioSetup"};
 static const smrf_route_doc_t predict_doc = {
     "Label Studio: regions for each task, or for the prompts on one",
-    .body = "{tasks: [object], label_config: string, params?: object}",
-    .reply = "{results: [any] 'A prediction for each task, or [] where it failed', "
-             "errors: [{task: integer, code: string, detail: string}]}",
+    .body = "LabelStudioTasks",
+    .reply = "LabelStudioPredictions",
 };
 static const smrf_route_doc_t webhook_doc = {"Label Studio: accepts and ignores project events",
-                                             .body = "object", .reply = "object"};
+                                             .body = "Object", .reply = "Object"};
 
 #define AT "/label-studio"
 #define NAMED AT "/{model}"

@@ -11,39 +11,32 @@ static const smrf_field_t if_match[] = {
 static const smrf_route_doc_t refine_doc = {
     "Label a done job again under hints; nothing is saved",
     {smrf_refine_fields},
-    .body = "@Hints{hints: [@Hint{x?: number, y?: number, points?: [[number]] 'A stroke',"
-            " polygon?: [[number]] 'Its corners: every pixel on or inside it',"
-            " box?: [number] 'x0, y0, x1, y1: every pixel between these corners',"
-            " object?: [number] 'x0, y0, x1, y1: a box around one object', radius?: number,"
-            " class?: string, not?: string 'A class that it is not',"
-            " spread?: boolean 'False changes no other pixel'}] 'All so far; later ones win'}",
-    .reply = "@Result",
+    .body = "Hints",
+    .reply = "Result",
 };
 static const smrf_route_doc_t artifact_doc = {"One file of a refined result",
                                               {smrf_refine_fields},
-                                              .body = "@Hints",
+                                              .body = "Hints",
                                               .reply = SMRF_REPLY_ARTIFACT};
-static const smrf_route_doc_t show_doc = {
-    "A job's saved corrections, with their ETag",
-    .reply = "@Corrections{version: integer '0 before the first save', hints: [@Hint],"
-             " approved: boolean, author: string? 'The name of the token', saved_at: string?}"};
+static const smrf_route_doc_t show_doc = {"A job's saved corrections, with their ETag",
+                                          .reply = "Corrections"};
 static const smrf_route_doc_t save_doc = {"Save corrections, which withdraws any approval",
-                                          .headers = if_match, .body = "@Hints",
-                                          .reply = "@Corrections"};
+                                          .headers = if_match, .body = "Hints",
+                                          .reply = "Corrections"};
 static const smrf_route_doc_t labels_doc = {"The labels with the saved corrections",
-                                            .reply = "binary", .reply_type = "image/png"};
+                                            .reply = "Binary", .reply_type = "image/png"};
 static const smrf_route_doc_t approve_doc = {"Approve the labels, as corrected, for training",
-                                             .headers = if_match, .reply = "@Corrections"};
+                                             .headers = if_match, .reply = "Corrections"};
 static const smrf_route_doc_t withdraw_doc = {"Withdraw an approval", .headers = if_match,
-                                              .reply = "@Corrections"};
+                                              .reply = "Corrections"};
 static const smrf_route_doc_t export_doc = {
     "Approved or listed jobs as dataset.zip, coco.json, polygons.json or cvat.zip",
     {smrf_export_fields},
-    .reply = "binary",
+    .reply = "Binary",
     .reply_type = "application/octet-stream"};
 static const smrf_route_doc_t export_list_doc = {
-    "The same, for a list of jobs that is too long for a URL", .body = "{jobs: [string]}",
-    .reply = "binary", .reply_type = "application/octet-stream"};
+    "The same, for a list of jobs that is too long for a URL", .body = "JobSelection",
+    .reply = "Binary", .reply_type = "application/octet-stream"};
 
 #define ROUTE(method, path, body, place, step, doc)                                                \
     {                                                                                              \

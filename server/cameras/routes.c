@@ -143,19 +143,14 @@ static smrf_status_t discard(smrf_exchange_t *exchange, smrf_error_t *error)
 static const smrf_route_doc_t put_doc = {
     .summary = "Store a camera, or replace one",
     .query = {smrf_calibration_fields},
-    .body = "{calib?: [binary] 'One or two calibration files', "
-            "mask?: binary 'White where the vehicle itself is in view'}",
+    .body = "CameraFiles",
     .body_type = SMRF_MULTIPART_TYPE,
-    .reply = "@StoredCamera{name: string, fx?: number, fy?: number, cx?: number, cy?: number, "
-             "baseline_m?: number, doffs?: number, width?: integer, height?: integer, "
-             "raw?: boolean 'Its pairs need rectifying', mask?: boolean, other_sizes?: [object], "
-             "error?: string 'In a list: why its file cannot be read'}",
+    .reply = "StoredCamera",
 };
-static const smrf_route_doc_t show_doc = {"Show a stored camera", .reply = "@StoredCamera"};
+static const smrf_route_doc_t show_doc = {"Show a stored camera", .reply = "StoredCamera"};
 static const smrf_route_doc_t download_doc = {
-    "A stored camera with its lenses and mask, as a calibration file", .reply = "object"};
-static const smrf_route_doc_t list_doc = {"List the stored cameras",
-                                          .reply = "{cameras: [@StoredCamera]}"};
+    "A stored camera with its lenses and mask, as a calibration file", .reply = "Object"};
+static const smrf_route_doc_t list_doc = {"List the stored cameras", .reply = "CameraList"};
 static const smrf_route_doc_t discard_doc = {"Delete a stored camera; jobs keep their own copy",
                                              .status = 204};
 

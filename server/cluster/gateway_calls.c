@@ -139,9 +139,9 @@ static smrf_status_t answer_over_http(smrf_exchange_t *exchange, smrf_error_t *e
 
 static const smrf_route_doc_t call_doc = {
     .summary = "For a cluster's workers alone, whose key comes to them over NATS",
-    .body = "binary",
+    .body = "Binary",
     .body_type = PACK_TYPE,
-    .reply = "binary",
+    .reply = "Binary",
     .reply_type = PACK_TYPE};
 
 static const smrf_route_t routes[] = {

@@ -89,12 +89,12 @@ static smrf_status_t infer(smrf_exchange_t *exchange, smrf_error_t *error)
 
 static const smrf_route_doc_t infer_doc = {.summary = "Labels, disparity and beliefs for one pair",
                                            .query = {smrf_option_fields},
-                                           .body = "@Pair",
+                                           .body = "Pair",
                                            .body_type = SMRF_MULTIPART_TYPE,
-                                           .reply = "@Result"};
+                                           .reply = "Result"};
 static const smrf_route_doc_t artifact_doc = {.summary = "One file of the result for one pair",
                                               .query = {smrf_option_fields},
-                                              .body = "@Pair",
+                                              .body = "Pair",
                                               .body_type = SMRF_MULTIPART_TYPE,
                                               .reply = SMRF_REPLY_ARTIFACT};
 

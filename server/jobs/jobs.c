@@ -22,38 +22,29 @@ static const smrf_route_doc_t submit_doc = {
     "Store a pair and queue it; 202 means that it is on disk",
     {smrf_option_fields, smrf_job_submit_fields},
     .headers = submit_headers,
-    .body = "@Pair",
+    .body = "Pair",
     .body_type = SMRF_MULTIPART_TYPE,
     .status = 202,
-    .reply = "@Job{id: string, status: queued|running|done|failed|cancelled,"
-             " client: string? 'The name of the token that sent it', vehicle: string?,"
-             " captured_at: string? 'RFC 3339 in UTC', created_at: string, finished_at: string?,"
-             " metadata: object?, width: integer, height: integer,"
-             " model: {name: string, version: string},"
-             " camera: object? 'As in the result, once the job is done',"
-             " options: object, attempts: integer,"
-             " uncertainty: number? 'The expected share of wrongly labelled pixels',"
-             " classes_present: [string]?, corrections: {version: integer, approved: boolean}?,"
-             " error: {status: integer, code: string, detail: string}? 'Why it failed'}",
+    .reply = "Job",
 };
 static const smrf_route_doc_t list_doc = {
     "List jobs; an upload token sees only its own",
     {smrf_job_list_fields},
-    .reply = "{jobs: [@Job], next_cursor: string? 'Null on the last page'}",
+    .reply = "JobList",
 };
 static const smrf_route_doc_t show_doc = {
-    "Show a job, or wait for it", {smrf_job_show_fields}, .reply = "@Job"};
+    "Show a job, or wait for it", {smrf_job_show_fields}, .reply = "Job"};
 static const smrf_route_doc_t delete_doc = {"Delete a job with its inputs, result and corrections",
                                             .status = 204};
 static const smrf_route_doc_t cancel_doc = {"Cancel an unfinished job; its inputs stay",
-                                            .reply = "@Job"};
+                                            .reply = "Job"};
 static const smrf_route_doc_t retry_doc = {"Queue a failed or cancelled job again", .status = 202,
-                                           .reply = "@Job"};
+                                           .reply = "Job"};
 static const smrf_route_doc_t artifact_doc = {
     "A file of a done job's result", {smrf_job_artifact_fields}, .reply = SMRF_REPLY_ARTIFACT};
 static const smrf_route_doc_t input_doc = {
     "An input as it was sent: left, right, pair, calib, calib2, mask or disparity",
-    .reply = "binary", .reply_type = "application/octet-stream"};
+    .reply = "Binary", .reply_type = "application/octet-stream"};
 
 #define ROUTE(method, path, body, step, doc)                                                       \
     {                                                                                              \

@@ -165,18 +165,16 @@ static void write_metrics(void *registry, smrf_metrics_page_t *page)
     smrf_metrics_sample(page, "outcome", "refused", (double)counts.refused);
 }
 
-static const smrf_route_doc_t list_doc = {
-    .summary = "The models being served",
-    .reply = "{default: string, models: [@Model{name: string, version: string, default: boolean, "
-             "built_in: boolean, classes: [string], colors: [string], variants: [string]}]}"};
-static const smrf_route_doc_t show_doc = {.summary = "One model", .reply = "@Model"};
+static const smrf_route_doc_t list_doc = {.summary = "The models being served",
+                                          .reply = "ModelList"};
+static const smrf_route_doc_t show_doc = {.summary = "One model", .reply = "Model"};
 static const smrf_route_doc_t download_doc = {
-    .summary = "A model's file", .reply = "binary", .reply_type = "application/octet-stream"};
+    .summary = "A model's file", .reply = "Binary", .reply_type = "application/octet-stream"};
 static const smrf_route_doc_t put_doc = {
     .summary = "Store a model file and serve it under this name; 201 for a new name",
-    .body = "binary",
+    .body = "Binary",
     .body_type = "application/octet-stream",
-    .reply = "@Model"};
+    .reply = "Model"};
 static const smrf_route_doc_t erase_doc = {
     .summary = "Stop serving a model; jobs keep the versions that they use", .status = 204};
 

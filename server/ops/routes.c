@@ -141,13 +141,12 @@ static smrf_status_t openapi(smrf_exchange_t *exchange, smrf_error_t *error)
 }
 
 static const smrf_route_doc_t health_doc = {.summary = "Whether the daemon is alive",
-                                            .reply = "{status: string}"};
+                                            .reply = "Health"};
 static const smrf_route_doc_t ready_doc = {
-    .summary = "Whether the daemon takes work; 503 while it shuts down",
-    .reply = "{status: string}"};
+    .summary = "Whether the daemon takes work; 503 while it shuts down", .reply = "Health"};
 static const smrf_route_doc_t metrics_doc = {
-    .summary = "Prometheus metrics", .reply = "string", .reply_type = "text/plain"};
-static const smrf_route_doc_t openapi_doc = {.summary = "This document", .reply = "object"};
+    .summary = "Prometheus metrics", .reply = "Text", .reply_type = "text/plain"};
+static const smrf_route_doc_t openapi_doc = {.summary = "This document", .reply = "Object"};
 
 static const smrf_route_t routes[] = {
     {"GET", "/healthz", SMRF_ROLE_PUBLIC, SMRF_BODY_NONE, SMRF_ON_LOOP, health, &health_doc},

@@ -78,13 +78,13 @@ static smrf_status_t show_file(smrf_exchange_t *exchange, smrf_error_t *error)
 
 static const smrf_route_doc_t PAGE_DOC = {
     .summary = "The web page, for viewing and correcting results",
-    .reply = "string",
+    .reply = "Text",
     .reply_type = "text/html",
 };
 
 static const smrf_route_doc_t FILE_DOC = {
     .summary = "A script, style sheet or icon of the web page",
-    .reply = "string",
+    .reply = "Text",
     .reply_type = "*/*",
 };
 
