@@ -2,9 +2,9 @@
  *
  * They are stored as a pack: the hints, and the labels that those gave. What was approved is thus
  * what is exported, even by a later program that would spread the same hints differently. */
+#include "host/timestamp.h"
 #include "proto/image/write.h"
 #include "server/annotate/annotate.h"
-#include "server/jobs/timestamp.h"
 
 #include <stdlib.h>
 #include <string.h>

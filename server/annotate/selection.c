@@ -1,7 +1,7 @@
 #include "server/annotate/selection.h"
 
-#include "server/jobs/routes.h"
-#include "server/jobs/timestamp.h"
+#include "host/timestamp.h"
+#include "server/jobs/routes/routes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

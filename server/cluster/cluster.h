@@ -11,7 +11,7 @@
 #ifndef SMRF_CLUSTER_CLUSTER_H
 #define SMRF_CLUSTER_CLUSTER_H
 
-#include "server/jobs/lifecycle.h"
+#include "server/jobs/running/lifecycle.h"
 
 #define SMRF_SUBJECT_BYTES 256
 #define SMRF_CONSUMER "workers"

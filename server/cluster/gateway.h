@@ -2,12 +2,12 @@
 #ifndef SMRF_CLUSTER_GATEWAY_H
 #define SMRF_CLUSTER_GATEWAY_H
 
+#include "server/cluster/broker.h"
 #include "server/cluster/cluster.h"
-#include "server/cluster/link.h"
 
 typedef struct {
     smrf_jobs_t *jobs;
-    smrf_link_t link; /* its keeper offers the tickets */
+    smrf_broker_t broker; /* its thread offers the tickets */
     atomic_bool draining;
     smrf_buffer_t ticket; /* the body of every ticket */
 
@@ -16,7 +16,7 @@ typedef struct {
 
     /* For as long as a connection lasts. */
     natsSubscription *calls;
-    smrf_crew_t clerks;
+    smrf_thread_group_t handlers;
 } smrf_gateway_t;
 
 /* A clerk's thread, given the gateway: answers workers' calls until the subscription ends. */

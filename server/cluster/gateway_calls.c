@@ -6,9 +6,9 @@
  *
  * A finish with no summary gives the job back. */
 #include "server/cluster/gateway.h"
-#include "server/cluster/line.h"
-#include "server/cluster/shortcut.h"
-#include "server/jobs/runner.h"
+#include "server/cluster/http_rpc.h"
+#include "server/cluster/nats_rpc.h"
+#include "server/jobs/running/runner.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static void refuse(call_t *call)
 static bool finish_job(call_t *call, const char *id, const json_t *summary, smrf_bytes_t result)
 {
     const bool recorded = smrf_jobs_finish(call->gateway->jobs, id, summary, result);
-    smrf_crew_wake(&call->gateway->link.keeper);
+    smrf_thread_group_wake(&call->gateway->broker.thread);
     return recorded;
 }
 
@@ -99,14 +99,14 @@ static void answer(call_t *call, smrf_bytes_t bytes)
     smrf_pack_release(&question);
 }
 
-static void answer_over_nats(smrf_gateway_t *gateway, smrf_line_t *line, natsMsg *first)
+static void answer_over_nats(smrf_gateway_t *gateway, smrf_nats_rpc_t *rpc, natsMsg *first)
 {
     call_t call = {.gateway = gateway};
     smrf_buffer_t question = {0};
-    if (smrf_line_accept(&question, line, first) == NATS_OK) {
+    if (smrf_nats_rpc_accept(&question, rpc, first) == NATS_OK) {
         answer(&call, smrf_buffer_bytes(&question));
         if (!call.answer.failed &&
-            smrf_line_send(line, smrf_buffer_bytes(&call.answer)) != NATS_OK && *call.begun)
+            smrf_nats_rpc_send(rpc, smrf_buffer_bytes(&call.answer)) != NATS_OK && *call.begun)
             finish_job(&call, call.begun, NULL, (smrf_bytes_t){0});
     }
     smrf_buffer_release(&question);
@@ -116,14 +116,14 @@ static void answer_over_nats(smrf_gateway_t *gateway, smrf_line_t *line, natsMsg
 void *smrf_gateway_answer_calls(void *state)
 {
     smrf_gateway_t *gateway = state;
-    smrf_line_t line = {0};
-    const bool opened = smrf_line_open(&line, &gateway->link) == NATS_OK;
-    while (opened && !natsConnection_IsClosed(gateway->link.connection)) {
+    smrf_nats_rpc_t rpc = {0};
+    const bool opened = smrf_nats_rpc_open(&rpc, &gateway->broker) == NATS_OK;
+    while (opened && !natsConnection_IsClosed(gateway->broker.connection)) {
         natsMsg *first = NULL;
         if (natsSubscription_NextMsg(&first, gateway->calls, IDLE_MS) == NATS_OK)
-            answer_over_nats(gateway, &line, first);
+            answer_over_nats(gateway, &rpc, first);
     }
-    smrf_line_close(&line);
+    smrf_nats_rpc_close(&rpc);
     nats_ReleaseThreadMemory();
     return NULL;
 }
@@ -145,7 +145,7 @@ static const smrf_route_doc_t call_doc = {
     .reply_type = PACK_TYPE};
 
 static const smrf_route_t routes[] = {
-    {"POST", SMRF_SHORTCUT_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_DISK, answer_over_http,
+    {"POST", SMRF_HTTP_RPC_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_DISK, answer_over_http,
      &call_doc},
 };
 

@@ -31,14 +31,14 @@ static bool was_delivered_before(natsMsg *ticket)
  * and the tickets of a gateway that has gone must not go round for ever. */
 static void serve_ticket(smrf_puller_t *puller, natsMsg *ticket)
 {
-    const char *name = puller->worker->link.name;
+    const char *name = puller->worker->broker.name;
     char gateway[SMRF_JOB_ID_LENGTH + 1], id[SMRF_JOB_ID_LENGTH + 1];
     if (sscanf(natsMsg_GetSubject(ticket), "%*[^.].job.%32[0-9a-f].%32[0-9a-f]", gateway, id) ==
         2) {
         snprintf(puller->gateway, sizeof puller->gateway, "%s.call.%s", name, gateway);
-        smrf_shortcut_aim(&puller->shortcut,
-                          (smrf_bytes_t){(const uint8_t *)natsMsg_GetData(ticket),
-                                         (size_t)natsMsg_GetDataLength(ticket)});
+        smrf_http_rpc_set_target(&puller->http,
+                                 (smrf_bytes_t){(const uint8_t *)natsMsg_GetData(ticket),
+                                                (size_t)natsMsg_GetDataLength(ticket)});
         hold(puller, ticket);
         smrf_puller_run(puller, id, was_delivered_before(ticket));
         hold(puller, NULL);
@@ -49,15 +49,15 @@ static void serve_ticket(smrf_puller_t *puller, natsMsg *ticket)
 static natsStatus draw(smrf_puller_t *puller, natsSubscription **tickets)
 {
     smrf_cluster_worker_t *worker = puller->worker;
-    if (natsConnection_Status(worker->link.connection) != NATS_CONN_STATUS_CONNECTED)
+    if (natsConnection_Status(worker->broker.connection) != NATS_CONN_STATUS_CONNECTED)
         return NATS_CONNECTION_DISCONNECTED;
     jsSubOptions options;
     jsSubOptions_Init(&options);
-    options.Stream = worker->link.name;
+    options.Stream = worker->broker.name;
     options.Consumer = SMRF_CONSUMER;
     natsStatus status = NATS_OK;
     if (!*tickets)
-        status = js_PullSubscribe(tickets, worker->link.jetstream, NULL, SMRF_CONSUMER, NULL,
+        status = js_PullSubscribe(tickets, worker->broker.jetstream, NULL, SMRF_CONSUMER, NULL,
                                   &options, NULL);
     natsMsgList drawn = {0};
     if (status == NATS_OK)
@@ -75,20 +75,21 @@ static void *pull(void *state)
     smrf_cluster_worker_t *worker = state;
     smrf_puller_t *puller = &worker->pullers[atomic_fetch_add(&worker->started, 1)];
     puller->worker = worker;
-    puller->shortcut.settings = worker->link.settings;
+    puller->http.settings = worker->broker.settings;
     natsSubscription *tickets = NULL;
-    const bool opened = smrf_line_open(&puller->line, &worker->link) == NATS_OK;
-    while (opened && !atomic_load(&worker->draining) && !smrf_crew_stopping(&worker->crew)) {
+    const bool opened = smrf_nats_rpc_open(&puller->nats, &worker->broker) == NATS_OK;
+    while (opened && !atomic_load(&worker->draining) &&
+           !smrf_thread_group_stopping(&worker->threads)) {
         const natsStatus status = draw(puller, &tickets);
         if (status == NATS_OK)
             continue;
         if (status != NATS_CONNECTION_DISCONNECTED)
-            smrf_link_complain(&worker->link, "draw jobs (has a gateway started?)", status);
-        smrf_crew_sleep(&worker->crew, RETRY_MS);
+            smrf_broker_complain(&worker->broker, "draw jobs (has a gateway started?)", status);
+        smrf_thread_group_sleep(&worker->threads, RETRY_MS);
     }
     natsSubscription_Destroy(tickets);
-    smrf_line_close(&puller->line);
-    smrf_shortcut_close(&puller->shortcut);
+    smrf_nats_rpc_close(&puller->nats);
+    smrf_http_rpc_close(&puller->http);
     smrf_buffer_release(&puller->inputs);
     smrf_buffer_release(&puller->answer);
     nats_ReleaseThreadMemory();
@@ -105,8 +106,8 @@ static void renew(smrf_puller_t *puller)
 
 static void tend(smrf_cluster_worker_t *worker, natsSubscription *cancels, int count)
 {
-    while (smrf_link_holds(&worker->link, RENEW_MS)) {
-        for (int i = 0; i < count && atomic_load(&worker->link.connected); i++)
+    while (smrf_broker_holds(&worker->broker, RENEW_MS)) {
+        for (int i = 0; i < count && atomic_load(&worker->broker.connected); i++)
             renew(&worker->pullers[i]);
         for (natsMsg *cancel; natsSubscription_NextMsg(&cancel, cancels, 0) == NATS_OK;) {
             if (natsMsg_GetDataLength(cancel))
@@ -119,26 +120,27 @@ static void tend(smrf_cluster_worker_t *worker, natsSubscription *cancels, int c
 static void use_connection(void *state)
 {
     smrf_cluster_worker_t *worker = state;
-    smrf_link_t *link = &worker->link;
+    smrf_broker_t *broker = &worker->broker;
     const int count = smrf_runner_threads(worker->runner.server);
-    worker->crew = (smrf_crew_t){0};
+    worker->threads = (smrf_thread_group_t){0};
     worker->pullers = calloc((size_t)count, sizeof *worker->pullers);
     atomic_store(&worker->started, 0);
 
     char subject[SMRF_SUBJECT_BYTES];
-    snprintf(subject, sizeof subject, "%s.cancel", link->name);
+    snprintf(subject, sizeof subject, "%s.cancel", broker->name);
     natsSubscription *cancels = NULL;
     smrf_error_t error;
-    natsStatus status = natsConnection_SubscribeSync(&cancels, link->connection, subject);
-    if (status == NATS_OK && (!worker->pullers || smrf_crew_start(&worker->crew, &error, "job",
-                                                                  count, pull, worker) != SMRF_OK))
+    natsStatus status = natsConnection_SubscribeSync(&cancels, broker->connection, subject);
+    if (status == NATS_OK &&
+        (!worker->pullers ||
+         smrf_thread_group_start(&worker->threads, &error, "job", count, pull, worker) != SMRF_OK))
         status = NATS_NO_MEMORY;
     if (status == NATS_OK)
         tend(worker, cancels, count);
     else
-        smrf_link_complain(link, "start drawing jobs", status);
+        smrf_broker_complain(broker, "start drawing jobs", status);
 
-    smrf_crew_join(&worker->crew);
+    smrf_thread_group_join(&worker->threads);
     natsSubscription_Destroy(cancels);
     free(worker->pullers);
 }
@@ -153,8 +155,8 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
     if (!worker)
         return smrf_fail_memory(error);
     worker->runner.server = server;
-    worker->link = (smrf_link_t){server->settings, use_connection, .data = worker};
-    return smrf_link_start(&worker->link, error);
+    worker->broker = (smrf_broker_t){server->settings, use_connection, .data = worker};
+    return smrf_broker_start(&worker->broker, error);
 }
 
 static void drain(void *state)
@@ -178,7 +180,7 @@ static void stop(void *state)
     smrf_cluster_worker_t *worker = state;
     if (!worker)
         return;
-    smrf_link_stop(&worker->link);
+    smrf_broker_stop(&worker->broker);
     smrf_model_cache_release(&worker->models);
     free(worker);
     curl_global_cleanup();
@@ -189,7 +191,7 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
     smrf_cluster_worker_t *worker = state;
     if (!worker)
         return;
-    smrf_link_metrics(&worker->link, page);
+    smrf_broker_metrics(&worker->broker, page);
     smrf_metrics_family(page, "worker_jobs_total", "counter", "Outcomes delivered to gateways.");
     smrf_metrics_sample(page, NULL, NULL, (double)atomic_load(&worker->delivered));
     smrf_metrics_family(page, "worker_model_fetches_total", "counter",
@@ -197,7 +199,7 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
     smrf_metrics_sample(page, NULL, NULL, (double)atomic_load(&worker->fetched_models));
 }
 
-const smrf_module_t smrf_cluster_worker_module = {.check = smrf_link_check,
+const smrf_module_t smrf_cluster_worker_module = {.check = smrf_broker_check,
                                                   .start = start,
                                                   .drain = drain,
                                                   .abandon = abandon,

@@ -13,9 +13,9 @@ static bool call_gateway(smrf_buffer_t *answer, smrf_puller_t *puller, json_t *h
     smrf_buffer_t pack = {0};
     smrf_pack_write(&pack, head, parts);
     const smrf_bytes_t bytes = smrf_buffer_bytes(&pack);
-    const bool answered =
-        !pack.failed && (smrf_shortcut_call(answer, &puller->shortcut, bytes) ||
-                         smrf_line_call(answer, &puller->line, puller->gateway, bytes) == NATS_OK);
+    const bool answered = !pack.failed && (smrf_http_rpc_call(answer, &puller->http, bytes) ||
+                                           smrf_nats_rpc_call(answer, &puller->nats,
+                                                              puller->gateway, bytes) == NATS_OK);
     smrf_buffer_release(&pack);
     return answered;
 }
@@ -96,8 +96,9 @@ static void deliver(smrf_puller_t *puller, const smrf_job_run_t *run)
             atomic_fetch_add(&worker->delivered, run->summary != NULL);
             return;
         }
-        tries += !natsConnection_IsReconnecting(worker->link.connection);
-    } while (tries < DELIVERY_TRIES && smrf_crew_sleep(&worker->crew, DELIVERY_PAUSE_MS));
+        tries += !natsConnection_IsReconnecting(worker->broker.connection);
+    } while (tries < DELIVERY_TRIES &&
+             smrf_thread_group_sleep(&worker->threads, DELIVERY_PAUSE_MS));
 }
 
 void smrf_puller_run(smrf_puller_t *puller, const char *id, bool suspect)

@@ -5,8 +5,8 @@
 
 #include "host/catalog/registry.h"
 #include "host/inference.h"
-#include "server/jobs/pack.h"
-#include "server/jobs/store.h"
+#include "host/store/store.h"
+#include "proto/api/pack.h"
 #include "server/server.h"
 
 /* The part of a job's pack that holds the stored camera that it named. */

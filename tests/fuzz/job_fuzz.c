@@ -1,7 +1,7 @@
 /* A job's pack, as a cluster's peer or a damaged disk could give it; times; and whole images. */
+#include "host/timestamp.h"
 #include "proto/image/complete.h"
 #include "server/jobs/job_request.h"
-#include "server/jobs/timestamp.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

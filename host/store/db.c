@@ -1,0 +1,152 @@
+#include "host/store/db.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#define MAX_CACHED_STATEMENTS 64
+#define BUSY_TIMEOUT_MS 5000 /* for an operator's sqlite3 shell or backup */
+
+static smrf_status_t fail_code(smrf_error_t *error, int code)
+{
+    if (code == SQLITE_NOMEM)
+        return smrf_fail_memory(error);
+    if (code == SQLITE_FULL || code == SQLITE_IOERR_SHMSIZE)
+        return smrf_fail(error, SMRF_NO_SPACE, "disk_full", "the disk that holds the jobs is full");
+    return smrf_fail(error, SMRF_INTERNAL, "store_error", "the job database failed: %s (%d)",
+                     sqlite3_errstr(code), code);
+}
+
+static void note(smrf_db_t *db, int code)
+{
+    if (db->code == SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
+        db->code = code;
+}
+
+void smrf_db_script(smrf_db_t *db, const char *sql)
+{
+    if (db->code == SQLITE_OK)
+        note(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
+}
+
+smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path)
+{
+    *db = (smrf_db_t){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
+    note(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL));
+    sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
+    smrf_db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                       "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 256");
+
+    /* A process that was killed may have left a commit unsynced, which we would then vouch for. */
+    sqlite3_wal_checkpoint(db->sqlite, NULL);
+    return db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db->code);
+}
+
+static void forget_statements(smrf_db_t *db)
+{
+    for (sqlite3_stmt *statement; (statement = sqlite3_next_stmt(db->sqlite, NULL));)
+        sqlite3_finalize(statement);
+}
+
+void smrf_db_close(smrf_db_t *db)
+{
+    if (!db->sqlite)
+        return;
+    forget_statements(db);
+    sqlite3_close(db->sqlite);
+    pthread_mutex_destroy(&db->lock);
+}
+
+/* The connection's own list of statements is the cache. */
+static sqlite3_stmt *prepare(smrf_db_t *db, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    while ((statement = sqlite3_next_stmt(db->sqlite, statement))) {
+        if (strcmp(sqlite3_sql(statement), sql) == 0) {
+            sqlite3_reset(statement);
+            return statement;
+        }
+    }
+    note(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL));
+    return statement;
+}
+
+static int bind_bytes(sqlite3_stmt *statement, int index, smrf_bytes_t bytes)
+{
+    return sqlite3_bind_blob64(statement, index, bytes.data, bytes.size, SQLITE_STATIC);
+}
+
+sqlite3_stmt *smrf_db_run(smrf_db_t *db, const char *sql, const char *types, ...)
+{
+    sqlite3_stmt *statement = db->code == SQLITE_OK ? prepare(db, sql) : NULL;
+    if (!statement)
+        return NULL;
+    va_list values;
+    va_start(values, types);
+    for (int i = 1; types[i - 1]; i++) {
+        switch (types[i - 1]) {
+        case 'i':
+            note(db, sqlite3_bind_int(statement, i, va_arg(values, int)));
+            break;
+        case 'l':
+            note(db, sqlite3_bind_int64(statement, i, va_arg(values, int64_t)));
+            break;
+        case 't':
+            note(db, sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, NULL));
+            break;
+        default:
+            note(db, bind_bytes(statement, i, va_arg(values, smrf_bytes_t)));
+        }
+    }
+    va_end(values);
+    return smrf_db_next(db, statement);
+}
+
+sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row)
+{
+    if (db->code != SQLITE_OK)
+        return NULL;
+    const int code = sqlite3_step(row);
+    note(db, code);
+    return code == SQLITE_ROW ? row : NULL;
+}
+
+const char *smrf_db_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}
+
+void smrf_db_begin(smrf_db_t *db, smrf_db_mode_t mode)
+{
+    pthread_mutex_lock(&db->lock);
+    db->code = SQLITE_OK;
+    const bool durable = mode == SMRF_DB_DURABLE;
+    if (durable != db->durable)
+        smrf_db_script(db, durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    if (db->code == SQLITE_OK)
+        db->durable = durable;
+    smrf_db_run(db, mode == SMRF_DB_READ ? "BEGIN" : "BEGIN IMMEDIATE", "");
+}
+
+smrf_status_t smrf_db_end(smrf_db_t *db, smrf_error_t *error, smrf_status_t status)
+{
+    int cached = 0;
+    for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(db->sqlite, each)); cached++)
+        sqlite3_reset(each);
+    if (status == SMRF_OK)
+        smrf_db_run(db, "COMMIT", "");
+    if (!sqlite3_get_autocommit(db->sqlite))
+        sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL);
+    if (cached > MAX_CACHED_STATEMENTS)
+        forget_statements(db);
+
+    /* The next write can then reuse the log's space, so that a full disk can still be cleared. */
+    if (db->code == SQLITE_FULL)
+        sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    if (db->code != SQLITE_OK)
+        status = fail_code(error, db->code);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}

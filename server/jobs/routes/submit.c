@@ -1,0 +1,316 @@
+/* POST /v1/jobs. Whatever can be refused without decoding is refused now, while the sender is still
+ * there to hear it. */
+#include "host/timestamp.h"
+#include "proto/artifacts/artifacts.h"
+#include "proto/image/complete.h"
+#include "server/jobs/routes/routes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_KEY 255
+#define MAX_METADATA 16384
+
+/* What the sender says about the frame. */
+typedef struct {
+    char vehicle[SMRF_MAX_VEHICLE + 1];
+    char captured_at[SMRF_TIMESTAMP_SIZE];
+    char metadata[MAX_METADATA + 1];
+} note_t;
+
+const smrf_field_t smrf_job_submit_fields[] = {
+    {"vehicle", SMRF_FIELD_TEXT, offsetof(note_t, vehicle),
+     "The vehicle that took the frame; by default the name of an upload token",
+     .max = SMRF_MAX_VEHICLE},
+    {"captured_at", SMRF_FIELD_TEXT, offsetof(note_t, captured_at),
+     "When it was taken: RFC 3339 with a zone, or seconds since 1970",
+     .max = SMRF_TIMESTAMP_SIZE - 1},
+    {"metadata", SMRF_FIELD_TEXT, offsetof(note_t, metadata),
+     "A JSON object of your own, kept with the job; it may be a part of the body instead",
+     .max = MAX_METADATA},
+    {0},
+};
+
+typedef struct {
+    note_t note;
+    smrf_parts_t parts;
+    smrf_request_t request;
+    smrf_lookup_t found;
+    smrf_buffer_t options, options_json, head;
+    smrf_new_job_t job;
+} upload_t;
+
+static smrf_status_t take_note_part(upload_t *upload, smrf_error_t *error,
+                                    const smrf_field_t *field)
+{
+    smrf_bytes_t value = smrf_parts_take(&upload->parts, field->name);
+    if (!value.data)
+        return SMRF_OK;
+    value = smrf_bytes_text(value);
+    char *text = (char *)&upload->note + field->offset;
+    if (*text)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "%s is in both the query and the body; give it once", field->name);
+    if (value.size > (size_t)field->max)
+        return smrf_fail(error, SMRF_TOO_LARGE, "part_too_large",
+                         "%s has %zu bytes, and the limit is %.0f", field->name, value.size,
+                         field->max);
+    if (memchr(value.data, 0, value.size))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option", "%s is not UTF-8 text", field->name);
+    memcpy(text, value.data, value.size);
+    return SMRF_OK;
+}
+
+/* A JSON body's strings are read as base64, so only the metadata, an object, can stand there. */
+static smrf_status_t take_note_parts(upload_t *upload, smrf_error_t *error, smrf_bytes_t body)
+{
+    for (const smrf_field_t *field = smrf_job_submit_fields; field->name; field++) {
+        const smrf_part_t *part = smrf_parts_find(&upload->parts, field->name, 0);
+        const bool decoded = part && (uintptr_t)part->bytes.data - (uintptr_t)body.data > body.size;
+        if (decoded && field->offset != offsetof(note_t, metadata))
+            return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                             "with a JSON body, %s goes in the query", field->name);
+        if (take_note_part(upload, error, field) != SMRF_OK)
+            return error->status;
+    }
+    return SMRF_OK;
+}
+
+static smrf_status_t check_vehicle(smrf_error_t *error, const char *vehicle)
+{
+    json_t *text = json_string(vehicle);
+    bool plain = text != NULL;
+    json_decref(text);
+    for (const char *c = vehicle; *c; c++)
+        plain &= (unsigned char)*c >= ' ' && *c != 0x7f;
+    return plain ? SMRF_OK
+                 : smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                             "vehicle must be UTF-8 text with no control characters");
+}
+
+static smrf_status_t check_metadata(smrf_error_t *error, const char *text)
+{
+    json_t *value;
+    if (smrf_json_parse(&value, error, "metadata", smrf_bytes_of(text)) != SMRF_OK)
+        return error->status;
+    const bool is_object = json_is_object(value) && text[strspn(text, " \t\r\n")] == '{';
+    json_decref(value);
+    return is_object ? SMRF_OK
+                     : smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                                 "metadata must be a JSON object, such as {\"route\": 7}");
+}
+
+static smrf_status_t read_note(upload_t *upload, smrf_error_t *error,
+                               const smrf_exchange_t *exchange)
+{
+    note_t *note = &upload->note;
+    smrf_new_job_t *job = &upload->job;
+    if (!*note->vehicle && exchange->role == SMRF_ROLE_UPLOAD)
+        snprintf(note->vehicle, sizeof note->vehicle, "%s", exchange->client);
+    job->client = exchange->client;
+    job->vehicle = note->vehicle;
+    job->time_ns = smrf_timestamp_now_ms() * 1000000;
+    if (*note->captured_at) {
+        if (smrf_timestamp_parse(&job->time_ns, error, "captured_at", note->captured_at) != SMRF_OK)
+            return error->status;
+        smrf_timestamp_format(note->captured_at, job->time_ns);
+        job->captured_at = note->captured_at;
+    }
+    if (*note->metadata) {
+        if (check_metadata(error, note->metadata) != SMRF_OK)
+            return error->status;
+        job->metadata = note->metadata;
+    }
+    job->key = smrf_exchange_header(exchange, "Idempotency-Key");
+    if (job->key && (!*job->key || strlen(job->key) > MAX_KEY))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_idempotency_key",
+                         "Idempotency-Key has %zu bytes; it must have 1 to %d", strlen(job->key),
+                         MAX_KEY);
+    return check_vehicle(error, note->vehicle);
+}
+
+static smrf_status_t read_upload(upload_t *upload, smrf_error_t *error,
+                                 const smrf_exchange_t *exchange)
+{
+    const smrf_bytes_t body = {exchange->body, exchange->body_size};
+    const char *type = smrf_exchange_header(exchange, "Content-Type");
+    if (smrf_exchange_fields(exchange, error, smrf_option_fields, &upload->request.options,
+                             smrf_job_submit_fields, &upload->note) != SMRF_OK ||
+        smrf_parts_parse(&upload->parts, error, type, body) != SMRF_OK ||
+        take_note_parts(upload, error, body) != SMRF_OK ||
+        read_note(upload, error, exchange) != SMRF_OK)
+        return error->status;
+    upload->request.parts = upload->job.parts = &upload->parts;
+    smrf_options_format(&upload->options, &upload->request.options);
+    return smrf_buffer_check(&upload->options, error);
+}
+
+static bool has_parts_of(const smrf_parts_t *parts, const smrf_parts_t *other)
+{
+    for (int i = 0; i < other->count; i++) {
+        const smrf_part_t *wanted = &other->items[i], *part;
+        for (int nth = 0; (part = smrf_parts_find(parts, wanted->name, nth)); nth++)
+            if (part->bytes.size == wanted->bytes.size &&
+                (!part->bytes.size ||
+                 !memcmp(part->bytes.data, wanted->bytes.data, part->bytes.size)))
+                break;
+        if (!part)
+            return false;
+    }
+    return true;
+}
+
+/* What a repeated upload has that the first had not, or NULL. Comparing with the stored bytes costs
+ * a first upload nothing, where a hash would cost every one. */
+static const char *find_difference(const upload_t *upload, const smrf_job_request_t *first,
+                                   const smrf_buffer_t *first_options)
+{
+    if (!has_parts_of(&first->pack.parts, &upload->parts) ||
+        !has_parts_of(&upload->parts, &first->pack.parts))
+        return "files";
+    if (strcmp((const char *)first_options->data, (const char *)upload->options.data) != 0)
+        return "options";
+    for (const smrf_field_t *field = smrf_job_submit_fields; field->name; field++)
+        if (strcmp(smrf_pack_text(&first->pack, field->name),
+                   (const char *)&upload->note + field->offset) != 0)
+            return field->name;
+    return NULL;
+}
+
+static smrf_status_t check_repeat(smrf_error_t *error, smrf_store_t *store, const upload_t *upload,
+                                  const char *id)
+{
+    smrf_job_request_t first = {0};
+    smrf_buffer_t options = {0};
+    smrf_status_t status = smrf_job_inputs_load(&first, error, store, id);
+    if (status == SMRF_OK) {
+        smrf_options_format(&options, &first.request.options);
+        status = smrf_buffer_check(&options, error);
+    }
+    const char *difference = status == SMRF_OK ? find_difference(upload, &first, &options) : NULL;
+    if (difference)
+        status = smrf_fail(error, SMRF_CONFLICT, "idempotency_conflict",
+                           "this Idempotency-Key belongs to job %s, which differs in its %s; give "
+                           "each frame a key of its own",
+                           id, difference);
+    smrf_buffer_release(&options);
+    smrf_job_request_release(&first);
+    return status;
+}
+
+static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_server_t *server)
+{
+    smrf_request_t *request = &upload->request;
+    const smrf_status_t status =
+        smrf_lookup_request(&upload->found, error, server->models, server->cameras, request);
+    if (status != SMRF_OK)
+        return status;
+
+    smrf_request_cost_t cost;
+    smrf_request_want(request, &smrf_artifacts[0]);
+    if (smrf_request_check(&cost, error, request) != SMRF_OK)
+        return error->status;
+    /* A gateway's budget says nothing of its workers'. */
+    if (server->settings->role == SMRF_NODE_STANDALONE &&
+        smrf_workers_check(server->workers, error, cost.bytes) != SMRF_OK)
+        return error->status;
+    upload->job.width = cost.width;
+    upload->job.height = cost.height;
+    for (int i = 0; i < upload->parts.count; i++) {
+        const smrf_image_file_t file = {upload->parts.items[i].name, upload->parts.items[i].bytes};
+        if (strcmp(file.name, "calib") != 0 && smrf_image_check_complete(error, file) != SMRF_OK)
+            return error->status;
+    }
+    return SMRF_OK;
+}
+
+/* The options that are set, as a JSON object. */
+static void describe_options(smrf_buffer_t *out, const smrf_options_t *options)
+{
+    json_t *object = json_object();
+    smrf_buffer_t value = {0};
+    for (const smrf_field_t *field = smrf_option_fields; field->name; field++) {
+        smrf_buffer_clear(&value);
+        smrf_field_format(&value, field, options);
+        const char *text = (const char *)value.data;
+        const bool bare = field->type == SMRF_FIELD_BOOL || field->type == SMRF_FIELD_INT ||
+                          field->type == SMRF_FIELD_NUMBER;
+        if (value.size)
+            json_object_set_new(object, field->name,
+                                bare ? json_loads(text, JSON_DECODE_ANY, NULL) : json_string(text));
+    }
+    smrf_buffer_release(&value);
+    smrf_json_write(out, object);
+}
+
+static smrf_status_t store_upload(smrf_job_t *job, bool *added, smrf_error_t *error,
+                                  smrf_jobs_t *jobs, upload_t *upload)
+{
+    const smrf_held_model_t *model = upload->found.model;
+    const note_t *note = &upload->note;
+    if (smrf_registry_archive(jobs->server->models, error, model) != SMRF_OK ||
+        (upload->found.camera && smrf_parts_add(&upload->parts, error, SMRF_CAMERA_PART, NULL,
+                                                upload->request.stored_camera) != SMRF_OK))
+        return error->status;
+    json_t *head =
+        json_pack("{ss ss ss ss ss ss}", "options", (const char *)upload->options.data, "model",
+                  model->name, "model_version", model->version, "vehicle", note->vehicle,
+                  "captured_at", note->captured_at, "metadata", note->metadata);
+    smrf_pack_write_head(&upload->head, head, &upload->parts);
+    describe_options(&upload->options_json, &upload->request.options);
+    if (upload->head.failed || upload->options_json.failed)
+        return smrf_fail_memory(error);
+
+    upload->job.model = model->name;
+    upload->job.model_version = model->version;
+    upload->job.options = (const char *)upload->options_json.data;
+    upload->job.head = smrf_buffer_bytes(&upload->head);
+    const smrf_status_t status = smrf_store_add(job, added, error, jobs->store, &upload->job);
+    smrf_parts_take(&upload->parts, SMRF_CAMERA_PART);
+    return status;
+}
+
+/* A repeat is looked for first: it is answered even if the disk has filled up since, or the model
+ * or the camera has gone. */
+static smrf_status_t accept_upload(smrf_exchange_t *exchange, smrf_error_t *error, upload_t *upload)
+{
+    smrf_jobs_t *jobs = exchange->state;
+    if (read_upload(upload, error, exchange) != SMRF_OK)
+        return error->status;
+    smrf_job_t job;
+    bool added = false;
+    smrf_status_t status = upload->job.key ? smrf_store_find_key(&job, error, jobs->store,
+                                                                 exchange->client, upload->job.key)
+                                           : SMRF_NOT_FOUND;
+    if (status == SMRF_NOT_FOUND && (status = check_upload(upload, error, jobs->server)) == SMRF_OK)
+        status = store_upload(&job, &added, error, jobs, upload);
+    if (status != SMRF_OK)
+        return status;
+    smrf_reply_header(exchange, "Location", "/v1/jobs/%s", job.id);
+    if (!added && check_repeat(error, jobs->store, upload, job.id) != SMRF_OK)
+        return error->status;
+
+    atomic_fetch_add(added ? &jobs->accepted : &jobs->repeated, 1);
+    if (!added)
+        smrf_reply_header(exchange, "Idempotent-Replayed", "true");
+    status = smrf_reply_job(exchange, error, 202, job.id);
+    if (added)
+        jobs->backend->wake(jobs->backend_state);
+    return status;
+}
+
+smrf_status_t smrf_job_submit(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    upload_t *upload = calloc(1, sizeof *upload);
+    if (!upload)
+        return smrf_fail_memory(error);
+    const smrf_status_t status = accept_upload(exchange, error, upload);
+    smrf_buffer_release(&upload->head);
+    smrf_buffer_release(&upload->options_json);
+    smrf_buffer_release(&upload->options);
+    smrf_lookup_release(&upload->found);
+    smrf_parts_release(&upload->parts);
+    free(upload);
+    return status;
+}

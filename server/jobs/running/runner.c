@@ -1,0 +1,162 @@
+#include "server/jobs/running/runner.h"
+
+#include "core/base/clock.h"
+#include "core/model/model.h"
+#include "proto/api/problem.h"
+#include "server/infer/infer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int smrf_runner_threads(const smrf_server_t *server)
+{
+    const int workers = server->settings->workers;
+    return workers + 1 + workers / 2;
+}
+
+json_t *smrf_failure_summary(const smrf_error_t *error)
+{
+    return json_pack("{s{si ss so}}", "problem", "status", smrf_http_status(error->status), "code",
+                     error->code, "detail", smrf_json_text(error->detail));
+}
+
+static json_t *classes_present(const smrf_answer_t *answer)
+{
+    bool present[UINT8_MAX + 1] = {0};
+    for (int i = 0; i < answer->result.segment_count; i++)
+        present[answer->result.segment_labels[i]] = true;
+    json_t *names = json_array();
+    for (int i = 0; i < answer->result.class_count; i++)
+        if (present[i])
+            json_array_append_new(names, json_string(answer->model->class_names[i]));
+    return names;
+}
+
+static json_t *summarise(const smrf_answer_t *answer)
+{
+    const smrf_result_t *result = &answer->result;
+    const bool labelled = result->segment_labels, metric = result->camera.baseline_m > 0;
+    return json_pack("{so* so* so*}", "camera", metric ? smrf_camera_json(&result->camera) : NULL,
+                     "classes", labelled ? classes_present(answer) : NULL, "uncertainty",
+                     labelled ? json_real(result->uncertainty) : NULL);
+}
+
+static void compute(smrf_task_t *task, smrf_worker_t *worker)
+{
+    smrf_job_run_t *run = task->data;
+    const double queue_ms = smrf_now_ms() - run->queued_ms;
+    const smrf_artifact_t *result_json = &smrf_artifacts[0];
+    smrf_request_t request = *run->request;
+    smrf_request_want(&request, result_json);
+
+    smrf_answer_t answer;
+    smrf_error_t error;
+    smrf_buffer_clear(&run->result);
+    smrf_status_t status = smrf_worker_run(&answer, &error, run->runner->server, worker, &request);
+    answer.queue_ms = queue_ms;
+    if (status == SMRF_OK)
+        status = smrf_artifact_write(&run->result, &error, worker->workspace, result_json, &answer);
+    if (status != SMRF_CANCELLED)
+        run->summary = status == SMRF_OK ? summarise(&answer) : smrf_failure_summary(&error);
+}
+
+static void wake_owner(smrf_task_t *task)
+{
+    smrf_job_run_t *run = task->data;
+    sem_post(&run->finished);
+}
+
+static bool must_wait(const smrf_runner_t *runner, const smrf_job_run_t *run)
+{
+    for (const smrf_job_run_t *earlier = runner->runs; earlier != run; earlier = earlier->next)
+        if (earlier->alone || run->alone)
+            return true;
+    return false;
+}
+
+void smrf_runner_enter(smrf_runner_t *runner, smrf_job_run_t *run, const char *id, bool suspect)
+{
+    *run = (smrf_job_run_t){.alone = suspect, .runner = runner};
+    run->task = (smrf_task_t){compute, wake_owner, wake_owner, run, .lane = SMRF_LANE_BACKLOG};
+    snprintf(run->id, sizeof run->id, "%s", id);
+    pthread_mutex_lock(&runner->lock);
+    smrf_job_run_t **link = &runner->runs;
+    while (*link)
+        link = &(*link)->next;
+    *link = run;
+    while (must_wait(runner, run))
+        pthread_cond_wait(&runner->changed, &runner->lock);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+void smrf_runner_leave(smrf_job_run_t *run)
+{
+    smrf_runner_t *runner = run->runner;
+    pthread_mutex_lock(&runner->lock);
+    smrf_job_run_t **link = &runner->runs;
+    while (*link != run)
+        link = &(*link)->next;
+    *link = run->next;
+    pthread_cond_broadcast(&runner->changed);
+    pthread_mutex_unlock(&runner->lock);
+}
+
+static bool submit(smrf_job_run_t *run)
+{
+    smrf_runner_t *runner = run->runner;
+    pthread_mutex_lock(&runner->lock);
+    atomic_store(&run->task.cancel, false);
+    const bool submitted = !runner->draining && !run->cancelled &&
+                           smrf_queue_submit(runner->server->queues[SMRF_ON_WORKER], &run->task);
+    pthread_mutex_unlock(&runner->lock);
+    return submitted;
+}
+
+void smrf_runner_compute(smrf_job_run_t *run, const smrf_request_t *request)
+{
+    sem_init(&run->finished, 0, 0);
+    run->request = request;
+    run->queued_ms = smrf_now_ms();
+    while (submit(run)) {
+        while (sem_wait(&run->finished) != 0)
+            continue;
+        /* A run that an interactive request has interrupted starts over. */
+        if (run->summary || !atomic_load(&run->task.cancel))
+            break;
+    }
+    sem_destroy(&run->finished);
+}
+
+void smrf_job_run_release(smrf_job_run_t *run)
+{
+    json_decref(run->summary);
+    smrf_buffer_release(&run->result);
+}
+
+static void withdraw(smrf_runner_t *runner, smrf_job_run_t *run)
+{
+    if (smrf_queue_withdraw(runner->server->queues[SMRF_ON_WORKER], &run->task))
+        wake_owner(&run->task);
+}
+
+void smrf_runner_cancel(smrf_runner_t *runner, const char *id)
+{
+    pthread_mutex_lock(&runner->lock);
+    for (smrf_job_run_t *run = runner->runs; run; run = run->next) {
+        if (!id || strcmp(run->id, id) == 0) {
+            run->cancelled = true;
+            atomic_store(&run->task.cancel, true);
+            withdraw(runner, run);
+        }
+    }
+    pthread_mutex_unlock(&runner->lock);
+}
+
+void smrf_runner_drain(smrf_runner_t *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    runner->draining = true;
+    for (smrf_job_run_t *run = runner->runs; run; run = run->next)
+        withdraw(runner, run);
+    pthread_mutex_unlock(&runner->lock);
+}

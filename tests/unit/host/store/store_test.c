@@ -1,0 +1,187 @@
+#include "host/store/private.h"
+#include "tests/support/check.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const smrf_store_limits_t limits = {.max_attempts = 2};
+static const smrf_job_outcome_t outcome = {.result = {(const uint8_t *)"{}", 2}, .uncertainty = -1};
+static smrf_error_t error;
+static smrf_store_t *store;
+static char folder[64];
+
+/* These stand in for libc's, for SQLite too, and note what is synced: d a folder, f a job's file,
+ * w the database's log. */
+static char synced[256];
+
+static int note_sync(int file)
+{
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    struct stat facts;
+    const size_t count = strlen(synced);
+    if (readlink(link, path, sizeof path - 1) > 0 && fstat(file, &facts) == 0 &&
+        count + 1 < sizeof synced) {
+        synced[count] = S_ISDIR(facts.st_mode) ? 'd' : strstr(path, "/frames/") ? 'f' : 'w';
+        synced[count + 1] = 0;
+    }
+    return 0;
+}
+
+int fsync(int fd)
+{
+    return note_sync(fd);
+}
+
+int fdatasync(int fildes)
+{
+    return note_sync(fildes);
+}
+
+static bool last_synced(const char *order)
+{
+    const size_t all = strlen(synced), last = strlen(order);
+    const bool found = all >= last && strcmp(synced + all - last, order) == 0;
+    *synced = 0;
+    return found;
+}
+
+static void reopen(void)
+{
+    smrf_store_close(store);
+    CHECK_THAT(smrf_store_open(&store, &error, folder, &limits) == SMRF_OK, "%s", error.detail);
+}
+
+static void open_empty(void)
+{
+    snprintf(folder, sizeof folder, "/tmp/stereomrf-store-XXXXXX");
+    CHECK(mkdtemp(folder));
+    store = NULL;
+    reopen();
+    *synced = 0;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    (void)facts, (void)type, (void)place;
+    return remove(path);
+}
+
+static void close_and_remove(void)
+{
+    smrf_store_close(store);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static smrf_job_t add(const char *client, const char *vehicle)
+{
+    const smrf_parts_t parts = {0};
+    const smrf_new_job_t fresh = {
+        client,         vehicle, .model = "m", .model_version = "1", .head = smrf_bytes_of(vehicle),
+        .parts = &parts};
+    smrf_job_t job;
+    bool added;
+    CHECK_THAT(smrf_store_add(&job, &added, &error, store, &fresh) == SMRF_OK, "%s", error.detail);
+    return job;
+}
+
+static bool has_inputs(const char *id)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/frames/%.2s/%s.inputs", folder, id, id);
+    return access(path, F_OK) == 0;
+}
+
+TEST(a_file_and_its_folder_are_synced_before_the_row_that_vouches_for_it)
+{
+    open_empty();
+    smrf_job_t job = add("a", "1");
+    CHECK(last_synced("fdw"));
+    CHECK_EQUAL(smrf_store_take(&job, &error, store, 9), SMRF_OK);
+    CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
+    CHECK(!*synced);
+    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &outcome), SMRF_OK);
+    CHECK(last_synced("fdw"));
+    CHECK_EQUAL(smrf_store_correct(&error, store, job.id, 0, smrf_bytes_of("x")), SMRF_OK);
+    CHECK(last_synced("w"));
+    close_and_remove();
+}
+
+TEST(clients_take_turns_and_so_do_their_vehicles)
+{
+    static const char *const sent[] = {"a1", "a1", "a1", "a2", "a3", "b1", "b1", "c1"};
+    open_empty();
+    for (size_t i = 0; i < sizeof sent / sizeof *sent; i++)
+        add((char[]){sent[i][0], 0}, sent[i]);
+    smrf_buffer_t order = {0};
+    for (smrf_job_t job; smrf_store_take(&job, &error, store, 7) == SMRF_OK;)
+        smrf_store_read(&order, &error, store, job.id, SMRF_JOB_INPUTS);
+    CHECK(smrf_bytes_are(smrf_buffer_bytes(&order), "a1b1c1a2b1a3a1"));
+    smrf_buffer_release(&order);
+    close_and_remove();
+}
+
+TEST(a_run_that_is_cut_off_counts_and_one_that_is_given_back_does_not)
+{
+    open_empty();
+    smrf_job_t job = add("a", "1");
+    for (int crashes = 0; crashes < limits.max_attempts; crashes++) {
+        CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
+        CHECK_EQUAL(smrf_store_release(&error, store, job.id), SMRF_OK);
+        CHECK_EQUAL(smrf_store_take(&job, &error, store, 1), SMRF_OK);
+        CHECK(job.status == SMRF_JOB_QUEUED && job.attempts == crashes);
+        CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
+        reopen();
+    }
+    CHECK_EQUAL(smrf_store_take(&job, &error, store, 1), SMRF_OK);
+    CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_UNUSABLE);
+    close_and_remove();
+}
+
+TEST(the_first_outcome_stands)
+{
+    open_empty();
+    const smrf_job_t job = add("a", "1");
+    const smrf_job_outcome_t late = {.result = smrf_bytes_of("late")};
+    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &outcome), SMRF_OK);
+    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &late), SMRF_CONFLICT);
+    smrf_buffer_t result = {0};
+    CHECK_EQUAL(smrf_store_read(&result, &error, store, job.id, SMRF_JOB_RESULT), SMRF_OK);
+    CHECK(smrf_bytes_are(smrf_buffer_bytes(&result), "{}"));
+    smrf_buffer_release(&result);
+    close_and_remove();
+}
+
+TEST(files_that_a_crash_left_without_a_row_go_at_the_next_start)
+{
+    open_empty();
+    const smrf_job_t kept = add("a", "1"), deleted = add("a", "1");
+    smrf_db_begin(&store->writer, SMRF_DB_WRITE);
+    smrf_db_run(&store->writer, "DELETE FROM jobs WHERE id = ?", "t", deleted.id);
+    CHECK_EQUAL(smrf_db_end(&store->writer, &error, SMRF_OK), SMRF_OK);
+    CHECK(has_inputs(deleted.id));
+    reopen();
+    CHECK(has_inputs(kept.id) && !has_inputs(deleted.id));
+    close_and_remove();
+}
+
+TEST(corrected_and_approved_jobs_never_expire)
+{
+    open_empty();
+    const smrf_job_t jobs[] = {add("a", "1"), add("a", "1"), add("a", "1")};
+    for (int i = 0; i < 3; i++)
+        CHECK_EQUAL(smrf_store_finish(&error, store, jobs[i].id, &outcome), SMRF_OK);
+    CHECK_EQUAL(smrf_store_correct(&error, store, jobs[0].id, 0, smrf_bytes_of("x")), SMRF_OK);
+    CHECK_EQUAL(smrf_store_correct(&error, store, jobs[0].id, 0, smrf_bytes_of("y")), SMRF_STALE);
+    CHECK_EQUAL(smrf_store_approve(&error, store, jobs[1].id, 0, true), SMRF_OK);
+    CHECK_EQUAL(smrf_store_expire(store, 0), 0);
+    CHECK_EQUAL(smrf_store_expire(store, INT64_MAX), 1);
+    CHECK(has_inputs(jobs[0].id) && has_inputs(jobs[1].id) && !has_inputs(jobs[2].id));
+    CHECK_EQUAL(smrf_store_delete(&error, store, jobs[0].id, false), SMRF_FORBIDDEN);
+    CHECK_EQUAL(smrf_store_delete(&error, store, jobs[0].id, true), SMRF_OK);
+    close_and_remove();
+}
