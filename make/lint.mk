@@ -2,7 +2,7 @@
 #
 #   FILES="files or folders"   checks or formats only these
 
-.PHONY: lint lint-format lint-c lint-python lint-javascript lint-shell format
+.PHONY: lint lint-layout lint-format lint-c lint-python lint-javascript lint-shell format
 
 FILES ?= $(wildcard .ci clients config core docker experiments host make proto server tests)
 linted = $(sort $(shell find $(FILES) -name build -prune -o -type f -name '$(1)' -print))
@@ -24,6 +24,9 @@ each = $(if $(strip $(2)),$(1) $(2))
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=20000
 
 lint: lint-format lint-python lint-javascript lint-shell lint-c
+
+lint-layout:
+	@$(PYTHON) make/check_layout.py
 
 lint-format:
 	@$(call each,clang-format --dry-run -Werror,$(C_FILES))

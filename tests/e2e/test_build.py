@@ -1,7 +1,8 @@
-"""What the build says and does on a machine that lacks its packages."""
+"""What the build does on a machine that lacks its packages, and its check of the layout."""
 
 import os
 import subprocess
+import sys
 
 import pytest
 from support.daemon import ROOT
@@ -46,3 +47,37 @@ def test_only_missing_packages_are_installed_and_they_are_named(tmp_path, status
         assert said[-1].endswith("install -y --no-install-recommends curl")
     else:
         assert said == []
+
+
+TIDY_TREE = {
+    "core/a/a.h": "",
+    "proto/b/b.h": '#include "core/a/a.h"',
+    "host/c.h": '#include "proto/b/b.h"',
+    "server/x/x.h": '#include "host/c.h"\n#include "server/y/y.h"',
+    "server/y/y.h": '#include "server/z/z.h"',
+    "server/z/z.h": "",
+    **{f"clients/full/{number}.c": '#include "host/c.h"' for number in range(24)},
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "fault"),
+    [
+        ("server/z/z.c", '#include "z.h"', ""),
+        ("server/y/y.c", '#include "server/x/x.h"', "each other: server/"),
+        ("server/z/z.c", '#include "server/x/x.h"', "server/y/y.h includes server/z/z.h"),
+        ("server/z/z.c", ' # include "../y/y.h"', "each other: server/"),
+        ("core/d/d.c", '#include "host/c.h"', "core may not include host"),
+        ("clients/cli/d.c", '#include "server/z/z.h"', "clients may not include server"),
+        ("clients/full/one_more.h", "", "clients/full holds 25 source files"),
+        ("host/c.c", "if (f(error) != SMRF_OK)\n    return error->status;", "returns error"),
+    ],
+)
+def test_the_layout_check_finds_each_fault(tmp_path, path, text, fault):
+    for name, content in (TIDY_TREE | {path: text}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    command = [sys.executable, ROOT / "make/check_layout.py", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout.count("\n")) == (bool(fault), bool(fault)), done
+    assert fault in done.stdout
