@@ -9,7 +9,7 @@
 
 #include "core/base/context.h"
 #include "core/base/error.h"
-#include "core/segment/segments.h"
+#include "core/frame/segments.h"
 
 #define SMRF_CELL 2
 #define SMRF_Q4 16 /* a disparity named _q4 counts sixteenths of a pixel; 0 is unknown */

@@ -4,8 +4,8 @@
 #include "core/base/numbers.h"
 #include "core/depth/match/match.h"
 #include "core/depth/pcbp/choice/clues.h"
+#include "core/frame/segments.h"
 #include "core/model/model.h"
-#include "core/segment/segments.h"
 
 #define FIXED_BYTES ((size_t)24 << 20) /* the arenas' rounding, and the label net */
 

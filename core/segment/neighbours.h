@@ -3,7 +3,7 @@
 #define SMRF_SEGMENT_NEIGHBOURS_H
 
 #include "core/base/random.h"
-#include "core/segment/segments.h"
+#include "core/frame/segments.h"
 
 static inline int smrf_degree(const smrf_segments_t *segments, int segment)
 {

@@ -1,6 +1,6 @@
 #include "proto/label_studio/prediction.h"
 
-#include "core/image/regions.h"
+#include "core/base/regions.h"
 #include "proto/bytes/decimal.h"
 #include "proto/bytes/json.h"
 #include "proto/masks/brush.h"

@@ -3,7 +3,7 @@
  * its holes. */
 #include "proto/masks/polygons.h"
 
-#include "core/image/regions.h"
+#include "core/base/regions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -14,8 +14,8 @@
 #include "core/depth/match/checks.h"
 
 #include "core/base/numbers.h"
+#include "core/base/regions.h"
 #include "core/depth/match/checks_kernel.h"
-#include "core/image/regions.h"
 
 #define SURFACE_STEP_Q4 32
 

@@ -3,7 +3,7 @@
 #ifndef SMRF_DEPTH_PCBP_JUNCTION_H
 #define SMRF_DEPTH_PCBP_JUNCTION_H
 
-#include "core/segment/segments.h"
+#include "core/frame/segments.h"
 
 #define SMRF_BOUNDARY_LABELS 4
 #define SMRF_MAX_ARMS 4

@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "core/image/regions.h"
+#include "core/base/regions.h"
 #include "tests/support/check.h"
 
 #include <stdlib.h>

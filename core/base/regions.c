@@ -1,4 +1,4 @@
-#include "core/image/regions.h"
+#include "core/base/regions.h"
 
 #include "core/base/numbers.h"
 

@@ -1,10 +1,10 @@
 /* Superpixels and the graph of those that touch, which the planes and the labels share. They live
  * on the cell grid of core/frame/frame.h; every coordinate here is in pixels. */
-#ifndef SMRF_SEGMENT_SEGMENTS_H
-#define SMRF_SEGMENT_SEGMENTS_H
+#ifndef SMRF_FRAME_SEGMENTS_H
+#define SMRF_FRAME_SEGMENTS_H
 
 #include "core/base/context.h"
-#include "core/image/regions.h"
+#include "core/base/regions.h"
 
 #define SMRF_MOST_SEGMENTS 30000 /* roughly: segments grow so that a frame has no more */
 

@@ -1,9 +1,9 @@
 /* From a map of segments to their sizes, colours, borders and graph. */
-#include "core/segment/segments.h"
+#include "core/frame/segments.h"
 
 #include "core/base/numbers.h"
+#include "core/base/regions.h"
 #include "core/frame/frame.h"
-#include "core/image/regions.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Connected regions of a map, found on its runs. */
-#ifndef SMRF_IMAGE_REGIONS_H
-#define SMRF_IMAGE_REGIONS_H
+#ifndef SMRF_BASE_REGIONS_H
+#define SMRF_BASE_REGIONS_H
 
 #include "core/base/arena.h"
 
