@@ -4,7 +4,8 @@
  * - Every map has the size of the input and belongs to the left image. Pixel centres are at whole
  *   coordinates; x runs right, y down and Z forward, in metres.
  * - Disparity is x_left - x_right in pixels, and Z = fx * baseline_m / (disparity + doffs).
- *   0 means unknown, so a known disparity is at least SMRF_MIN_DISPARITY.
+ *   It is negative where the cameras converge or were cropped. 0 means unknown, so a known
+ *   disparity is at least SMRF_MIN_DISPARITY away from 0.
  * - Strides count elements, not bytes.
  * - Results are the same for every thread count and instruction set.
  */
@@ -94,6 +95,14 @@ typedef struct {
     double fx, fy, cx, cy, baseline_m, doffs;
 } smrf_camera_t;
 
+/* Where the right camera sits, seen from the left one. For stacked cameras disparity runs along
+ * columns: y_left - y_right for one below, and y_right - y_left for one above. */
+typedef enum {
+    SMRF_LAYOUT_BESIDE,
+    SMRF_LAYOUT_BELOW,
+    SMRF_LAYOUT_ABOVE,
+} smrf_layout_t;
+
 typedef struct smrf_context smrf_context_t;
 typedef struct smrf_model smrf_model_t;
 typedef struct smrf_rectifier smrf_rectifier_t;
@@ -106,6 +115,7 @@ typedef struct {
     const smrf_rectifier_t *rectifier; /* for raw cameras, else NULL */
     smrf_map_u8_t mask;                /* optional: non-zero pixels, the bonnet, get no label */
     smrf_map_f32_t disparity;          /* optional: another matcher's result, in place of ours */
+    smrf_layout_t layout;
 } smrf_input_t;
 
 typedef enum {
@@ -160,6 +170,8 @@ typedef struct {
     float beta;                /* edge strength; below 0 takes the model's */
     const smrf_model_t *model; /* borrowed; needed for labels, beliefs and PCBP */
     const atomic_bool *cancel; /* borrowed, optional: set it from any thread to stop the call */
+    bool has_min_disparity;    /* false finds the range's lower end */
+    int min_disparity;
 } smrf_params_t;
 
 /* disparity = a * (x - x0) + b * (y - y0) + c, about the segment's centre (x0, y0). */
@@ -208,9 +220,10 @@ typedef struct {
     smrf_variant_t variant;        /* the one that ran */
     float uncertainty;             /* the expected share of wrongly labelled pixels */
 
-    bool was_raw;        /* the pair was rectified here */
-    float row_offset_px; /* y_right - y_left that was measured and made up for */
-    int max_disparity;   /* the range that was searched */
+    bool was_raw;                     /* the pair was rectified here */
+    float row_offset_px;              /* y_right - y_left that was measured and made up for */
+    int min_disparity, max_disparity; /* the range that was searched */
+    smrf_layout_t layout;
 
     double compute_ms;
     int stage_count, warning_count;

@@ -3,6 +3,10 @@
  * Matching, segments and planes work on cells of 2x2 pixels; cell (i, j) has its centre at pixel
  * (2i + 0.5, 2j + 0.5). Only the last stages paint pixels. A stage reads what earlier ones left
  * here, and puts what it makes in the context's kept arena.
+ *
+ * From matching on, every disparity in the frame is the true one plus shift, and so is positive.
+ * grey[1] and camera.doffs are moved to suit, so a stage need not know. smrf_undo_shift gives the
+ * result its true values.
  */
 #ifndef SMRF_FRAME_FRAME_H
 #define SMRF_FRAME_FRAME_H
@@ -33,7 +37,8 @@ struct smrf_frame {
 
     int width, height;
     smrf_camera_t camera;
-    smrf_image_t left, right; /* rectified */
+    int shift;                /* minus the lower end of the range; 0 for most pairs */
+    smrf_image_t left, right; /* rectified, and never shifted */
     smrf_map_u8_t grey[2];    /* left and right, by pixel, with their rows in line */
     smrf_map_u8_t luv[3];     /* the left image by cell: L * 2.55, u + 128 and v + 128 */
 
@@ -65,6 +70,9 @@ static inline bool smrf_frame_cancelled(const smrf_frame_t *frame)
 {
     return frame->params->cancel && *frame->params->cancel;
 }
+
+/* Sets shift, once, and moves grey[1] and camera.doffs by it. */
+void smrf_frame_shift(smrf_frame_t *frame, int shift);
 
 /* Adds a warning to the result, if there is room. */
 void smrf_frame_warn(smrf_frame_t *frame, const char *format, ...)

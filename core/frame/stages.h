@@ -52,6 +52,9 @@ smrf_stage_fn smrf_label_beliefs;
 smrf_stage_fn smrf_paint_segments;
 smrf_stage_fn smrf_paint_labels;
 
+/* frame/: result->camera and planes; takes the shift out of those, the range and the disparity. */
+smrf_stage_fn smrf_undo_shift;
+
 /* camera/: moves every map of the result made so far to the pixels of the image that was sent, and
  * takes the masked pixels out of result->segments. Labels are painted from that map afterwards. */
 smrf_stage_fn smrf_restore_view;

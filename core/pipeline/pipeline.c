@@ -47,6 +47,7 @@ static const struct {
     {"potentials", smrf_label_potentials, BELIEFS},
     {"beliefs", smrf_label_beliefs, BELIEFS},
     {"paint", smrf_paint_segments, SEGMENT_MAP},
+    {"paint", smrf_undo_shift, ALWAYS},
     {"paint", smrf_restore_view, RESTORE},
     {"paint", smrf_paint_labels, LABEL_MAP},
 };
@@ -151,13 +152,11 @@ static smrf_status_t run_stages(smrf_frame_t *frame)
 static void publish(smrf_result_t *result, const smrf_frame_t *frame)
 {
     result->frame = frame;
-    result->camera = frame->camera;
     result->rectified_left = frame->left;
     result->rectified_right = frame->right;
     result->segment_count = frame->segments.count;
     result->edge_count = frame->segments.edge_count;
     result->edges = frame->segments.edges;
-    result->planes = frame->planes;
     result->boundaries = frame->boundaries;
 }
 
