@@ -169,7 +169,8 @@ static smrf_status_t write_artifact(smrf_error_t *error, worker_t *worker, const
     smrf_status_t status =
         smrf_artifact_write(&worker->output, error, worker->workspace, artifact, answer);
     if (status != SMRF_OK && !batch->chosen && strcmp(error->code, "disparity_overflow") == 0) {
-        smrf_cli_say("%s: disparities pass 255 pixels, so they are in disparity.pfm", folder);
+        smrf_cli_say("%s: disparities lie outside 0 to 255 pixels, so they are in disparity.pfm",
+                     folder);
         smrf_artifact_find(&artifact, error, "disparity.pfm");
         status = smrf_artifact_write(&worker->output, error, worker->workspace, artifact, answer);
     }

@@ -47,6 +47,9 @@ const smrf_field_t smrf_option_fields[] = {
      .choices = segmenters},
     {"beta", SMRF_FIELD_NUMBER, AT(beta),
      "The strength of the label MRF's edges; by default the model's", .min = 0, .max = 1000},
+    {"min_disparity", SMRF_FIELD_NUMBER, AT(min_disparity),
+     "The smallest disparity to search, in pixels; by default 0, or lower where the pair needs it",
+     .min = -SMRF_MAX_DISPARITY, .max = SMRF_MAX_DISPARITY},
     {"max_disparity", SMRF_FIELD_INT, AT(max_disparity),
      "The largest disparity to search, in pixels; 0 finds the pair's range", .fallback = "0",
      .min = 0, .max = SMRF_MAX_DISPARITY},
@@ -122,6 +125,9 @@ smrf_params_t smrf_options_params(const smrf_options_t *options)
     params.rectified = options->rectified;
     params.check_pair = options->check_pair;
     params.max_disparity = options->max_disparity;
+    params.has_min_disparity = !isnan(options->min_disparity);
+    if (params.has_min_disparity)
+        params.min_disparity = (int)floor(options->min_disparity);
     if (!isnan(options->beta))
         params.beta = (float)options->beta;
     return params;

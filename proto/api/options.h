@@ -23,7 +23,8 @@ typedef struct {
     smrf_stereo_t stereo;
     smrf_variant_t variant;
     smrf_segmenter_t segmenter;
-    double beta; /* NaN takes the model's */
+    double beta;          /* NaN takes the model's */
+    double min_disparity; /* NaN finds it */
     int max_disparity;
     char model[SMRF_MAX_NAME + 1], camera[SMRF_MAX_NAME + 1]; /* empty where not given */
     smrf_camera_t numbers;                                    /* NaN where not given */

@@ -15,7 +15,7 @@ const smrf_artifact_t smrf_artifacts[] = {
     {"disparity.png", PNG, SMRF_WANT_DISPARITY, false, smrf_encode_disparity_png,
      "16-bit grey: pixels x 256, 0 where unknown"},
     {"disparity.pfm", "image/x-portable-floatmap", SMRF_WANT_DISPARITY, false,
-     smrf_encode_disparity_pfm, "floats: pixels, infinity where unknown"},
+     smrf_encode_disparity_pfm, "floats: pixels, which may be negative; infinity where unknown"},
     {"depth.png", PNG, SMRF_WANT_DISPARITY, true, smrf_encode_depth,
      "16-bit grey: metres x 256, 0 where unknown or past 255 m"},
     {"confidence.png", PNG, SMRF_WANT_CONFIDENCE, false, smrf_encode_confidence,

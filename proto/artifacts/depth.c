@@ -1,4 +1,4 @@
-/* Disparity, and what it means in metres. */
+/* What disparity means in metres. */
 #include "core/base/numbers.h"
 #include "proto/artifacts/encoders.h"
 
@@ -7,35 +7,6 @@
 #define KITTI_SCALE 256
 #define FARTHEST_M 255
 #define VERTEX_BYTES 15 /* three floats and three bytes */
-
-int smrf_disparity_scale(const smrf_encoding_t *encoding)
-{
-    const smrf_map_f32_t *disparity = &encoding->result->disparity;
-    const smrf_png_kernels_t *kernels = smrf_png_kernels(encoding->workspace->context->isa);
-    float largest = 0;
-    for (int y = 0; y < disparity->height; y++)
-        largest = smrf_maxf(largest, kernels->largest(SMRF_ROW(*disparity, y), disparity->width));
-    int scale = KITTI_SCALE;
-    while (scale > 1 && largest * (float)scale > UINT16_MAX)
-        scale /= 2;
-    return scale;
-}
-
-smrf_status_t smrf_encode_disparity_png(const smrf_encoding_t *encoding)
-{
-    if (smrf_disparity_scale(encoding) < KITTI_SCALE)
-        return smrf_fail(encoding->error, SMRF_UNUSABLE, "disparity_overflow",
-                         "this pair has disparities of 256 pixels or more, which disparity.png "
-                         "(16 bits, x256) cannot hold; ask for disparity.pfm");
-    return smrf_encode_png(encoding,
-                           smrf_rows_of_scaled(&encoding->result->disparity, KITTI_SCALE));
-}
-
-smrf_status_t smrf_encode_disparity_pfm(const smrf_encoding_t *encoding)
-{
-    smrf_pfm_write(encoding->out, encoding->result->disparity);
-    return SMRF_OK;
-}
 
 /* Metres; 0 where unknown or too far. */
 static void find_depths(float *restrict depths, const smrf_encoding_t *encoding, int y)

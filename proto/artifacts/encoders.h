@@ -13,9 +13,11 @@ smrf_encoder_fn smrf_encode_labels, smrf_encode_segments, smrf_encode_confidence
     smrf_encode_uncertainty, smrf_encode_beliefs, smrf_encode_left, smrf_encode_rectified_left,
     smrf_encode_rectified_right;
 
+/* disparity.c */
+smrf_encoder_fn smrf_encode_disparity_png, smrf_encode_disparity_pfm;
+
 /* depth.c */
-smrf_encoder_fn smrf_encode_disparity_png, smrf_encode_disparity_pfm, smrf_encode_depth,
-    smrf_encode_cloud;
+smrf_encoder_fn smrf_encode_depth, smrf_encode_cloud;
 
 /* pictures.c */
 smrf_encoder_fn smrf_encode_overlay, smrf_encode_disparity_colours, smrf_encode_boundaries;
@@ -23,8 +25,18 @@ smrf_encoder_fn smrf_encode_overlay, smrf_encode_disparity_colours, smrf_encode_
 /* masks.c */
 smrf_encoder_fn smrf_encode_coco, smrf_encode_polygons, smrf_encode_cvat;
 
-/* 256, halved until the largest disparity times it fits in 16 bits. */
-int smrf_disparity_scale(const smrf_encoding_t *encoding);
+/* The result's disparity in 16 bits: pixels = stored / scale + offset, and a stored 0 is unknown.
+ */
+typedef struct {
+    const smrf_map_f32_t *map;
+    int scale;  /* 256, halved until every value fits */
+    int offset; /* 0 unless a value is negative */
+} smrf_quantised_t;
+
+smrf_quantised_t smrf_quantise_disparity(const smrf_encoding_t *encoding);
+
+/* The rows borrow form. */
+smrf_rows_t smrf_rows_of_disparity(const smrf_quantised_t *form);
 
 static inline smrf_status_t smrf_encode_png(const smrf_encoding_t *encoding, smrf_rows_t rows)
 {

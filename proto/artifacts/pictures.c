@@ -3,9 +3,11 @@
 #include "core/model/model.h"
 #include "proto/artifacts/encoders.h"
 
+#include <math.h>
 #include <string.h>
 
 #define SHADES 256
+#define REDDEST_BASELINES 4 /* the distance at which the fixed scale of disparity colours ends */
 
 static smrf_status_t draw(const smrf_encoding_t *encoding, smrf_row_fn *fetch, const void *source)
 {
@@ -49,39 +51,57 @@ static void make_ramp(uint8_t ramp[SHADES][4])
     }
 }
 
-/* The disparity that all but one pixel in 200 stay under: a few strays must not set the scale. */
-static float find_nearest(const smrf_map_f32_t *disparity)
+/* The pixels above farthest that all but one pixel in 200 stay under: a few strays must not set the
+ * scale. */
+static float find_span(const smrf_map_f32_t *disparity, int farthest)
 {
     int counts[SMRF_MAX_DISPARITY + 1] = {0}, total = 0;
-    for (int y = 0; y < disparity->height; y += 4)
-        for (int x = 0; x < disparity->width; x += 4, total++)
-            counts[smrf_min((int)SMRF_ROW(*disparity, y)[x], SMRF_MAX_DISPARITY)]++;
+    for (int y = 0; y < disparity->height; y += 4) {
+        for (int x = 0; x < disparity->width; x += 4, total++) {
+            const float value = SMRF_ROW(*disparity, y)[x];
+            counts[value != 0 ? smrf_clamp((int)(value - (float)farthest), 0, SMRF_MAX_DISPARITY)
+                              : 0]++;
+        }
+    }
     int nearest = SMRF_MAX_DISPARITY;
     for (int above = counts[nearest]; nearest > 0 && above <= total / 200;)
         above += counts[--nearest];
     return (float)(nearest + 1);
 }
 
+/* nearness = (disparity - farthest) / span runs from 0 to 1. */
 typedef struct {
     smrf_map_f32_t disparity;
-    float scale;
+    float farthest, span;
+    bool square_root; /* of nearness: spreads the far half of a scene over more colours */
     uint8_t ramp[SHADES + 1][4]; /* the last is black */
 } shading_t;
 
 static void fetch_shades(uint8_t *restrict row, const smrf_rows_t *rows, int y)
 {
     const shading_t *shading = rows->source;
-    const float *from = SMRF_ROW(shading->disparity, y);
+    const float *from = SMRF_ROW(shading->disparity, y), scale = 1 / shading->span;
     for (ptrdiff_t x = 0; x < rows->width; x++) {
-        const int shade = smrf_min((int)(from[x] * shading->scale), SHADES - 1);
-        memcpy(row + 3 * x, shading->ramp[from[x] > 0 ? shade : SHADES], 4);
+        const float nearness = smrf_clampf((from[x] - shading->farthest) * scale, 0, 1);
+        const int shade = (int)(SHADES * (shading->square_root ? sqrtf(nearness) : nearness));
+        memcpy(row + 3 * x, shading->ramp[from[x] != 0 ? smrf_min(shade, SHADES - 1) : SHADES], 4);
     }
 }
 
+/* With a calibration a colour stands for one distance in every frame. Without one, the colours span
+ * this frame's range. */
 smrf_status_t smrf_encode_disparity_colours(const smrf_encoding_t *encoding)
 {
-    shading_t shading = {.disparity = encoding->result->disparity};
-    shading.scale = SHADES / find_nearest(&shading.disparity);
+    const smrf_result_t *result = encoding->result;
+    shading_t shading = {.disparity = result->disparity};
+    if (result->camera.baseline_m > 0) {
+        shading.farthest = (float)-result->camera.doffs;
+        shading.span = (float)(result->camera.fx / REDDEST_BASELINES);
+        shading.square_root = true;
+    } else {
+        shading.farthest = (float)result->min_disparity;
+        shading.span = find_span(&result->disparity, result->min_disparity);
+    }
     make_ramp(shading.ramp);
     return draw(encoding, fetch_shades, &shading);
 }

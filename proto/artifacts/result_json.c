@@ -129,10 +129,12 @@ static void write_outputs(const smrf_encoding_t *encoding)
     if (outputs & SMRF_OUTPUT_LABELS)
         write_map(encoding, "labels", "", smrf_rows_of_u8(&result->labels));
     if (outputs & SMRF_OUTPUT_DISPARITY) {
-        const int scale = smrf_disparity_scale(encoding);
-        snprintf(members, sizeof members, "\"scale\":%d,\"invalid\":0,", scale);
-        write_map(encoding, "disparity", members,
-                  smrf_rows_of_scaled(&result->disparity, (float)scale));
+        const smrf_quantised_t form = smrf_quantise_disparity(encoding);
+        const int used =
+            snprintf(members, sizeof members, "\"scale\":%d,\"invalid\":0,", form.scale);
+        if (form.offset)
+            snprintf(members + used, sizeof members - (size_t)used, "\"offset\":%d,", form.offset);
+        write_map(encoding, "disparity", members, smrf_rows_of_disparity(&form));
     }
     if (outputs & SMRF_OUTPUT_SEGMENTS) {
         snprintf(members, sizeof members, "\"count\":%d,", result->segment_count);
@@ -186,6 +188,8 @@ static void write_head(smrf_buffer_t *out, const smrf_answer_t *answer)
     write_geometry(out, result);
     smrf_buffer_printf(out, ",\"was_raw\":%s,\"max_disparity\":%d",
                        result->was_raw ? "true" : "false", result->max_disparity);
+    if (result->min_disparity)
+        smrf_buffer_printf(out, ",\"min_disparity\":%d", result->min_disparity);
     smrf_decimal_write(out, ",\"row_offset_px\":", result->row_offset_px, 2);
     if (answer->model && (answer->outputs & (SMRF_OUTPUT_LABELS | SMRF_OUTPUT_BELIEFS)))
         write_classes(out, answer);

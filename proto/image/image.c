@@ -278,7 +278,9 @@ smrf_status_t smrf_disparity_decode(smrf_map_f32_t *disparity, smrf_error_t *err
                 return smrf_fail(error, SMRF_UNUSABLE, "bad_disparity",
                                  "%s holds %g at (%d, %d); the limit is %d pixels", file.name,
                                  (double)value, x, y, SMRF_MAX_DISPARITY);
-            to[x] = isfinite(value) && value > 0 ? smrf_maxf(value, SMRF_MIN_DISPARITY) : 0;
+            to[x] = isfinite(value) && value != 0
+                        ? copysignf(smrf_maxf(fabsf(value), SMRF_MIN_DISPARITY), value)
+                        : 0;
         }
     }
     return SMRF_OK;

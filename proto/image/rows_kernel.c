@@ -35,7 +35,7 @@ static void blend(uint8_t *restrict row, const uint8_t *restrict other, int coun
         row[x] = (uint8_t)((row[x] + other[x]) / 2);
 }
 
-/* Such floats are in the order of their bits, and only a maximum of integers is vectorised. */
+/* Positive floats are in the order of their bits, and only a maximum of integers is vectorised. */
 static float largest(const float *row, int count)
 {
     int32_t most = 0;
@@ -55,7 +55,7 @@ static void invert(float *restrict to, const float *restrict from, int count, fl
     const float least = product / most;
     for (int x = 0; x < count; x++) {
         const float sum = from[x] + offset;
-        const bool known = (from[x] > 0) & (sum >= least);
+        const bool known = (from[x] != 0) & (sum >= least);
         to[x] = (known ? product : 0) / (known ? sum : 1);
     }
 }

@@ -11,7 +11,7 @@ typedef struct {
 
     void (*subtract)(uint8_t *to, const uint8_t *row, const uint8_t *above, int count);
     void (*blend)(uint8_t *row, const uint8_t *other, int count); /* half of each */
-    float (*largest)(const float *row, int count); /* of values that are at least 0 */
+    float (*largest)(const float *row, int count);                /* or 0, if that is larger */
 
     /* product / (from + offset); 0 where from is 0, or that is not between 0 and most. */
     void (*invert)(float *to, const float *from, int count, float product, float offset,

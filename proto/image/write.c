@@ -239,7 +239,7 @@ void smrf_pfm_write(smrf_buffer_t *out, smrf_map_f32_t map)
         return;
     for (int y = map.height - 1; y >= 0; y--)
         for (int x = 0; x < map.width; x++, to += sizeof(float)) {
-            const float value = SMRF_ROW(map, y)[x] > 0 ? SMRF_ROW(map, y)[x] : INFINITY;
+            const float value = SMRF_ROW(map, y)[x] != 0 ? SMRF_ROW(map, y)[x] : INFINITY;
             memcpy(to, &value, sizeof value);
         }
     out->size += size;

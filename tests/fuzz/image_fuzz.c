@@ -55,7 +55,7 @@ static void decode(smrf_image_file_t file, const smrf_image_header_t *header)
     if (smrf_disparity_decode(&map, &error, &arena, file) == SMRF_OK)
         for (int y = 0; y < map.height; y++)
             for (int x = 0; x < map.width; x++)
-                REQUIRE(SMRF_ROW(map, y)[x] >= 0 && SMRF_ROW(map, y)[x] <= SMRF_MAX_DISPARITY);
+                REQUIRE(SMRF_ROW(map, y)[x] <= SMRF_MAX_DISPARITY);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -47,9 +47,11 @@ class Result:
 
     @cached_property
     def disparity(self) -> NDArray[np.float32]:
-        """In pixels; 0 is unknown."""
-        disparity = self._map("disparity").astype(np.float32)
+        """In pixels; 0 is unknown. Converged or cropped cameras give negative values."""
+        stored = self._map("disparity")
+        disparity = stored.astype(np.float32)
         disparity /= self.json["disparity"]["scale"]
+        disparity[stored != 0] += self.json["disparity"].get("offset", 0)
         return disparity
 
     @cached_property
@@ -59,7 +61,7 @@ class Result:
             raise LookupError("depth is in metres, so it needs calib= or camera=")
         shifted = self.disparity + np.float32(self.camera["doffs"])
         depth = np.full_like(shifted, np.nan)
-        known = (self.disparity > 0) & (shifted > 0)
+        known = (self.disparity != 0) & (shifted > 0)
         np.divide(self.camera["fx"] * self.camera["baseline_m"], shifted, out=depth, where=known)
         return depth
 

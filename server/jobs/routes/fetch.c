@@ -26,7 +26,8 @@ static smrf_status_t cut_map(smrf_buffer_t *out, smrf_error_t *error, smrf_bytes
     const smrf_bytes_t map = between(result, opening, '}');
     const smrf_bytes_t scale = between(map, "\"scale\":", ','),
                        data = between(map, "\"data\":\"", '"');
-    if (!data.size || (scale.data && !smrf_bytes_are(scale, "256")))
+    const bool has_offset = between(map, "\"offset\":", ',').size > 0;
+    if (!data.size || has_offset || (scale.data && !smrf_bytes_are(scale, "256")))
         return smrf_fail(error, SMRF_NOT_FOUND, "not_stored", "the job's result has no such map");
     return smrf_base64_decode(out, error, "the stored map", data);
 }
