@@ -46,7 +46,7 @@
 /* Model files store the values of these two. */
 typedef enum {
     SMRF_NN_INPUT,       /* channels, and its shrink as stride */
-    SMRF_NN_CONV,        /* of from; layer with, unless 0, is added before the activation */
+    SMRF_NN_CONV,        /* of from; layer with, unless 0, is added before a ReLU */
     SMRF_NN_ADD,         /* from + with, clipped */
     SMRF_NN_CONCAT,      /* from's channels, then with's; with may be a global pool */
     SMRF_NN_UPSAMPLE,    /* bilinear, to half the shrink */
@@ -114,6 +114,9 @@ void smrf_nn_destroy(smrf_nn_t *net);
 
 /* A copy of the first count layers with their weights, owned by the caller; NULL without memory. */
 smrf_nn_t *smrf_nn_copy(const smrf_nn_t *net, int count);
+
+/* Between two layers of one shape. */
+void smrf_nn_copy_weights(const smrf_nn_node_t *to, const smrf_nn_node_t *from);
 
 /* Weights lie as [fan_in / 4][channels][4]. */
 static inline int8_t *smrf_nn_weight(const smrf_nn_node_t *node, int input, int channel)

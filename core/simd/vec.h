@@ -14,6 +14,7 @@
  *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
  *   vec_dot2_u8i8(a, b)                each 16-bit lane: the sum of its two products; a <= 127
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32
+ *   vec_widen_twice_u8(p)              load a quarter of a vector as i32
  *   vec_zip_{low,high}_u8(a, b)        a0 b0 a1 b1 ... from one half of each 16-byte block
  *   vec_scatter_blocks_u8(p, step, v)  stores 16-byte block k at p + k * step
  *   vec_pack_u8(a, b)                  a's i16 lanes, then b's, saturated to u8

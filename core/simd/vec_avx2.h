@@ -15,6 +15,11 @@ VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
     return (vec_u16_t)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
 }
 
+VEC_INLINE vec_i32_t vec_widen_twice_u8(const uint8_t *from)
+{
+    return (vec_i32_t)_mm256_cvtepu8_epi32(_mm_loadu_si64(from));
+}
+
 VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
 {
     return (vec_i32_t)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));

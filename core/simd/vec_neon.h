@@ -64,6 +64,13 @@ VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
     return (vec_u16_t)vmovl_u8(vld1_u8(from));
 }
 
+VEC_INLINE vec_i32_t vec_widen_twice_u8(const uint8_t *from)
+{
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return (vec_i32_t)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
+}
+
 VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
 {
     return (vec_i32_t)vmovl_u16(vld1_u16(from));

@@ -53,6 +53,14 @@ VEC_INLINE vec_u16_t vec_widen_u8(const uint8_t *from)
     return (vec_u16_t)_mm_unpacklo_epi8(_mm_loadu_si64(from), _mm_setzero_si128());
 }
 
+VEC_INLINE vec_i32_t vec_widen_twice_u8(const uint8_t *from)
+{
+    int32_t four;
+    memcpy(&four, from, sizeof four);
+    const __m128i zero = _mm_setzero_si128();
+    return (vec_i32_t)_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(four), zero), zero);
+}
+
 VEC_INLINE vec_i32_t vec_widen_u16(const uint16_t *from)
 {
     return (vec_i32_t)_mm_unpacklo_epi16(_mm_loadu_si64(from), _mm_setzero_si128());

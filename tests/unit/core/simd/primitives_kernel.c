@@ -71,6 +71,7 @@ static void check_moves(const uint8_t *bytes)
     uint16_t words[VEC_32S];
     memcpy(words, bytes, sizeof words);
     LANES(vec_widen_u8(bytes), bytes[i]);
+    LANES(vec_widen_twice_u8(bytes), bytes[i]);
     LANES(vec_widen_u16(words), words[i]);
     uint8_t turned[VEC_BYTES][VEC_TURNED_ROWS];
     vec_transpose_u8((uint8_t *)turned, VEC_TURNED_ROWS, bytes, VEC_BYTES);
