@@ -23,20 +23,23 @@ static float *start_of(strip_t strip, float *floats, int sample)
 }
 
 /* to += weight * from, over width pixels of all of from's channels. */
-static void add_strip(const pass_t *pass, int sample, strip_t to, strip_t from, float weight, int width)
+static void add_strip(const pass_t *pass, int sample, strip_t to, strip_t from, float weight,
+                      int width)
 {
     const smrf_nn_train_kernels_t *kernels = pass->job.trainer->kernels;
     const int channels = from.state->node->channels;
     const int to_step = to.step * to.state->node->channels, from_step = from.step * channels;
     if (!pass->backwards)
         kernels->mix(start_of(to, to.state->values, sample), to_step, 1,
-                     start_of(from, from.state->values, sample), from_step, weight, width, channels);
+                     start_of(from, from.state->values, sample), from_step, weight, width,
+                     channels);
     else if (from.state->gradients)
         kernels->mix(start_of(from, from.state->gradients, sample), from_step, 1,
                      start_of(to, to.state->gradients, sample), to_step, weight, width, channels);
 }
 
-/* Even pixels lie on the input's, and odd ones between two; past the last, that one counts twice. */
+/* Even pixels lie on the input's, and odd ones between two; past the last, that one counts twice.
+ */
 static void upsample_row(const pass_t *pass, int sample, int y)
 {
     const smrf_nn_state_t *to = pass->job.to, *from = pass->job.from;
@@ -48,8 +51,8 @@ static void upsample_row(const pass_t *pass, int sample, int y)
         add_strip(pass, sample, even, (strip_t){from, 0, row, 0, 1}, weight, half);
         add_strip(pass, sample, odd, (strip_t){from, 0, row, 0, 1}, weight / 2, width / 2);
         add_strip(pass, sample, odd, (strip_t){from, 1, row, 0, 1}, weight / 2, half - 1);
-        add_strip(pass, sample, (strip_t){to, width - 1, y, 0, 0}, (strip_t){from, half - 1, row, 0, 0},
-             weight / 2, width % 2 == 0);
+        add_strip(pass, sample, (strip_t){to, width - 1, y, 0, 0},
+                  (strip_t){from, half - 1, row, 0, 0}, weight / 2, width % 2 == 0);
     }
 }
 
@@ -63,12 +66,12 @@ static void link_row(const pass_t *pass, int sample, int y)
     } else if (op == SMRF_NN_GLOBAL_POOL) {
         for (int row = 0; row < from->layout.height; row++)
             add_strip(pass, sample, (strip_t){to, 0, 0, 0, 0}, (strip_t){from, 0, row, 0, 1},
-                 1 / (float)(width * from->layout.height), width);
+                      1 / (float)(width * from->layout.height), width);
     } else {
         const int second = op == SMRF_NN_CONCAT ? from->node->channels : 0;
         add_strip(pass, sample, (strip_t){to, 0, y, 0, 1}, (strip_t){from, 0, y, 0, 1}, 1, width);
-        add_strip(pass, sample, (strip_t){to, 0, y, second, 1}, (strip_t){with, 0, spread * y, 0, spread},
-             1, width);
+        add_strip(pass, sample, (strip_t){to, 0, y, second, 1},
+                  (strip_t){with, 0, spread * y, 0, spread}, 1, width);
     }
 }
 
@@ -100,7 +103,8 @@ static void pass_layer(const smrf_nn_trainer_t *trainer, int index, bool backwar
 {
     smrf_nn_state_t *layers = trainer->layers;
     const smrf_nn_layer_t *layer = &layers[index].node->layer;
-    pass_t pass = {{trainer, &layers[index], &layers[layer->from], &layers[layer->with]}, backwards};
+    pass_t pass = {{trainer, &layers[index], &layers[layer->from], &layers[layer->with]},
+                   backwards};
     if (layer->op == SMRF_NN_INPUT || (backwards && !layers[index].gradients))
         return;
     if (layer->op != SMRF_NN_CONV)

@@ -64,7 +64,8 @@ static const char *shape(smrf_nn_node_t *nodes, int index)
                    : "two layers of different shapes are added";
     case SMRF_NN_CONCAT:
         node->channels += with->channels;
-        return from->channels % SMRF_NN_LANES == 0 && (with->shrink == from->shrink || !with->shrink)
+        return from->channels % SMRF_NN_LANES == 0 &&
+                       (with->shrink == from->shrink || !with->shrink)
                    ? NULL
                    : "two layers of different sizes are concatenated";
     case SMRF_NN_UPSAMPLE:

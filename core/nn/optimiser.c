@@ -68,11 +68,13 @@ static const float *orthogonalise(const smrf_nn_trainer_t *trainer, const smrf_n
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         const smrf_nn_train_kernels_t *kernels = trainer->kernels;
         kernels->multiply(&(smrf_nn_product_t){gram, x, x, down, across, down, n, rows, n, false});
-        kernels->multiply(&(smrf_nn_product_t){factor, gram, gram, down, down, across, n, n, n, false});
+        kernels->multiply(
+            &(smrf_nn_product_t){factor, gram, gram, down, down, across, n, n, n, false});
         mix(trainer, factor, c, gram, b, n * n);
         for (int k = 0; k < n; k++)
             factor[k * n + k] += a;
-        kernels->multiply(&(smrf_nn_product_t){next, x, factor, down, down, across, rows, n, n, false});
+        kernels->multiply(
+            &(smrf_nn_product_t){next, x, factor, down, down, across, rows, n, n, false});
         float *const done = next;
         next = x;
         x = done;
@@ -109,7 +111,8 @@ static void update_layer(void *opaque, int index, int thread)
     mix(trainer, step, 1, state->momentum, MUON_MOMENTUM, size); /* Nesterov's look ahead */
     /* With fewer inputs than channels, an orthogonal matrix has columns shorter than 1. */
     const float stretch = sqrtf((float)channels / (float)smrf_min(channels, fan_in));
-    mix(trainer, state->weights, 1, orthogonalise(trainer, state, step), -job->rate * stretch, size);
+    mix(trainer, state->weights, 1, orthogonalise(trainer, state, step), -job->rate * stretch,
+        size);
     smrf_nn_normalise_weights(state);
     smrf_nn_publish_weights(state, trainer->frozen);
     for (int k = 0; k < channels; k++) {

@@ -22,7 +22,8 @@ static smrf_nn_tensor_t make_tensor(smrf_arena_t *arena, const smrf_nn_node_t *n
                                     int height)
 {
     const smrf_nn_layout_t layout = smrf_nn_layout(node, width, height);
-    smrf_nn_tensor_t tensor = {layout.width, layout.height, node->channels, layout.stride, NULL, NULL};
+    smrf_nn_tensor_t tensor = {layout.width,  layout.height, node->channels,
+                               layout.stride, NULL,          NULL};
     if (node->layer.activation == SMRF_NN_LINEAR) {
         tensor.floats = SMRF_NEW(arena, float, layout.size);
     } else if ((tensor.bytes = SMRF_NEW(arena, uint8_t, layout.size))) {

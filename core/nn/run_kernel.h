@@ -9,7 +9,7 @@ typedef struct {
     const smrf_nn_node_t *node;
     const int *taps; /* where each group of four inputs lies */
     int width;
-    int from_step; /* between the inputs of two neighbouring pixels */
+    int from_step;              /* between the inputs of two neighbouring pixels */
     const uint8_t *from, *with; /* the second may be NULL */
     uint8_t *bytes;             /* one of these two is NULL */
     float *floats;

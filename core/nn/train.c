@@ -26,7 +26,8 @@ static bool make_convolution(smrf_nn_state_t *state, smrf_arena_t *arena,
     const int pixels = state->layout.width * state->layout.height;
     const int weights = node->fan_in * node->channels;
     const int row_count = smrf_max(pixels, smrf_max(node->fan_in, node->channels));
-    state->z = SMRF_NEW(arena, float, (size_t)trainer->samples * (size_t)pixels * (size_t)node->channels);
+    state->z =
+        SMRF_NEW(arena, float, (size_t)trainer->samples *(size_t)pixels *(size_t)node->channels);
     state->weights = SMRF_NEW(arena, float, weights);
     state->weight_gradients = SMRF_NEW(arena, float, weights);
     state->momentum = SMRF_ZERO(arena, float, weights);
@@ -84,7 +85,8 @@ smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *con
         layers[i].values = SMRF_NEW(arena, float, size);
         if (has_weights_before(trainer, &node->layer))
             layers[i].gradients = SMRF_NEW(arena, float, size);
-        if (arena->failed || (node->fan_in && !make_convolution(&layers[i], arena, trainer, &random)))
+        if (arena->failed ||
+            (node->fan_in && !make_convolution(&layers[i], arena, trainer, &random)))
             return NULL;
         for (size_t k = 0; k < size; k++)
             layers[i].values[k] = (float)smrf_nn_padding(node) / SMRF_NN_ONE;
@@ -92,7 +94,7 @@ smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *con
             trainer->work_size = smrf_nn_update_floats(node);
     }
     trainer->work =
-        SMRF_NEW(arena, float, trainer->work_size * (size_t)smrf_pool_threads(context->pool));
+        SMRF_NEW(arena, float, trainer->work_size *(size_t)smrf_pool_threads(context->pool));
     return trainer->work ? trainer : NULL;
 }
 
@@ -108,7 +110,9 @@ void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,
                        const smrf_nn_tensor_t *bytes)
 {
     const smrf_nn_state_t *state = &trainer->layers[layer];
-    enum { RUN = SMRF_NN_LANES / 2 }; /* a fixed count, which the compiler turns into vectors */
+    enum {
+        RUN = SMRF_NN_LANES / 2
+    }; /* a fixed count, which the compiler turns into vectors */
     for (int y = 0; y < state->layout.height; y++) {
         const uint8_t *restrict from = bytes->bytes + smrf_nn_at(bytes, 0, y);
         float *restrict to = smrf_nn_state_row(state, state->values, sample, y);
@@ -121,8 +125,9 @@ void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,
 static smrf_nn_tensor_t tensor_of(const smrf_nn_state_t *state, float *floats, int sample)
 {
     const smrf_nn_layout_t *layout = &state->layout;
-    return (smrf_nn_tensor_t){layout->width, layout->height, state->node->channels, layout->stride,
-                              NULL, smrf_nn_state_row(state, floats, sample, 0)};
+    return (smrf_nn_tensor_t){
+        layout->width,  layout->height, state->node->channels,
+        layout->stride, NULL,           smrf_nn_state_row(state, floats, sample, 0)};
 }
 
 smrf_nn_tensor_t smrf_nn_outputs(const smrf_nn_trainer_t *trainer, int layer, int sample)

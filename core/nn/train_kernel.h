@@ -5,7 +5,8 @@
 #include "core/simd/dispatch.h"
 
 /* C = A B, or C += A B. A's element (i, k) is a[a_rows[i] + a_columns[k]], so A can be the patches
- * of an image, or their transpose, without a copy. Row i of C starts at c_rows[i]; B has no gaps. */
+ * of an image, or their transpose, without a copy. Row i of C starts at c_rows[i]; B has no gaps.
+ */
 typedef struct {
     float *c;
     const float *a, *b;

@@ -58,7 +58,8 @@ struct smrf_nn_trainer {
 #define SMRF_NN_LEAST_VARIANCE 1e-4f /* added to each, so that a dead channel is not amplified */
 
 /* Row y of a sample, in a layer's values or gradients. NULL stays NULL. */
-static inline float *smrf_nn_state_row(const smrf_nn_state_t *state, float *floats, int sample, int y)
+static inline float *smrf_nn_state_row(const smrf_nn_state_t *state, float *floats, int sample,
+                                       int y)
 {
     const smrf_nn_layout_t *layout = &state->layout;
     return floats ? floats + (size_t)sample * layout->size + layout->origin +
@@ -66,7 +67,8 @@ static inline float *smrf_nn_state_row(const smrf_nn_state_t *state, float *floa
                   : NULL;
 }
 
-static inline bool smrf_nn_uses_batch(const smrf_nn_trainer_t *trainer, const smrf_nn_state_t *state)
+static inline bool smrf_nn_uses_batch(const smrf_nn_trainer_t *trainer,
+                                      const smrf_nn_state_t *state)
 {
     return !trainer->frozen && state->node->layer.activation == SMRF_NN_RELU;
 }

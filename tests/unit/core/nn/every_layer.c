@@ -59,7 +59,8 @@ static double convolved(const smrf_nn_pass_t *pass, const smrf_nn_node_t *node, 
     return fmin(fmax(value - 0.5, 0), layer->activation == SMRF_NN_RELU ? SMRF_NN_TOP : 255);
 }
 
-static double mean_over(const smrf_nn_pass_t *pass, int layer, const int x[2], const int y[2], int c)
+static double mean_over(const smrf_nn_pass_t *pass, int layer, const int x[2], const int y[2],
+                        int c)
 {
     double sum = 0;
     int count = 0;
@@ -85,7 +86,8 @@ double defined_value(const smrf_nn_pass_t *pass, int layer, int x, int y, int ch
         return channel < first ? byte_at(pass, from, x, y, channel)
                                : byte_at(pass, with, spread * x, spread * y, channel - first);
     case SMRF_NN_UPSAMPLE:
-        return mean_over(pass, from, (int[]){x / 2, (x + 1) / 2}, (int[]){y / 2, (y + 1) / 2}, channel);
+        return mean_over(pass, from, (int[]){x / 2, (x + 1) / 2}, (int[]){y / 2, (y + 1) / 2},
+                         channel);
     case SMRF_NN_GLOBAL_POOL:
         return mean_over(pass, from, everywhere, everywhere, channel);
     default:

@@ -6,8 +6,23 @@
 #include "core/nn/nn.h"
 
 enum {
-    IMAGE, SIDE, STEM, DOWN, DILATED, JOINED, DEEP, POOL, CONTEXT, MIXED, UP, RESIDUAL, SUM,
-    UP_AGAIN, SCORES, LOGITS, LAYERS,
+    IMAGE,
+    SIDE,
+    STEM,
+    DOWN,
+    DILATED,
+    JOINED,
+    DEEP,
+    POOL,
+    CONTEXT,
+    MIXED,
+    UP,
+    RESIDUAL,
+    SUM,
+    UP_AGAIN,
+    SCORES,
+    LOGITS,
+    LAYERS,
 };
 
 /* Untrained. The caller destroys it. */

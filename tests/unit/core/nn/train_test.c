@@ -4,7 +4,11 @@
 
 #include <string.h>
 
-enum { SAMPLES = 3, WIDTH = 10, HEIGHT = 7 };
+enum {
+    SAMPLES = 3,
+    WIDTH = 10,
+    HEIGHT = 7
+};
 
 typedef struct {
     smrf_context_t *context;
@@ -82,7 +86,7 @@ static double train(rig_t *rig, int steps)
         draw_batch(rig);
         loss = forward(rig);
         smrf_nn_backward(rig->trainer);
-        smrf_nn_update(rig->trainer, 0.06f * smrf_nn_schedule(step, steps));
+        smrf_nn_update(rig->trainer, 0.03f * smrf_nn_schedule(step, steps));
     }
     smrf_nn_quantise(rig->net, rig->trainer);
     return loss;
@@ -147,8 +151,9 @@ static double gap_to_integers(rig_t *rig, int layer)
     const smrf_nn_tensor_t due = smrf_nn_outputs(rig->trainer, layer, 0);
     double sum = 0;
     for (int i = 0; i < due.height * due.stride; i++) {
-        const double value = got->floats ? got->floats[i]
-                                         : (double)(got->bytes[i] - SMRF_NN_LOGIT_ZERO) / SMRF_NN_LOGIT_ONE;
+        const double value = got->floats
+                                 ? got->floats[i]
+                                 : (double)(got->bytes[i] - SMRF_NN_LOGIT_ZERO) / SMRF_NN_LOGIT_ONE;
         sum += (value - due.floats[i]) * (value - due.floats[i]);
     }
     return sqrt(sum / (due.height * due.stride));
@@ -157,7 +162,7 @@ static double gap_to_integers(rig_t *rig, int layer)
 TEST(a_net_learns_and_keeps_it_in_integers_and_back)
 {
     rig_t rig = open_rig(1, SMRF_ISA_BEST);
-    const double loss = train(&rig, 120);
+    const double loss = train(&rig, 300);
     CHECK_THAT(loss < 0.5, "the loss is %g, and guessing gives 1", loss);
     for (int again = 0; again < 2; again++) {
         CHECK_NEAR(gap_to_integers(&rig, SCORES), 0, 0.02);
