@@ -19,6 +19,9 @@ smrf_status_t smrf_fail_file(smrf_error_t *error, const char *verb, const char *
     const char *reason = strerror_r(cause, text, sizeof text);
     if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
         return smrf_fail(error, SMRF_NO_SPACE, "disk_full", "cannot %s %s: %s", verb, path, reason);
+    if (cause == EMFILE || cause == ENFILE)
+        return smrf_fail(error, SMRF_BUSY, "too_many_files", "cannot %s %s: %s", verb, path,
+                         reason);
     if (cause == ENOENT)
         return smrf_fail(error, SMRF_NOT_FOUND, "no_such_file", "cannot %s %s: %s", verb, path,
                          reason);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define MAX_PENDING_BYTES ((size_t)4 << 20)
-#define MAX_LINE_BYTES 65536
+#define REAL_DIGITS 5
 #define STOP_WAIT_S 2
 
 const char *const smrf_log_levels[] = {"error", "warning", "info", NULL};
@@ -102,6 +102,8 @@ static void emit(smrf_bytes_t line)
         sink.dropped++;
     } else {
         smrf_buffer_append(&sink.pending, line.data, line.size);
+        sink.dropped += sink.pending.failed;
+        sink.pending.failed = false; /* the next line may find memory */
         pthread_cond_signal(&sink.filled);
     }
     pthread_mutex_unlock(&sink.lock);
@@ -133,21 +135,20 @@ void smrf_log_object(smrf_log_level_t level, const char *event, json_t *members)
         json_decref(members);
         return;
     }
-    char now[48], line[MAX_LINE_BYTES];
+    char now[48];
     format_time(now);
     json_t *object =
         json_pack("{ss ss ss}", "time", now, "level", smrf_log_levels[level], "event", event);
     json_object_update(object, members);
-    const size_t size =
-        json_dumpb(object, line, sizeof line, JSON_COMPACT | JSON_REAL_PRECISION(5));
-    json_decref(object);
     json_decref(members);
-    if (size == 0 || size >= sizeof line)
-        return;
-    line[size] = 0;
-    mask_tokens(line);
-    line[size] = '\n';
-    emit((smrf_bytes_t){(const uint8_t *)line, size + 1});
+    smrf_buffer_t line = {0};
+    smrf_json_write_rounded(&line, object, REAL_DIGITS);
+    smrf_buffer_puts(&line, "\n");
+    if (!line.failed) {
+        mask_tokens((char *)line.data);
+        emit(smrf_buffer_bytes(&line));
+    }
+    smrf_buffer_release(&line);
 }
 
 void smrf_log(smrf_log_level_t level, const char *event, const char *format, ...)

@@ -9,11 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define FORMAT_VERSION 1
-#define MAX_FILE_BYTES ((size_t)64 << 20)
+#define MAX_ENTRY_BYTES 256 /* a line of the file, with the longest name */
+#define MAX_FILE_BYTES ((size_t)SMRF_MAX_TOKENS * MAX_ENTRY_BYTES)
 #define FILE_PATH "%s/access/tokens.json"
 #define STORED (SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE)
 
@@ -104,21 +106,40 @@ static smrf_status_t parse_tokens(smrf_tokens_t *tokens, smrf_error_t *error, co
 smrf_status_t smrf_tokens_parse(smrf_tokens_t *tokens, smrf_error_t *error, smrf_bytes_t text)
 {
     *tokens = (smrf_tokens_t){0};
-    json_t *root = NULL;
-    smrf_status_t status = smrf_json_parse(&root, error, "tokens.json", text);
-    if (status == SMRF_OK)
-        status = parse_tokens(tokens, error, root);
+    /* The limits on a request's JSON would refuse a long list; the file's size bounds this one. */
+    text = smrf_bytes_text(text);
+    json_error_t fault;
+    json_t *root = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &fault);
+    const smrf_status_t status =
+        root ? parse_tokens(tokens, error, root)
+             : smrf_fail(error, SMRF_MALFORMED, "bad_token_file",
+                         "tokens.json is not valid JSON: %s, on line %d", fault.text, fault.line);
     json_decref(root);
     if (status != SMRF_OK)
         smrf_tokens_release(tokens);
     return status;
 }
 
+/* Cuts the path short as it looks at each folder above. */
+static bool passes_dangling_link(char *path)
+{
+    struct stat facts;
+    for (char *slash; lstat(path, &facts) != 0; *slash = 0)
+        if (!(slash = strrchr(path, '/')))
+            return false;
+    return stat(path, &facts) != 0;
+}
+
 smrf_status_t smrf_tokens_read(smrf_buffer_t *text, smrf_error_t *error, const char *data_dir)
 {
     char path[PATH_MAX];
-    const smrf_status_t status = smrf_path_format(path, error, FILE_PATH, data_dir);
-    return status == SMRF_OK ? smrf_file_read(text, error, path, MAX_FILE_BYTES) : status;
+    smrf_status_t status = smrf_path_format(path, error, FILE_PATH, data_dir);
+    if (status == SMRF_OK)
+        status = smrf_file_read(text, error, path, MAX_FILE_BYTES);
+    if (status != SMRF_NOT_FOUND || !passes_dangling_link(path))
+        return status;
+    return smrf_fail(error, SMRF_INTERNAL, "bad_token_file",
+                     "cannot read the tokens: %s is a link to something that does not exist", path);
 }
 
 smrf_status_t smrf_tokens_load(smrf_tokens_t *tokens, smrf_error_t *error, const char *data_dir)
@@ -179,6 +200,10 @@ static smrf_status_t change_locked(smrf_error_t *error, const char *data_dir, co
     if (added && found)
         status = smrf_fail(error, SMRF_CONFLICT, "token_exists",
                            "there is already a token named %s; revoke it first", name);
+    else if (added && tokens.count >= SMRF_MAX_TOKENS)
+        status = smrf_fail(error, SMRF_CONFLICT, "too_many_tokens",
+                           "there are already %d tokens, which is the limit; revoke one",
+                           SMRF_MAX_TOKENS);
     else if (!added && !found)
         status =
             smrf_fail(error, SMRF_NOT_FOUND, "unknown_token",

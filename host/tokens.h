@@ -12,6 +12,7 @@
 #define SMRF_TOKEN_PREFIX "smrf_"
 #define SMRF_TOKEN_BYTES (sizeof SMRF_TOKEN_PREFIX + 64)
 #define SMRF_TOKEN_HASH_BYTES 32
+#define SMRF_MAX_TOKENS 250000
 
 /* Each includes those after it. A route that names none is for admins. */
 typedef enum {
@@ -46,7 +47,8 @@ void smrf_token_hash(uint8_t hash[SMRF_TOKEN_HASH_BYTES], smrf_bytes_t secret);
 
 smrf_status_t smrf_tokens_folder(char path[PATH_MAX], smrf_error_t *error, const char *data_dir);
 
-/* SMRF_NOT_FOUND where no token was ever made. After a failure tokens is empty. */
+/* SMRF_NOT_FOUND only where no token was ever made, not for a dangling link. After a failure tokens
+ * is empty. */
 smrf_status_t smrf_tokens_load(smrf_tokens_t *tokens, smrf_error_t *error, const char *data_dir);
 void smrf_tokens_release(smrf_tokens_t *tokens);
 

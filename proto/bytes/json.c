@@ -1,7 +1,9 @@
 #include "proto/bytes/json.h"
 
 #include "proto/bytes/limits.h"
+#include "proto/bytes/text.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,46 +66,47 @@ smrf_status_t smrf_json_parse(json_t **root, smrf_error_t *error, const char *wh
                      what, fault.text, fault.line);
 }
 
-/* The length of the UTF-8 character at text, by jansson's own rules; 0 where there is none. */
-static size_t character_size(const char *text)
-{
-    const unsigned char lead = (unsigned char)*text;
-    if (lead < 0x80)
-        return 1;
-    const size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    json_t *trial = json_stringn(text, strnlen(text, size));
-    const bool valid = trial != NULL;
-    json_decref(trial);
-    return valid ? size : 0;
-}
-
 json_t *smrf_json_text(const char *text)
 {
     json_t *string = json_string(text);
     char *copy = string ? NULL : strdup(text);
     if (!copy)
         return string;
-    for (char *at = copy; *at;) {
-        const size_t size = character_size(at);
-        if (!size)
-            *at = '?';
-        at += size ? size : 1;
-    }
+    smrf_text_make_valid(copy);
     string = json_string(copy);
     free(copy);
     return string;
 }
 
+/* jansson escapes the C0 controls alone, and hands over whole characters. */
 static int append(const char *text, size_t size, void *out)
 {
-    smrf_buffer_append(out, text, size);
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t from = 0;
+    for (size_t at = 0; at < size; at++) {
+        unsigned code;
+        const size_t control =
+            bytes[at] < 0x7f ? 0 : smrf_text_control(&code, (smrf_bytes_t){bytes + at, size - at});
+        if (!control)
+            continue;
+        smrf_buffer_append(out, text + from, at - from);
+        smrf_buffer_printf(out, "\\u%04x", code);
+        from = at + control;
+        at = from - 1;
+    }
+    smrf_buffer_append(out, text + from, size - from);
     return 0;
+}
+
+void smrf_json_write_rounded(smrf_buffer_t *out, json_t *value, int digits)
+{
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
+    if (!value || json_dump_callback(value, append, out, flags) != 0)
+        out->failed = true;
+    json_decref(value);
 }
 
 void smrf_json_write(smrf_buffer_t *out, json_t *value)
 {
-    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-    if (!value || json_dump_callback(value, append, out, flags) != 0)
-        out->failed = true;
-    json_decref(value);
+    smrf_json_write_rounded(out, value, DBL_DIG);
 }

@@ -20,7 +20,10 @@ size_t smrf_json_string_size(smrf_bytes_t text);
 json_t *smrf_json_text(const char *text);
 
 /* Appends the value, compactly, and drops the caller's reference. NULL, which is how jansson
- * reports a failure to build one, fails the buffer. */
+ * reports a failure to build one, fails the buffer. Control characters are escaped. */
 void smrf_json_write(smrf_buffer_t *out, json_t *value);
+
+/* The same, with this many significant digits in a real number. */
+void smrf_json_write_rounded(smrf_buffer_t *out, json_t *value, int digits);
 
 #endif

@@ -32,11 +32,12 @@ struct smrf_access {
     atomic_uint changes_seen, changes_read;
     atomic_bool needs_tokens;
 
-    pthread_mutex_t refreshing; /* guards text; taken before lock */
-    smrf_buffer_t text;
+    pthread_mutex_t refreshing; /* guards these two; taken before lock */
+    smrf_buffer_t text;         /* of the file, as it was when last read well */
+    bool failing;
 
     pthread_mutex_t lock; /* guards these two, which run in step */
-    smrf_tokens_t tokens;
+    smrf_tokens_t tokens; /* sorted by hash */
     allowance_t *allowances;
 };
 
@@ -63,17 +64,31 @@ smrf_status_t smrf_access_check(smrf_error_t *error, const smrf_settings_t *sett
     return check_exposure(error, settings, status == SMRF_OK || *settings->admin_token_file);
 }
 
+/* The time that this takes can tell a caller something of a hash, but nothing of its secret. */
+static int compare_hashes(const void *first, const void *second)
+{
+    return memcmp(((const smrf_token_t *)first)->hash, ((const smrf_token_t *)second)->hash,
+                  SMRF_TOKEN_HASH_BYTES);
+}
+
+static const smrf_token_t *find_by_hash(const smrf_tokens_t *tokens, const smrf_token_t *wanted)
+{
+    return tokens->count
+               ? bsearch(wanted, tokens->items, tokens->count, sizeof *wanted, compare_hashes)
+               : NULL;
+}
+
 /* Takes the tokens. A token that stays keeps its allowance. */
 static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_tokens_t tokens)
 {
     allowance_t *allowances = calloc(tokens.count + 1, sizeof *allowances);
-    if (!allowances) {
+    if (!allowances)
         smrf_tokens_release(&tokens);
-        return smrf_fail_memory(error);
-    }
+    if (tokens.count)
+        qsort(tokens.items, tokens.count, sizeof *tokens.items, compare_hashes);
     pthread_mutex_lock(&access->lock);
     for (size_t i = 0; i < tokens.count; i++) {
-        const smrf_token_t *old = smrf_tokens_find(&access->tokens, tokens.items[i].name);
+        const smrf_token_t *old = find_by_hash(&access->tokens, &tokens.items[i]);
         if (old)
             allowances[i] = access->allowances[old - access->tokens.items];
     }
@@ -82,11 +97,12 @@ static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_to
     access->tokens = tokens;
     access->allowances = allowances;
     pthread_mutex_unlock(&access->lock);
-    return SMRF_OK;
+    return allowances ? SMRF_OK : smrf_fail_memory(error);
 }
 
-/* A file that is gone or damaged leaves no token valid. One that cannot be read just now leaves
- * things as they are. Neither opens the daemon. */
+/* A file that is gone, damaged or unreadable leaves no token valid, since it may have revoked any.
+ * Only a lack of memory or of descriptors to read it leaves things as they are, until the next try.
+ * Nothing opens the daemon again. */
 static smrf_status_t read_tokens(smrf_access_t *access, smrf_error_t *error)
 {
     smrf_buffer_t text = {0};
@@ -95,19 +111,19 @@ static smrf_status_t read_tokens(smrf_access_t *access, smrf_error_t *error)
         atomic_store(&access->needs_tokens, true);
     const bool same = status == SMRF_OK && text.size && text.size == access->text.size &&
                       memcmp(text.data, access->text.data, text.size) == 0;
-    if (same || (status != SMRF_OK && status != SMRF_NOT_FOUND)) {
+    if (same || status == SMRF_NO_MEMORY || status == SMRF_BUSY) {
         smrf_buffer_release(&text);
         return status;
     }
+    smrf_tokens_t tokens = {0};
+    if (status == SMRF_OK)
+        status = smrf_tokens_parse(&tokens, error, smrf_buffer_bytes(&text));
+    const smrf_status_t installed = install(access, error, tokens);
     smrf_buffer_release(&access->text);
     access->text = text;
-    smrf_tokens_t tokens = {0};
-    status =
-        status == SMRF_OK ? smrf_tokens_parse(&tokens, error, smrf_buffer_bytes(&text)) : SMRF_OK;
-    const smrf_status_t installed = install(access, error, tokens);
-    if (status == SMRF_NO_MEMORY || installed != SMRF_OK)
+    if (status != SMRF_OK || installed != SMRF_OK)
         smrf_buffer_release(&access->text);
-    return status == SMRF_OK ? installed : status;
+    return status == SMRF_OK || status == SMRF_NOT_FOUND ? installed : status;
 }
 
 void smrf_access_refresh(smrf_access_t *access)
@@ -115,8 +131,10 @@ void smrf_access_refresh(smrf_access_t *access)
     pthread_mutex_lock(&access->refreshing);
     const unsigned changes = atomic_load(&access->changes_seen);
     smrf_error_t error;
-    if (read_tokens(access, &error) != SMRF_OK)
+    const bool failed = read_tokens(access, &error) != SMRF_OK;
+    if (failed && !access->failing)
         smrf_log(SMRF_LOG_ERROR, "tokens_unreadable", "%s", error.detail);
+    access->failing = failed;
     atomic_store(&access->changes_read, changes);
     pthread_mutex_unlock(&access->refreshing);
 }
@@ -186,7 +204,8 @@ static smrf_status_t watch_folder(smrf_access_t *access, smrf_error_t *error)
         status = smrf_folder_create(error, folder, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE);
     access->watch = status == SMRF_OK ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
     if (access->watch >= 0 &&
-        inotify_add_watch(access->watch, folder, IN_MOVE | IN_CLOSE_WRITE | IN_DELETE) < 0) {
+        inotify_add_watch(access->watch, folder,
+                          IN_MOVE | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_ATTRIB) < 0) {
         close(access->watch);
         access->watch = -1;
     }
@@ -262,20 +281,17 @@ static double spend(allowance_t *allowance, const smrf_settings_t *settings)
     return 0;
 }
 
-/* Every token is compared, each in constant time. */
-static bool identify(smrf_token_t *caller, double *wait_s, smrf_access_t *access,
-                     const uint8_t hash[SMRF_TOKEN_HASH_BYTES])
+/* Fills in the rest of a caller whose hash is set. */
+static bool identify(smrf_token_t *caller, double *wait_s, smrf_access_t *access)
 {
     pthread_mutex_lock(&access->lock);
-    size_t found = SIZE_MAX;
-    for (size_t i = 0; i < access->tokens.count; i++)
-        found = crypto_verify_32(access->tokens.items[i].hash, hash) == 0 ? i : found;
-    if (found != SIZE_MAX) {
-        *caller = access->tokens.items[found];
-        *wait_s = spend(&access->allowances[found], access->settings);
+    const smrf_token_t *found = find_by_hash(&access->tokens, caller);
+    if (found) {
+        *caller = *found;
+        *wait_s = spend(&access->allowances[found - access->tokens.items], access->settings);
     }
     pthread_mutex_unlock(&access->lock);
-    return found != SIZE_MAX;
+    return found;
 }
 
 static smrf_status_t admit_worker(const smrf_access_t *access, smrf_error_t *error,
@@ -300,11 +316,10 @@ smrf_status_t smrf_access_admit(char client[SMRF_MAX_NAME + 1], smrf_exchange_t 
         exchange->role = SMRF_ROLE_ADMIN;
         return SMRF_OK;
     }
-    uint8_t hash[SMRF_TOKEN_HASH_BYTES];
     smrf_token_t caller;
     double wait_s = 0;
-    if (!authorization || !hash_credentials(hash, authorization) ||
-        !identify(&caller, &wait_s, access, hash)) {
+    if (!authorization || !hash_credentials(caller.hash, authorization) ||
+        !identify(&caller, &wait_s, access)) {
         /* Never a Basic challenge: a browser would then send the password for any page. */
         smrf_reply_header(exchange, "WWW-Authenticate", "Bearer realm=\"stereomrf\"");
         return smrf_fail(error, SMRF_UNAUTHORIZED, authorization ? "bad_token" : "token_required",

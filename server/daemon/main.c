@@ -1,3 +1,4 @@
+#include "proto/bytes/text.h"
 #include "server/daemon/daemon.h"
 
 #include <malloc.h>
@@ -34,8 +35,9 @@ static int print(smrf_buffer_t *text)
     return printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int fail(const smrf_error_t *error, int exit_status)
+static int fail(smrf_error_t *error, int exit_status)
 {
+    smrf_text_make_printable(error->detail);
     fprintf(stderr, "stereomrfd: %s\n", error->detail);
     return exit_status;
 }

@@ -1,5 +1,6 @@
 #include "proto/api/problem.h"
 #include "proto/bytes/json.h"
+#include "proto/bytes/text.h"
 #include "server/http/internal.h"
 
 #include <stdarg.h>
@@ -62,9 +63,7 @@ void smrf_reply_header(smrf_exchange_t *exchange, const char *name, const char *
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
     va_end(arguments);
-    for (char *c = value; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
+    smrf_text_make_printable(value);
     smrf_buffer_t *headers = &smrf_call_of(exchange)->headers;
     smrf_buffer_append(headers, name, strlen(name) + 1);
     smrf_buffer_append(headers, value, strlen(value) + 1);

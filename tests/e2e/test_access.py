@@ -1,9 +1,11 @@
 """Tokens, roles and rates; and what guards a daemon that has no tokens."""
 
+import os
 import re
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 from support.daemon import problem, run_program, wait_until
@@ -105,6 +107,68 @@ def test_a_damaged_or_missing_token_file_shuts_everyone_out(start_daemon):
     problem(daemon.get("/v1/models"), 401)
     file.write_text(good)
     assert daemon.get("/v1/models", token=token).ok
+
+
+@pytest.mark.parametrize("fault", ["dangling link", "dangling folder", "link loop", "folder"])
+def test_a_token_file_that_cannot_be_read_keeps_everyone_out(start_daemon, fault):
+    daemon = start_daemon()
+    file = daemon.data_dir / "access/tokens.json"
+    token = daemon.make_token("boss", "admin")
+    assert daemon.get("/v1/models", token=token).ok
+    file.unlink()
+    if fault == "folder":
+        file.mkdir()
+    elif fault == "dangling folder":
+        file.parent.rmdir()
+        file.parent.symlink_to("unmounted")
+    else:
+        file.symlink_to("unmounted/tokens.json" if fault == "dangling link" else file.name)
+    daemon.reload()
+    problem(daemon.get("/v1/models", token=token), 401)
+    problem(daemon.get("/v1/models"), 401)
+    daemon.stop()
+    for flags in (["--check-config"], ["--listen", "127.0.0.1:0"]):
+        done = run_program("stereomrfd", "--data-dir", daemon.data_dir, *flags)
+        assert done.returncode == 1 and str(file.parent) in done.stderr
+    assert token_command(daemon, "create", "other").returncode == 1
+
+
+def test_a_dangling_link_closes_a_daemon_that_was_open(start_daemon):
+    daemon = start_daemon()
+    assert daemon.get("/v1/models").ok
+    (daemon.data_dir / "access/tokens.json").symlink_to("unmounted/tokens.json")
+    problem(daemon.get("/v1/models"), 401)
+
+
+@pytest.mark.plain_build
+def test_tokens_work_up_to_their_limit_and_one_more_is_refused(start_daemon):
+    daemon = start_daemon()
+    entry = '{"name":"%064d","role":"annotate","sha256":"%064x","created":1700000000}'
+    entries = ",\n".join(entry % (number, number) for number in range(250_000 - 1))
+    (daemon.data_dir / "access/tokens.json").write_text(f'{{"version":1,"tokens":[{entries}]}}')
+    token = daemon.make_token("last", "admin")
+    refused = token_command(daemon, "create", "one-more")
+    assert refused.returncode == 1 and "250000 tokens" in refused.stderr
+    assert daemon.get("/v1/models", token=token).ok
+    problem(daemon.get("/v1/models", token=token[:-1]), 401)
+
+
+def test_control_characters_reach_no_terminal_log_or_reply(start_daemon, tmp_path):
+    daemon = start_daemon()
+    controls = "\x1b\x7f\x85\x9b\u2028\u202e\u2066"
+    name = f"süß{controls}31m"
+    reply = daemon.get("/v1/models/" + quote(name))
+    assert name in problem(reply, 404)["detail"]
+    (daemon.data_dir / "models").mkdir()
+    (daemon.data_dir / "models" / name).touch()
+    daemon.reload()
+    assert name in daemon.events("model_ignored")[0]["message"]
+    missing = tmp_path / (name + os.fsdecode(b"\x9b"))
+    said = [run_program("stereomrf", "infer", missing, missing).stderr]
+    said += [run_program("stereomrfd", "--config", missing).stderr]
+    assert all("süß???????31m?" in text for text in said)
+    for text in (*said, reply.content.decode(), daemon.log()):
+        assert "süß" in text and set(text).isdisjoint(controls)
 
 
 def test_every_route_but_health_and_the_page_needs_a_token(start_daemon):
