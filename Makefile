@@ -27,7 +27,9 @@ LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libisal libcrypto yaml-0
 # Fused multiply-add would make results depend on the instruction set.
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno \
                -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
-LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+# New releases of curl deprecate options in favour of ones that 7.81 lacks.
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))) \
+                -DCURL_DISABLE_DEPRECATION
 SANITIZE_FLAGS = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) \
           -fPIC -fno-semantic-interposition -MMD -MP
@@ -45,7 +47,7 @@ TIER_avx2 := -DVEC_BYTES=32 $(AVX2_FLAGS)
 TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl \
                -mavx512vbmi -mavx512bitalg -mavx512vnni -mprefer-vector-width=512
 ifdef EMULATE_AVX512
-TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -Wno-psabi
+TIER_avx512 := -DVEC_BYTES=64 $(AVX2_FLAGS) -Wno-psabi -include tests/support/avx512_emulation.h
 CPPFLAGS += -DSMRF_EMULATE_AVX512
 endif
 KERNEL_FLAGS ?= -O3

@@ -3,9 +3,7 @@
 #ifndef SMRF_SIMD_VEC_AVX512_H
 #define SMRF_SIMD_VEC_AVX512_H
 
-#ifdef SMRF_EMULATE_AVX512
-#include "tests/support/avx512_emulation.h"
-#else
+#ifndef SMRF_EMULATE_AVX512
 #include <immintrin.h>
 #endif
 
