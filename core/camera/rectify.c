@@ -1,7 +1,7 @@
 /* Raw pairs are rectified, unless their rows show that someone has done it already. */
-#include "core/camera/drift.h"
 #include "core/camera/rectifier.h"
 #include "core/frame/stages.h"
+#include "core/pair/drift.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
  * round by round, so that a rolled camera is followed before its ends are taken for outliers. Roll
  * and zoom have a prior of zero, which decides where the ties are few or bunched together.
  */
-#include "core/camera/drift.h"
+#include "core/pair/drift.h"
 
 #include <math.h>
 #include <stdlib.h>

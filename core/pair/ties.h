@@ -1,6 +1,6 @@
 /* Ties: a few dozen points that are found in both images, to a fraction of a pixel. */
-#ifndef SMRF_CAMERA_TIES_H
-#define SMRF_CAMERA_TIES_H
+#ifndef SMRF_PAIR_TIES_H
+#define SMRF_PAIR_TIES_H
 
 #include "core/base/context.h"
 

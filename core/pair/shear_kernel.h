@@ -1,5 +1,5 @@
-#ifndef SMRF_CAMERA_SHEAR_KERNEL_H
-#define SMRF_CAMERA_SHEAR_KERNEL_H
+#ifndef SMRF_PAIR_SHEAR_KERNEL_H
+#define SMRF_PAIR_SHEAR_KERNEL_H
 
 #include "core/simd/dispatch.h"
 

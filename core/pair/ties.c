@@ -9,11 +9,11 @@
  *    variance, a step is -H^-1 sum g (r - t) for H = sum g g^T, and the variance of the result is
  *    the residual's times H^-1. Where a finer level has only noise, the coarser answer stands.
  */
-#include "core/camera/ties.h"
+#include "core/pair/ties.h"
 
 #include "core/base/numbers.h"
-#include "core/camera/ties_kernel.h"
 #include "core/image/colour.h"
+#include "core/pair/ties_kernel.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "core/camera/ties_kernel.h"
+#include "core/pair/ties_kernel.h"
 
 #include "core/base/arena.h"
 #include "core/simd/vec.h"

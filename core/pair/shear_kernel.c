@@ -1,6 +1,6 @@
 /* A nearly level line stays between the same two rows for long spans, so unlike a general warp it
  * needs no gathering. Weights are in 16ths across and 256ths down. */
-#include "core/camera/shear_kernel.h"
+#include "core/pair/shear_kernel.h"
 
 #include "core/base/arena.h"
 #include "core/base/numbers.h"

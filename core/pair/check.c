@@ -5,9 +5,9 @@
  * refusal. A sound pair pays only for the near search; the far one runs when that leaves doubt.
  */
 #include "core/base/numbers.h"
-#include "core/camera/drift.h"
-#include "core/camera/shear_kernel.h"
 #include "core/frame/stages.h"
+#include "core/pair/drift.h"
+#include "core/pair/shear_kernel.h"
 
 #include <math.h>
 

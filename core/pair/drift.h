@@ -1,8 +1,8 @@
 /* How far the right image's rows have drifted from the left's. */
-#ifndef SMRF_CAMERA_DRIFT_H
-#define SMRF_CAMERA_DRIFT_H
+#ifndef SMRF_PAIR_DRIFT_H
+#define SMRF_PAIR_DRIFT_H
 
-#include "core/camera/ties.h"
+#include "core/pair/ties.h"
 
 #define SMRF_ENOUGH_TIES 8
 #define SMRF_MOST_DRIFT 3.5 /* in units: a knock can be made up for, and more is another fault */
