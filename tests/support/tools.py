@@ -52,7 +52,11 @@ def run_python(*arguments: object, stdin: str = "") -> str:
     return run(installed("conda/bin/python"), *arguments, stdin=stdin)
 
 
+def node_environment() -> dict[str, str]:
+    """One in which node can require @thi.ng/rle-pack and puppeteer-core."""
+    return os.environ | {"NODE_PATH": str(installed("node/node_modules"))}
+
+
 def run_node(*arguments: object, stdin: str = "") -> str:
-    """Runs a script, or "-e" and code, that can require @thi.ng/rle-pack and playwright-core."""
-    modules = {"NODE_PATH": str(installed("node/node_modules"))}
-    return run(program("node"), *arguments, stdin=stdin, env=modules)
+    """Runs a script, or "-e" and code."""
+    return run(program("node"), *arguments, stdin=stdin, env=node_environment())
