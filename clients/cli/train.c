@@ -133,6 +133,7 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
 {
     job_t *job = user;
     const smrf_status_t status = load_chosen(job, error, index);
+    smrf_labels_in_view(job->sample.labels, job->sample.labels, &job->dataset.classes, false);
     *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels};
     smrf_input_t *input = &frame->input;
     if (input->camera.fx > 0 && !(job->lent.fx > 0))
@@ -245,12 +246,8 @@ static smrf_status_t start_model(job_t *job, smrf_error_t *error, bool new_label
     }
     if (job->from)
         job->model->pcbp = job->from->pcbp;
-    const smrf_class_map_t *classes = &job->dataset.classes;
-    job->model->class_count = classes->count;
-    for (int c = 0; c < classes->count; c++) {
-        snprintf(job->model->class_names[c], SMRF_CLASS_NAME_BYTES, "%s", classes->names[c]);
-        memcpy(job->model->class_colours[c], classes->colours[c], 3);
-    }
+    smrf_class_map_drop_fine(&job->dataset.classes);
+    smrf_class_map_to_model(job->model, &job->dataset.classes);
     return SMRF_OK;
 }
 

@@ -4,7 +4,6 @@ Run from tests/ as `python3 -m bench.clicks [FOLDER]`, on KITTI's layout with Ci
 The folder is by default KITTI's validation pairs.
 """
 
-import json
 import sys
 import tempfile
 import time
@@ -13,13 +12,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-from support.daemon import DATA, ROOT, Daemon
+from support.classes import CLASSES
+from support.daemon import DATA, Daemon
 from support.pairs import decode
 from support.results import map_of
 
 from bench.rig import post, print_table
 
-CLASSES = json.loads((ROOT / "config/classes/street.json").read_text())["classes"]
 REPORTED = (0, 1, 5, 10, 20)
 
 

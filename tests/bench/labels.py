@@ -1,13 +1,12 @@
 """Accuracy and calibration of a running daemon's labels, on KITTI frames as other cameras would
 have taken them.
 
-    python3 tests/bench/labels.py FOLDER [--url URL] [-o variant=Nw3D_E3D] [--only NAME ...]
+    PYTHONPATH=tests python3 -m bench.labels FOLDER [--url URL] [-o variant=Nw3D_E3D] [--only NAME ...]
 """
 
 import argparse
 import base64
 import dataclasses
-import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -17,12 +16,10 @@ import cv2
 import numpy as np
 import requests
 from numpy.typing import NDArray
+from support.classes import CLASSES
 
 Pixels = NDArray[Any]
 
-CLASSES = json.loads((Path(__file__).parents[2] / "config/classes/street.json").read_text())[
-    "classes"
-]
 NO_CLASS = 255
 BINS = 15
 BONNET_GREY = 40

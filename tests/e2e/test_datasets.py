@@ -6,12 +6,11 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from support.daemon import ROOT, run_program
+from support.classes import CLASSES, STREET
+from support.daemon import run_program
 from support.pairs import CALIB, decode, encode, pair_files
 from support.results import map_of
 
-STREET = ROOT / "config/classes/street.json"
-CLASSES = json.loads(STREET.read_text())["classes"]
 IDS = np.array([entry["ids"][0] for entry in CLASSES] + [0] * 249, np.uint8)
 COLOURS = np.zeros((256, 3), np.uint8)
 COLOURS[:7] = [list(bytes.fromhex(entry["color"][1:])) for entry in CLASSES]

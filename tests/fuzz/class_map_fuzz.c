@@ -10,15 +10,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     smrf_error_t error;
     if (smrf_class_map_read(&map, &error, data, size) != SMRF_OK)
         return 0;
-    REQUIRE(map.count >= 2 && map.count <= SMRF_MAX_CLASSES);
-    for (int i = 0; i < map.count; i++) {
-        REQUIRE(smrf_class_map_find(&map, map.names[i]) == i);
-        REQUIRE(smrf_class_map_lookup(&map, smrf_colour_source(map.colours[i])) == i);
+    REQUIRE(map.classes.count >= 2 && map.classes.count <= SMRF_MAX_CLASSES);
+    for (int i = 0; i < map.classes.count; i++) {
+        REQUIRE(smrf_class_list_find(&map.classes, map.classes.names[i]) == i);
+        REQUIRE(smrf_class_map_members(&map, i));
+    }
+    for (int i = 0; i < map.fine.count; i++) {
+        const uint8_t code = smrf_class_map_lookup(&map, smrf_colour_source(map.fine.colours[i]));
+        REQUIRE(smrf_class_map_class_of(&map, code, true) == i);
     }
     char *text = smrf_class_map_write(&map);
     REQUIRE(text && smrf_class_map_read(&again, &error, text, strlen(text)) == SMRF_OK);
-    REQUIRE(again.count == map.count && memcmp(again.names, map.names, sizeof map.names) == 0);
-    REQUIRE(memcmp(again.colours, map.colours, sizeof map.colours) == 0);
+    REQUIRE(again.classes.count == map.classes.count &&
+            memcmp(again.classes.names, map.classes.names, sizeof map.classes.names) == 0);
+    REQUIRE(memcmp(again.classes.colours, map.classes.colours, sizeof map.classes.colours) == 0);
     free(text);
     return 0;
 }

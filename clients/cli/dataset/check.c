@@ -50,7 +50,7 @@ static smrf_status_t report_folder(smrf_error_t *error, const job_t *job,
     if (folder->used < folder->listing.count)
         smrf_cli_say("%s: %d of %d frames have no truth, and are left out", name,
                      folder->listing.count - folder->used, folder->listing.count);
-    if (folder->reader.map.count > 0 && labelled == 0)
+    if (folder->reader.map.code_count > 0 && labelled == 0)
         return smrf_fail(error, SMRF_UNUSABLE, "no_labels",
                          "%s: no pixel of its label images is in any class; say what their values "
                          "mean with --classes FILE",
@@ -73,8 +73,8 @@ smrf_status_t smrf_dataset_check(smrf_dataset_t *dataset, smrf_error_t *error, i
     if (status == SMRF_OK)
         status = smrf_dataset_visit(error, dataset, threads, "checking files", count_labels, &job);
     for (int thread = 0; thread < threads && status == SMRF_OK; thread++)
-        for (int label = 0; label < dataset->classes.count; label++)
-            dataset->class_pixels[label] += job.pixels[thread][label];
+        for (int label = 0; label < dataset->classes.code_count; label++)
+            dataset->code_pixels[label] += job.pixels[thread][label];
     for (int i = 0, first = 0; i < dataset->folder_count && status == SMRF_OK; i++) {
         status = report_folder(error, &job, &dataset->folders[i], first);
         first += dataset->folders[i].used;

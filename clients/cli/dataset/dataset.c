@@ -1,6 +1,7 @@
 /* Which frames a data set has, and what their labels mean. */
 #include "clients/cli/dataset/folder.h"
 #include "host/file.h"
+#include "proto/model/class_match.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +25,13 @@ static smrf_status_t read_class_map(smrf_class_map_t *map, smrf_error_t *error, 
     return status;
 }
 
+static void refine_classes(smrf_class_map_t *map, const smrf_class_map_t *known)
+{
+    if (!*map->fine_name && known && *known->fine_name &&
+        smrf_classes_are_groups(&map->classes, known))
+        smrf_classes_adopt_finer(map, known);
+}
+
 static smrf_status_t choose_classes(smrf_dataset_t *dataset, smrf_error_t *error,
                                     const smrf_dataset_options_t *options)
 {
@@ -34,13 +42,47 @@ static smrf_status_t choose_classes(smrf_dataset_t *dataset, smrf_error_t *error
     const char *path = options->class_map_path;
     for (int i = 0; i < dataset->folder_count && !path; i++)
         path = dataset->folders[i].listing.class_map_path;
-    return path ? read_class_map(&dataset->classes, error, path)
-                : smrf_class_map_street(&dataset->classes, error);
+    smrf_class_map_t street;
+    smrf_status_t status = smrf_class_map_street(&street, error);
+    dataset->classes = street;
+    if (status == SMRF_OK && path)
+        status = read_class_map(&dataset->classes, error, path);
+    if (status != SMRF_OK)
+        return status;
+    refine_classes(&dataset->classes, options->known);
+    refine_classes(&dataset->classes, &street);
+    smrf_class_map_use_indices(&dataset->classes, false);
+    return SMRF_OK;
+}
+
+static smrf_status_t match_codes(smrf_dataset_folder_t *folder, smrf_error_t *error,
+                                 smrf_class_map_t *classes, const char *path)
+{
+    smrf_label_reader_t *reader = &folder->reader;
+    for (int code = 0; code < reader->map.code_count; code++) {
+        const char *unknown = NULL;
+        const uint64_t set = smrf_classes_translate(&unknown, classes, &reader->map, (uint8_t)code);
+        if (!set)
+            return smrf_fail(error, SMRF_UNUSABLE, "unknown_class",
+                             "%s: %s has the class \"%s\", which is not among the %d in use "
+                             "(\"%s\", \"%s\"...); %s",
+                             folder->listing.folder, path ? path : "the default class map", unknown,
+                             classes->classes.count, classes->classes.names[0],
+                             classes->classes.names[1],
+                             path ? "give the classes the same names"
+                                  : "give the model's class map with --classes");
+        reader->targets[code] = smrf_class_map_code(classes, set);
+        if (reader->targets[code] == SMRF_NO_LABEL)
+            return smrf_fail(error, SMRF_UNUSABLE, "bad_class_map",
+                             "%s: with it the folders name more than %d classes and sets",
+                             folder->listing.folder, SMRF_NO_LABEL);
+    }
+    return SMRF_OK;
 }
 
 /* A folder's own class map comes first: it is the one that was written for those files. */
 static smrf_status_t choose_reader(smrf_dataset_folder_t *folder, smrf_error_t *error,
-                                   const smrf_class_map_t *classes, const char *given_path)
+                                   smrf_class_map_t *classes, const char *given_path)
 {
     smrf_label_reader_t *reader = &folder->reader;
     const char *path = folder->listing.class_map_path ? folder->listing.class_map_path : given_path;
@@ -52,22 +94,8 @@ static smrf_status_t choose_reader(smrf_dataset_folder_t *folder, smrf_error_t *
     } else {
         reader->map = *classes;
         reader->guessed = true;
-        smrf_class_map_use_indices(&reader->map);
     }
-    for (int i = 0; i < reader->map.count && status == SMRF_OK; i++) {
-        const int target = smrf_class_map_find(classes, reader->map.names[i]);
-        if (target < 0)
-            return smrf_fail(error, SMRF_UNUSABLE, "unknown_class",
-                             "%s: %s has the class \"%s\", which is not among the %d in use "
-                             "(\"%s\", \"%s\"...); %s",
-                             folder->listing.folder, path ? path : "the default class map",
-                             reader->map.names[i], classes->count, classes->names[0],
-                             classes->names[1],
-                             path ? "give the classes the same names"
-                                  : "give the model's class map with --classes");
-        reader->targets[i] = (uint8_t)target;
-    }
-    return status;
+    return status == SMRF_OK ? match_codes(folder, error, classes, path) : status;
 }
 
 static smrf_status_t choose_readers(smrf_dataset_t *dataset, smrf_error_t *error,
@@ -76,7 +104,7 @@ static smrf_status_t choose_readers(smrf_dataset_t *dataset, smrf_error_t *error
     smrf_status_t status = choose_classes(dataset, error, options);
     for (int i = 0; i < dataset->count && status == SMRF_OK; i++) {
         smrf_dataset_folder_t *folder = &dataset->folders[dataset->items[i].folder];
-        if (dataset->items[i].labels && folder->reader.map.count == 0)
+        if (dataset->items[i].labels && folder->reader.map.code_count == 0)
             status = choose_reader(folder, error, &dataset->classes, options->class_map_path);
     }
     return status;
@@ -105,10 +133,10 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
         smrf_dataset_item_t item = listing->items[i];
         item.labels = infer || options->without_labels ? NULL : item.labels;
         item.disparity = infer || options->without_disparity ? NULL : item.disparity;
-        if (!infer && !item.labels && !item.disparity)
+        if (!infer && !item.labels && !item.disparity && !options->with_unlabelled)
             continue;
-        const bool left_only =
-            options->use == SMRF_DATASET_TRAIN && !listing->has_right_views && item.labels;
+        const bool left_only = options->use == SMRF_DATASET_TRAIN && !listing->has_right_views &&
+                               (item.labels || options->with_unlabelled);
         if (!item.right && !left_only)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);

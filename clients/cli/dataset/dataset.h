@@ -22,13 +22,19 @@ typedef struct {
     smrf_dataset_use_t use;
     const char *const *folders;
     int folder_count;
-    const char *class_map_path;      /* optional: --classes */
-    const smrf_class_map_t *classes; /* optional: labels are read as these, matched by name */
+    const char *class_map_path; /* optional: --classes */
+    /* Optional: labels are read as these, matched by name. Its sources serve a plain folder that
+     * has no class map. */
+    const smrf_class_map_t *classes;
+    /* Optional, in place of that: a model's classes, whose finer ones the folders' classes take
+     * where they are its groups. By default the street classes. */
+    const smrf_class_map_t *known;
     /* Optional: --calib, in place of the folders' own. NULL or "" is none. */
     const char *calib_paths[SMRF_CALIB_MAX_FILES];
     /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
     const smrf_calib_source_t *calibration;
     bool without_labels, without_disparity; /* leave that truth out */
+    bool with_unlabelled;                   /* keep the frames that have no truth */
 } smrf_dataset_options_t;
 
 /* One frame's files. NULL where there is none. */
@@ -45,8 +51,8 @@ typedef struct smrf_dataset_folder smrf_dataset_folder_t;
 typedef struct {
     int count;
     smrf_dataset_item_t *items; /* by folder, then by name */
-    smrf_class_map_t classes;   /* what loaded labels index; empty for SMRF_DATASET_INFER */
-    uint64_t class_pixels[SMRF_MAX_CLASSES]; /* filled by smrf_dataset_check */
+    smrf_class_map_t classes;   /* whose codes loaded labels are; empty for SMRF_DATASET_INFER */
+    uint64_t code_pixels[SMRF_NO_LABEL]; /* filled by smrf_dataset_check */
 
     smrf_calib_source_t calibration; /* its files stay borrowed from the options */
     smrf_rectifier_cache_t *rectifiers;
@@ -60,7 +66,7 @@ typedef struct {
     /* Ready for smrf_infer. A left-only frame has no right.data; with no calibration, camera is
      * all zero. */
     smrf_input_t input;
-    smrf_map_u8_t labels;     /* class indices or SMRF_NO_LABEL; data is NULL without a file */
+    smrf_map_u8_t labels;     /* codes or SMRF_NO_LABEL; data is NULL without a file */
     smrf_map_f32_t disparity; /* the truth, 0 where unknown; likewise */
 
     smrf_unlisted_t unlisted;

@@ -76,7 +76,7 @@ static smrf_status_t choose_reading(reading_t *reading, smrf_error_t *error,
                          "\"%s\" and its index is not that class's id; save it as a grey image of "
                          "ids, or as RGB",
                          path, survey.conflict & 0xffffff,
-                         map->names[smrf_class_map_lookup(map, survey.conflict)]);
+                         smrf_class_map_name(map, smrf_class_map_lookup(map, survey.conflict)));
     return SMRF_OK;
 }
 
@@ -128,5 +128,16 @@ smrf_status_t smrf_label_reader_read(smrf_map_u8_t *labels, smrf_unlisted_t *unl
     return smrf_fail(error, SMRF_UNUSABLE, "class_map_required",
                      "%s holds %s, which is not the index or colour of any of the %d classes; say "
                      "what the values mean with --classes FILE, or with classes.json in the folder",
-                     file.name, text, reader->map.count);
+                     file.name, text, reader->map.source_count / 2);
+}
+
+void smrf_labels_in_view(smrf_map_u8_t classes, smrf_map_u8_t codes, const smrf_class_map_t *map,
+                         bool fine)
+{
+    uint8_t class_of[SMRF_NO_LABEL + 1];
+    for (int code = 0; code <= SMRF_NO_LABEL; code++)
+        class_of[code] = smrf_class_map_class_of(map, (uint8_t)code, fine);
+    for (int y = 0; y < codes.height; y++)
+        for (int x = 0; x < codes.width; x++)
+            SMRF_ROW(classes, y)[x] = class_of[SMRF_ROW(codes, y)[x]];
 }

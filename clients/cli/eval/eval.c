@@ -70,6 +70,7 @@ static smrf_status_t score_frame(void *data, smrf_error_t *error, smrf_sample_t 
         smrf_infer(&result, error, worker->context, &sample->input, &params);
     if (status != SMRF_OK)
         return smrf_dataset_blame(error, status, item->left);
+    smrf_labels_in_view(sample->labels, sample->labels, &job->dataset.classes, false);
     if (result.labels.data)
         smrf_scores_add_labels(&worker->scores, &result, sample->labels);
     if (result.disparity.data) {

@@ -1,0 +1,107 @@
+/* A group and one of its finer classes may share a name, as "building" does. Where nothing says
+ * which is meant it is the group, since that is never wrong. */
+#include "proto/model/class_match.h"
+
+#include <string.h>
+
+static int count_shared(const smrf_class_list_t *list, const smrf_class_list_t *other)
+{
+    int count = 0;
+    for (int c = 0; c < list->count; c++)
+        count += smrf_class_list_find(other, list->names[c]) >= 0;
+    return count;
+}
+
+static bool is_only_finer(const smrf_class_map_t *known, const char *name)
+{
+    return smrf_class_list_find(&known->fine, name) >= 0 &&
+           smrf_class_list_find(&known->classes, name) < 0;
+}
+
+bool smrf_classes_are_groups(const smrf_class_list_t *list, const smrf_class_map_t *known)
+{
+    for (int c = 0; c < list->count; c++)
+        if (is_only_finer(known, list->names[c]))
+            return false;
+    return count_shared(&known->classes, list) == known->classes.count;
+}
+
+static bool has_colour(const smrf_class_list_t *list, const uint8_t colour[3])
+{
+    for (int c = 0; c < list->count; c++)
+        if (memcmp(list->colours[c], colour, 3) == 0)
+            return true;
+    return false;
+}
+
+/* False when the list is full. A colour that is taken moves to the next that is free. */
+static bool include(smrf_class_list_t *list, const smrf_class_list_t *from, int index)
+{
+    if (smrf_class_list_find(list, from->names[index]) >= 0)
+        return true;
+    if (list->count == SMRF_MAX_CLASSES)
+        return false;
+    uint8_t colour[3];
+    memcpy(colour, from->colours[index], 3);
+    while (has_colour(list, colour))
+        colour[1]++;
+    smrf_class_list_add(list, from->names[index], colour);
+    return true;
+}
+
+bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *known)
+{
+    const smrf_class_list_t *listed = &map->classes;
+    smrf_class_map_t grouped = {.fine = known->fine};
+    memcpy(grouped.fine_name, known->fine_name, sizeof grouped.fine_name);
+    bool fits = true;
+    for (int c = 0; c < listed->count; c++)
+        if (!is_only_finer(known, listed->names[c])) {
+            fits &= include(&grouped.classes, listed, c);
+            if (smrf_class_list_find(&known->classes, listed->names[c]) < 0)
+                fits &= include(&grouped.fine, listed, c);
+        }
+    for (int c = 0; c < known->classes.count; c++)
+        fits &= include(&grouped.classes, &known->classes, c);
+    for (int c = 0; c < grouped.fine.count; c++)
+        grouped.group_of[c] = (uint8_t)smrf_class_list_find(
+            &grouped.classes, c < known->fine.count ? known->classes.names[known->group_of[c]]
+                                                    : grouped.fine.names[c]);
+    if (fits)
+        *map = grouped;
+    return fits;
+}
+
+static uint64_t group_named(const smrf_class_map_t *map, const char *name)
+{
+    return smrf_class_map_members(map, smrf_class_list_find(&map->classes, name));
+}
+
+static uint64_t fine_named(const smrf_class_map_t *map, const char *name)
+{
+    const int fine = smrf_class_list_find(&map->fine, name);
+    return fine < 0 ? 0 : (uint64_t)1 << fine;
+}
+
+uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *target,
+                                const smrf_class_map_t *own, uint8_t code)
+{
+    const int count = own->classes.count;
+    const bool names_are_fine =
+        *own->fine_name || (count_shared(&own->classes, &target->fine) == count &&
+                            count_shared(&own->classes, &target->classes) < count);
+    uint64_t set = 0;
+    for (int c = 0; c < own->fine.count; c++) {
+        if (!(own->sets[code] >> c & 1))
+            continue;
+        const char *group_name = own->classes.names[own->group_of[c]];
+        const uint64_t fine = fine_named(target, own->fine.names[c]);
+        const uint64_t group = group_named(target, group_name);
+        if (!fine && !group) {
+            *unknown = group_name;
+            return 0;
+        }
+        set |= fine && (names_are_fine || !group) ? fine : group;
+    }
+    return set;
+}

@@ -1,0 +1,20 @@
+/* Matches the classes of one class map to another's, by name. */
+#ifndef SMRF_PROTO_MODEL_CLASS_MATCH_H
+#define SMRF_PROTO_MODEL_CLASS_MATCH_H
+
+#include "proto/model/class_map.h"
+
+/* Whether a list has every group of a known map, and none of its finer classes beside them. */
+bool smrf_classes_are_groups(const smrf_class_list_t *list, const smrf_class_map_t *known);
+
+/* Gives a map with no finer classes those of a known one, and their groups. Its own classes keep
+ * their order, but those that are finer classes leave the default view. It forgets its sources.
+ * False, with nothing changed, where the classes would be too many. */
+bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *known);
+
+/* The set of the target's finer classes that a code of own stands for. 0 where the target lacks one
+ * of them, which *unknown then names. */
+uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *target,
+                                const smrf_class_map_t *own, uint8_t code);
+
+#endif
