@@ -44,12 +44,15 @@ static smrf_status_t write_file(writer_t *writer, const char *kind, const char *
 {
     char folder[PATH_MAX], path[PATH_MAX];
     smrf_error_t *error = &writer->error;
-    if (smrf_buffer_check(&writer->file, error) ||
-        smrf_path_format(folder, error, "%s/%s", writer->folder, kind) ||
-        smrf_path_format(path, error, "%s/%06d%s", folder, writer->number, extension) ||
-        smrf_folder_create(error, folder, 0))
-        return error->status;
-    return smrf_file_write(error, path, smrf_buffer_bytes(&writer->file), 0);
+    smrf_status_t status = smrf_buffer_check(&writer->file, error);
+    if (status == SMRF_OK)
+        status = smrf_path_format(folder, error, "%s/%s", writer->folder, kind);
+    if (status == SMRF_OK)
+        status = smrf_path_format(path, error, "%s/%06d%s", folder, writer->number, extension);
+    if (status == SMRF_OK)
+        status = smrf_folder_create(error, folder, 0);
+    return status == SMRF_OK ? smrf_file_write(error, path, smrf_buffer_bytes(&writer->file), 0)
+                             : status;
 }
 
 static void save(writer_t *writer, const char *kind, const char *extension)

@@ -31,9 +31,10 @@ static smrf_status_t path_of(char path[PATH_MAX], smrf_error_t *error,
 }
 
 /* A hold on a loaded model of this version, and unless it is NULL this name; or NULL. */
-static smrf_entry_t *hold_loaded(smrf_registry_t *registry, const char *name, const char *version)
+static smrf_model_entry_t *hold_loaded(smrf_registry_t *registry, const char *name,
+                                       const char *version)
 {
-    smrf_entry_t *entry = NULL;
+    smrf_model_entry_t *entry = NULL;
     pthread_mutex_lock(&registry->lock);
     LIST_FOREACH(entry, &registry->loaded, link)
     {
@@ -51,12 +52,12 @@ static smrf_entry_t *hold_loaded(smrf_registry_t *registry, const char *name, co
 static smrf_status_t keep(smrf_registry_t *registry, smrf_error_t *error, const char *name,
                           smrf_bytes_t file)
 {
-    smrf_entry_t *entry = NULL;
-    const smrf_status_t status = smrf_entry_create(&entry, error, registry, name, file);
+    smrf_model_entry_t *entry = NULL;
+    const smrf_status_t status = smrf_model_entry_create(&entry, error, registry, name, file);
     if (status != SMRF_OK)
         return status;
-    smrf_entry_t **slot = &registry->recalled[registry->next_recalled];
-    registry->next_recalled = (registry->next_recalled + 1) % SMRF_RECALLED_MODELS;
+    smrf_model_entry_t **slot = &registry->cached[registry->next_cached];
+    registry->next_cached = (registry->next_cached + 1) % SMRF_CACHED_VERSIONS;
     smrf_registry_release((smrf_held_model_t *)*slot);
     *slot = entry;
     return SMRF_OK;
@@ -97,7 +98,7 @@ smrf_status_t smrf_registry_hold_version(const smrf_held_model_t **held, smrf_er
 smrf_status_t smrf_registry_archive(smrf_registry_t *registry, smrf_error_t *error,
                                     const smrf_held_model_t *held)
 {
-    smrf_entry_t *entry = (smrf_entry_t *)held;
+    smrf_model_entry_t *entry = (smrf_model_entry_t *)held;
     if (atomic_load(&entry->archived))
         return SMRF_OK;
     char folder[PATH_MAX], path[PATH_MAX];
@@ -124,7 +125,7 @@ typedef struct {
 static void prune_version(void *data, const char *version)
 {
     const pruning_t *pruning = data;
-    const smrf_entry_t *loaded = hold_loaded(pruning->registry, NULL, version);
+    const smrf_model_entry_t *loaded = hold_loaded(pruning->registry, NULL, version);
     char path[PATH_MAX];
     smrf_error_t ignored;
     if (!loaded && !pruning->in_use(pruning->data, version) &&
@@ -139,9 +140,9 @@ void smrf_registry_prune(smrf_registry_t *registry, bool (*in_use)(void *data, c
     char folder[PATH_MAX];
     smrf_error_t ignored;
     pthread_mutex_lock(&registry->changing);
-    for (int i = 0; i < SMRF_RECALLED_MODELS; i++) {
-        smrf_registry_release((smrf_held_model_t *)registry->recalled[i]);
-        registry->recalled[i] = NULL;
+    for (int i = 0; i < SMRF_CACHED_VERSIONS; i++) {
+        smrf_registry_release((smrf_held_model_t *)registry->cached[i]);
+        registry->cached[i] = NULL;
     }
     if (folder_of(folder, &ignored, registry) == SMRF_OK)
         smrf_model_folder_each(folder, prune_version, &(pruning_t){registry, in_use, data});

@@ -6,24 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-smrf_status_t smrf_entry_create(smrf_entry_t **created, smrf_error_t *error,
-                                smrf_registry_t *registry, const char *name, smrf_bytes_t file)
+smrf_status_t smrf_model_entry_create(smrf_model_entry_t **created, smrf_error_t *error,
+                                      smrf_registry_t *registry, const char *name,
+                                      smrf_bytes_t file)
 {
     *created = NULL;
     smrf_model_t *model = NULL;
     const smrf_status_t status = smrf_model_from_bytes(&model, error, file);
     if (status != SMRF_OK)
         return status;
-    smrf_entry_t *entry = malloc(sizeof *entry + file.size);
+    smrf_model_entry_t *entry = malloc(sizeof *entry + file.size);
     if (!entry) {
         smrf_model_destroy(model);
         return smrf_fail_memory(error);
     }
-    *entry =
-        (smrf_entry_t){.held = {model, entry->name, model->version, entry->file, file.size, false},
-                       .registry = registry,
-                       .model = model,
-                       .references = 1};
+    *entry = (smrf_model_entry_t){
+        .held = {model, entry->name, model->version, entry->file, file.size, false},
+        .registry = registry,
+        .model = model,
+        .references = 1};
     snprintf(entry->name, sizeof entry->name, "%s", name);
     memcpy(entry->file, file.data, file.size);
     if (registry) {
@@ -39,16 +40,16 @@ smrf_status_t smrf_entry_create(smrf_entry_t **created, smrf_error_t *error,
 smrf_status_t smrf_registry_parse(const smrf_held_model_t **held, smrf_error_t *error,
                                   const char *name, const void *file, size_t size)
 {
-    smrf_entry_t *entry = NULL;
+    smrf_model_entry_t *entry = NULL;
     const smrf_status_t status =
-        smrf_entry_create(&entry, error, NULL, name, (smrf_bytes_t){file, size});
+        smrf_model_entry_create(&entry, error, NULL, name, (smrf_bytes_t){file, size});
     *held = (smrf_held_model_t *)entry;
     return status;
 }
 
 void smrf_registry_release(const smrf_held_model_t *held)
 {
-    smrf_entry_t *entry = (smrf_entry_t *)held;
+    smrf_model_entry_t *entry = (smrf_model_entry_t *)held;
     if (!entry)
         return;
     smrf_registry_t *registry = entry->registry;

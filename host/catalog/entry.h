@@ -8,39 +8,41 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#define SMRF_RECALLED_MODELS 8
+#define SMRF_CACHED_VERSIONS 8
 
-/* A loaded model. It lives while anything refers to it: a name, the recalled list or a hold. */
-typedef struct smrf_entry {
+/* A loaded model. It lives while anything refers to it: a name, the cache or a hold. */
+typedef struct smrf_model_entry {
     smrf_held_model_t held;    /* first, so that a hold's address is its entry's */
     smrf_registry_t *registry; /* NULL for one that was only parsed */
     smrf_model_t *model;
     char name[SMRF_MAX_NAME + 1];
-    LIST_ENTRY(smrf_entry) link; /* under the registry's lock, as is references */
+    LIST_ENTRY(smrf_model_entry) link; /* under the registry's lock, as is references */
     int references;
     atomic_bool archived;
     uint8_t file[];
-} smrf_entry_t;
+} smrf_model_entry_t;
 
 struct smrf_registry {
     char folder[PATH_MAX];
     const char *data_dir, *default_name;
-    smrf_entry_t *built_in;
+    smrf_model_entry_t *built_in;
 
     /* Held across the disk work of a change. Its holder may read served without lock. */
     pthread_mutex_t changing;
-    smrf_entry_t *recalled[SMRF_RECALLED_MODELS]; /* the last read from the archive, or fetched */
-    int next_recalled;
+    smrf_model_entry_t
+        *cached[SMRF_CACHED_VERSIONS]; /* the last read from the archive, or fetched */
+    int next_cached;
 
     pthread_mutex_t lock; /* held only briefly; guards all below */
-    LIST_HEAD(, smrf_entry) loaded;
-    smrf_entry_t *served[SMRF_MAX_MODELS]; /* in order of name */
+    LIST_HEAD(, smrf_model_entry) loaded;
+    smrf_model_entry_t *served[SMRF_MAX_MODELS]; /* in order of name */
     int served_count;
     smrf_registry_counts_t counts;
 };
 
 /* The caller gets the one reference. */
-smrf_status_t smrf_entry_create(smrf_entry_t **created, smrf_error_t *error,
-                                smrf_registry_t *registry, const char *name, smrf_bytes_t file);
+smrf_status_t smrf_model_entry_create(smrf_model_entry_t **created, smrf_error_t *error,
+                                      smrf_registry_t *registry, const char *name,
+                                      smrf_bytes_t file);
 
 #endif

@@ -22,7 +22,7 @@ static int position(const smrf_registry_t *registry, const char *name)
     return i;
 }
 
-static smrf_entry_t *find(const smrf_registry_t *registry, const char *name)
+static smrf_model_entry_t *find(const smrf_registry_t *registry, const char *name)
 {
     const int i = position(registry, name);
     const bool found = i < registry->served_count && !strcmp(registry->served[i]->held.name, name);
@@ -30,13 +30,13 @@ static smrf_entry_t *find(const smrf_registry_t *registry, const char *name)
 }
 
 /* The swap. The name takes a reference of its own to entry; NULL ends the name. */
-static void serve(smrf_registry_t *registry, const char *name, smrf_entry_t *entry)
+static void serve(smrf_registry_t *registry, const char *name, smrf_model_entry_t *entry)
 {
     pthread_mutex_lock(&registry->lock);
-    smrf_entry_t *old = find(registry, name);
+    smrf_model_entry_t *old = find(registry, name);
     const int i = position(registry, name), rest = i + (old != NULL);
     memmove((void *)&registry->served[i + (entry != NULL)], (void *)&registry->served[rest],
-            (size_t)(registry->served_count - rest) * sizeof(smrf_entry_t *));
+            (size_t)(registry->served_count - rest) * sizeof(smrf_model_entry_t *));
     registry->served_count += (entry != NULL) - (old != NULL);
     if (entry) {
         registry->served[i] = entry;
@@ -57,7 +57,7 @@ smrf_status_t smrf_registry_hold(const smrf_held_model_t **held, smrf_error_t *e
 {
     const char *wanted = name && *name ? name : registry->default_name;
     pthread_mutex_lock(&registry->lock);
-    smrf_entry_t *entry = find(registry, wanted);
+    smrf_model_entry_t *entry = find(registry, wanted);
     if (entry)
         entry->references++;
     pthread_mutex_unlock(&registry->lock);
@@ -92,18 +92,18 @@ static bool has_file(const smrf_registry_t *registry, const char *name)
            access(path, F_OK) == 0 || errno != ENOENT;
 }
 
-static smrf_status_t prepare(smrf_entry_t **entry, smrf_error_t *error, smrf_registry_t *registry,
-                             const char *name, smrf_bytes_t file)
+static smrf_status_t prepare(smrf_model_entry_t **entry, smrf_error_t *error,
+                             smrf_registry_t *registry, const char *name, smrf_bytes_t file)
 {
     if (registry->served_count == SMRF_MAX_MODELS && !find(registry, name))
         return smrf_fail(error, SMRF_CONFLICT, "too_many_models",
                          "the daemon holds its limit of %d models; delete one", SMRF_MAX_MODELS);
-    return smrf_entry_create(entry, error, registry, name, file);
+    return smrf_model_entry_create(entry, error, registry, name, file);
 }
 
 /* Serves the entry, or with none reports the error. */
-static void conclude(smrf_registry_t *registry, const char *name, smrf_entry_t *entry,
-                     const smrf_error_t *error)
+static void serve_or_report(smrf_registry_t *registry, const char *name, smrf_model_entry_t *entry,
+                            const smrf_error_t *error)
 {
     pthread_mutex_lock(&registry->lock);
     ++*(entry ? &registry->counts.accepted : &registry->counts.refused);
@@ -128,7 +128,7 @@ smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, 
                                 smrf_registry_t *registry, const char *name, smrf_bytes_t file)
 {
     char path[PATH_MAX];
-    smrf_entry_t *entry = NULL;
+    smrf_model_entry_t *entry = NULL;
     pthread_mutex_lock(&registry->changing);
     *replaced = find(registry, name);
     smrf_status_t status = smrf_model_path(path, error, registry->data_dir, name);
@@ -142,14 +142,14 @@ smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, 
         smrf_registry_release((smrf_held_model_t *)entry);
         entry = NULL;
     }
-    conclude(registry, name, entry, error);
+    serve_or_report(registry, name, entry, error);
     pthread_mutex_unlock(&registry->changing);
     *held = (smrf_held_model_t *)entry;
     return status;
 }
 
 /* What a name falls back to without its file. */
-static smrf_entry_t *fallback(const smrf_registry_t *registry, const char *name)
+static smrf_model_entry_t *fallback(const smrf_registry_t *registry, const char *name)
 {
     return strcmp(name, SMRF_DEFAULT_MODEL_NAME) == 0 ? registry->built_in : NULL;
 }
@@ -157,7 +157,7 @@ static smrf_entry_t *fallback(const smrf_registry_t *registry, const char *name)
 static smrf_status_t check_removable(smrf_error_t *error, const smrf_registry_t *registry,
                                      const char *name)
 {
-    const smrf_entry_t *entry = find(registry, name);
+    const smrf_model_entry_t *entry = find(registry, name);
     if (!entry)
         return fail_unknown(error, name);
     if (entry == registry->built_in)
@@ -184,7 +184,7 @@ smrf_status_t smrf_registry_remove(smrf_registry_t *registry, smrf_error_t *erro
     return status;
 }
 
-static bool has_content(const smrf_entry_t *entry, const smrf_buffer_t *file)
+static bool has_content(const smrf_model_entry_t *entry, const smrf_buffer_t *file)
 {
     return entry && !entry->held.built_in && entry->held.file_size == file->size &&
            memcmp(entry->file, file->data, file->size) == 0;
@@ -196,14 +196,14 @@ static void load_file(void *data, const char *name)
     char path[PATH_MAX];
     smrf_error_t error;
     smrf_buffer_t file = {0};
-    smrf_entry_t *entry = NULL;
+    smrf_model_entry_t *entry = NULL;
     smrf_status_t status = smrf_model_path(path, &error, registry->data_dir, name);
     if (status == SMRF_OK)
         status = smrf_file_read(&file, &error, path, SMRF_MODEL_MAX_BYTES);
     if (status == SMRF_OK && !has_content(find(registry, name), &file))
         status = prepare(&entry, &error, registry, name, smrf_buffer_bytes(&file));
     if (status != SMRF_OK || entry)
-        conclude(registry, name, entry, &error);
+        serve_or_report(registry, name, entry, &error);
     smrf_registry_release((smrf_held_model_t *)entry);
     smrf_buffer_release(&file);
 }
@@ -240,8 +240,8 @@ smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
     smrf_status_t status =
         smrf_path_format(registry->folder, error, "%s/models", settings->data_dir);
     if (status == SMRF_OK)
-        status =
-            smrf_entry_create(&registry->built_in, error, registry, SMRF_DEFAULT_MODEL_NAME, file);
+        status = smrf_model_entry_create(&registry->built_in, error, registry,
+                                         SMRF_DEFAULT_MODEL_NAME, file);
     if (status != SMRF_OK)
         return status;
     registry->built_in->held.built_in = true;
@@ -249,7 +249,7 @@ smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
     serve(registry, SMRF_DEFAULT_MODEL_NAME, registry->built_in);
     smrf_registry_reload(registry);
     /* The built-in model must not quietly stand in for a replacement that was refused. */
-    const smrf_entry_t *chosen = find(registry, registry->default_name);
+    const smrf_model_entry_t *chosen = find(registry, registry->default_name);
     if (chosen && (!chosen->held.built_in || !has_file(registry, chosen->name)))
         return SMRF_OK;
     return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
@@ -263,8 +263,8 @@ void smrf_registry_close(smrf_registry_t *registry)
         return;
     for (int i = 0; i < registry->served_count; i++)
         smrf_registry_release(&registry->served[i]->held);
-    for (int i = 0; i < SMRF_RECALLED_MODELS; i++)
-        smrf_registry_release((smrf_held_model_t *)registry->recalled[i]);
+    for (int i = 0; i < SMRF_CACHED_VERSIONS; i++)
+        smrf_registry_release((smrf_held_model_t *)registry->cached[i]);
     smrf_registry_release((smrf_held_model_t *)registry->built_in);
     pthread_mutex_destroy(&registry->changing);
     pthread_mutex_destroy(&registry->lock);

@@ -52,13 +52,13 @@ typedef struct {
     smrf_buffer_t skeleton;
     smrf_bytes_t strings[SMRF_MAX_PARTS]; /* in order; NULL data for one that has escapes */
     int count, next;
-} lifted_t;
+} split_body_t;
 
-static void lift_strings(lifted_t *lifted, smrf_bytes_t body)
+static void split_body(split_body_t *split, smrf_bytes_t body)
 {
     size_t copied = 0;
     long objects = 0;
-    for (size_t i = 0; i < body.size && lifted->count < SMRF_MAX_PARTS; i++) {
+    for (size_t i = 0; i < body.size && split->count < SMRF_MAX_PARTS; i++) {
         objects += (body.data[i] == '{') - (body.data[i] == '}');
         if (body.data[i] != '"')
             continue;
@@ -70,17 +70,17 @@ static void lift_strings(lifted_t *lifted, smrf_bytes_t body)
         if (objects != 1 || next == body.size || body.data[next] == ':')
             continue;
         if (!memchr(body.data + start, '\\', i - start)) {
-            lifted->strings[lifted->count] = (smrf_bytes_t){body.data + start, i - start};
-            smrf_buffer_append(&lifted->skeleton, body.data + copied, start - copied);
+            split->strings[split->count] = (smrf_bytes_t){body.data + start, i - start};
+            smrf_buffer_append(&split->skeleton, body.data + copied, start - copied);
             copied = i;
         }
-        lifted->count++;
+        split->count++;
     }
-    smrf_buffer_append(&lifted->skeleton, body.data + copied, body.size - copied);
+    smrf_buffer_append(&split->skeleton, body.data + copied, body.size - copied);
 }
 
 /* The part gets its size now, and its address once the storage has stopped moving. */
-static smrf_status_t add_value(smrf_parts_t *parts, smrf_error_t *error, lifted_t *lifted,
+static smrf_status_t add_value(smrf_parts_t *parts, smrf_error_t *error, split_body_t *split,
                                const char *name, json_t *value)
 {
     if (json_is_null(value))
@@ -90,7 +90,7 @@ static smrf_status_t add_value(smrf_parts_t *parts, smrf_error_t *error, lifted_
         return status;
     const size_t start = parts->storage.size;
     if (json_is_string(value)) {
-        const smrf_bytes_t text = lifted->strings[lifted->next++];
+        const smrf_bytes_t text = split->strings[split->next++];
         status = smrf_base64_decode(&parts->storage, error, name,
                                     text.data ? text : smrf_bytes_of(json_string_value(value)));
     } else if (json_is_object(value)) {
@@ -106,7 +106,7 @@ static smrf_status_t add_value(smrf_parts_t *parts, smrf_error_t *error, lifted_
     return status;
 }
 
-static smrf_status_t add_members(smrf_parts_t *parts, smrf_error_t *error, lifted_t *lifted,
+static smrf_status_t add_members(smrf_parts_t *parts, smrf_error_t *error, split_body_t *split,
                                  json_t *root)
 {
     if (!json_is_object(root))
@@ -119,7 +119,7 @@ static smrf_status_t add_members(smrf_parts_t *parts, smrf_error_t *error, lifte
         const size_t count = json_is_array(value) ? json_array_size(value) : 1;
         for (size_t i = 0; i < count; i++) {
             json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
-            const smrf_status_t status = add_value(parts, error, lifted, name, item);
+            const smrf_status_t status = add_value(parts, error, split, name, item);
             if (status != SMRF_OK)
                 return status;
         }
@@ -134,16 +134,16 @@ static smrf_status_t add_members(smrf_parts_t *parts, smrf_error_t *error, lifte
 
 static smrf_status_t parse_json(smrf_parts_t *parts, smrf_error_t *error, smrf_bytes_t body)
 {
-    lifted_t lifted = {0};
-    lift_strings(&lifted, body);
+    split_body_t split = {0};
+    split_body(&split, body);
     json_t *root = NULL;
-    smrf_status_t status = smrf_buffer_check(&lifted.skeleton, error);
+    smrf_status_t status = smrf_buffer_check(&split.skeleton, error);
     if (status == SMRF_OK)
-        status = smrf_json_parse(&root, error, "the body", smrf_buffer_bytes(&lifted.skeleton));
-    smrf_buffer_release(&lifted.skeleton);
+        status = smrf_json_parse(&root, error, "the body", smrf_buffer_bytes(&split.skeleton));
+    smrf_buffer_release(&split.skeleton);
     if (status == SMRF_OK) {
         smrf_buffer_reserve(&parts->storage, body.size / 4 * 3);
-        status = add_members(parts, error, &lifted, root);
+        status = add_members(parts, error, &split, root);
     }
     json_decref(root);
     return status;

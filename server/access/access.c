@@ -20,7 +20,7 @@
 /* A token bucket, counted as what has been spent, so that all zero is full. */
 typedef struct {
     double spent, at_ms;
-} allowance_t;
+} token_bucket_t;
 
 struct smrf_access {
     const smrf_settings_t *settings;
@@ -38,7 +38,7 @@ struct smrf_access {
 
     pthread_mutex_t lock; /* guards these two, which run in step */
     smrf_tokens_t tokens; /* sorted by hash */
-    allowance_t *allowances;
+    token_bucket_t *buckets;
 };
 
 static smrf_status_t check_exposure(smrf_error_t *error, const smrf_settings_t *settings,
@@ -78,11 +78,11 @@ static const smrf_token_t *find_by_hash(const smrf_tokens_t *tokens, const smrf_
                : NULL;
 }
 
-/* Takes the tokens. A token that stays keeps its allowance. */
+/* Takes the tokens. A token that stays keeps its bucket. */
 static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_tokens_t tokens)
 {
-    allowance_t *allowances = calloc(tokens.count + 1, sizeof *allowances);
-    if (!allowances)
+    token_bucket_t *buckets = calloc(tokens.count + 1, sizeof *buckets);
+    if (!buckets)
         smrf_tokens_release(&tokens);
     if (tokens.count)
         qsort(tokens.items, tokens.count, sizeof *tokens.items, compare_hashes);
@@ -90,14 +90,14 @@ static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_to
     for (size_t i = 0; i < tokens.count; i++) {
         const smrf_token_t *old = find_by_hash(&access->tokens, &tokens.items[i]);
         if (old)
-            allowances[i] = access->allowances[old - access->tokens.items];
+            buckets[i] = access->buckets[old - access->tokens.items];
     }
     smrf_tokens_release(&access->tokens);
-    free(access->allowances);
+    free(access->buckets);
     access->tokens = tokens;
-    access->allowances = allowances;
+    access->buckets = buckets;
     pthread_mutex_unlock(&access->lock);
-    return allowances ? SMRF_OK : smrf_fail_memory(error);
+    return buckets ? SMRF_OK : smrf_fail_memory(error);
 }
 
 /* A file that is gone, damaged or unreadable leaves no token valid, since it may have revoked any.
@@ -240,7 +240,7 @@ void smrf_access_close(smrf_access_t *access)
         close(access->watch);
     smrf_buffer_release(&access->text);
     smrf_tokens_release(&access->tokens);
-    free(access->allowances);
+    free(access->buckets);
     pthread_mutex_destroy(&access->refreshing);
     pthread_mutex_destroy(&access->lock);
     free(access);
@@ -266,18 +266,17 @@ static bool hash_credentials(uint8_t hash[SMRF_TOKEN_HASH_BYTES], const char *au
 }
 
 /* The seconds until a request is allowed; 0 allows and counts this one. */
-static double spend(allowance_t *allowance, const smrf_settings_t *settings)
+static double spend(token_bucket_t *bucket, const smrf_settings_t *settings)
 {
     if (settings->rate_limit == 0)
         return 0;
     const double now_ms = smrf_now_ms();
-    allowance->spent =
-        fmax(allowance->spent - settings->rate_limit * (now_ms - allowance->at_ms) / 1e3, 0);
-    allowance->at_ms = now_ms;
-    const double excess = allowance->spent + 1 - settings->rate_burst;
+    bucket->spent = fmax(bucket->spent - settings->rate_limit * (now_ms - bucket->at_ms) / 1e3, 0);
+    bucket->at_ms = now_ms;
+    const double excess = bucket->spent + 1 - settings->rate_burst;
     if (excess > 0)
         return excess / settings->rate_limit;
-    allowance->spent += 1;
+    bucket->spent += 1;
     return 0;
 }
 
@@ -288,7 +287,7 @@ static bool identify(smrf_token_t *caller, double *wait_s, smrf_access_t *access
     const smrf_token_t *found = find_by_hash(&access->tokens, caller);
     if (found) {
         *caller = *found;
-        *wait_s = spend(&access->allowances[found - access->tokens.items], access->settings);
+        *wait_s = spend(&access->buckets[found - access->tokens.items], access->settings);
     }
     pthread_mutex_unlock(&access->lock);
     return found;

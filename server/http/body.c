@@ -1,6 +1,7 @@
 /* Request bodies, and the budget (buffer-mb) that they share with replies not yet sent. A body is
  * charged for the memory that it holds. What it announces counts only briefly and under overload
- * (smrf_coming_t), so clients that stall cannot book the budget. No token may hold more than half.
+ * (smrf_arriving_t), so clients that stall cannot book the budget. No token may hold more than
+ * half.
  */
 #include "core/base/clock.h"
 #include "server/http/internal.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define TALLY_MS 250
+#define TALLY_MS 250 /* after which the count of arriving bodies starts afresh */
 
 static size_t budget_bytes(const smrf_call_t *call)
 {
@@ -32,10 +33,10 @@ static void set_charge(smrf_call_t *call, size_t bytes)
 }
 
 static smrf_status_t check_room(const smrf_call_t *call, smrf_error_t *error, size_t bytes,
-                                size_t coming)
+                                size_t arriving)
 {
     const size_t more = bytes - call->charged_bytes;
-    if (call->http->load.buffered_bytes + coming + more <= budget_bytes(call) &&
+    if (call->http->load.buffered_bytes + arriving + more <= budget_bytes(call) &&
         (!*call->client || *client_bytes(call) + more <= budget_bytes(call) / 2))
         return SMRF_OK;
     return smrf_fail(error, SMRF_BUSY, "buffers_full",
@@ -84,32 +85,32 @@ smrf_status_t smrf_body_admit(smrf_call_t *call, smrf_error_t *error)
     if (status != SMRF_OK || exchange->route->role == SMRF_ROLE_PUBLIC)
         return status;
     smrf_http_t *http = call->http;
-    if (smrf_now_ms() > http->coming.until_ms)
-        http->coming = (smrf_coming_t){.until_ms = smrf_now_ms() + TALLY_MS};
+    if (smrf_now_ms() > http->arriving.until_ms)
+        http->arriving = (smrf_arriving_t){.until_ms = smrf_now_ms() + TALLY_MS};
     const bool crowded = http->load.buffered_bytes > budget_bytes(call) / 2;
     if (!is_kept(call) || !call->stated_bytes)
         return check_room(call, error, 0, 0);
-    return check_room(call, error, call->stated_bytes, crowded ? http->coming.bytes : 0);
+    return check_room(call, error, call->stated_bytes, crowded ? http->arriving.bytes : 0);
 }
 
 void smrf_body_expect(smrf_call_t *call)
 {
-    smrf_coming_t *coming = &call->http->coming;
+    smrf_arriving_t *arriving = &call->http->arriving;
     if (!is_kept(call))
         return;
-    coming->count[call->exchange.route->place]++;
-    coming->bytes += call->stated_bytes;
-    call->coming_until_ms = coming->until_ms;
+    arriving->count[call->exchange.route->place]++;
+    arriving->bytes += call->stated_bytes;
+    call->arriving_until_ms = arriving->until_ms;
 }
 
 void smrf_body_end(smrf_call_t *call)
 {
-    smrf_coming_t *coming = &call->http->coming;
-    if (call->coming_until_ms && call->coming_until_ms == coming->until_ms) {
-        coming->count[call->exchange.route->place]--;
-        coming->bytes -= call->stated_bytes;
+    smrf_arriving_t *arriving = &call->http->arriving;
+    if (call->arriving_until_ms && call->arriving_until_ms == arriving->until_ms) {
+        arriving->count[call->exchange.route->place]--;
+        arriving->bytes -= call->stated_bytes;
     }
-    call->coming_until_ms = 0;
+    call->arriving_until_ms = 0;
 }
 
 /* While memory is plentiful a body gets its stated size at once, and is never moved. */

@@ -86,8 +86,8 @@ static smrf_status_t check_capacity(const smrf_call_t *call, smrf_error_t *error
         return smrf_fail(error, SMRF_BUSY, "too_many_connections",
                          "all %d connections are at work; try again shortly",
                          call->http->max_connections);
-    if (place != SMRF_ON_LOOP &&
-        !smrf_queue_has_room(server->queues[place], call->client, call->http->coming.count[place]))
+    if (place != SMRF_ON_LOOP && !smrf_queue_has_room(server->queues[place], call->client,
+                                                      call->http->arriving.count[place]))
         return smrf_fail_queue_full(error);
     return SMRF_OK;
 }

@@ -67,8 +67,8 @@ struct smrf_call {
     bool tokens_checked;
 
     size_t body_limit, stated_bytes, received_bytes, body_capacity;
-    size_t charged_bytes;   /* against buffer-mb */
-    double coming_until_ms; /* of the tally that it is in, or 0 */
+    size_t charged_bytes;     /* against buffer-mb */
+    double arriving_until_ms; /* of the tally that it is in, or 0 */
     uint8_t no_body[1];
 
     smrf_step_fn *next;
@@ -101,7 +101,7 @@ typedef struct {
     double until_ms;
     int count[SMRF_PLACE_COUNT];
     size_t bytes;
-} smrf_coming_t;
+} smrf_arriving_t;
 
 struct smrf_http {
     smrf_server_t *server;
@@ -118,7 +118,7 @@ struct smrf_http {
     int max_connections;
     smrf_http_load_t load;
     size_t client_bytes[SMRF_CLIENT_BUCKETS]; /* by a hash of the client's name */
-    smrf_coming_t coming;
+    smrf_arriving_t arriving;
     uint64_t next_id;
 
     pthread_mutex_t lock;
@@ -151,7 +151,7 @@ void smrf_intake_end(void *http, struct MHD_Connection *library, void **state,
 
 /* body.c */
 smrf_status_t smrf_body_admit(smrf_call_t *call, smrf_error_t *error);
-/* Enters an admitted body in the tally of those that are coming, and takes it out again. */
+/* Enters an admitted body in the tally of those that are arriving, and takes it out again. */
 void smrf_body_expect(smrf_call_t *call);
 void smrf_body_end(smrf_call_t *call);
 smrf_status_t smrf_body_append(smrf_call_t *call, smrf_error_t *error, const char *data,

@@ -11,17 +11,17 @@
 
 typedef struct {
     smrf_queue_t *queue;
-    pthread_t thread;
+    pthread_t id;
     pthread_cond_t woken;
     bool idle;
     smrf_task_t *interruptible; /* the running task, if it is */
     bool interrupted;
     uint64_t start; /* its number among the tasks started */
-} runner_t;
+} thread_t;
 
 struct smrf_queue {
     smrf_workers_t *workers;
-    int capacity, runner_count;
+    int capacity, thread_count;
 
     pthread_mutex_t lock; /* guards all below */
     smrf_task_t *lanes[SMRF_LANE_COUNT];
@@ -29,7 +29,7 @@ struct smrf_queue {
     smrf_queue_load_t load;
     int interactive_run;
     bool closed;
-    runner_t runners[];
+    thread_t threads[];
 };
 
 static bool same_client(const char *first, const char *second)
@@ -50,39 +50,39 @@ static bool unlink_task(smrf_queue_t *queue, const smrf_task_t *task)
 }
 
 typedef struct {
-    int going, interrupted;
-    runner_t *newest; /* of those going */
-} census_t;
+    int running, interrupted;
+    thread_t *newest; /* of those running */
+} backlog_count_t;
 
-static census_t count_interruptible(smrf_queue_t *queue)
+static backlog_count_t count_interruptible(smrf_queue_t *queue)
 {
-    census_t census = {0};
-    for (runner_t *each = queue->runners; each < queue->runners + queue->runner_count; each++) {
-        census.interrupted += each->interrupted;
+    backlog_count_t backlog = {0};
+    for (thread_t *each = queue->threads; each < queue->threads + queue->thread_count; each++) {
+        backlog.interrupted += each->interrupted;
         if (!each->interruptible || each->interrupted)
             continue;
-        if (!census.going++ || each->start > census.newest->start)
-            census.newest = each;
+        if (!backlog.running++ || each->start > backlog.newest->start)
+            backlog.newest = each;
     }
-    return census;
+    return backlog;
 }
 
 /* The newest has the least work to lose. */
 static void free_a_thread(smrf_queue_t *queue)
 {
-    const census_t census = count_interruptible(queue);
-    const int soon_free = queue->runner_count - queue->load.running + census.interrupted;
-    if (census.going < 2 || soon_free >= queue->load.waiting[SMRF_LANE_INTERACTIVE])
+    const backlog_count_t backlog = count_interruptible(queue);
+    const int soon_free = queue->thread_count - queue->load.running + backlog.interrupted;
+    if (backlog.running < 2 || soon_free >= queue->load.waiting[SMRF_LANE_INTERACTIVE])
         return;
-    census.newest->interrupted = true;
-    atomic_store(&census.newest->interruptible->cancel, true);
+    backlog.newest->interrupted = true;
+    atomic_store(&backlog.newest->interruptible->cancel, true);
 }
 
 static smrf_task_t *take_next(smrf_queue_t *queue)
 {
     smrf_task_t *interactive = queue->lanes[SMRF_LANE_INTERACTIVE];
     smrf_task_t *backlog = queue->lanes[SMRF_LANE_BACKLOG];
-    const bool kept_out = backlog && interactive && !count_interruptible(queue).going;
+    const bool kept_out = backlog && interactive && !count_interruptible(queue).running;
     const bool backlog_due = kept_out && queue->interactive_run >= INTERACTIVE_RUN;
     smrf_task_t *task = backlog_due || !interactive ? backlog : interactive;
     if (!task)
@@ -93,10 +93,10 @@ static smrf_task_t *take_next(smrf_queue_t *queue)
     return task;
 }
 
-static void run_task(const runner_t *runner, smrf_task_t *task, int load)
+static void run_task(const thread_t *thread, smrf_task_t *task, int load)
 {
-    const smrf_queue_t *queue = runner->queue;
-    const int index = (int)(runner - queue->runners);
+    const smrf_queue_t *queue = thread->queue;
+    const int index = (int)(thread - queue->threads);
     smrf_worker_t *worker =
         queue->workers ? smrf_workers_begin(queue->workers, index, load, &task->cancel) : NULL;
     task->run(task, worker);
@@ -106,29 +106,29 @@ static void run_task(const runner_t *runner, smrf_task_t *task, int load)
 
 static void *serve(void *argument)
 {
-    runner_t *runner = argument;
-    smrf_queue_t *queue = runner->queue;
+    thread_t *thread = argument;
+    smrf_queue_t *queue = thread->queue;
     smrf_queue_load_t *load = &queue->load;
     pthread_mutex_lock(&queue->lock);
     while (!queue->closed) {
         smrf_task_t *task = take_next(queue);
-        runner->idle = !task;
+        thread->idle = !task;
         if (!task) {
-            pthread_cond_wait(&runner->woken, &queue->lock);
+            pthread_cond_wait(&thread->woken, &queue->lock);
             continue;
         }
         load->running++;
-        runner->interruptible = task->ended ? task : NULL;
-        runner->start = queue->starts++;
+        thread->interruptible = task->ended ? task : NULL;
+        thread->start = queue->starts++;
         const int tasks = smrf_queue_load_total(*load);
         pthread_mutex_unlock(&queue->lock);
-        run_task(runner, task, tasks);
+        run_task(thread, task, tasks);
         pthread_mutex_lock(&queue->lock);
         load->running--;
-        if (runner->interruptible)
-            runner->interruptible->ended(runner->interruptible);
-        runner->interruptible = NULL;
-        runner->interrupted = false;
+        if (thread->interruptible)
+            thread->interruptible->ended(thread->interruptible);
+        thread->interruptible = NULL;
+        thread->interrupted = false;
     }
     pthread_mutex_unlock(&queue->lock);
     return NULL;
@@ -137,22 +137,22 @@ static void *serve(void *argument)
 smrf_queue_t *smrf_queue_create(const char *name, int threads, int capacity,
                                 smrf_workers_t *workers)
 {
-    smrf_queue_t *queue = calloc(1, sizeof *queue + (size_t)threads * sizeof(runner_t));
+    smrf_queue_t *queue = calloc(1, sizeof *queue + (size_t)threads * sizeof(thread_t));
     if (!queue)
         return NULL;
     queue->workers = workers;
     queue->capacity = capacity;
     pthread_mutex_init(&queue->lock, NULL);
     pthread_mutex_lock(&queue->lock);
-    for (; queue->runner_count < threads; queue->runner_count++) {
-        runner_t *runner = &queue->runners[queue->runner_count];
-        *runner = (runner_t){.queue = queue, .woken = PTHREAD_COND_INITIALIZER};
-        if (pthread_create(&runner->thread, NULL, serve, runner) != 0)
+    for (; queue->thread_count < threads; queue->thread_count++) {
+        thread_t *thread = &queue->threads[queue->thread_count];
+        *thread = (thread_t){.queue = queue, .woken = PTHREAD_COND_INITIALIZER};
+        if (pthread_create(&thread->id, NULL, serve, thread) != 0)
             break;
-        pthread_setname_np(runner->thread, name);
+        pthread_setname_np(thread->id, name);
     }
     pthread_mutex_unlock(&queue->lock);
-    if (queue->runner_count == threads)
+    if (queue->thread_count == threads)
         return queue;
     smrf_queue_destroy(queue);
     return NULL;
@@ -169,10 +169,10 @@ void smrf_queue_close(smrf_queue_t *queue)
         pthread_mutex_lock(&queue->lock);
     }
     pthread_mutex_unlock(&queue->lock);
-    for (int i = 0; !was_closed && i < queue->runner_count; i++) {
-        pthread_cond_signal(&queue->runners[i].woken);
-        pthread_join(queue->runners[i].thread, NULL);
-        pthread_cond_destroy(&queue->runners[i].woken);
+    for (int i = 0; !was_closed && i < queue->thread_count; i++) {
+        pthread_cond_signal(&queue->threads[i].woken);
+        pthread_join(queue->threads[i].id, NULL);
+        pthread_cond_destroy(&queue->threads[i].woken);
     }
 }
 
@@ -196,12 +196,12 @@ static uint64_t next_turn(const smrf_queue_t *queue, smrf_lane_t lane, const cha
 
 /* *victim is the task that has to make room, or NULL. */
 static bool find_room(smrf_task_t **victim, const smrf_queue_t *queue, const char *client,
-                      int coming)
+                      int arriving)
 {
     *victim = NULL;
-    const int free_runners = queue->runner_count - queue->load.running;
+    const int free_threads = queue->thread_count - queue->load.running;
     const int waiting = queue->load.waiting[SMRF_LANE_INTERACTIVE];
-    if (waiting + (2 * waiting > queue->capacity ? coming : 0) < queue->capacity + free_runners)
+    if (waiting + (2 * waiting > queue->capacity ? arriving : 0) < queue->capacity + free_threads)
         return true;
     smrf_task_t *last = queue->lanes[SMRF_LANE_INTERACTIVE];
     while (last && last->next)
@@ -223,12 +223,12 @@ static void insert(smrf_queue_t *queue, smrf_task_t *task)
 }
 
 /* Always the first that is idle: under a light load one context stays warm and the rest empty. */
-static runner_t *claim_idle_runner(smrf_queue_t *queue)
+static thread_t *claim_idle_thread(smrf_queue_t *queue)
 {
-    for (int i = 0; i < queue->runner_count; i++) {
-        if (queue->runners[i].idle) {
-            queue->runners[i].idle = false;
-            return &queue->runners[i];
+    for (int i = 0; i < queue->thread_count; i++) {
+        if (queue->threads[i].idle) {
+            queue->threads[i].idle = false;
+            return &queue->threads[i];
         }
     }
     return NULL;
@@ -244,9 +244,9 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task)
         unlink_task(queue, victim);
     if (taken) {
         insert(queue, task);
-        runner_t *runner = claim_idle_runner(queue);
-        if (runner)
-            pthread_cond_signal(&runner->woken);
+        thread_t *thread = claim_idle_thread(queue);
+        if (thread)
+            pthread_cond_signal(&thread->woken);
         else if (task->lane == SMRF_LANE_INTERACTIVE)
             free_a_thread(queue);
     }
@@ -256,11 +256,11 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task)
     return taken;
 }
 
-bool smrf_queue_has_room(smrf_queue_t *queue, const char *client, int coming)
+bool smrf_queue_has_room(smrf_queue_t *queue, const char *client, int arriving)
 {
     smrf_task_t *victim = NULL;
     pthread_mutex_lock(&queue->lock);
-    const bool room = !queue->closed && find_room(&victim, queue, client, coming);
+    const bool room = !queue->closed && find_room(&victim, queue, client, arriving);
     pthread_mutex_unlock(&queue->lock);
     return room;
 }

@@ -57,7 +57,7 @@ bool smrf_queue_submit(smrf_queue_t *queue, smrf_task_t *task);
 
 /* Whether an interactive task of this client would be taken now. Once the queue is over half full,
  * this many tasks that are on their way count as waiting. */
-bool smrf_queue_has_room(smrf_queue_t *queue, const char *client, int coming);
+bool smrf_queue_has_room(smrf_queue_t *queue, const char *client, int arriving);
 
 /* Takes a waiting task back, with no callback. False when it is not waiting. */
 bool smrf_queue_withdraw(smrf_queue_t *queue, smrf_task_t *task);
