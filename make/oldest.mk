@@ -23,7 +23,7 @@ oldest-libraries:
 
 test-oldest: oldest-libraries
 	@PKG_CONFIG_PATH=$(OLDEST)/lib/pkgconfig $(MAKE) --no-print-directory BUILD=$(OLDEST_BUILD) \
-	    CC=gcc-11 CFLAGS=-O1 KERNEL_FLAGS= LDFLAGS=-Wl,-rpath,$(OLDEST)/lib \
+	    CC=gcc-11 CFLAGS='-O1 -Wno-maybe-uninitialized' KERNEL_FLAGS= LDFLAGS=-Wl,-rpath,$(OLDEST)/lib \
 	    TESTS='-k "$(OLDEST_TESTS)" -m "not plain_build"' test-e2e
 	@! nm -Du $(OLDEST_BUILD)/stereomrf $(OLDEST_BUILD)/stereomrfd | grep -E '$(TOO_NEW)' || \
 	    { echo "Ubuntu 22.04's libraries lack the functions above"; exit 1; } >&2
