@@ -109,11 +109,13 @@ smrf_status_t smrf_tokens_parse(smrf_tokens_t *tokens, smrf_error_t *error, smrf
     /* The limits on a request's JSON would refuse a long list; the file's size bounds this one. */
     text = smrf_bytes_text(text);
     json_error_t fault;
+    const unsigned begun = smrf_json_work_begin();
     json_t *root = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &fault);
-    const smrf_status_t status =
+    smrf_status_t status =
         root ? parse_tokens(tokens, error, root)
              : smrf_fail(error, SMRF_MALFORMED, "bad_token_file",
                          "tokens.json is not valid JSON: %s, on line %d", fault.text, fault.line);
+    status = smrf_json_work_end(error, begun, status);
     json_decref(root);
     if (status != SMRF_OK)
         smrf_tokens_release(tokens);

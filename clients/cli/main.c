@@ -7,6 +7,7 @@
 #include "clients/cli/train.h"
 #include "clients/cli/upload/upload.h"
 #include "core/base/numbers.h"
+#include "proto/bytes/json.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +35,7 @@ static void show_usage(FILE *to)
 
 int main(int argc, char **argv)
 {
+    smrf_json_watch_memory();
     const char *name = argc > 1 ? argv[1] : "";
     for (int i = 0; i < SMRF_COUNT(commands); i++)
         if (strcmp(name, commands[i].name) == 0)

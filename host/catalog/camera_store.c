@@ -144,6 +144,7 @@ smrf_status_t smrf_camera_store_describe(json_t **camera, smrf_error_t *error,
     *camera = json_pack("{ss}", "name", name);
     if (json_object_update_new(*camera, smrf_calibration_json(&calibration)) != 0) {
         json_decref(*camera);
+        *camera = NULL;
         status = smrf_fail_memory(error);
     }
     smrf_calibration_release(&calibration);
@@ -182,7 +183,7 @@ json_t *smrf_camera_store_list(smrf_camera_store_t *store)
         const smrf_status_t status = smrf_camera_store_describe(&camera, &error, store, names[i]);
         if (status == SMRF_NOT_FOUND)
             continue;
-        if (status != SMRF_OK)
+        if (status != SMRF_OK && status != SMRF_NO_MEMORY)
             camera = json_pack("{ss so}", "name", names[i], "error", smrf_json_text(error.detail));
         if (json_array_append_new(cameras, camera) != 0) {
             json_decref(cameras);

@@ -7,6 +7,31 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* This thread's allocations that have failed, and how many of them a caller has been told of. */
+static _Thread_local unsigned failures, reported;
+
+static void *allocate(size_t size)
+{
+    void *block = malloc(size);
+    failures += !block;
+    return block;
+}
+
+void smrf_json_watch_memory(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
+unsigned smrf_json_work_begin(void)
+{
+    return reported = failures;
+}
+
+smrf_status_t smrf_json_work_end(smrf_error_t *error, unsigned begun, smrf_status_t status)
+{
+    return failures == begun ? status : smrf_fail_memory(error);
+}
+
 size_t smrf_json_string_size(smrf_bytes_t text)
 {
     for (size_t from = 1; from < text.size;) {
@@ -59,7 +84,13 @@ smrf_status_t smrf_json_parse(json_t **root, smrf_error_t *error, const char *wh
     if (status != SMRF_OK)
         return status;
     json_error_t fault;
+    const unsigned before = failures;
     *root = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, &fault);
+    if (failures != before) {
+        json_decref(*root);
+        *root = NULL;
+        return smrf_fail_memory(error);
+    }
     if (*root)
         return SMRF_OK;
     return smrf_fail(error, SMRF_MALFORMED, "bad_json", "%s is not valid JSON: %s, on line %d",
@@ -101,8 +132,9 @@ static int append(const char *text, size_t size, void *out)
 void smrf_json_write_rounded(smrf_buffer_t *out, json_t *value, int digits)
 {
     const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
-    if (!value || json_dump_callback(value, append, out, flags) != 0)
+    if (!value || json_dump_callback(value, append, out, flags) != 0 || failures != reported)
         out->failed = true;
+    reported = failures;
     json_decref(value);
 }
 

@@ -8,6 +8,16 @@
 
 #define SMRF_JSON_TYPE "application/json"
 
+/* Where an allocation fails, jansson may report a syntax error, or drop a character or a member and
+ * go on. Once a program has called this, parsing and writing fail for lack of memory instead. It
+ * replaces jansson's allocator, so a library must leave it to the program. */
+void smrf_json_watch_memory(void);
+
+/* These bracket a piece of work on one thread. The second gives SMRF_NO_MEMORY where jansson lacked
+ * memory since the first, whatever the work made of it, and otherwise the work's status. */
+unsigned smrf_json_work_begin(void);
+smrf_status_t smrf_json_work_end(smrf_error_t *error, unsigned begun, smrf_status_t status);
+
 /* The caller owns *root. Skips a byte-order mark; refuses duplicate keys and anything past
  * SMRF_MAX_JSON_DEPTH or SMRF_MAX_JSON_VALUES. what starts the message, as in "the body". */
 smrf_status_t smrf_json_parse(json_t **root, smrf_error_t *error, const char *what,

@@ -2,7 +2,9 @@
 #include "proto/calib/stored.h"
 
 #include "core/base/error.h"
+#include "proto/bytes/json.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,9 +101,11 @@ char *smrf_calibration_store(const smrf_calibration_t *calibration)
     json_t *root = json_pack("{si so}", SMRF_STORED_CAMERA_KEY, VERSION, "modes", modes);
     if (calibration->mask.runs)
         root = extend(root, json_pack("{so}", "mask", mask_json(&calibration->mask)));
-    char *text = json_dumps(root, JSON_COMPACT);
-    json_decref(root);
-    return text;
+    smrf_buffer_t text = {0};
+    smrf_json_write_rounded(&text, root, DBL_DECIMAL_DIG);
+    if (text.failed)
+        smrf_buffer_release(&text);
+    return (char *)text.data;
 }
 
 static bool read_numbers(double *values, const json_t *array, int count)

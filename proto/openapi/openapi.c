@@ -90,7 +90,7 @@ static void add_fields(json_t *parameters, const smrf_field_t *table, const char
     }
 }
 
-static void describe_artifacts(json_t *parameter)
+static bool describe_artifacts(json_t *parameter)
 {
     json_t *names = json_array();
     smrf_buffer_t text = {0};
@@ -100,7 +100,9 @@ static void describe_artifacts(json_t *parameter)
     }
     json_object_set_new(json_object_get(parameter, "schema"), "enum", names);
     json_object_set_new(parameter, "description", json_stringn((char *)text.data, text.size));
+    const bool whole = !text.failed;
     smrf_buffer_release(&text);
+    return whole;
 }
 
 static json_t *parameters_of(const smrf_operation_t *operation)
@@ -111,9 +113,11 @@ static json_t *parameters_of(const smrf_operation_t *operation)
         const smrf_bytes_t name = smrf_bytes_split(&rest, '}');
         json_t *parameter = json_pack("{ss% ss sb s{ss}}", "name", name.data, name.size, "in",
                                       "path", "required", true, "schema", "type", "string");
-        if (smrf_bytes_are(name, "artifact"))
-            describe_artifacts(parameter);
-        json_array_append_new(parameters, parameter);
+        const bool whole = !smrf_bytes_are(name, "artifact") || describe_artifacts(parameter);
+        if (json_array_append_new(parameters, parameter) != 0 || !whole) {
+            json_decref(parameters);
+            return NULL;
+        }
     }
     for (int i = 0; i < SMRF_COUNT(operation->doc->query); i++)
         add_fields(parameters, operation->doc->query[i], "query");
@@ -209,6 +213,14 @@ static json_t *describe(json_t *named, const smrf_operation_t *operation)
 static smrf_status_t add_operation(json_t *paths, json_t *named, smrf_error_t *error,
                                    const smrf_operation_t *operation)
 {
+    const char *const names[] = {operation->doc->body, operation->doc->reply,
+                                 operation->doc->failure};
+    for (int i = 0; i < SMRF_COUNT(names); i++)
+        if (names[i] && strcmp(names[i], SMRF_REPLY_ARTIFACT) != 0 &&
+            !json_object_get(named, names[i]))
+            return smrf_fail(error, SMRF_INTERNAL, "bad_schema",
+                             "%s %s names the schema %s, which does not exist", operation->method,
+                             operation->path, names[i]);
     char method[16] = "";
     for (size_t i = 0; i + 1 < sizeof method && operation->method[i]; i++)
         method[i] = (char)tolower((unsigned char)operation->method[i]);
@@ -217,8 +229,7 @@ static smrf_status_t add_operation(json_t *paths, json_t *named, smrf_error_t *e
     if (json_object_set_new(json_object_get(paths, operation->path), method,
                             describe(named, operation)) == 0)
         return SMRF_OK;
-    return smrf_fail(error, SMRF_INTERNAL, "bad_schema", "%s %s names a schema that does not exist",
-                     operation->method, operation->path);
+    return smrf_fail_memory(error);
 }
 
 static smrf_status_t add_schemas(json_t *named, smrf_error_t *error, smrf_bytes_t file)

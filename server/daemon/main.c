@@ -1,3 +1,4 @@
+#include "proto/bytes/json.h"
 #include "proto/bytes/text.h"
 #include "server/daemon/daemon.h"
 
@@ -55,6 +56,8 @@ int main(int argc, char **argv)
 {
     /* libnats frees a part of OpenSSL's state, which OpenSSL would free again at exit. */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+
+    smrf_json_watch_memory();
 
     smrf_buffer_t text = {0};
     if (take_switch(&argc, argv, "--help") || take_switch(&argc, argv, "-h")) {

@@ -119,7 +119,9 @@ static void run_step(smrf_call_t *call, smrf_worker_t *worker)
     smrf_step_fn *step = call->next;
     call->next = NULL;
     call->exchange.worker = worker;
-    call->error.status = step(&call->exchange, &call->error);
+    const unsigned begun = smrf_json_work_begin();
+    const smrf_status_t status = step(&call->exchange, &call->error);
+    call->error.status = smrf_json_work_end(&call->error, begun, status);
     call->exchange.worker = NULL;
 }
 

@@ -9,11 +9,13 @@ smrf_status_t smrf_worker_run(smrf_answer_t *answer, smrf_error_t *error, smrf_s
     smrf_request_t cancellable = *request;
     cancellable.cancel = worker->cancel;
     smrf_request_cost_t cost;
+    const unsigned begun = smrf_json_work_begin();
     smrf_status_t status = smrf_request_check(&cost, error, &cancellable);
     if (status == SMRF_OK)
         status = smrf_worker_reserve(worker, error, cost.bytes);
     if (status == SMRF_OK)
         status = smrf_request_run(answer, error, worker->workspace, &cancellable);
+    status = smrf_json_work_end(error, begun, status);
     if (status != SMRF_OK)
         return status;
     const smrf_result_t *result = &answer->result;
