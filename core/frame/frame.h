@@ -28,6 +28,18 @@ typedef struct {
     smrf_map_u8_t weight;
 } smrf_matches_t;
 
+/* The few dozen points that the pair check matched with no doubt. Their disparities are never
+ * shifted. */
+typedef struct {
+    float y, disparity;
+} smrf_sparse_match_t;
+
+typedef struct {
+    int count;                        /* 0 where the pair could not be checked */
+    const smrf_sparse_match_t *items; /* in rising order of disparity */
+    bool may_repeat;                  /* tiles, stripes or the like may fill much of the view */
+} smrf_sparse_t;
+
 struct smrf_frame {
     smrf_context_t *context;
     const smrf_input_t *input;   /* these two are borrowed until smrf_infer returns */
@@ -42,6 +54,7 @@ struct smrf_frame {
     smrf_map_u8_t grey[2];    /* left and right, by pixel, with their rows in line */
     smrf_map_u8_t luv[3];     /* the left image by cell: L * 2.55, u + 128 and v + 128 */
 
+    smrf_sparse_t ties;
     smrf_matches_t matches; /* for layered stereo, its planes' values */
     smrf_segments_t segments;
     smrf_plane_t *planes; /* one a segment */
@@ -64,6 +77,14 @@ static inline float smrf_cell_centre(int cell)
 static inline float smrf_plane_at(const smrf_plane_t *plane, float x, float y)
 {
     return plane->a * (x - plane->x0) + plane->b * (y - plane->y0) + plane->c;
+}
+
+static inline int smrf_ties_below(const smrf_sparse_t *ties, double disparity)
+{
+    int count = 0;
+    while (count < ties->count && ties->items[count].disparity < disparity)
+        count++;
+    return count;
 }
 
 static inline bool smrf_frame_cancelled(const smrf_frame_t *frame)

@@ -7,14 +7,19 @@
 #include "core/base/numbers.h"
 #include "core/frame/stages.h"
 #include "core/pair/drift.h"
+#include "core/pair/motion.h"
+#include "core/pair/order.h"
 #include "core/pair/shear_kernel.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Distances are in drift units. */
 #define LEAST_DRIFT 0.15 /* in pixels: below it, resampling gains the matcher nothing */
 #define WORTH_A_WARNING 0.9
-#define CLEAR_DISPARITY 1.5
+#define CLEAR_DROP 1.5
+
+#define SOUND_SHARE 0.85 /* of its ties keep their rows, in a pair that leaves no doubt */
 
 /* Chance alone makes smaller thumbnails more alike. */
 #define THUMBNAIL_WIDTH 80
@@ -24,11 +29,10 @@
 enum {
     ENOUGH_TEXTURE = 20,
     CHANCE_TIES = 4,
+    MANY_PERIODIC = 6,
     LEAST_UNRELATED_WIDTH = 224,
     BLOCK = 8, /* JPEG's */
 };
-
-#define OVERRIDE "; check_pair=false skips this check"
 
 typedef struct {
     smrf_frame_t *frame;
@@ -85,31 +89,6 @@ static bool is_motionless(const smrf_ties_t *ties)
     return ties->count >= SMRF_ENOUGH_TIES && 5 * still >= 4 * ties->count;
 }
 
-static smrf_status_t check_order(const check_t *check)
-{
-    int ahead = 0, behind = 0;
-    double disparities[SMRF_MAX_TIES];
-    for (int i = 0; i < check->ties.count; i++) {
-        const double disparity = check->ties.items[i].disparity;
-        if (check->drift.agrees[i] && disparity < -CLEAR_DISPARITY * check->unit)
-            disparities[behind++] = disparity;
-        ahead += check->drift.agrees[i] && disparity > CLEAR_DISPARITY * check->unit;
-    }
-    if (behind < SMRF_ENOUGH_TIES * 3 / 4 || 4 * behind < check->drift.agreeing)
-        return SMRF_OK;
-    if (behind < 4 * ahead || !is_many(check, check->drift.agreeing)) {
-        smrf_frame_warn(check->frame,
-                        "%d of %d matched points have negative disparity, which is not searched; "
-                        "left and right may be swapped, or need rectifying",
-                        behind, check->drift.agreeing);
-        return SMRF_OK;
-    }
-    return smrf_fail(check->frame->error, SMRF_UNUSABLE, "pair_swapped",
-                     "left and right are swapped: %d of %d matched points have negative disparity "
-                     "(median %.1f px). Send each image as the other" OVERRIDE,
-                     behind, check->drift.agreeing, smrf_median(disparities, behind));
-}
-
 static double typical_drop(const smrf_ties_t *ties)
 {
     double drops[SMRF_MAX_TIES];
@@ -123,7 +102,7 @@ static smrf_status_t fail_rows(const check_t *check, double apart)
     return smrf_fail(
         check->frame->error, SMRF_UNUSABLE, "pair_misaligned",
         "the rows of left and right do not line up: they are about %.1f px apart, and "
-        "at most %.1f px can be made up for. %s" OVERRIDE,
+        "at most %.1f px can be made up for. %s" SMRF_CHECK_OVERRIDE,
         apart, SMRF_MOST_DRIFT * check->unit,
         check->frame->input->rectifier
             ? "Check that left and right are not swapped, that the calibration is this "
@@ -145,17 +124,18 @@ static smrf_status_t check_likeness(const check_t *check)
     const smrf_ties_t *ties = &check->ties;
     const int patches = check->survey.patch_count;
     if (is_many(check, ties->count) && ties->count > SMRF_ENOUGH_TIES * 3 / 2 &&
-        typical_drop(ties) > CLEAR_DISPARITY * check->unit)
+        typical_drop(ties) > CLEAR_DROP * check->unit)
         return fail_rows(check, typical_drop(ties));
     const int left = smrf_survey_texture(&check->survey, 0);
     const int right = smrf_survey_texture(&check->survey, 1);
-    if (smrf_max(left, right) < ENOUGH_TEXTURE || 4 * ties->repeated > patches)
+    if (smrf_max(left, right) < ENOUGH_TEXTURE || 4 * ties->repeated > patches ||
+        3 * smrf_survey_fine_fits(&check->survey) > patches)
         return SMRF_OK;
     if (smrf_min(left, right) >= ENOUGH_TEXTURE && looks_unrelated(check))
         return smrf_fail(check->frame->error, SMRF_UNUSABLE, "pair_unrelated",
                          "left and right look unrelated: only %d of %d patches of one are found in "
                          "the other. Send the two views of one moment, the right way up and "
-                         "rectified" OVERRIDE,
+                         "rectified" SMRF_CHECK_OVERRIDE,
                          check->drift.agreeing, patches);
     if (4 * smrf_min(left, right) < ENOUGH_TEXTURE)
         smrf_frame_warn(check->frame, "the %s image shows no texture; is its lens covered?",
@@ -166,25 +146,69 @@ static smrf_status_t check_likeness(const check_t *check)
     return SMRF_OK;
 }
 
+static int by_disparity(const void *a, const void *b)
+{
+    const smrf_sparse_match_t *p = a, *q = b;
+    return p->disparity != q->disparity ? (p->disparity > q->disparity ? 1 : -1)
+                                        : (p->y > q->y) - (p->y < q->y);
+}
+
+/* Leaves frame->ties for the stages that follow. */
+static smrf_status_t publish_ties(const check_t *check)
+{
+    smrf_frame_t *frame = check->frame;
+    const smrf_ties_t *ties = &check->ties;
+    smrf_sparse_match_t *items = SMRF_NEW(&frame->context->kept, smrf_sparse_match_t, ties->count);
+    if (!items)
+        return smrf_fail_memory(frame->error);
+    int count = 0;
+    for (int i = 0; is_measured(check) && i < ties->count; i++)
+        if (check->drift.agrees[i] && !ties->items[i].periodic)
+            items[count++] = (smrf_sparse_match_t){ties->items[i].y, ties->items[i].disparity};
+    qsort(items, (size_t)count, sizeof *items, by_disparity);
+    frame->ties =
+        (smrf_sparse_t){count, items, !is_many(check, count) || ties->periodic >= MANY_PERIODIC};
+    return SMRF_OK;
+}
+
+/* For a near search that left doubt. Keeps the search whose ties agree better. */
+static smrf_status_t look_farther(check_t *check)
+{
+    const smrf_frame_t *frame = check->frame;
+    check_t far = *check;
+    measure(&far, SMRF_SEARCH_FAR);
+    const bool far_is_better =
+        is_measured(&far) && (!is_measured(check) || far.drift.agreeing > check->drift.agreeing);
+    smrf_ties_t all = far.ties;
+    smrf_ties_add(&all, &check->ties);
+    if (far_is_better)
+        *check = far;
+    const int moved = smrf_ties_off_by_travel(&all, &check->drift, frame->width, frame->height);
+    if (moved)
+        return smrf_fail(frame->error, SMRF_UNUSABLE, "pair_misaligned",
+                         "left and right seem to be from different moments: %d of %d matched "
+                         "points leave their rows as they do when a camera travels forwards or "
+                         "back. Send the two views of one frame%s" SMRF_CHECK_OVERRIDE,
+                         moved, all.count,
+                         frame->input->rectifier ? ", with this rig's calibration" : ", rectified");
+    if (is_measured(check))
+        return SMRF_OK;
+    far.drift.agreeing = smrf_max(far.drift.agreeing, check->drift.agreeing);
+    return check_likeness(&far);
+}
+
 static smrf_status_t judge(check_t *check)
 {
     if (is_motionless(&check->ties) && differs_like_a_copy(check->frame->grey))
         return smrf_fail(check->frame->error, SMRF_UNUSABLE, "pair_identical",
                          "left and right are the same image. Send the right camera's view as "
-                         "right" OVERRIDE);
-    if (!is_measured(check)) {
-        const check_t near = *check;
-        measure(check, SMRF_SEARCH_FAR);
-        if (!is_measured(check)) {
-            check->drift.agreeing = smrf_max(check->drift.agreeing, near.drift.agreeing);
-            const smrf_status_t status = check_likeness(check);
-            *check = near;
-            return status;
-        }
-    }
-    if (check->drift.rms > SMRF_MOST_DRIFT * check->unit)
+                         "right" SMRF_CHECK_OVERRIDE);
+    const bool in_doubt =
+        !is_measured(check) || check->drift.agreeing < SOUND_SHARE * check->ties.count;
+    const smrf_status_t status = in_doubt ? look_farther(check) : SMRF_OK;
+    if (status == SMRF_OK && is_measured(check) && check->drift.rms > SMRF_MOST_DRIFT * check->unit)
         return fail_rows(check, check->drift.rms);
-    return check_order(check);
+    return status;
 }
 
 /* Resamples the right image as if its camera were turned back. A roll moves columns too. */
@@ -213,7 +237,11 @@ smrf_status_t smrf_check_pair(smrf_frame_t *frame)
     if (!smrf_survey_start(&check.survey, frame->context, frame->grey))
         return smrf_fail_memory(frame->error);
     measure(&check, SMRF_SEARCH_NEAR);
-    const smrf_status_t status = frame->params->check_pair ? judge(&check) : SMRF_OK;
+    smrf_status_t status = frame->params->check_pair ? judge(&check) : SMRF_OK;
+    if (status == SMRF_OK)
+        status = publish_ties(&check);
+    if (status == SMRF_OK && frame->params->check_pair)
+        status = smrf_check_order(frame, is_many(&check, frame->ties.count));
     const smrf_drift_t *drift = &check.drift;
     if (status != SMRF_OK || !is_measured(&check))
         return status;

@@ -27,7 +27,7 @@ static inline bool smrf_drift_is_measured(const smrf_drift_t *drift, const smrf_
     return drift->agreeing >= SMRF_ENOUGH_TIES && 2 * drift->agreeing >= ties->count;
 }
 
-/* Reorders values. count must be positive. */
+/* Sorts values. count must be positive. */
 double smrf_median(double *values, int count);
 
 #endif

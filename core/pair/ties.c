@@ -28,12 +28,18 @@ enum {
     CELLS = 64,
     MARGIN = 3,
     MOST_STEPS = 4,
+    FINE_WIDTH = 64,  /* of a window at full size */
+    FINE_REACH = 128, /* longer periods show at the smallest level */
+    PERIODIC_PEAKS = 3,
 };
 
 #define LEAST_CORNER 32.0f
 #define LEAST_SCORE 0.55f
 #define GOOD_SCORE 0.8f
 #define RIVAL_MARGIN 1.4f /* a rival must fall this many times farther short of a perfect score */
+#define PERIODIC_SCORE 0.7f
+#define PERIOD_PEAK 0.85f /* these two are shares of the best score */
+#define PERIOD_DIP 0.4f
 #define LEAST_TRACK_SCORE 0.7
 #define TEXTURE_CONTRAST (0.25f * SMRF_MOST_DETAIL)
 #define TEXTURE_SMOOTHNESS 0.3f
@@ -151,20 +157,38 @@ int smrf_survey_texture(const smrf_survey_t *survey, int side)
     return textured;
 }
 
-/* The correlation of slopes along some rows, in which sky over ground counts for nothing. */
-static double correlate_rows(const smrf_map_u8_t pair[2], int first, int end, int disparity)
+/* The correlation of two windows' slopes along their rows, in which sky over ground counts for
+ * nothing. */
+static double correlate_slopes(const uint8_t *left, const uint8_t *right, ptrdiff_t stride,
+                               int width, int height)
 {
-    double ll = 1, rr = 1, lr = 0;
-    for (int y = first; y < end; y++) {
-        const uint8_t *left = SMRF_ROW(pair[0], y) + disparity, *right = SMRF_ROW(pair[1], y);
-        for (int x = 2; x < pair->width - disparity; x++) {
-            const int l = left[x] - left[x - 2], r = right[x] - right[x - 2];
+    int64_t ll = 1, rr = 1, lr = 0;
+    for (int y = 0; y < height; y++, left += stride, right += stride) {
+        for (int x = 2; x < width; x++) {
+            const int64_t l = left[x] - left[x - 2], r = right[x] - right[x - 2];
             ll += l * l;
             rr += r * r;
             lr += l * r;
         }
     }
-    return lr / sqrt(ll * rr);
+    return (double)lr / sqrt((double)ll * (double)rr);
+}
+
+int smrf_survey_fine_fits(const smrf_survey_t *survey)
+{
+    const smrf_map_u8_t *left = &survey->levels[0][0], *right = &survey->levels[1][0];
+    const int width = smrf_min(FINE_WIDTH, left->width), last = left->width - width;
+    int fits = 0;
+    for (const smrf_patch_t *at = survey->patches; at < survey->patches + survey->patch_count;
+         at++) {
+        const int x = smrf_min(at->x << survey->top, last), y = at->y << survey->top;
+        bool found = false;
+        for (int d = 0; d <= smrf_min(x, FINE_REACH) && !found; d++)
+            found = correlate_slopes(SMRF_ROW(*left, y) + x, SMRF_ROW(*right, y) + x - d,
+                                     2 * left->stride, width, PATCH / 2) >= GOOD_SCORE;
+        fits += found;
+    }
+    return fits;
 }
 
 double smrf_survey_likeness(const smrf_survey_t *survey, int width)
@@ -178,10 +202,12 @@ double smrf_survey_likeness(const smrf_survey_t *survey, int width)
     double sum = 0;
     for (int band = 0; band < THUMBNAIL_BANDS; band++) {
         double best = 0;
+        const int first = band * pair->height / THUMBNAIL_BANDS;
+        const int rows = (band + 1) * pair->height / THUMBNAIL_BANDS - first;
         for (int disparity = 0; disparity <= pair->width * 2 / 5; disparity++)
-            best =
-                fmax(best, correlate_rows(pair, band * pair->height / THUMBNAIL_BANDS,
-                                          (band + 1) * pair->height / THUMBNAIL_BANDS, disparity));
+            best = fmax(best, correlate_slopes(SMRF_ROW(pair[0], first) + disparity,
+                                               SMRF_ROW(pair[1], first), pair->stride,
+                                               pair->width - disparity, rows));
         sum += best;
     }
     return sum / THUMBNAIL_BANDS;
@@ -190,7 +216,24 @@ double smrf_survey_likeness(const smrf_survey_t *survey, int width)
 typedef struct {
     int dx, dy;
     float score, rival;
+    bool periodic;
 } peak_t;
+
+/* Whether the scores come near the best several times, with dips between. Along an edge they stay
+ * high instead. */
+static bool is_periodic(const float *scores, int count, float best)
+{
+    int peaks = 0;
+    bool dipped = true;
+    for (int i = 0; i < count; i++) {
+        if (dipped && scores[i] > PERIOD_PEAK * best) {
+            peaks++;
+            dipped = false;
+        }
+        dipped |= scores[i] < PERIOD_DIP * best;
+    }
+    return peaks >= PERIODIC_PEAKS;
+}
 
 static smrf_template_t make_template(const float patch[PATCH * PATCH])
 {
@@ -231,7 +274,8 @@ static peak_t find_peak(const smrf_survey_t *survey, smrf_patch_t at, smrf_searc
         if (scores[i] > rival && abs(i - best) > 2)
             rival = scores[i];
     return (peak_t){first + best - at.x, survey->score_rows[best] - at.y, score / length,
-                    rival / length};
+                    rival / length,
+                    score >= PERIODIC_SCORE * length && is_periodic(scores, count, score)};
 }
 
 /* From left to right, in pixels of one level. */
@@ -304,19 +348,31 @@ static bool refine(smrf_tie_t *tie, const smrf_survey_t *survey, smrf_patch_t at
         if (!track(&shift, survey, level, x, y) && level == survey->top - 1)
             return false;
     }
-    *tie = (smrf_tie_t){(float)x - 0.5f, (float)y - 0.5f, (float)-shift.dx, (float)shift.dy,
-                        (float)shift.variance};
+    *tie = (smrf_tie_t){(float)x - 0.5f, (float)y - 0.5f,       (float)-shift.dx,
+                        (float)shift.dy, (float)shift.variance, peak.periodic};
     return true;
 }
 
 void smrf_survey_search(smrf_ties_t *ties, const smrf_survey_t *survey, smrf_search_t search)
 {
-    ties->count = ties->repeated = 0;
+    ties->count = ties->repeated = ties->periodic = 0;
     for (int i = 0; i < survey->patch_count; i++) {
         const peak_t peak = find_peak(survey, survey->patches[i], search);
+        ties->periodic += peak.periodic;
         if (1 - peak.rival < RIVAL_MARGIN * (1 - peak.score) + 0.02f)
             ties->repeated += peak.score >= GOOD_SCORE;
         else if (peak.score >= LEAST_SCORE)
             ties->count += refine(&ties->items[ties->count], survey, survey->patches[i], peak);
+    }
+}
+
+void smrf_ties_add(smrf_ties_t *ties, const smrf_ties_t *more)
+{
+    for (const smrf_tie_t *tie = more->items; tie < more->items + more->count; tie++) {
+        int i = 0;
+        while (i < ties->count && (ties->items[i].x != tie->x || ties->items[i].y != tie->y))
+            i++;
+        if (i == ties->count && i < SMRF_MAX_TIES)
+            ties->items[ties->count++] = *tie;
     }
 }

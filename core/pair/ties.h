@@ -11,12 +11,14 @@
 typedef struct {
     float x, y, disparity, drop;
     float variance; /* of drop */
+    bool periodic;  /* its patch nearly fits at several places along the row, so it may be false */
 } smrf_tie_t;
 
 typedef struct {
     int count;
     smrf_tie_t items[SMRF_MAX_TIES];
     int repeated; /* patches that fit well, but in more than one place */
+    int periodic; /* patches, tied or not, that nearly fit at several places along a row */
 } smrf_ties_t;
 
 typedef struct {
@@ -46,8 +48,15 @@ bool smrf_survey_start(smrf_survey_t *survey, smrf_context_t *context, const smr
 
 void smrf_survey_search(smrf_ties_t *ties, const smrf_survey_t *survey, smrf_search_t search);
 
+/* Adds the ties of more that start at a point where ties has none. */
+void smrf_ties_add(smrf_ties_t *ties, const smrf_ties_t *more);
+
 /* How many patches spread over one side's image hold real texture, rather than noise or nothing. */
 int smrf_survey_texture(const smrf_survey_t *survey, int side);
+
+/* How many patches are found along their own rows at full size. That finds patterns which are too
+ * fine for the smallest level, but cannot tell one period from the next. */
+int smrf_survey_fine_fits(const smrf_survey_t *survey);
 
 /* How alike the two are as thumbnails of at most this width, from 0 to 1. It survives noise, blur
  * and snow that leave no ties. */

@@ -3,6 +3,7 @@
 #include "core/base/arena.h"
 #include "core/base/numbers.h"
 #include "core/depth/match/match.h"
+#include "core/depth/match/range.h"
 #include "core/depth/pcbp/choice/clues.h"
 #include "core/frame/segments.h"
 #include "core/model/model.h"
@@ -26,10 +27,11 @@ enum {
     SEGMENT_WITH_PARTICLES = 4096,
 };
 
-static size_t choice_bytes(int width, int height, int max_disparity)
+static size_t choice_bytes(int width, int height, const smrf_params_t *params)
 {
+    const smrf_range_t range = smrf_widest_range(width, height, params);
     return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
-                          smrf_range_limit(width, max_disparity) + 1, SMRF_RIGHT_VIEW_VOLUME_BYTES);
+                          range.high - range.low + 1, SMRF_RIGHT_VIEW_VOLUME_BYTES);
 }
 
 static size_t larger(size_t a, size_t b)
@@ -43,10 +45,9 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const bool pcbp = params->stereo == SMRF_STEREO_PCBP;
     const size_t kept = KEPT + (pcbp ? KEPT_IN_PCBP : 0) +
                         (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
-    const size_t matching = smrf_match_bytes(width, height, params->max_disparity);
-    const size_t choosing = pcbp ? SCRATCH_BESIDE_RIGHT_VIEW * pixels +
-                                       choice_bytes(width, height, params->max_disparity)
-                                 : 0;
+    const size_t matching = smrf_match_bytes(width, height, params);
+    const size_t choosing =
+        pcbp ? SCRATCH_BESIDE_RIGHT_VIEW * pixels + choice_bytes(width, height, params) : 0;
 
     const size_t classes = params->model ? (size_t)params->model->class_count : 0;
     const bool particles = pcbp || params->stereo == SMRF_STEREO_LAYERED;

@@ -107,6 +107,13 @@ static smrf_status_t check_input(smrf_error_t *error, const smrf_input_t *input,
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "max_disparity is %d; it must be from 0 to %d", params->max_disparity,
                          SMRF_MAX_DISPARITY);
+    const int highest_min = params->max_disparity ? params->max_disparity - 1 : SMRF_MAX_DISPARITY;
+    const int lowest_min = params->max_disparity - SMRF_MAX_DISPARITY;
+    if (params->has_min_disparity &&
+        (params->min_disparity < lowest_min || params->min_disparity > highest_min))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "min_disparity is %d; with max_disparity at %d it must be from %d to %d",
+                         params->min_disparity, params->max_disparity, lowest_min, highest_min);
     if (input->disparity.data && params->stereo == SMRF_STEREO_LAYERED)
         return smrf_fail(error, SMRF_UNUSABLE, "disparity_unused",
                          "stereo=layered does its own matching, so it cannot use the disparity "

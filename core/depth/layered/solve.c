@@ -11,7 +11,7 @@
  */
 #include "core/base/numbers.h"
 #include "core/depth/layered/layered.h"
-#include "core/depth/match/match.h"
+#include "core/depth/match/range.h"
 #include "core/depth/pcbp/soft_min.h"
 #include "core/depth/plane/boundary.h"
 #include "core/frame/stages.h"
@@ -112,11 +112,27 @@ static bool publish(const smrf_layered_t *layered)
     return smrf_label_boundaries(frame);
 }
 
+/* Every disparity up to the limit is tried. With SLIC the matcher has found the lower end. */
+static bool set_range(smrf_frame_t *frame)
+{
+    smrf_range_t range = smrf_usual_range(frame->width, frame->height, frame->params);
+    const int high = range.high;
+    if (!frame->matches.disparity_q4.data) {
+        if (!smrf_range_find_negative(&range, frame))
+            return false;
+        smrf_arena_reset(&frame->context->scratch);
+        smrf_frame_shift(frame, -range.low);
+    }
+    frame->result->max_disparity = high + frame->shift;
+    return true;
+}
+
 smrf_status_t smrf_layered_solve(smrf_frame_t *frame)
 {
     smrf_arena_t *arena = &frame->context->scratch;
     const int count = frame->segments.count;
-    frame->result->max_disparity = smrf_range_limit(frame->width, frame->params->max_disparity);
+    if (!set_range(frame))
+        return smrf_fail_memory(frame->error);
     smrf_layered_t layered = {.frame = frame,
                               .pool = SMRF_NEW(arena, smrf_plane_t, count),
                               .layers = SMRF_NEW(arena, int, count)};

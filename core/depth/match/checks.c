@@ -18,10 +18,12 @@
 #include "core/depth/match/checks_kernel.h"
 
 #define SURFACE_STEP_Q4 32
+#define SPECKLES_A_TINY_PAIR 16 /* a larger part of an image is no speckle */
 
 typedef struct {
     smrf_matches_t *matches;
     const smrf_winners_t *winners;
+    int shift;
     smrf_isa_t isa;
 } job_t;
 
@@ -41,7 +43,7 @@ static void check_rows(void *argument, int first, int end, int thread)
     (void)thread;
     const job_t *job = argument;
     for (int y = first; y < end; y++)
-        smrf_checks_kernels(job->isa)->row(job->matches, job->winners, y);
+        smrf_checks_kernels(job->isa)->row(job->matches, job->winners, job->shift, y);
 }
 
 static bool remove_speckles(smrf_matches_t *matches, smrf_arena_t *arena, int min_cells)
@@ -61,10 +63,15 @@ static bool remove_speckles(smrf_matches_t *matches, smrf_arena_t *arena, int mi
     return true;
 }
 
-bool smrf_check_winners(smrf_matches_t *matches, smrf_context_t *context,
-                        const smrf_winners_t *winners, int min_cells)
+bool smrf_match_and_check(smrf_matches_t *matches, smrf_context_t *context,
+                          const smrf_sgm_input_t *input, int min_cells)
 {
-    job_t job = {matches, winners, context->isa};
-    smrf_pool_spans(context->pool, winners->cost.height, 8, check_rows, &job);
+    smrf_winners_t winners;
+    if (!smrf_sgm(&winners, context, input))
+        return false;
+    job_t job = {matches, &winners, input->shift, context->isa};
+    smrf_pool_spans(context->pool, winners.cost.height, 8, check_rows, &job);
+    min_cells =
+        smrf_min(min_cells, winners.cost.width * winners.cost.height / SPECKLES_A_TINY_PAIR);
     return min_cells <= 1 || remove_speckles(matches, &context->scratch, min_cells);
 }

@@ -21,12 +21,14 @@ enum {
 typedef uint16_t row_t[MOST_CELLS];
 
 /* One more than the cell of the right image that each cell matches; 0 outside that image. */
-static void find_places(row_t places, const uint16_t *disparity_q4, int width)
+static void find_places(row_t places, const uint16_t *disparity_q4, int width, int shift)
 {
+    const int odd = shift & 1, start = 1 + (shift - odd) / SMRF_CELL;
     for (int x = 0; x < width; x += VEC_16S) {
-        const vec_u16_t shift = (vec_load_u16(disparity_q4 + x) + SMRF_Q4) / (SMRF_CELL * SMRF_Q4);
-        vec_store_u16(places + x,
-                      vec_subs_u16((vec_u16_t)vec_ramp_i16() + (uint16_t)(x + 1), shift));
+        const vec_u16_t cells = (vec_load_u16(disparity_q4 + x) + (uint16_t)(odd ? 0 : SMRF_Q4)) /
+                                (SMRF_CELL * SMRF_Q4);
+        const vec_i16_t place = vec_ramp_i16() + (int16_t)(x + start) - (vec_i16_t)cells;
+        vec_store_i16((int16_t *)places + x, place & (place > 0) & (place <= (int16_t)width));
     }
 }
 
@@ -44,7 +46,7 @@ VEC_INLINE vec_i16_t agrees(const uint16_t *winner_q4, const uint16_t *seen_q4)
     return (vec_subs_u16(winner, seen) | vec_subs_u16(seen, winner)) <= (uint16_t)AGREEMENT_Q4;
 }
 
-static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, int y)
+static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, int shift, int y)
 {
     const int width = winners->cost.width;
     const uint16_t *winner_q4 = SMRF_ROW(winners->disparity_q4, y);
@@ -53,7 +55,7 @@ static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, in
 
     uint32_t claims[MOST_CELLS]; /* the cheapest has the highest value; 0 is no claim */
     memset(claims, 0, (size_t)(width + 1) * sizeof *claims);
-    find_places(places, winner_q4, width);
+    find_places(places, winner_q4, width, shift);
     for (int x = 0; x < width; x++) {
         const uint32_t claim = (uint32_t)(255 - cost[x]) << 16 | winner_q4[x];
         claims[places[x]] = claim > claims[places[x]] ? claim : claims[places[x]];
@@ -74,7 +76,7 @@ static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, in
         const uint16_t sure = behind_q4[x];
         behind_q4[x] = last = (uint16_t)(sure | (last & -(sure == 0)));
     }
-    find_places(behind_places, behind_q4, width);
+    find_places(behind_places, behind_q4, width, shift);
     look_up(seen_q4, claims, behind_places, width);
 
     for (int x = 0; x < width; x += VEC_16S) {

@@ -76,20 +76,26 @@ static void find_jumps(uint8_t *jumps, const smrf_sgm_input_t *input, int first_
 
 /* A match outside the right image costs what a fair match does, or less where every match is
  * cheaper than that, so that the paths decide. */
-static void cost_line(uint8_t *restrict line, const parts_t *parts, int x, int disparities)
+static void cost_line(uint8_t *restrict line, const parts_t *parts, const smrf_sgm_input_t *input,
+                      int x)
 {
+    const int disparities = input->disparities, right_x = 2 * x + input->shift;
     const uint8_t *left = parts->descriptors[0] + (ptrdiff_t)x * 2 * COLUMN_BYTES;
-    const uint8_t *right = parts->descriptors[1] + (ptrdiff_t)x * 2 * COLUMN_BYTES;
-    const ptrdiff_t seen = smrf_min(disparities, 2 * x + 1);
-    for (ptrdiff_t d = 0; d < seen; d++)
-        vec_store_u8(line + d * VEC_BYTES, cell_cost(left, right - d * COLUMN_BYTES));
-    if (seen == disparities)
+    const uint8_t *right = parts->descriptors[1];
+    const ptrdiff_t first = smrf_clamp(right_x - 2 * (input->guide->width - 1), 0, disparities);
+    const ptrdiff_t end = smrf_clamp(right_x + 1, 0, disparities);
+    for (ptrdiff_t d = first; d < end; d++)
+        vec_store_u8(line + d * VEC_BYTES, cell_cost(left, right + (right_x - d) * COLUMN_BYTES));
+    if (end - first == disparities)
         return;
     vec_u8_t most = {0};
-    for (ptrdiff_t d = 0; d < seen; d++)
+    for (ptrdiff_t d = first; d < end; d++)
         most = vec_max_u8(most, vec_load_u8(line + d * VEC_BYTES));
-    for (ptrdiff_t d = seen; d < disparities; d++)
-        vec_store_u8(line + d * VEC_BYTES, vec_min_u8(most, vec_splat_u8(UNSEEN_COST)));
+    const vec_u8_t unseen = vec_min_u8(most, vec_splat_u8(UNSEEN_COST));
+    for (ptrdiff_t d = 0; d < first; d++)
+        vec_store_u8(line + d * VEC_BYTES, unseen);
+    for (ptrdiff_t d = end; d < disparities; d++)
+        vec_store_u8(line + d * VEC_BYTES, unseen);
 }
 
 static void sweep_inwards(const smrf_strip_t *strip, int index, uint8_t *scratch)
@@ -103,7 +109,8 @@ static void sweep_inwards(const smrf_strip_t *strip, int index, uint8_t *scratch
     lay_out(&parts, scratch, strip);
     for (int side = 0; side < 2; side++)
         describe_band(parts.descriptors[side], parts.padded, &input->grey[side], first_row,
-                      smrf_max(2 * half.first - side * disparities, 0), 2 * half.end);
+                      smrf_max(2 * half.first + side * (input->shift - disparities), 0),
+                      smrf_min(2 * half.end + side * input->shift, 2 * input->guide->width));
     find_jumps(parts.jumps, input, first_row, &half);
 
     uint8_t *before = parts.start;
@@ -112,7 +119,7 @@ static void sweep_inwards(const smrf_strip_t *strip, int index, uint8_t *scratch
     for (ptrdiff_t x = half.side; x != half.inner + half.step; x += half.step) {
         uint8_t *after = half.lines + x * pitch;
         const uint8_t *coming = x == half.inner ? after : after + half.step * pitch;
-        cost_line(parts.line, &parts, (int)x, disparities);
+        cost_line(parts.line, &parts, input, (int)x);
         path_advance(&path, before, vec_load_u8(jumps + x * VEC_BYTES));
         for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
             __builtin_prefetch(coming + d, 1);

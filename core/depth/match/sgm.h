@@ -14,6 +14,7 @@ typedef struct {
     int disparities;           /* 0 to disparities - 1 are tried */
     size_t volume_bytes;       /* a pair whose costs take more is matched in strips */
     const atomic_bool *cancel; /* optional */
+    int shift;                 /* disparity d stands for an x_left - x_right of d - shift */
 } smrf_sgm_input_t;
 
 /* By cell. */

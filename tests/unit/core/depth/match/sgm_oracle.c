@@ -38,16 +38,19 @@ static int hamming(const smrf_map_u8_t *grey, int x, int y, int d)
 static void cell_costs(int *costs, const smrf_sgm_input_t *input, int cell_x, int cell_y)
 {
     int most = 0;
-    for (int d = 0; d < input->disparities; d++) {
+    for (int index = 0; index < input->disparities; index++) {
+        const int d = index - input->shift, right_x = 2 * cell_x - d;
         int sum = 1;
         for (int i = 0; i < 4; i++) {
             const int x = 2 * cell_x + i % 2, y = 2 * cell_y + i / 2;
             sum += abs(sobel(&input->grey[0], x, y) - sobel(&input->grey[1], x - d, y)) +
                    4 * hamming(input->grey, x, y, d);
         }
-        costs[d] = d <= 2 * cell_x ? sum / 2 : smrf_min(most, UNSEEN_COST);
-        most = smrf_max(most, costs[d]);
+        costs[index] = right_x >= 0 && right_x <= 2 * (input->guide->width - 1) ? sum / 2 : -1;
+        most = smrf_max(most, costs[index]);
     }
+    for (int index = 0; index < input->disparities; index++)
+        costs[index] = costs[index] < 0 ? smrf_min(most, UNSEEN_COST) : costs[index];
 }
 
 typedef struct {

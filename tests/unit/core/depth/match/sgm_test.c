@@ -26,7 +26,8 @@ static void make_pair(pair_t *pair, smrf_context_t *context, int width, int heig
             }
     }
     pair->guide = smrf_halve(&context->kept, context, &pair->grey[0]);
-    pair->input = (smrf_sgm_input_t){pair->grey, &pair->guide, 1, shift + 9, SIZE_MAX, NULL};
+    pair->input =
+        (smrf_sgm_input_t){pair->grey, &pair->guide, 1, shift + 9, .volume_bytes = SIZE_MAX};
 }
 
 static void check_same(const smrf_winners_t *got, const smrf_winners_t *expected)
@@ -41,15 +42,19 @@ static void check_same(const smrf_winners_t *got, const smrf_winners_t *expected
 
 TEST(every_tier_equals_the_scalar_definition)
 {
-    /* Width, height, shift and contrast: odd sizes, several bands, and a range past one byte. */
-    static const int cases[][4] = {
-        {16, 16, 2, 256}, {37, 19, 5, 1}, {133, 17, 11, 12}, {21, 135, 0, 40}, {291, 4, 258, 256}};
+    /* Width, height, disparity, contrast and the range's lower end: odd sizes, several bands, a
+     * range past one byte, and ranges that leave the right image at either side. */
+    static const int cases[][5] = {
+        {16, 16, 2, 256},   {37, 19, 5, 1},       {133, 17, 11, 12},      {21, 135, 0, 40},
+        {291, 4, 258, 256}, {133, 9, 11, 40, -7}, {290, 4, 3, 256, -200}, {290, 4, 170, 256, 161}};
     smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
     smrf_context_t *own = smrf_context_create(1, SMRF_ISA_BEST);
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         pair_t pair;
         make_pair(&pair, own, cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
+        pair.input.shift = -cases[i][4];
+        pair.input.disparities += pair.input.shift;
         const smrf_winners_t expected = sgm_oracle(&own->kept, &pair.input);
         for (int tier = 0; tier < tier_count; tier++) {
             smrf_context_t *context = smrf_context_create(1 + tier, tiers[tier]);
