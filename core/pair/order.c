@@ -14,37 +14,31 @@
 /* Distances are in drift units. */
 #define CLEARLY_NEGATIVE 1.5
 #define BEYOND_INFINITY 1.0
-#define LEAST_RELIEF 2.0 /* a scene that is flatter shows no ground */
+#define LEAST_STEP 1.0 /* between two disparities, for one to be the nearer */
 
-#define GROUND_CORRELATION 0.35
+#define GROUND_CORRELATION 0.25
 #define GROUND_SIGMAS 2.3 /* by which the correlation must also stand out from chance */
 
 enum {
     LEAST_BEYOND_INFINITY = 3
 };
 
-/* 1 where disparity grows towards the bottom, -1 where it clearly shrinks, else 0. This is
- * Spearman's correlation; the ties are in order of disparity, so an index is a rank. */
+/* 1 where disparity grows towards the bottom, -1 where it clearly shrinks, else 0, by Kendall's
+ * rank correlation. */
 static int ground_direction(const smrf_frame_t *frame, double unit)
 {
-    const smrf_sparse_t *ties = &frame->ties;
-    const int count = ties->count;
-    if (frame->result->layout != SMRF_LAYOUT_BESIDE || count < SMRF_ENOUGH_TIES ||
-        ties->items[count - 1 - count / 10].disparity - ties->items[count / 10].disparity <
-            LEAST_RELIEF * unit)
+    const smrf_sparse_match_t *ties = frame->ties.items;
+    const int count = frame->ties.count;
+    if (frame->result->layout != SMRF_LAYOUT_BESIDE || count < SMRF_ENOUGH_TIES)
         return 0;
-    double squares = 0;
-    for (int i = 0; i < count; i++) {
-        double rank = -0.5;
-        for (int j = 0; j < count; j++)
-            rank += (ties->items[j].y < ties->items[i].y) +
-                    0.5 * (ties->items[j].y == ties->items[i].y);
-        squares += (rank - i) * (rank - i);
-    }
-    const double correlation = 1 - 6 * squares / (count * (count * count - 1.0));
-    if (fabs(correlation) < fmax(GROUND_CORRELATION, GROUND_SIGMAS / sqrt(count - 1)))
+    int nearer_below = 0;
+    for (int near = 0; near < count; near++)
+        for (int far = 0; ties[far].disparity < ties[near].disparity - LEAST_STEP * unit; far++)
+            nearer_below += (ties[near].y > ties[far].y) - (ties[near].y < ties[far].y);
+    const double pairs = count * (count - 1) / 2.0, sigma = sqrt((2 * count + 5) / (9 * pairs));
+    if (fabs(nearer_below / pairs) < fmax(GROUND_CORRELATION, GROUND_SIGMAS * sigma))
         return 0;
-    return correlation > 0 ? 1 : -1;
+    return nearer_below > 0 ? 1 : -1;
 }
 
 static smrf_status_t fail_order(const smrf_frame_t *frame, int negative, int ground)

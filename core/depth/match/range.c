@@ -9,11 +9,11 @@
 #include <limits.h>
 #include <math.h>
 
-/* The limit is a third of the width. In a strip it is less, because the matcher holds 128 rows at a
- * time however few there are, and memory would grow with the square of the width. */
+/* The limit is a third of the width. In a long strip it is less, because the matcher holds 128 rows
+ * at a time however few there are, and memory would grow with the square of the width. */
 #define WIDTHS_A_LIMIT 3
 #define LIMIT_IN_HEIGHTS 4
-#define LEAST_STRIP_LIMIT 192
+#define STRIP_LIMIT_TIMES_WIDTH (192 * SMRF_MAX_SIDE) /* 48 MB of costs */
 
 #define COARSE_WIDTH 400
 #define COARSE_SPECKLE_CELLS 6
@@ -33,7 +33,7 @@
 static int default_limit(int width, int height)
 {
     return smrf_min(smrf_div_up(width, WIDTHS_A_LIMIT),
-                    smrf_max(LIMIT_IN_HEIGHTS * height, LEAST_STRIP_LIMIT));
+                    smrf_max(LIMIT_IN_HEIGHTS * height, STRIP_LIMIT_TIMES_WIDTH / width));
 }
 
 smrf_range_t smrf_usual_range(int width, int height, const smrf_params_t *params)
