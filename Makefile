@@ -87,7 +87,7 @@ $(BUILD)/%.a:
 $(BUILD)/obj/core/%.o: LIBRARY_FLAGS =
 
 # New releases of expat deprecate its position functions for ones that older releases lack.
-$(BUILD)/obj/proto/calib/syntax.o $(BUILD)/obj/proto/label_studio/config.o: \
+$(BUILD)/obj/proto/calib/syntax/parse.o $(BUILD)/obj/proto/label_studio/config.o: \
     LIBRARY_FLAGS += -Wno-deprecated-declarations
 
 $(BUILD)/obj/%.o: %.c | libraries

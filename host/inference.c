@@ -20,19 +20,15 @@ typedef struct {
 } files_t;
 
 static smrf_status_t add_calibration(smrf_calib_source_t *source, smrf_error_t *error,
-                                     smrf_bytes_t bytes)
+                                     smrf_bytes_t bytes, const char *name)
 {
-    if (source->file_count == SMRF_CALIB_MAX_FILES)
-        return smrf_fail(error, SMRF_MALFORMED, "repeated_part",
-                         "there are more than %d calib parts", SMRF_CALIB_MAX_FILES);
-    source->files[source->file_count++] = (smrf_calib_file_t){bytes.data, bytes.size};
-    return SMRF_OK;
+    return smrf_calib_source_add(source, error, (smrf_calib_file_t){bytes.data, bytes.size}, name);
 }
 
 static smrf_status_t add_part(files_t *files, smrf_error_t *error, const smrf_part_t *part)
 {
     if (strcmp(part->name, "calib") == 0)
-        return add_calibration(&files->calibration, error, part->bytes);
+        return add_calibration(&files->calibration, error, part->bytes, part->filename);
     const char *const names[] = {"left", "right", "pair", "mask", "disparity"};
     smrf_image_file_t *const slots[] = {&files->views[0], &files->views[1], &files->pair,
                                         &files->mask, &files->disparity};
@@ -79,7 +75,7 @@ static smrf_status_t sort_parts(files_t *files, smrf_error_t *error, const smrf_
         return smrf_fail(error, SMRF_MALFORMED, "two_calibrations",
                          "both camera=%s and a calib part were sent; use one of them",
                          request->options.camera);
-    return add_calibration(&files->calibration, error, request->stored_camera);
+    return add_calibration(&files->calibration, error, request->stored_camera, NULL);
 }
 
 /* Adds the file's decoding to the cost. A file that was not sent leaves size as it is. */

@@ -17,7 +17,8 @@
 
 #define MAX_THREADS 256
 #define MAX_ARTIFACTS 32 /* the bits of a set */
-#define PART_FILES 6     /* left, right, two calibrations, mask and disparity */
+#define IMAGE_FILES 4    /* left, right, mask and disparity */
+#define PART_FILES (IMAGE_FILES + SMRF_CALIB_MAX_FILES)
 
 typedef struct {
     char out[PATH_MAX], calib[SMRF_CALIB_MAX_FILES][PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
@@ -125,16 +126,18 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker
                                 const batch_t *batch, const smrf_dataset_item_t *item)
 {
     const settings_t *settings = &batch->settings;
-    const int own =
-        *settings->calib[0] || batch->request.stored_camera.data ? 0 : item->calib_count;
-    const char *const files[PART_FILES][2] = {
+    const bool own = !*settings->calib[0] && !batch->request.stored_camera.data;
+    const char *files[PART_FILES][2] = {
         {item->right ? "left" : "pair", item->left},
         {"right", item->right},
-        {"calib", given_or(settings->calib[0], own > 0 ? item->calib[0] : NULL)},
-        {"calib", given_or(settings->calib[1], own > 1 ? item->calib[1] : NULL)},
         {"mask", given_or(settings->mask, item->mask)},
         {"disparity", given_or(settings->disparity, NULL)},
     };
+    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
+        files[IMAGE_FILES + i][0] = "calib";
+        files[IMAGE_FILES + i][1] =
+            given_or(settings->calib[i], own && i < item->calib_count ? item->calib[i] : NULL);
+    }
     smrf_status_t status = SMRF_OK;
     for (int i = 0; i < PART_FILES && status == SMRF_OK; i++) {
         const char *path = worker->paths[i] = files[i][1];
@@ -312,8 +315,17 @@ static int read_flags(batch_t *batch, int argc, char **argv)
 #define PATH(member) SMRF_FIELD_TEXT, offsetof(settings_t, member), .max = PATH_MAX - 1
     const smrf_field_t fields[] = {
         {"out", PATH(out), .help = "The folder to write to", .fallback = "out"},
-        {"calib", PATH(calib[0]), .help = "A calibration file; give the flag twice for two"},
+        {"calib", PATH(calib[0]),
+         .help = "A calibration file; repeat the flag for each of several"},
         {"calib2", PATH(calib[1])},
+        {"calib3", PATH(calib[2])},
+        {"calib4", PATH(calib[3])},
+        {"calib5", PATH(calib[4])},
+        {"calib6", PATH(calib[5])},
+        {"calib7", PATH(calib[6])},
+        {"calib8", PATH(calib[7])},
+        {"calib9", PATH(calib[8])},
+        {"calib10", PATH(calib[9])},
         {"mask", PATH(mask), .help = "A picture that is white where there must be no label"},
         {"disparity", PATH(disparity), .help = "Another matcher's result: a KITTI PNG or a PFM"},
         {"model", PATH(model), .help = "A model file, or the name of one in the data directory"},

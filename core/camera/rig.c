@@ -113,14 +113,16 @@ smrf_point_t smrf_optics_project(const smrf_optics_t *optics, smrf_point_t recti
     if (!in_view(optics, ideal))
         return nowhere;
     const smrf_point_t p = distort(optics, ideal);
-    return (smrf_point_t){lens->fx * p.x + lens->cx, lens->fy * p.y + lens->cy};
+    return (smrf_point_t){lens->fx * (p.x + lens->skew * p.y) + lens->cx,
+                          lens->fy * p.y + lens->cy};
 }
 
 /* Newton's method, with steps that are halved until they stay in view. */
 smrf_point_t smrf_optics_unproject(const smrf_optics_t *optics, smrf_point_t pixel)
 {
     const smrf_lens_t *lens = &optics->lens;
-    const smrf_point_t goal = {(pixel.x - lens->cx) / lens->fx, (pixel.y - lens->cy) / lens->fy};
+    const double down = (pixel.y - lens->cy) / lens->fy;
+    const smrf_point_t goal = {(pixel.x - lens->cx) / lens->fx - lens->skew * down, down};
     const double h = 1e-6;
     smrf_point_t p = {0, 0}, step = goal;
     for (int round = 0; round < 20; round++) {

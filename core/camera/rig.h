@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     smrf_lens_model_t model;
     double fx, fy, cx, cy;
+    double skew; /* the camera matrix's second entry, over fx */
     double distortion[SMRF_DISTORTION_TERMS];
     double rotation[9]; /* from this camera's frame to the rectified one */
 } smrf_lens_t;

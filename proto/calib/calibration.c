@@ -4,7 +4,7 @@
 #include "proto/calib/formats.h"
 #include "proto/calib/matrices.h"
 #include "proto/calib/stored.h"
-#include "proto/calib/syntax.h"
+#include "proto/calib/syntax/parse.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +14,17 @@
 smrf_calib_source_t smrf_calib_source_default(void)
 {
     return (smrf_calib_source_t){.numbers = {NAN, NAN, NAN, NAN, NAN, NAN}};
+}
+
+smrf_status_t smrf_calib_source_add(smrf_calib_source_t *source, smrf_error_t *error,
+                                    smrf_calib_file_t file, const char *name)
+{
+    if (source->file_count == SMRF_CALIB_MAX_FILES)
+        return smrf_fail(error, SMRF_MALFORMED, "repeated_part",
+                         "there are more than %d calib parts", SMRF_CALIB_MAX_FILES);
+    source->names[source->file_count] = name;
+    source->files[source->file_count++] = file;
+    return SMRF_OK;
 }
 
 void smrf_calibration_release(smrf_calibration_t *calibration)
@@ -47,7 +58,9 @@ static smrf_status_t read_files(smrf_calibration_t *calibration, smrf_baseline_u
 
     json_t *stored = NULL;
     for (int i = 0; i < source->file_count && !stored && entries->status == SMRF_OK; i++)
-        stored = smrf_entries_parse(entries, &source->files[i]);
+        stored = smrf_entries_parse(entries,
+                                    (smrf_bytes_t){source->files[i].data, source->files[i].size},
+                                    source->names[i]);
     if (stored && source->file_count > 1)
         smrf_entries_fail(entries, "bad_calibration",
                           "a stored camera is a whole calibration; send no other calib with it");
@@ -67,12 +80,12 @@ static double metres_a_unit(double baseline, smrf_baseline_unit_t unit, smrf_uni
 {
     static const double chosen[] = {
         [SMRF_UNIT_M] = 1, [SMRF_UNIT_CM] = 0.01, [SMRF_UNIT_MM] = 0.001};
-    if (unit == SMRF_BASELINE_STATED_M)
-        return 1;
-    if (unit == SMRF_BASELINE_UNSTATED)
+    if (unit.stated)
+        return unit.metres;
+    if (unit.metres == 0)
         return option == SMRF_UNIT_AUTO && baseline >= 0.02 && baseline <= 2 ? 1 : chosen[option];
-    const double usual = unit == SMRF_BASELINE_USUALLY_MM ? 0.001 : 1;
-    return baseline * usual >= 0.005 && baseline * usual <= 4 ? usual : chosen[option];
+    const double usual = baseline * unit.metres;
+    return usual >= 0.005 && usual <= 4 ? unit.metres : chosen[option];
 }
 
 static smrf_status_t settle_baseline(double *baseline, smrf_error_t *error,
@@ -170,6 +183,8 @@ static bool check_lens(smrf_error_t *error, const smrf_lens_t *lens)
     for (int i = 0; i < SMRF_DISTORTION_TERMS; i++)
         if (!in_range(error, "distortion", lens->distortion[i], -LARGEST_NUMBER))
             return false;
+    if (!in_range(error, "skew", lens->skew, -LARGEST_NUMBER))
+        return false;
     /* Past 45 degrees a camera shares next to nothing with its rectified view. */
     if (!smrf_is_rotation(lens->rotation) || lens->rotation[8] < M_SQRT1_2) {
         smrf_error_set(error, SMRF_UNUSABLE, "bad_calibration",
@@ -183,7 +198,8 @@ static bool check_lens(smrf_error_t *error, const smrf_lens_t *lens)
 static bool changes_nothing(const smrf_lens_t *lens, const smrf_camera_t *camera, double cx)
 {
     double change = fabs(lens->fx - camera->fx) + fabs(lens->fy - camera->fy) +
-                    fabs(lens->cx - cx) + fabs(lens->cy - camera->cy);
+                    fabs(lens->cx - cx) + fabs(lens->cy - camera->cy) +
+                    camera->fx * fabs(lens->skew);
     for (int i = 0; i < SMRF_DISTORTION_TERMS; i++)
         change += camera->fx * fabs(lens->distortion[i]);
     for (int i = 0; i < 9; i++)
@@ -200,7 +216,7 @@ static void drop_idle_lenses(smrf_calib_mode_t *mode)
                                  lens->cy, camera.baseline_m, lens[1].cx - lens->cx};
     if (mode->raw && changes_nothing(&lens[0], &camera, camera.cx) &&
         changes_nothing(&lens[1], &camera, camera.cx + camera.doffs)) {
-        mode->raw = mode->fit_view = false;
+        mode->raw = mode->fit_view = mode->model_unstated = false;
         mode->rig.camera = camera;
     }
 }
@@ -228,21 +244,21 @@ static smrf_status_t finish_mode(smrf_calib_mode_t *mode, smrf_error_t *error)
     const smrf_camera_t *c = &mode->rig.camera;
     const smrf_lens_t *lens = mode->rig.lens;
     if (mode->raw && !(check_lens(error, &lens[0]) && check_lens(error, &lens[1])))
-        return error->status;
+        return SMRF_UNUSABLE;
     drop_idle_lenses(mode);
     if (mode->fit_view && c->fx == 0 && !preview(mode, error))
-        return error->status;
+        return SMRF_UNUSABLE;
     const bool sound = check_intrinsics(error, c->fx, c->fy, c->cx, c->cy) &&
                        in_range(error, "baseline_m", c->baseline_m, 1e-6) &&
                        in_range(error, "doffs", c->doffs, -LARGEST_NUMBER);
-    return sound ? SMRF_OK : error->status;
+    return sound ? SMRF_OK : SMRF_UNUSABLE;
 }
 
 smrf_status_t smrf_calibration_read(smrf_calibration_t *calibration, smrf_error_t *error,
                                     const smrf_calib_source_t *source)
 {
     *calibration = (smrf_calibration_t){0};
-    smrf_baseline_unit_t unit = SMRF_BASELINE_STATED_M;
+    smrf_baseline_unit_t unit = {1, true};
     smrf_status_t status = SMRF_OK;
     if (source->file_count > 0)
         status = read_files(calibration, &unit, error, source);

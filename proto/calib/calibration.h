@@ -8,12 +8,12 @@
 #define SMRF_CALIB_CALIBRATION_H
 
 #include "core/camera/rectifier.h"
+#include "proto/calib/syntax/entries.h"
 
 #include <jansson.h>
 
-#define SMRF_CALIB_MAX_FILES 2
-#define SMRF_CALIB_MAX_BYTES (1 << 20) /* of one file */
-#define SMRF_CALIB_MAX_MODES 6
+#define SMRF_CALIB_MAX_BYTES (1 << 26) /* of one file; NumPy's often hold remap tables too */
+#define SMRF_CALIB_MAX_MODES 16
 
 /* The values of the option baseline_unit. */
 typedef enum {
@@ -30,7 +30,8 @@ typedef struct {
 
 /* What a caller sent. Start from smrf_calib_source_default(). */
 typedef struct {
-    smrf_calib_file_t files[SMRF_CALIB_MAX_FILES]; /* in either order */
+    smrf_calib_file_t files[SMRF_CALIB_MAX_FILES]; /* in any order */
+    const char *names[SMRF_CALIB_MAX_FILES]; /* borrowed or NULL; a .npy file's names its matrix */
     int file_count;
     smrf_camera_t numbers; /* NAN where not given; beside files, they replace the files' values */
     smrf_unit_t baseline_unit;
@@ -38,10 +39,11 @@ typedef struct {
 
 /* The cameras at one image size. */
 typedef struct {
-    smrf_rig_t rig; /* its size is 0 where the file states none */
-    bool raw;       /* rig.lens holds the raw cameras */
-    bool fit_view;  /* rig.camera's intrinsics follow from the image size */
-    bool any_size;  /* plain numbers, which describe whatever pair they come with */
+    smrf_rig_t rig;      /* its size is 0 where the file states none */
+    bool raw;            /* rig.lens holds the raw cameras */
+    bool fit_view;       /* rig.camera's intrinsics follow from the image size */
+    bool model_unstated; /* four terms and no word on the model: the lenses may be fisheyes */
+    bool any_size;       /* plain numbers, which describe whatever pair they come with */
 } smrf_calib_mode_t;
 
 #define SMRF_MASK_MAX_RUNS 100000
@@ -57,6 +59,7 @@ typedef struct {
     int mode_count;
     smrf_calib_mode_t modes[SMRF_CALIB_MAX_MODES];
     smrf_calib_mask_t mask;
+    char warning[256]; /* about a choice that the reader had to make; usually empty */
 } smrf_calibration_t;
 
 /* A calibration at one image size: the members of smrf_input_t with the same names. */
@@ -68,6 +71,10 @@ typedef struct {
 } smrf_fitted_camera_t;
 
 smrf_calib_source_t smrf_calib_source_default(void);
+
+/* Borrows the file and its name, which may be NULL. Fails when the source is full. */
+smrf_status_t smrf_calib_source_add(smrf_calib_source_t *source, smrf_error_t *error,
+                                    smrf_calib_file_t file, const char *name);
 
 /* A source with no files and no numbers gives no calibration, which is not an error. The caller
  * releases the calibration; after a failure it is all zero. */

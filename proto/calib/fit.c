@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NEAR_SIZE 0.02
 #define SAME_SHAPE 0.01
@@ -171,10 +172,10 @@ smrf_status_t smrf_calibration_check_mask(smrf_error_t *error,
 {
     if (!calibration->mask.runs || calibration->modes[0].rig.width == 0)
         return SMRF_OK;
-    for (int i = calibration->mode_count - 1; i >= 0; i--)
-        if (check_mask(error, &calibration->mask, extent_of(&calibration->modes[i])) == SMRF_OK)
-            return SMRF_OK;
-    return error->status;
+    smrf_status_t status = SMRF_UNUSABLE;
+    for (int i = calibration->mode_count - 1; i >= 0 && status != SMRF_OK; i--)
+        status = check_mask(error, &calibration->mask, extent_of(&calibration->modes[i]));
+    return status;
 }
 
 smrf_status_t smrf_calibration_check_size(smrf_error_t *error,
@@ -184,17 +185,19 @@ smrf_status_t smrf_calibration_check_size(smrf_error_t *error,
     const extent_t image = {width, height};
     smrf_calib_mode_t mode;
     smrf_fitted_camera_t unused;
-    if (calibration->mode_count > 0 &&
-        fit_mode(&mode, &unused, error, calibration, image) != SMRF_OK)
-        return error->status;
-    return calibration->mask.runs ? check_mask(error, &calibration->mask, image) : SMRF_OK;
+    const smrf_status_t status =
+        calibration->mode_count > 0 ? fit_mode(&mode, &unused, error, calibration, image) : SMRF_OK;
+    return status == SMRF_OK && calibration->mask.runs
+               ? check_mask(error, &calibration->mask, image)
+               : status;
 }
 
 static smrf_status_t fit_mask(smrf_map_u8_t *map, smrf_error_t *error,
                               const smrf_calib_mask_t *mask, extent_t image)
 {
-    if (check_mask(error, mask, image) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status = check_mask(error, mask, image);
+    if (status != SMRF_OK)
+        return status;
     *map = (smrf_map_u8_t){calloc((size_t)image.width, (size_t)image.height), image.width,
                            image.height, image.width};
     if (!map->data)
@@ -209,6 +212,7 @@ smrf_status_t smrf_calibration_fit(smrf_fitted_camera_t *fitted, smrf_error_t *e
 {
     *fitted = (smrf_fitted_camera_t){0};
     const extent_t image = {width, height};
+    memcpy(fitted->warning, calibration->warning, sizeof fitted->warning);
     smrf_status_t status = SMRF_OK;
     if (calibration->mode_count > 0)
         status = fit_camera(fitted, error, calibration, image, cache);

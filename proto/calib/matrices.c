@@ -1,36 +1,93 @@
 #include "proto/calib/matrices.h"
 
+#include "core/base/numbers.h"
+
 #include <math.h>
 #include <string.h>
+#include <strings.h>
+
+#define NOT_READ (-1)
+
+/* Every tool's names for the lens models. */
+static const struct {
+    const char *name;
+    int model;
+} lens_models[] = {
+    {"plumb_bob", SMRF_LENS_PINHOLE},
+    {"rational_polynomial", SMRF_LENS_PINHOLE},
+    {"radtan", SMRF_LENS_PINHOLE},
+    {"radial-tangential", SMRF_LENS_PINHOLE},
+    {"radial_tangential", SMRF_LENS_PINHOLE},
+    {"brown_conrady", SMRF_LENS_PINHOLE},
+    {"rational", SMRF_LENS_PINHOLE},
+    {"pinhole", SMRF_LENS_PINHOLE},
+    {"none", SMRF_LENS_PINHOLE},
+    {"equidistant", SMRF_LENS_EQUIDISTANT},
+    {"equi", SMRF_LENS_EQUIDISTANT},
+    {"fisheye", SMRF_LENS_EQUIDISTANT},
+    {"opencv_fisheye", SMRF_LENS_EQUIDISTANT},
+    {"kannala_brandt", SMRF_LENS_EQUIDISTANT},
+    {"kannala_brandt4", SMRF_LENS_EQUIDISTANT},
+    {"kb4", SMRF_LENS_EQUIDISTANT},
+    {"omni", NOT_READ},
+    {"omnidir", NOT_READ},
+    {"mei", NOT_READ},
+    {"scaramuzza", NOT_READ},
+    {"ds", NOT_READ},
+    {"double_sphere", NOT_READ},
+    {"ucm", NOT_READ},
+    {"eucm", NOT_READ},
+    {"fov", NOT_READ},
+};
 
 static int first_name_size(const char *names)
 {
     return (int)strcspn(names, "|");
 }
 
-void smrf_read_size(smrf_rig_t *rig, smrf_entries_t *entries, const char *pair)
+void smrf_set_size(smrf_rig_t *rig, smrf_entries_t *entries, double width, double height)
 {
-    static const char width[] = "width|image_width", height[] = "height|image_height";
-    double size[2];
-    if (smrf_entries_find(entries, pair)) {
-        smrf_entries_numbers(size, entries, pair, 2);
-    } else if (smrf_entries_find(entries, width) || smrf_entries_find(entries, height)) {
-        size[0] = smrf_entries_number(entries, width);
-        size[1] = smrf_entries_number(entries, height);
-    } else {
+    if (fmin(width, height) < 1 || fmax(width, height) > 65535 || width != floor(width) ||
+        height != floor(height)) {
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's image size is %g x %g; each side must be a whole number from 1 "
+                          "to 65535",
+                          width, height);
         return;
     }
-    for (int i = 0; i < 2; i++) {
-        if (size[i] < 1 || size[i] > 65535 || size[i] != floor(size[i])) {
-            smrf_entries_fail(entries, "bad_calibration",
-                              "calib's image size is %g x %g; each side must be a whole number "
-                              "from 1 to 65535",
-                              size[0], size[1]);
-            return;
-        }
+    rig->width = (int)width;
+    rig->height = (int)height;
+}
+
+void smrf_read_sides(smrf_rig_t *rig, smrf_entries_t *entries, const char *width,
+                     const char *height)
+{
+    if (!smrf_entries_find(entries, width) && !smrf_entries_find(entries, height))
+        return;
+    const double columns = smrf_entries_number(entries, width);
+    smrf_set_size(rig, entries, columns, smrf_entries_number(entries, height));
+}
+
+void smrf_read_size(smrf_rig_t *rig, smrf_entries_t *entries, const char *pair)
+{
+    if (!smrf_entries_find(entries, pair)) {
+        smrf_read_sides(rig, entries, "width|image_width", "height|image_height");
+        return;
     }
-    rig->width = (int)size[0];
-    rig->height = (int)size[1];
+    double size[2];
+    smrf_entries_numbers(size, entries, pair, 2);
+    smrf_set_size(rig, entries, size[0], size[1]);
+}
+
+void smrf_join_sizes(smrf_rig_t *rig, smrf_entries_t *entries, const smrf_rig_t sizes[2])
+{
+    if (sizes[0].width != sizes[1].width || sizes[0].height != sizes[1].height)
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's one camera is %dx%d but its other is %dx%d; a pair's views must "
+                          "be the same size",
+                          sizes[0].width, sizes[0].height, sizes[1].width, sizes[1].height);
+    rig->width = sizes[0].width;
+    rig->height = sizes[0].height;
 }
 
 /* Catches a transposed or scaled matrix, and numbers that have slipped out of place. */
@@ -51,24 +108,68 @@ void smrf_read_intrinsics(smrf_lens_t *lens, smrf_entries_t *entries, const char
     smrf_entries_numbers(k, entries, names, 9);
     check_upper_triangle(entries, names, k, 3);
     lens->fx = k[0];
+    lens->skew = k[0] != 0 ? k[1] / k[0] : 0;
     lens->cx = k[2];
     lens->fy = k[4];
     lens->cy = k[5];
 }
 
-void smrf_read_distortion(smrf_lens_t *lens, smrf_entries_t *entries, const char *names)
+void smrf_read_focal_and_centre(smrf_lens_t *lens, smrf_entries_t *entries, const char *parent,
+                                const char *cx, const char *cy)
+{
+    lens->fx = smrf_entries_number(entries, SMRF_KEY("%s.fx", parent));
+    lens->fy = smrf_entries_number(entries, SMRF_KEY("%s.fy", parent));
+    lens->cx = smrf_entries_number(entries, SMRF_KEY("%s.%s", parent, cx));
+    lens->cy = smrf_entries_number(entries, SMRF_KEY("%s.%s", parent, cy));
+}
+
+static int find_lens_model(const char *word)
+{
+    for (int i = 0; i < SMRF_COUNT(lens_models); i++)
+        if (strcasecmp(word, lens_models[i].name) == 0)
+            return i;
+    return -1;
+}
+
+bool smrf_names_lens_model(const char *word)
+{
+    return find_lens_model(word) >= 0;
+}
+
+bool smrf_read_lens_model(smrf_lens_t *lens, smrf_entries_t *entries, const char *names)
+{
+    const smrf_entry_t *entry = smrf_entries_find(entries, names);
+    if (!entry || (!entry->word[0] && entry->count == 0))
+        return false;
+    const int found = find_lens_model(entry->word);
+    if (found < 0 || lens_models[found].model == NOT_READ)
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's %s is \"%s\"; the models that are read are plumb_bob or radtan, "
+                          "rational_polynomial and equidistant. Calibrate with one of those, or "
+                          "rectify the pair yourself",
+                          entry->name, entry->word[0] ? entry->word : "a number");
+    else
+        lens->model = (smrf_lens_model_t)lens_models[found].model;
+    return true;
+}
+
+int smrf_read_distortion(smrf_lens_t *lens, smrf_entries_t *entries, const char *names)
 {
     const smrf_entry_t *entry = smrf_entries_find(entries, names);
     const int count = entry ? entry->count : 0;
     const bool pinhole = lens->model == SMRF_LENS_PINHOLE;
-    if (count == 0 || count == 4 ||
-        (pinhole && (count == 5 || count == 8 || count == 12 || count == 14)))
-        smrf_entries_numbers(lens->distortion, entries, names, count);
+    bool fits = count == 0 || count == 4 || count == 5 || count == 8 || count == 12 || count == 14;
+    /* Some tools pad a fisheye's four terms with zeros. */
+    for (int i = 4; i < count && fits && !pinhole; i++)
+        fits = entry->values[i] == 0;
+    if (fits || entry->word[0])
+        smrf_entries_numbers(lens->distortion, entries, names, fits ? count : 0);
     else
         smrf_entries_fail(entries, "bad_calibration",
                           "calib's %.*s has %d numbers; its distortion model takes %s",
                           first_name_size(names), names, count,
                           pinhole ? "4, 5, 8, 12 or 14" : "4");
+    return count;
 }
 
 bool smrf_is_rotation(const double m[9])
@@ -94,6 +195,53 @@ void smrf_read_rotation(double rotation[9], smrf_entries_t *entries, const char 
                           first_name_size(names), names);
 }
 
+smrf_pose_t smrf_read_pose(smrf_entries_t *entries, const char *names)
+{
+    const smrf_entry_t *entry = smrf_entries_find(entries, names);
+    double m[16] = {[15] = 1};
+    smrf_entries_numbers(m, entries, names, entry && entry->count == 12 ? 12 : 16);
+    const smrf_pose_t pose = {{m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]},
+                              {m[3], m[7], m[11]}};
+    if (!smrf_is_rotation(pose.rotation) ||
+        fabs(m[12]) + fabs(m[13]) + fabs(m[14]) + fabs(m[15] - 1) > 1e-6)
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's %.*s is not a rotation beside a translation, over a last row of "
+                          "0 0 0 1; is it transposed?",
+                          first_name_size(names), names);
+    return pose;
+}
+
+smrf_pose_t smrf_pose_inverse(smrf_pose_t pose)
+{
+    smrf_pose_t inverse = {0};
+    for (int row = 0; row < 3; row++)
+        for (int k = 0; k < 3; k++) {
+            inverse.rotation[3 * row + k] = pose.rotation[3 * k + row];
+            inverse.translation[row] -= pose.rotation[3 * k + row] * pose.translation[k];
+        }
+    return inverse;
+}
+
+smrf_pose_t smrf_pose_then(smrf_pose_t first, smrf_pose_t second)
+{
+    smrf_pose_t both = {0};
+    for (int row = 0; row < 3; row++) {
+        both.translation[row] = second.translation[row];
+        for (int k = 0; k < 3; k++) {
+            const double factor = second.rotation[3 * row + k];
+            both.translation[row] += factor * first.translation[k];
+            for (int column = 0; column < 3; column++)
+                both.rotation[3 * row + column] += factor * first.rotation[3 * k + column];
+        }
+    }
+    return both;
+}
+
+smrf_pose_t smrf_pose_between(smrf_pose_t a, smrf_pose_t b)
+{
+    return smrf_pose_then(a, smrf_pose_inverse(b));
+}
+
 void smrf_read_projection(double projection[12], smrf_entries_t *entries, const char *names)
 {
     smrf_entries_numbers(projection, entries, names, 12);
@@ -116,6 +264,11 @@ smrf_camera_t smrf_camera_of_projections(smrf_entries_t *entries, const double l
                           "calib's cameras are not a rectified pair: fx, fy and cy are %g, %g, %g "
                           "on the left and %g, %g, %g on the right; calibrate them together",
                           left[0], left[5], left[6], right[0], right[5], right[6]);
+    if (fmax(fabs(left[1]), fabs(right[1])) > 1e-6 * fabs(left[0]))
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's rectified cameras have a skew of %g and %g, where a rectified "
+                          "pair has none; send the raw cameras' K1, D1, K2, D2, R and T",
+                          left[1], right[1]);
     if (fabs(left[7] - right[7]) > fabs(left[3] - right[3]))
         fail_vertical(entries);
     return (smrf_camera_t){

@@ -3,14 +3,44 @@
 #define SMRF_CALIB_MATRICES_H
 
 #include "core/camera/rig.h"
-#include "proto/calib/entries.h"
+#include "proto/calib/syntax/entries.h"
 
-/* Leaves the size 0 where the entries are absent. pair names an entry that holds both numbers. */
+/* Takes the point p to rotation * p + translation. */
+typedef struct {
+    double rotation[9], translation[3];
+} smrf_pose_t;
+
+/* These leave the size 0 where the entries are absent. pair names an entry that holds both numbers;
+ * without it, width and height are looked for. */
 void smrf_read_size(smrf_rig_t *rig, smrf_entries_t *entries, const char *pair);
+void smrf_read_sides(smrf_rig_t *rig, smrf_entries_t *entries, const char *width,
+                     const char *height);
+void smrf_set_size(smrf_rig_t *rig, smrf_entries_t *entries, double width, double height);
 
-/* A 3x3 camera matrix, and a list of distortion coefficients for the lens's model. */
+/* Gives the rig its two cameras' size, which must be the same. */
+void smrf_join_sizes(smrf_rig_t *rig, smrf_entries_t *entries, const smrf_rig_t sizes[2]);
+
+/* A 3x3 camera matrix, or the entries fx, fy and those named cx and cy inside parent. */
 void smrf_read_intrinsics(smrf_lens_t *lens, smrf_entries_t *entries, const char *names);
-void smrf_read_distortion(smrf_lens_t *lens, smrf_entries_t *entries, const char *names);
+void smrf_read_focal_and_centre(smrf_lens_t *lens, smrf_entries_t *entries, const char *parent,
+                                const char *cx, const char *cy);
+
+/* Sets the lens's model and returns true, where the entry is there. */
+bool smrf_read_lens_model(smrf_lens_t *lens, smrf_entries_t *entries, const char *names);
+
+/* Whether the word is any tool's name for a lens model, even one that is not read. */
+bool smrf_names_lens_model(const char *word);
+
+/* A list of coefficients for the lens's model. Returns their number. */
+int smrf_read_distortion(smrf_lens_t *lens, smrf_entries_t *entries, const char *names);
+
+/* A 4x4 or 3x4 matrix. */
+smrf_pose_t smrf_read_pose(smrf_entries_t *entries, const char *names);
+smrf_pose_t smrf_pose_inverse(smrf_pose_t pose);
+smrf_pose_t smrf_pose_then(smrf_pose_t first, smrf_pose_t second);
+
+/* From camera a to camera b, given the poses that lead from each to one frame. */
+smrf_pose_t smrf_pose_between(smrf_pose_t a, smrf_pose_t b);
 
 /* A 3x3 matrix or a rotation vector. */
 void smrf_read_rotation(double rotation[9], smrf_entries_t *entries, const char *names);

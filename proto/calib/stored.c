@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "proto/bytes/json.h"
+#include "proto/calib/syntax/parse.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -67,10 +68,11 @@ json_t *smrf_calibration_json(const smrf_calibration_t *calibration)
 
 static json_t *lens_json(const smrf_lens_t *lens)
 {
-    return json_pack("{ss sf sf sf sf so so}", "model", model_names[lens->model], "fx", lens->fx,
-                     "fy", lens->fy, "cx", lens->cx, "cy", lens->cy, "distortion",
-                     numbers_json(lens->distortion, SMRF_DISTORTION_TERMS), "rotation",
-                     numbers_json(lens->rotation, 9));
+    json_t *object = json_pack("{ss sf sf sf sf so so}", "model", model_names[lens->model], "fx",
+                               lens->fx, "fy", lens->fy, "cx", lens->cx, "cy", lens->cy,
+                               "distortion", numbers_json(lens->distortion, SMRF_DISTORTION_TERMS),
+                               "rotation", numbers_json(lens->rotation, 9));
+    return lens->skew != 0 ? extend(object, json_pack("{sf}", "skew", lens->skew)) : object;
 }
 
 static json_t *mode_json(const smrf_calib_mode_t *mode)
@@ -81,6 +83,8 @@ static json_t *mode_json(const smrf_calib_mode_t *mode)
                                smrf_camera_json(&rig->camera));
     if (!mode->raw)
         return object;
+    if (mode->model_unstated)
+        object = extend(object, json_pack("{sb}", "model_unstated", true));
     return extend(object, json_pack("{so so}", "left", lens_json(&rig->lens[0]), "right",
                                     lens_json(&rig->lens[1])));
 }
@@ -99,6 +103,8 @@ char *smrf_calibration_store(const smrf_calibration_t *calibration)
     for (int i = 0; i < calibration->mode_count; i++)
         modes = append(modes, mode_json(&calibration->modes[i]));
     json_t *root = json_pack("{si so}", SMRF_STORED_CAMERA_KEY, VERSION, "modes", modes);
+    if (calibration->warning[0])
+        root = extend(root, json_pack("{ss}", "warning", calibration->warning));
     if (calibration->mask.runs)
         root = extend(root, json_pack("{so}", "mask", mask_json(&calibration->mask)));
     smrf_buffer_t text = {0};
@@ -123,9 +129,9 @@ static bool read_lens(smrf_lens_t *lens, json_t *object)
 {
     const char *model;
     json_t *distortion, *rotation;
-    if (json_unpack(object, "{ss sF sF sF sF so so !}", "model", &model, "fx", &lens->fx, "fy",
+    if (json_unpack(object, "{ss sF sF sF sF so so s?F !}", "model", &model, "fx", &lens->fx, "fy",
                     &lens->fy, "cx", &lens->cx, "cy", &lens->cy, "distortion", &distortion,
-                    "rotation", &rotation) != 0)
+                    "rotation", &rotation, "skew", &lens->skew) != 0)
         return false;
     lens->model = strcmp(model, model_names[0]) == 0 ? SMRF_LENS_PINHOLE : SMRF_LENS_EQUIDISTANT;
     return strcmp(model, model_names[lens->model]) == 0 &&
@@ -156,6 +162,7 @@ static bool read_mode(smrf_calib_mode_t *mode, json_t *object)
         return false;
     mode->fit_view = fit_view;
     mode->any_size = any_size;
+    mode->model_unstated = json_is_true(json_object_get(object, "model_unstated"));
     mode->raw = left || right || fit_view;
     return !mode->raw || (read_lens(&rig->lens[0], left) && read_lens(&rig->lens[1], right));
 }
@@ -210,5 +217,8 @@ smrf_status_t smrf_stored_read(smrf_calibration_t *calibration, smrf_error_t *er
         if (!read_mode(&calibration->modes[i], json_array_get(modes, (size_t)i)) ||
             (calibration->mode_count > 1 && calibration->modes[i].rig.width == 0))
             return fail_damaged(error, "geometry");
+    const char *warning = json_string_value(json_object_get(root, "warning"));
+    if (warning && strlen(warning) < sizeof calibration->warning)
+        memcpy(calibration->warning, warning, strlen(warning) + 1);
     return mask ? read_mask(&calibration->mask, error, mask) : SMRF_OK;
 }

@@ -4,9 +4,6 @@
 
 #include "proto/calib/calibration.h"
 
-/* The member that marks a stored camera, and holds its version. */
-#define SMRF_STORED_CAMERA_KEY "stereomrf_camera"
-
 /* Checks the form alone, not the numbers. The caller releases the calibration either way. */
 smrf_status_t smrf_stored_read(smrf_calibration_t *calibration, smrf_error_t *error, json_t *root);
 

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#define MAX_FILES 2 /* in one tensor; a calibration in more would need their names */
 #define MAX_RANK 4
 #define MAX_DIMENSION 100000
 
@@ -159,7 +160,7 @@ static smrf_status_t read_files(smrf_kserve_call_t *call, smrf_error_t *error, c
     if ((strcmp(input->name, "left") == 0 && call->request.left.data) ||
         (strcmp(input->name, "right") == 0 && call->request.right.data))
         return refuse(error, input, "is given twice");
-    if (input->count > SMRF_CALIB_MAX_FILES)
+    if (input->count > MAX_FILES)
         return refuse(error, input, "must have one file, or for calib two; there are no batches");
     smrf_bytes_t rest = input->binary;
     smrf_status_t status = SMRF_OK;
@@ -203,7 +204,7 @@ smrf_status_t smrf_tensor_read(smrf_kserve_call_t *call, smrf_error_t *error,
     if (!input.name || !datatype)
         return smrf_fail(error, SMRF_MALFORMED, "bad_tensor",
                          "each input needs a name and a datatype");
-    if (call->decoded_count + SMRF_CALIB_MAX_FILES > SMRF_MAX_PARTS)
+    if (call->decoded_count + MAX_FILES > SMRF_MAX_PARTS)
         return refuse(error, &input, "is one input too many");
     if (!read_shape(&input, json_object_get(member, "shape")))
         return refuse(error, &input,

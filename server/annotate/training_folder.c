@@ -69,6 +69,7 @@ static smrf_status_t add_calibration(smrf_zip_t *zip, smrf_error_t *error, const
     for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
         const smrf_part_t *part = smrf_parts_find(inputs->parts, "calib", i);
         const smrf_bytes_t file = part ? part->bytes : inputs->stored_camera;
+        source.names[i] = part ? part->filename : NULL;
         if (part || (i == 0 && file.data))
             source.files[source.file_count++] = (smrf_calib_file_t){file.data, file.size};
     }

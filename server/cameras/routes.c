@@ -62,20 +62,22 @@ static smrf_status_t read_camera(smrf_calibration_t *calibration, smrf_error_t *
     if (status != SMRF_OK)
         return status;
     smrf_calib_source_t source = smrf_options_calibration(&options);
-    for (int i = 0; i < SMRF_CALIB_MAX_FILES && smrf_parts_find(parts, "calib", 0); i++) {
-        const smrf_bytes_t file = smrf_parts_take(parts, "calib");
-        source.files[source.file_count++] = (smrf_calib_file_t){file.data, file.size};
-    }
     const smrf_bytes_t mask = smrf_parts_take(parts, "mask");
-    if (parts->count > 0)
-        return smrf_fail(error, SMRF_MALFORMED, "unknown_part",
-                         "there is a part \"%s\" too many; a camera takes one or two calib parts "
-                         "and one mask",
-                         parts->items[0].name);
-    status = smrf_calibration_read(calibration, error, &source);
+    for (int i = 0; i < parts->count && status == SMRF_OK; i++) {
+        const smrf_part_t *part = &parts->items[i];
+        const smrf_calib_file_t file = {part->bytes.data, part->bytes.size};
+        if (strcmp(part->name, "calib") != 0)
+            return smrf_fail(error, SMRF_MALFORMED, "unknown_part",
+                             "there is a part \"%s\" too many; a camera takes calib parts and one "
+                             "mask",
+                             part->name);
+        status = smrf_calib_source_add(&source, error, file, part->filename);
+    }
+    if (status == SMRF_OK)
+        status = smrf_calibration_read(calibration, error, &source);
     if (status == SMRF_OK && calibration->mode_count == 0)
         return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
-                         "a camera needs one or two calib parts, or fx, cx, cy and baseline_m");
+                         "a camera needs a calib part, or fx, cx, cy and baseline_m");
     if (status == SMRF_OK && mask.data)
         status = add_mask(calibration, error, exchange->worker, mask);
     return status == SMRF_OK ? smrf_calibration_check_mask(error, calibration) : status;

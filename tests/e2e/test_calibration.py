@@ -147,7 +147,7 @@ def test_options_settle_and_replace(daemon):
     assert "missing: cx cy" in problem(infer(daemon, 96, 64, fx=9, baseline_m=1), 422)["detail"]
     problem(daemon.put("/v1/cameras/rig"), 422)
     problem(put(daemon, [KITTI], stereo="sgm"), 400)
-    problem(put(daemon, [KITTI] * 3), 400)
+    problem(put(daemon, [KITTI] * 11), 400)
     problem(put(daemon, [KITTI + " " * 2**20]), 413)
 
 

@@ -1,5 +1,5 @@
-/* One calibration file, or two with a form feed between. Whatever is accepted has a sound camera,
- * can be fitted or refused without harm, and reads back from its stored form unchanged. */
+/* One calibration file, or two with three form feeds between. Whatever is accepted has a sound
+ * camera, can be fitted or refused without harm, and reads back from its stored form unchanged. */
 #include "proto/calib/calibration.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -37,12 +37,12 @@ static void check_stored(const smrf_calibration_t *calibration)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const uint8_t *split = size ? memchr(data, '\f', size) : NULL;
+    const uint8_t *split = size ? memmem(data, size, "\f\f\f", 3) : NULL;
     const size_t first = split ? (size_t)(split - data) : size;
     smrf_calib_source_t source = smrf_calib_source_default();
     source.files[source.file_count++] = (smrf_calib_file_t){data, first};
     if (split)
-        source.files[source.file_count++] = (smrf_calib_file_t){split + 1, size - first - 1};
+        source.files[source.file_count++] = (smrf_calib_file_t){split + 3, size - first - 3};
     source.baseline_unit = (smrf_unit_t)(size % 4);
 
     smrf_calibration_t calibration;

@@ -1,4 +1,4 @@
-"""calibration_seeds.py FOLDER: each format, with a form feed between the two files of a pair."""
+"""calibration_seeds.py FOLDER: each format, with three form feeds between two files."""
 
 import json
 import sys
@@ -7,10 +7,17 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support.calibrations import CAMERA, POSED_SAMPLES, SAMPLES
+from support.rig_files import RIGS, realsense_table
 
+SEPARATOR = b"\f\f\f"
 folder = Path(sys.argv[1])
 for name, texts in (SAMPLES | POSED_SAMPLES).items():
-    (folder / name).write_text("\f".join(texts))
+    (folder / name).write_bytes(SEPARATOR.join(text.encode() for text in texts))
+for name, (files, _) in RIGS.items():
+    contents = [file[1] if isinstance(file, tuple) else file for file in files[:2]]
+    encoded = (text.encode() if isinstance(text, str) else text for text in contents)
+    (folder / f"rig-{name}").write_bytes(SEPARATOR.join(encoded))
+(folder / "realsense-table").write_text(realsense_table())
 (folder / "wide").write_text(SAMPLES["bare"][0], encoding="utf-16")
 
 lens = {"model": "pinhole", "fx": 300, "fy": 300, "cx": 160, "cy": 120}

@@ -87,4 +87,5 @@ POSED_SAMPLES = {
 
 
 def calib_parts(texts):
-    return [("calib", ("calib", text)) for text in texts]
+    """Each is a file's content, or its name and its content."""
+    return [("calib", text if isinstance(text, tuple) else ("calib", text)) for text in texts]

@@ -108,10 +108,14 @@ static int read_flag(smrf_error_t *error, const smrf_flags_t *flags, const char 
         smrf_error_set(error, SMRF_MALFORMED, "unknown_option", "there is no flag %s", word);
         return 0;
     }
-    if (field->type == SMRF_FIELD_TEXT && !field->fallback && ((char *)target)[field->offset]) {
-        snprintf(name, sizeof name, "%s2", field->name);
+    /* A flag that may be repeated has further rows, such as calib2 and calib3. */
+    const char *first = field->name;
+    for (int nth = 2;
+         field->type == SMRF_FIELD_TEXT && !field->fallback && ((char *)target)[field->offset];
+         nth++) {
+        snprintf(name, sizeof name, "%s%d", first, nth);
         field = find_flag(&target, flags, name);
-        if (!field || ((char *)target)[field->offset]) {
+        if (!field) {
             smrf_error_set(error, SMRF_MALFORMED, "bad_option", "%s is given too often", word);
             return 0;
         }

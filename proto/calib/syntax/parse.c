@@ -1,7 +1,8 @@
-#include "proto/calib/syntax.h"
+#include "proto/calib/syntax/parse.h"
 
+#include "core/base/numbers.h"
 #include "proto/bytes/json.h"
-#include "proto/calib/stored.h"
+#include "proto/calib/syntax/readers.h"
 
 #include <ctype.h>
 #include <expat.h>
@@ -50,10 +51,10 @@ static void simplify(char *text, size_t size)
 }
 
 /* The file as a simplified string, which the caller frees. */
-static char *decode(smrf_entries_t *entries, const smrf_calib_file_t *file)
+static char *decode(smrf_entries_t *entries, smrf_bytes_t file)
 {
-    char *from = (char *)file->data;
-    size_t left = file->size, room = 2 * file->size;
+    char *from = (char *)file.data;
+    size_t left = file.size, room = 2 * file.size;
     char *text = calloc(room + 1, 1), *end = text;
     if (!text) {
         entries->status = smrf_fail_memory(entries->error);
@@ -77,17 +78,12 @@ static char *decode(smrf_entries_t *entries, const smrf_calib_file_t *file)
     return text;
 }
 
-static const char *next_line(const char *line)
-{
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
-}
-
 /* "P2: 1 2 3", "cam0=[1 2; 3 4]", "R_rect 1 2 3" and "1 2 3". */
 static void parse_lines(smrf_entries_t *entries, const char *text)
 {
     int rows = 0;
-    for (const char *line = text; *line && entries->status == SMRF_OK; line = next_line(line)) {
+    for (const char *line = text; *line && entries->status == SMRF_OK;
+         line = smrf_next_line(line)) {
         line += strspn(line, " ");
         const size_t size = strcspn(line, "#\n");
         if (size == 0)
@@ -129,6 +125,12 @@ static void parse_ini(smrf_entries_t *entries, char *text)
         fail_syntax(entries, "INI", (size_t)line, "expected [section] or key=value");
 }
 
+/* C++ programs write a map whose keys are numbers as a list of [number, object]. */
+static bool is_keyed_pair(const json_t *value)
+{
+    return json_is_integer(json_array_get(value, 0)) && json_is_object(json_array_get(value, 1));
+}
+
 /* A list's items all go to the list's own entry. */
 static void add_json(smrf_entries_t *entries, json_t *value, const char *name, bool listed,
                      int depth)
@@ -149,15 +151,24 @@ static void add_json(smrf_entries_t *entries, json_t *value, const char *name, b
             smrf_entry_name(inner, name, key, strlen(key));
             add_json(entries, member, inner, false, depth + 1);
         }
+    } else if (!listed && is_keyed_pair(json_array_get(value, 0))) {
+        for (size_t i = 0; is_keyed_pair(json_array_get(value, i)); i++) {
+            const json_t *pair = json_array_get(value, i);
+            const long long key = json_integer_value(json_array_get(pair, 0));
+            add_json(entries, json_array_get(pair, 1), SMRF_KEY("%s.%lld", name, key), false,
+                     depth + 1);
+        }
     } else if (json_is_array(value)) {
         for (size_t i = 0; i < json_array_size(value); i++)
             add_json(entries, json_array_get(value, i), name, true, depth + 1);
     } else if (json_is_number(value)) {
         smrf_entries_add_number(entries, json_number_value(value));
     } else {
-        const char *text = json_is_string(value) ? json_string_value(value)
-                           : json_is_null(value) ? "null"
-                                                 : "{...}";
+        const char *text = json_is_string(value)  ? json_string_value(value)
+                           : json_is_null(value)  ? "null"
+                           : json_is_true(value)  ? "true"
+                           : json_is_false(value) ? "false"
+                                                  : "{...}";
         smrf_entries_add_text(entries, text, strlen(text));
     }
 }
@@ -300,7 +311,7 @@ static void parse_xml(smrf_entries_t *entries, const char *text)
 
 static bool has_section(const char *text)
 {
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = smrf_next_line(line)) {
         line += strspn(line, " ");
         if (*line == '[' && isalpha((unsigned char)line[1 + strspn(line + 1, " ")]))
             return true;
@@ -311,7 +322,7 @@ static bool has_section(const char *text)
 /* YAML has a header, a list or a nested block. Flat "key: value" lines need no YAML parser. */
 static bool is_yaml(const char *text)
 {
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = smrf_next_line(line)) {
         const char *colon = line + strcspn(line, ":#\n");
         if (strncasecmp(line, "%YAML", 5) == 0 ||
             (*colon == ':' && strspn(colon + 1 + strspn(colon + 1, " "), "[{!\n") > 0))
@@ -320,9 +331,8 @@ static bool is_yaml(const char *text)
     return false;
 }
 
-json_t *smrf_entries_parse(smrf_entries_t *entries, const smrf_calib_file_t *file)
+static json_t *parse_text(smrf_entries_t *entries, smrf_bytes_t file)
 {
-    entries->file_count++;
     json_t *stored = NULL;
     char *text = decode(entries, file);
     if (entries->status == SMRF_OK) {
@@ -336,13 +346,60 @@ json_t *smrf_entries_parse(smrf_entries_t *entries, const smrf_calib_file_t *fil
             stored = parse_json(entries, text);
         else if (*start == '<')
             parse_xml(entries, start);
+        else if (strcasestr(text, "Intrinsic of \"") && strcasestr(text, "PPX:"))
+            smrf_parse_realsense(entries, text);
         else if (has_section(text))
             parse_ini(entries, text);
         else if (is_yaml(text))
-            parse_yaml(entries, text, memchr(file->data, '\t', file->size));
+            parse_yaml(entries, text, memchr(file.data, '\t', file.size));
         else
             parse_lines(entries, text);
     }
     free(text);
     return stored;
+}
+
+/* Names the formats that people have and that are not read. */
+static void refuse_foreign(smrf_entries_t *entries, smrf_bytes_t file)
+{
+    static const char *const pickles[] = {"\x80\x02", "\x80\x03", "\x80\x04",
+                                          "\x80\x05", "(dp0",     "(lp0"};
+    for (int i = 0; i < SMRF_COUNT(pickles); i++)
+        if (smrf_bytes_start_with(file, pickles[i]))
+            smrf_entries_fail(entries, "unknown_calibration",
+                              "calib is a Python pickle, which is not read because loading one "
+                              "runs code; " SMRF_NUMPY_CURE);
+    if (smrf_bytes_start_with(file, "MATLAB "))
+        smrf_entries_fail(
+            entries, "unknown_calibration",
+            "calib is a MATLAB .mat file, which is not read. Export it in MATLAB, and "
+            "send calib.json: [c.K1, c.D1, c.K2, c.D2, c.R, c.T] = "
+            "stereoParametersToOpenCV(stereoParams); c.image_size = "
+            "fliplr(stereoParams.CameraParameters1.ImageSize); c.units = "
+            "stereoParams.WorldUnits; writelines(jsonencode(c), \"calib.json\")");
+    if (smrf_bytes_start_with(file, "\x1f\x8b"))
+        smrf_entries_fail(entries, "unknown_calibration",
+                          "calib is compressed with gzip; unpack it with gunzip first");
+}
+
+json_t *smrf_entries_parse(smrf_entries_t *entries, smrf_bytes_t file, const char *name)
+{
+    const bool is_array = smrf_bytes_start_with(file, SMRF_NPY_SIGNATURE);
+    entries->is_array[entries->file_count] = is_array;
+    entries->file_names[entries->file_count++] = name;
+    refuse_foreign(entries, file);
+    if (entries->status != SMRF_OK)
+        return NULL;
+    if (is_array)
+        smrf_parse_npy(entries, file);
+    else if (smrf_bytes_start_with(file, "PK\3\4"))
+        smrf_parse_npz(entries, file);
+    else if (file.size <= SMRF_CALIB_MAX_TEXT_BYTES)
+        return parse_text(entries, file);
+    else
+        entries->status = smrf_fail(entries->error, SMRF_TOO_LARGE, "calibration_too_large",
+                                    "calib has %zu bytes, and the limit for text is %d; send the "
+                                    "matrices without any tables for remap",
+                                    file.size, SMRF_CALIB_MAX_TEXT_BYTES);
+    return NULL;
 }

@@ -1,15 +1,25 @@
-#include "proto/calib/entries.h"
+#include "proto/calib/syntax/entries.h"
 
 #include "core/base/numbers.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define SEPARATORS " \t\n,;[]()\"'"
+
+const char *smrf_format_key(char name[SMRF_ENTRY_NAME], const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, SMRF_ENTRY_NAME, format, arguments);
+    va_end(arguments);
+    return name;
+}
 
 void smrf_entry_name(char name[SMRF_ENTRY_NAME], const char *parent, const char *key, size_t size)
 {
@@ -24,12 +34,17 @@ void smrf_entry_name(char name[SMRF_ENTRY_NAME], const char *parent, const char 
         *name = (char)tolower((unsigned char)*name);
 }
 
+void smrf_entries_fail_count(smrf_entries_t *entries)
+{
+    smrf_entries_fail(entries, "bad_calibration",
+                      "calib has more than %d entries; send only the stereo cameras' part",
+                      SMRF_MAX_ENTRIES);
+}
+
 void smrf_entries_open(smrf_entries_t *entries, const char *name)
 {
     if (entries->count == SMRF_MAX_ENTRIES) {
-        smrf_entries_fail(entries, "bad_calibration",
-                          "calib has more than %d entries; send only the stereo cameras' part",
-                          SMRF_MAX_ENTRIES);
+        smrf_entries_fail_count(entries);
         return;
     }
     smrf_entry_t *entry = &entries->items[entries->count++];
@@ -69,7 +84,12 @@ void smrf_entries_add_text(smrf_entries_t *entries, const char *text, size_t siz
     }
 }
 
-static bool same_value(const smrf_entry_t *a, const smrf_entry_t *b)
+bool smrf_entry_in_scope(const smrf_entries_t *entries, const smrf_entry_t *entry)
+{
+    return entries->scope == SMRF_ANY_FILE || entry->file == entries->scope;
+}
+
+bool smrf_entries_equal(const smrf_entry_t *a, const smrf_entry_t *b)
 {
     for (int i = 0; i < SMRF_ENTRY_VALUES; i++)
         if (a->values[i] != b->values[i])
@@ -81,15 +101,16 @@ static const smrf_entry_t *find_one(smrf_entries_t *entries, const char *name, i
 {
     const smrf_entry_t *found = NULL;
     for (int i = 0; i < entries->count; i++) {
-        const smrf_entry_t *entry = &entries->items[i];
-        if ((entries->scope != SMRF_ANY_FILE && entry->file != entries->scope) ||
+        smrf_entry_t *entry = &entries->items[i];
+        if (!smrf_entry_in_scope(entries, entry) ||
             strncasecmp(entry->name, name, (size_t)size) != 0 || entry->name[size])
             continue;
-        if (found && !same_value(found, entry))
+        if (found && !smrf_entries_equal(found, entry))
             smrf_entries_fail(entries, "bad_calibration",
                               "calib gives %.*s twice, with different values; send one rig's "
                               "calibration",
                               size, name);
+        entry->read = true;
         found = entry;
     }
     return found;
@@ -136,4 +157,64 @@ double smrf_entries_number(smrf_entries_t *entries, const char *names)
 double smrf_entries_number_or(smrf_entries_t *entries, const char *names, double absent)
 {
     return smrf_entries_find(entries, names) ? smrf_entries_number(entries, names) : absent;
+}
+
+static bool is_among(const char *word, size_t size, const char *const *list)
+{
+    while (*list && (strlen(*list) != size || strncmp(*list, word, size) != 0))
+        list++;
+    return *list != NULL;
+}
+
+/* The matrices K1 and P1 share their names with terms that are single numbers. */
+static bool changes_geometry(const smrf_entry_t *entry)
+{
+    static const char *const terms[] = {"k1", "k2", "k3", "k4", "k5", "k6", "p1",
+                                        "p2", "s1", "s2", "s3", "s4", NULL};
+    static const char *const stems[] = {"skew",
+                                        "xi",
+                                        "tau",
+                                        "taux",
+                                        "tauy",
+                                        "dist",
+                                        "disto",
+                                        "distortion",
+                                        "distcoeffs",
+                                        "distortioncoefficients",
+                                        "radialdistortion",
+                                        "tangentialdistortion",
+                                        "radial",
+                                        "tangential",
+                                        "coeffs",
+                                        NULL};
+    const char *dot = strrchr(entry->name, '.'), *key = dot ? dot + 1 : entry->name;
+    const bool binning = strncmp(key, "binning", 7) == 0;
+    bool acts = false;
+    for (int i = 0; i < smrf_min(entry->count, SMRF_ENTRY_VALUES); i++)
+        acts |= entry->values[i] != 0 && !(binning && entry->values[i] == 1);
+    if (!acts || binning)
+        return acts;
+    for (const char *word = key; *word; word += strspn(word, "_- ")) {
+        const size_t size = strcspn(word, "_- "), letters = strcspn(word, "_- 012");
+        if ((entry->count == 1 && is_among(word, size, terms)) || is_among(word, letters, stems))
+            return !strstr(key, "error") && !strstr(key, "std") && !strstr(key, "fix");
+        word += size;
+    }
+    return false;
+}
+
+void smrf_entries_refuse_strays(smrf_entries_t *entries, const char *parent)
+{
+    const size_t size = strlen(parent);
+    for (int i = 0; i < entries->count; i++) {
+        const smrf_entry_t *entry = &entries->items[i];
+        if (entry->read || strncasecmp(entry->name, parent, size) != 0 ||
+            (size && entry->name[size] != '.') || !changes_geometry(entry))
+            continue;
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib's %s would change the geometry, but this format has no place for "
+                          "it. If the pair is rectified or the entry does not apply, remove it; "
+                          "else send the lenses as OpenCV's K1, D1, K2, D2, R and T",
+                          entry->name);
+    }
 }
