@@ -224,6 +224,7 @@ typedef struct {
     float row_offset_px;              /* y_right - y_left that was measured and made up for */
     int min_disparity, max_disparity; /* the range that was searched */
     smrf_layout_t layout;
+    bool taken_as_fisheye; /* the calibration named no lens model, and the pair fits that one */
 
     double compute_ms;
     int stage_count, warning_count;

@@ -17,7 +17,6 @@
 
 #define GAP_BYTES ((size_t)SMRF_ALIGN)
 #define HEADER_BYTES ((size_t)SMRF_ALIGN)
-#define SMALLEST_BLOCK_BYTES ((size_t)4 << 20)
 
 /* Blocks come straight from the kernel: malloc would keep freed ones in the process. */
 struct smrf_block {
@@ -27,8 +26,8 @@ struct smrf_block {
 
 static smrf_block_t *block_create(smrf_block_t *next, size_t bytes)
 {
-    const size_t capacity = (HEADER_BYTES + bytes + SMALLEST_BLOCK_BYTES - 1) /
-                            SMALLEST_BLOCK_BYTES * SMALLEST_BLOCK_BYTES;
+    const size_t capacity = (HEADER_BYTES + bytes + SMRF_ARENA_BLOCK_BYTES - 1) /
+                            SMRF_ARENA_BLOCK_BYTES * SMRF_ARENA_BLOCK_BYTES;
     smrf_block_t *block =
         mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED)
@@ -42,7 +41,8 @@ static smrf_block_t *block_create(smrf_block_t *next, size_t bytes)
 void *smrf_arena_alloc(smrf_arena_t *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) {
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4 ||
+        (arena->countdown && --*arena->countdown == 0)) {
         arena->failed = true;
         return NULL;
     }
@@ -61,6 +61,8 @@ void *smrf_arena_alloc(smrf_arena_t *arena, size_t count, size_t size)
     }
     char *start = (char *)block + block->used;
     block->used += taken;
+    arena->used += taken;
+    arena->most_used = arena->used > arena->most_used ? arena->used : arena->most_used;
     ASAN_UNPOISON_MEMORY_REGION(start, bytes + 2 * GAP_BYTES);
     SCRIBBLE(start, bytes + 2 * GAP_BYTES);
     return start + GAP_BYTES;
@@ -93,6 +95,7 @@ smrf_map_f32_t smrf_arena_map_f32(smrf_arena_t *arena, int width, int height)
 void smrf_arena_reset(smrf_arena_t *arena)
 {
     arena->failed = false;
+    arena->used = 0;
     smrf_block_t *block = arena->blocks;
     if (block && block->next) {
         /* One block of the size that was used holds the same work again, and no more. */
@@ -116,6 +119,7 @@ void smrf_arena_release(smrf_arena_t *arena)
         munmap(block, block->capacity);
     }
     arena->failed = false;
+    arena->used = 0;
 }
 
 size_t smrf_arena_bytes(const smrf_arena_t *arena)

@@ -9,12 +9,16 @@
  * kernel can load whole vectors at the ends of an array. */
 #define SMRF_ALIGN 64
 
+#define SMRF_ARENA_BLOCK_BYTES ((size_t)4 << 20) /* memory is taken in multiples of this */
+
 typedef struct smrf_block smrf_block_t;
 
 /* Zero-initialise. One thread at a time. */
 typedef struct {
     smrf_block_t *blocks;
     bool failed; /* an allocation since the last reset failed: allocate several, then check once */
+    size_t used, most_used; /* bytes handed out: since the last reset, and at the peak */
+    int *countdown; /* for tests: each allocation lowers it, and the one that leaves 0 fails */
 } smrf_arena_t;
 
 /* Uninitialised and zeroed memory, owned by the arena. NULL on failure. */

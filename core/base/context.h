@@ -4,6 +4,9 @@
 #include "core/base/arena.h"
 #include "core/base/pool.h"
 
+/* What the two arenas may hold beyond what was asked of them. */
+#define SMRF_CONTEXT_SLACK_BYTES (4 * SMRF_ARENA_BLOCK_BYTES)
+
 struct smrf_context {
     smrf_isa_t isa;
     smrf_pool_t *pool;

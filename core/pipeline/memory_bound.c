@@ -1,6 +1,6 @@
 /* How much memory a pair can take. The daemon reserves this before it decodes, and
- * tests/unit/core/pipeline/memory_bound_test.c holds every method to it. */
-#include "core/base/arena.h"
+ * tests/unit/host/memory_bound_test.c holds every method to it. */
+#include "core/base/context.h"
 #include "core/base/numbers.h"
 #include "core/depth/match/match.h"
 #include "core/depth/match/range.h"
@@ -8,7 +8,8 @@
 #include "core/frame/segments.h"
 #include "core/model/model.h"
 
-#define FIXED_BYTES ((size_t)24 << 20) /* the arenas' rounding, and the label net */
+#define FIXED_BYTES ((size_t)1 << 20) /* tables, and the padding of small maps */
+#define LABEL_NET_BYTES ((size_t)7 << 20)
 
 /* Bytes a pixel. Kept memory adds up over the stages; scratch memory is the largest stage's. */
 enum {
@@ -55,5 +56,7 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const size_t others =
         (particles ? SCRATCH_WITH_PARTICLES : SCRATCH) * pixels +
         segments * (SEGMENT + SEGMENT_A_CLASS * classes + (particles ? SEGMENT_WITH_PARTICLES : 0));
-    return FIXED_BYTES + kept * pixels + larger(larger(matching, choosing), others);
+    const bool labels = params->want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS);
+    return SMRF_CONTEXT_SLACK_BYTES + FIXED_BYTES + (labels ? LABEL_NET_BYTES : 0) + kept * pixels +
+           larger(larger(matching, choosing), others);
 }

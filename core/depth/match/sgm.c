@@ -26,6 +26,11 @@ enum {
     OVERLAP_ROWS = 12,
 };
 
+/* Fewer threads work where their own memory would come to more than this, or than so many volumes.
+ * One thread's always fits. */
+#define THREAD_BYTES ((size_t)48 << 20)
+#define THREAD_VOLUMES 4
+
 typedef struct {
     smrf_strip_t strip;
     const smrf_row_kernels_t *rows;
@@ -81,6 +86,12 @@ static ptrdiff_t pitch_of(int disparities, int lanes)
     return (ptrdiff_t)(smrf_div_up((disparities + SMRF_LINE_EXTRAS) * lanes, 64) | 1) * 64;
 }
 
+static size_t thread_bytes(size_t volume_bytes)
+{
+    return volume_bytes < THREAD_BYTES / THREAD_VOLUMES ? THREAD_VOLUMES * volume_bytes
+                                                        : THREAD_BYTES;
+}
+
 static bool prepare(job_t *job, smrf_context_t *context, int *threads)
 {
     smrf_arena_t *arena = &context->scratch;
@@ -100,7 +111,8 @@ static bool prepare(job_t *job, smrf_context_t *context, int *threads)
     const size_t for_rows = job->rows->scratch_bytes(strip);
     const size_t for_columns = job->columns->scratch_bytes(strip);
     job->scratch_bytes = for_rows > for_columns ? for_rows : for_columns;
-    *threads = smrf_clamp((int)(SMRF_SGM_THREAD_BYTES / job->scratch_bytes), 1, *threads);
+    const size_t for_all = thread_bytes(bands * (size_t)strip->columns * pitch);
+    *threads = smrf_clamp((int)(for_all / job->scratch_bytes), 1, *threads);
     job->scratch = smrf_arena_alloc(arena, (size_t)*threads, job->scratch_bytes);
     return !arena->failed;
 }
@@ -144,5 +156,6 @@ size_t smrf_sgm_bytes(int width, int height, int disparities, size_t volume_byte
     const size_t bands = (size_t)smrf_div_up(rows, WIDEST_VECTOR);
     const size_t columns = (size_t)smrf_round_up(width, WIDEST_VECTOR);
     const size_t pitch = (size_t)pitch_of(disparities, WIDEST_VECTOR);
-    return bands * (columns + 2) * pitch + 4 * columns * (size_t)height + SMRF_SGM_THREAD_BYTES;
+    const size_t volume = bands * (columns + 2) * pitch;
+    return volume + 4 * columns * (size_t)height + thread_bytes(volume);
 }

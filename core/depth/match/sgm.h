@@ -3,9 +3,6 @@
 
 #include "core/base/context.h"
 
-/* Fewer threads work where their own memory would come to more than this. */
-#define SMRF_SGM_THREAD_BYTES ((size_t)48 << 20)
-
 /* All borrowed; the maps are arena maps. */
 typedef struct {
     const smrf_map_u8_t *grey;  /* left and right, by pixel */
