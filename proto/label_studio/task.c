@@ -80,18 +80,35 @@ static smrf_status_t read_prompt(smrf_ls_prompts_t *prompts, smrf_error_t *error
     return SMRF_OK;
 }
 
+/* Whether a region is on the image that is labelled, and not on another Image or list item. */
+static bool is_on_left(const json_t *region, const smrf_ls_config_t *config)
+{
+    const json_t *to_name = json_object_get(region, "to_name");
+    return json_number_value(json_object_get(region, "item_index")) == 0 &&
+           (!to_name || json_equal(to_name, config->to_name));
+}
+
 smrf_status_t smrf_ls_prompts_read(smrf_ls_prompts_t *prompts, smrf_error_t *error,
                                    const json_t *regions, const smrf_ls_config_t *config, int width,
                                    int height)
 {
     prompts->count = 0;
     smrf_status_t status = SMRF_OK;
+    bool on_left = true;
     for (size_t i = 0; i < json_array_size(regions) && status == SMRF_OK; i++) {
         json_t *region = json_array_get(regions, i);
         const char *type = json_string_value(json_object_get(region, "type"));
-        if (type && (strcmp(type, "keypointlabels") == 0 || strcmp(type, "rectanglelabels") == 0))
+        if (!type || (strcmp(type, "keypointlabels") != 0 && strcmp(type, "rectanglelabels") != 0))
+            continue;
+        on_left = is_on_left(region, config);
+        if (on_left)
             status =
                 read_prompt(prompts, error, region, type, config, (const int[]){width, height});
     }
+    /* Label Studio sends the earlier prompts of a class with each new one, from every image. */
+    if (status == SMRF_OK && !on_left)
+        return smrf_fail(error, SMRF_UNUSABLE, "prompt_not_on_left",
+                         "only the left image is labelled, and the prompt is on another; make it "
+                         "on the first image of the task");
     return status;
 }

@@ -24,7 +24,8 @@ typedef struct {
     smrf_pixel_t points[SMRF_LS_MAX_PROMPTS][2];
 } smrf_ls_prompts_t;
 
-/* Reads the key points and rectangles among params.context.result, for a frame of this size. */
+/* Reads the key points and rectangles among params.context.result, for a frame of this size.
+ * Those on the right image are left out, and it is an error if the last one is. */
 smrf_status_t smrf_ls_prompts_read(smrf_ls_prompts_t *prompts, smrf_error_t *error,
                                    const json_t *regions, const smrf_ls_config_t *config, int width,
                                    int height);

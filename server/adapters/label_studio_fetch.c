@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define MAX_REDIRECTS 5
-#define UPLOADS "/data/upload/"
+#define LOCAL_FILES "/data/local-files/"
 
 typedef struct {
     smrf_ls_fetcher_t *fetcher;
@@ -19,6 +19,7 @@ typedef struct {
     double deadline_ms;
     smrf_status_t status; /* set by a callback that stops the transfer */
     long http_status;
+    bool from_studio; /* Label Studio gave that status, and not a host that it redirected to */
 } transfer_t;
 
 static size_t receive(char *data, size_t one, size_t size, void *user)
@@ -169,6 +170,7 @@ static smrf_status_t follow(transfer_t *transfer, smrf_buffer_t *url)
         if (status == SMRF_OK)
             status = perform(transfer, (char *)url->data,
                              is_studio ? (char *)fetcher->authorization.data : NULL, NULL);
+        transfer->from_studio = is_studio;
         char *next = NULL;
         if (status == SMRF_OK)
             curl_easy_getinfo(fetcher->curl, CURLINFO_REDIRECT_URL, &next);
@@ -181,15 +183,27 @@ static smrf_status_t follow(transfer_t *transfer, smrf_buffer_t *url)
                      "%s is behind more than %d redirects", transfer->what, MAX_REDIRECTS);
 }
 
-static smrf_status_t download(transfer_t *transfer, const char *value, long long task)
+/* What to do about a refusal. Label Studio answers 401 to a token that it does not take, and keeps
+ * 403 for what it will not serve. */
+static const char *advice(const transfer_t *transfer, const char *value)
 {
-    const smrf_ls_hosts_t *hosts = transfer->fetcher->hosts;
-    smrf_buffer_t url = {0};
-    smrf_status_t status = smrf_ls_url_of(&url, transfer->error, hosts, value, task);
-    if (status == SMRF_OK)
-        status = follow(transfer, &url);
-    smrf_buffer_release(&url);
-    return status;
+    const long code = transfer->http_status;
+    if (!transfer->from_studio)
+        return "";
+    if (code == 401)
+        return *transfer->fetcher->settings->label_studio_token
+                   ? "; it does not take label-studio-token, which may have been revoked, or be a "
+                     "legacy token while those are turned off"
+                   : "; set label-studio-token";
+    if (!strstr(value, LOCAL_FILES))
+        return code == 403 ? "; the user of label-studio-token may not see this project" : "";
+    if (code == 403)
+        return "; start Label Studio with LOCAL_FILES_SERVING_ENABLED=true and "
+               "LOCAL_FILES_DOCUMENT_ROOT";
+    return code == 404
+               ? "; the file must lie under LOCAL_FILES_DOCUMENT_ROOT, in a folder that the "
+                 "project has as a Local files source storage"
+               : "";
 }
 
 static smrf_status_t fetch(transfer_t *transfer, const char *value, long long task)
@@ -197,21 +211,18 @@ static smrf_status_t fetch(transfer_t *transfer, const char *value, long long ta
     if (strncmp(value, "data:", 5) == 0)
         return smrf_base64_decode(transfer->body, transfer->error, transfer->what,
                                   smrf_bytes_of(value));
-    smrf_status_t status = download(transfer, value, task);
-    /* Where uploads are kept in a bucket, Label Studio serves them from another route. */
-    if (status == SMRF_OK && transfer->http_status == 404 &&
-        strncmp(value, UPLOADS, strlen(UPLOADS)) == 0) {
-        char path[1024];
-        snprintf(path, sizeof path, "/storage-data/uploaded/?filepath=upload/%s",
-                 value + strlen(UPLOADS));
-        status = download(transfer, path, task);
-    }
-    const long code = transfer->http_status;
-    if (status != SMRF_OK || code == 200)
+    smrf_buffer_t url = {0};
+    smrf_status_t status =
+        smrf_ls_url_of(&url, transfer->error, transfer->fetcher->hosts, value, task);
+    if (status == SMRF_OK)
+        status = follow(transfer, &url);
+    smrf_buffer_release(&url);
+    if (status != SMRF_OK || transfer->http_status == 200)
         return status;
     return smrf_fail(transfer->error, SMRF_UPSTREAM, "fetch_failed",
-                     "cannot fetch %s: its host answered %ld%s", transfer->what, code,
-                     code == 401 || code == 403 ? "; check label-studio-token" : "");
+                     "cannot fetch %s: %s answered %ld%s", transfer->what,
+                     transfer->from_studio ? "Label Studio" : "its host", transfer->http_status,
+                     advice(transfer, value));
 }
 
 static void drop_images(smrf_ls_fetcher_t *fetcher)

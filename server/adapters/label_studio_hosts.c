@@ -56,7 +56,8 @@ smrf_status_t smrf_ls_hosts_read(smrf_ls_hosts_t *hosts, smrf_error_t *error,
     while (size > 0 && settings->label_studio_url[size - 1] == '/')
         size--;
     memcpy(hosts->base, settings->label_studio_url, size);
-    if (size && !parse_origin(&hosts->studio, hosts->base, CURLU_DEFAULT_PORT))
+    if (size && (!strstr(hosts->base, "://") ||
+                 !parse_origin(&hosts->studio, hosts->base, CURLU_DEFAULT_PORT)))
         return smrf_fail(error, SMRF_MALFORMED, "bad_setting",
                          "label-studio-url must be a URL that starts with http:// or https://");
     smrf_status_t status = SMRF_OK;
@@ -83,24 +84,40 @@ static void append_presigned(smrf_buffer_t *url, const char *uri, long long task
     smrf_buffer_printf(url, "/tasks/%lld/presign/?fileuri=%s", task, code);
 }
 
+/* A Label Studio that is served under a prefix puts it before the paths of its uploads, and
+ * label-studio-url has it already. */
+static const char *without_prefix(const char *path, const char *base)
+{
+    const char *prefix = strchr(strstr(base, "://") + 3, '/');
+    const size_t size = prefix ? strlen(prefix) : 0;
+    const bool prefixed = size && strncmp(path, prefix, size) == 0 &&
+                          smrf_bytes_start_with(smrf_bytes_of(path + size), "/data/");
+    return prefixed ? path + size : path;
+}
+
 smrf_status_t smrf_ls_url_of(smrf_buffer_t *url, smrf_error_t *error, const smrf_ls_hosts_t *hosts,
                              const char *value, long long task)
 {
     const smrf_bytes_t text = smrf_bytes_of(value);
     const bool cloud = smrf_bytes_start_with(text, "s3:") || smrf_bytes_start_with(text, "gs:") ||
                        smrf_bytes_start_with(text, "azure-blob:");
+    /* Where Label Studio keeps uploads in a bucket, their tasks hold bare storage names. It serves
+     * these under /data/ as it does uploads on its disk. */
+    const bool upload = smrf_bytes_start_with(text, "upload/");
+    const bool held = cloud || upload || *value == '/';
     if (text.size > MAX_URL_BYTES)
         return smrf_fail(error, SMRF_UNUSABLE, "bad_url", "an image's URL is over %d bytes long",
                          MAX_URL_BYTES);
-    if ((cloud || *value == '/') && !*hosts->base)
+    if (held && !*hosts->base)
         return smrf_fail(error, SMRF_FORBIDDEN, "host_not_allowed",
                          "the task's images are held by Label Studio; set label-studio-url and "
                          "label-studio-token to fetch them");
-    smrf_buffer_puts(url, cloud || *value == '/' ? hosts->base : "");
+    smrf_buffer_puts(url, held ? hosts->base : "");
+    smrf_buffer_puts(url, upload ? "/data/" : "");
     if (cloud)
         append_presigned(url, value, task);
     else
-        append_escaped(url, value);
+        append_escaped(url, held ? without_prefix(value, hosts->base) : value);
     return smrf_buffer_check(url, error);
 }
 
@@ -119,7 +136,7 @@ smrf_status_t smrf_ls_hosts_check(bool *is_studio, smrf_error_t *error,
     if (!parse_origin(&origin, url, CURLU_DEFAULT_PORT))
         return smrf_fail(error, SMRF_UNUSABLE, "bad_url",
                          "an image must be an http, https, s3, gs, azure-blob or data URL, or a "
-                         "path on Label Studio that starts with /");
+                         "path on Label Studio that starts with / or upload/");
     *is_studio = *hosts->base && admits(&hosts->studio, &origin);
     bool allowed = *is_studio;
     for (int i = 0; i < hosts->count; i++)

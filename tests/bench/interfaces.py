@@ -11,7 +11,7 @@ import numpy as np
 import requests
 import stereomrf
 from support.daemon import ROOT, Daemon, run_program
-from support.label_studio import Host
+from support.host import Host
 from support.pairs import decode, encode
 from support.streets import street_paths
 

@@ -1,4 +1,7 @@
-"""The Label Studio backend, against a mock of Label Studio on loopback."""
+"""The Label Studio backend's routes, called directly, with images on hosts that can misbehave.
+
+test_label_studio_server.py has the real Label Studio.
+"""
 
 import base64
 import json
@@ -9,13 +12,13 @@ import numpy as np
 import pytest
 import requests
 from support.daemon import ROOT, Daemon, problem, run_program, wait_until
-from support.label_studio import Host, brush_mask, web_token
+from support.host import Host
+from support.label_studio import CONFIG, masks, point
 from support.models import renamed_model
 from support.pairs import decode
 from support.streets import render, street_files
 
-WIDTH, HEIGHT = 192, 64
-CONFIG = (ROOT / "clients/label-studio/config.xml").read_text()
+SIZE = WIDTH, HEIGHT = 192, 64
 SAMPLE = json.loads((ROOT / "clients/label-studio/tasks.json").read_text())[0]["data"]
 SECRET = "legacy-secret"
 
@@ -29,7 +32,7 @@ def street(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def studio(street):
-    with Host(f"Token {SECRET}") as host:
+    with Host() as host:
         host.paths |= {SAMPLE["image"]: street["left"], SAMPLE["right"]: street["right"]}
         yield host
 
@@ -77,19 +80,10 @@ def predict(daemon, *changes, **options):
     return reply.json()
 
 
-def masks(entry):
-    return {region["value"]["brushlabels"][0]: brush_mask(region) for region in entry["result"]}
-
-
 def failure(daemon, **change):
     reply = predict(daemon, change)
     assert reply["results"] == [[]]
     return reply["errors"][0]
-
-
-def point(x, y, name, **more):
-    value = {"x": 100 * (x + 0.5) / WIDTH, "y": 100 * (y + 0.5) / HEIGHT, "width": 0.5}
-    return {"type": "keypointlabels", "value": value | {"keypointlabels": [name]}} | more
 
 
 def test_brush_regions_are_the_native_labels(daemon, native):
@@ -160,39 +154,36 @@ def test_a_config_that_cannot_be_answered(daemon, config, status, words):
     assert words in problem(reply, status)["detail"]
 
 
-def test_prompts_return_their_object_from_a_cached_frame(daemon, studio, native):
-    assert native["ground"][60, 96]
-    found = masks(predict(daemon, prompts=[point(96, 60, "people")])["results"][0])
+def test_prompts_return_their_object_from_a_cached_frame(daemon, studio):
+    found = masks(predict(daemon, prompts=[point(96, 60, "people", SIZE)])["results"][0])
     assert list(found) == ["people"] and found["people"][60, 96]
     assert cv2.connectedComponents(found["people"].astype(np.uint8))[0] == 2
     downloads = len(studio.seen)
 
-    prompts = [point(96, 60, "ground"), point(120, 56, "ground", is_positive=False)]
+    prompts = [point(96, 60, "ground", SIZE), point(120, 56, "ground", SIZE, is_positive=False)]
     ground = masks(predict(daemon, prompts=prompts)["results"][0])["ground"]
-    assert native["ground"][56, 120] and ground[60, 96] and not ground[56, 120]
+    assert ground[60, 96] and not ground[56, 120]
 
     value = {"x": 25, "y": 50, "width": 25, "height": 25, "rectanglelabels": ["vehicle"]}
     boxed = predict(daemon, prompts=[{"type": "rectanglelabels", "value": value}])
     vehicle = masks(boxed["results"][0])["vehicle"]
-    assert vehicle[40, 72] and vehicle.sum() == vehicle[32:49, 48:97].sum()
+    assert 0 < vehicle.sum() == vehicle[32:49, 48:97].sum()
     assert len(studio.seen) == downloads
 
-    unknown = daemon.post("/label-studio/predict", json=call(prompts=[point(1, 1, "cat")]))
+    unknown = daemon.post("/label-studio/predict", json=call(prompts=[point(1, 1, "cat", SIZE)]))
     assert "cat" in problem(unknown, 422)["detail"]
 
 
-def test_every_way_of_naming_an_image(daemon, studio, bucket, street):
+def test_images_by_url_by_redirect_and_inline(daemon, studio, bucket, street):
     signed = bucket.url + "/left.png?signature=private"
-    code = base64.urlsafe_b64encode(b"s3://b/left?.png").decode()
-    studio.paths |= {
-        "/data/upload/1/a%20%C3%A9.png": street["left"],
-        "/storage-data/uploaded/?filepath=upload/1/b.png": street["left"],
-        f"/tasks/7/presign/?fileuri={code}": signed,
-    }
+    studio.paths |= {"/a%20%C3%A9.png": street["left"], "/moved": signed}
     inline = "data:image/png;base64," + base64.b64encode(street["left"]).decode()
-    values = ["s3://b/left?.png", "/data/upload/1/a é.png", "/data/upload/1/b.png", signed, inline]
-    reply = predict(daemon, *({"image": v} for v in [*values, studio.url + SAMPLE["image"]]))
+    values = ["/a é.png", "/moved", signed, inline, studio.url + SAMPLE["image"]]
+    reply = predict(daemon, *({"image": value} for value in values))
     assert not reply["errors"] and len({entry["score"] for entry in reply["results"]}) == 1
+    assert {authorization for _, authorization in studio.seen} == {f"Token {SECRET}"}
+    bucket.paths["/closed"] = 403
+    assert "token" not in failure(daemon, image=bucket.url + "/closed")["detail"]
 
 
 def test_only_the_named_hosts_are_reached(daemon, studio, bucket, street, tmp_path):
@@ -219,16 +210,14 @@ def test_nothing_is_fetched_by_default(start_daemon, bucket):
     assert len(bucket.seen) == before
 
 
-def test_a_personal_token_is_exchanged_and_a_slow_host_given_up(start_daemon, street):
-    with Host("Bearer fresh") as studio:
-        studio.paths |= {SAMPLE["image"]: street["left"], SAMPLE["right"]: street["right"]}
-        studio.paths["/slow"] = "stall"
-        flags = ("--label-studio-url", studio.url, "--label-studio-camera", "car-1")
-        env = {"STEREOMRF_LABEL_STUDIO_TOKEN": web_token("refresh")}
-        daemon = start_daemon(*flags, env=env)
+def test_a_label_studio_under_a_prefix_and_a_slow_one(start_daemon, street):
+    with Host() as studio:
+        studio.paths["/ls/data/upload/1/left.png"] = street["left"]
+        studio.paths |= {"/ls" + SAMPLE["right"]: street["right"], "/ls/slow": "stall"}
+        daemon = start_daemon("--label-studio-url", studio.url + "/ls")
         daemon.put("/v1/cameras/car-1", data=street["calib"])
-        assert not predict(daemon, {"camera": None}, {})["errors"]
-        assert [path for path, _ in studio.seen].count("/api/token/refresh/") == 1
+        values = [start + "upload/1/left.png" for start in ("", "/data/", "/ls/data/")]
+        assert not predict(daemon, *({"image": value} for value in values))["errors"]
 
         daemon.flags += ["--label-studio-timeout-s", "1"]
         daemon.restart()
@@ -283,7 +272,7 @@ def test_a_wrong_setting_stops_the_daemon(tmp_path, flag, value):
 @pytest.mark.concurrent
 def test_batches_and_prompts_at_once(daemon):
     def send(number):
-        body = call({}, prompts=[point(96, 60, "sky")]) if number % 2 else call({}, {})
+        body = call({}, prompts=[point(96, 60, "sky", SIZE)]) if number % 2 else call({}, {})
         with requests.Session() as http:
             http.trust_env = False
             reply = http.post(daemon.url + "/label-studio/predict", json=body, timeout=120).json()

@@ -1,70 +1,128 @@
-"""A mock of the parts of Label Studio that a backend meets, and a reader of its brush masks."""
+"""A real Label Studio on loopback, and a reader of its brush masks."""
 
-import base64
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
 
 import numpy as np
+import requests
+from support.daemon import PATIENCE_S, ROOT, wait_until
+from support.tools import installed
+
+CONFIG = (ROOT / "clients/label-studio/config.xml").read_text()
+USER, PASSWORD, LEGACY_TOKEN = "tester@example.com", "only-for-tests", "legacy-secret"
+# It must reach nothing but what the test gives it.
+OFFLINE = {
+    "COLLECT_ANALYTICS": "false",
+    "LATEST_VERSION_CHECK": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+    "FEATURE_FLAGS_OFFLINE": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+DATABASE = "label_studio.sqlite3"
 
 
-def web_token(kind):
-    claims = base64.urlsafe_b64encode(json.dumps({"token_type": kind}).encode()).decode()
-    return f"e30.{claims.rstrip('=')}.signature"
+def environment(folder):
+    return {"PATH": os.environ["PATH"], "HOME": str(folder)} | OFFLINE
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        host = self.server
-        host.seen.append((self.path, self.headers["Authorization"]))
-        answer = host.paths.get(self.path, 404)
-        if host.needs and self.headers["Authorization"] != host.needs:
-            answer = 401
-        if answer == "stall":
-            host.closing.wait()
-        elif isinstance(answer, bytes):
-            self.answer(200, answer)
-        elif isinstance(answer, str):
-            self.answer(302, location=answer)
-        else:
-            self.answer(answer)
-
-    def do_POST(self):
-        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append((self.path, self.headers["Authorization"]))
-        good = self.path == "/api/token/refresh/" and sent == {"refresh": web_token("refresh")}
-        self.answer(200 if good else 401, json.dumps({"access": "fresh"} if good else {}).encode())
-
-    def answer(self, status, body=b"", location=None):
-        self.send_response(status)
-        if location:
-            self.send_header("Location", location)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+def empty_database():
+    """Its migrations take longer than all the tests, so it is kept beside the installed copy."""
+    kept = installed("label-studio") / DATABASE
+    if not kept.exists():
+        with tempfile.TemporaryDirectory(dir=kept.parent) as folder:
+            command = [kept.parent / "bin/label-studio", "version", "--data-dir", folder]
+            subprocess.run(command, env=environment(folder), stdin=subprocess.DEVNULL, check=True)
+            os.replace(f"{folder}/{DATABASE}", kept)
+    return kept
 
 
-class Host(ThreadingHTTPServer):
-    """paths maps each to bytes, a status, "stall" or a URL to redirect to. needs is the
-    Authorization that it insists on, and seen lists each request's path and Authorization."""
+class LabelStudio:
+    """Keeps its data under folder. settings are its environment.
 
-    def __init__(self, needs=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.needs, self.paths, self.seen = needs, {}, []
-        self.closing = threading.Event()
-        self.address = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.address}"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+    Calls go through a signed-in session, as those of its own pages do. token is a personal access
+    token.
+    """
 
-    def handle_error(self, *_):
-        """The daemon hangs up on a download that is too large."""
+    def __init__(self, folder, **settings):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        self.log_path = folder / "label-studio.log"
+        command = [installed("label-studio/bin/label-studio"), "start", "--no-browser"]
+        command += ["--internal-host", "127.0.0.1", "--port", str(port), "--data-dir", folder]
+        command += ["--username", USER, "--password", PASSWORD, "--user-token", LEGACY_TOKEN]
+        shutil.copy(empty_database(), folder)
+        env = environment(folder) | settings
+        with self.log_path.open("wb") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env, cwd=folder)
+        self.http = requests.Session()
+        self.http.trust_env = False
+
+    def __enter__(self):
+        try:
+            wait_until(self._is_up, "Label Studio")
+            form = {"email": USER, "password": PASSWORD}
+            form["csrfmiddlewaretoken"] = self.http.cookies["csrftoken"]
+            self.http.post(self.url + "/user/login/", data=form, timeout=PATIENCE_S)
+            self.token = self.api("POST", "/token/")["token"]
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
 
     def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
+        self.http.close()
+        self.process.kill()
+        self.process.wait()
+
+    def _is_up(self):
+        assert self.process.poll() is None, self.log_path.read_text()[-3000:]
+        try:
+            return self.http.get(self.url + "/user/login/", timeout=PATIENCE_S).ok
+        except requests.ConnectionError:
+            return False
+
+    def call(self, method, path, **arguments):
+        return self.http.request(method, self.url + path, timeout=PATIENCE_S, **arguments)
+
+    def api(self, method, path, **arguments):
+        """The JSON reply of a call that must succeed."""
+        reply = self.call(method, "/api" + path, **arguments)
+        assert reply.ok, reply.text[:2000]
+        return reply.json() if reply.content else None
+
+    def create_project(self, config=CONFIG):
+        return self.api("POST", "/projects", json={"title": "streets", "label_config": config})[
+            "id"
+        ]
+
+    def add_task(self, project, data):
+        return self.api("POST", "/tasks/", json={"project": project, "data": data})["id"]
+
+    def upload(self, project, name, content):
+        """Imports an image, and gives what Label Studio then holds in its task's data."""
+        query = {"return_task_ids": "true"}
+        done = self.api("POST", f"/projects/{project}/import", params=query, files={name: content})
+        (task,) = done["task_ids"]
+        data = self.api("GET", f"/tasks/{task}/", params={"resolve_uri": "false"})["data"]
+        self.api("DELETE", f"/tasks/{task}/")
+        return next(iter(data.values()))
+
+
+def point(x, y, name, size, **more):
+    """A smart key point, as Label Studio's editor sends it."""
+    value = {"x": 100 * (x + 0.5) / size[0], "y": 100 * (y + 0.5) / size[1], "width": 0.5}
+    region = {"type": "keypointlabels", "from_name": "click", "to_name": "image"}
+    return region | {"value": value | {"keypointlabels": [name]}} | more
+
+
+def masks(prediction):
+    return {r["value"]["brushlabels"][0]: brush_mask(r) for r in prediction["result"]}
 
 
 def brush_mask(region):
