@@ -268,6 +268,7 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
         .model = request->model,
         .left = input.left,
         .name = left && left->filename[0] ? left->filename : NULL,
+        .cancel = request->cancel,
         .outputs = request->options.outputs,
         .decode_ms = smrf_now_ms() - start_ms,
     };

@@ -14,6 +14,7 @@ typedef struct {
     char model_name[SMRF_MAX_NAME + 1];
     smrf_image_t left;          /* as it was sent; only the pictures that draw over it read it */
     const char *name;           /* of the image, in mask formats; NULL stands for left.png */
+    const atomic_bool *cancel;  /* optional: stops an encoder that may take long */
     unsigned outputs;           /* SMRF_OUTPUT_ bits: what result.json holds */
     double queue_ms, decode_ms; /* the front end sets queue_ms after the run */
 } smrf_answer_t;

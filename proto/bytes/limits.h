@@ -9,7 +9,7 @@
 #define SMRF_MAX_PART_HEADER_BYTES 8192
 #define SMRF_MAX_JSON_DEPTH 32
 #define SMRF_MAX_JSON_VALUES 1000000
-#define SMRF_MAX_JSON_CONTAINERS 100000 /* arrays and objects */
+#define SMRF_MAX_JSON_CONTAINERS 120000 /* arrays and objects; the most hints and points fit */
 #define SMRF_MAX_NAME 64                /* characters in a model's or a camera's name */
 
 #endif

@@ -142,11 +142,12 @@ static bool write_brushes(writer_t *writer)
     return !failed;
 }
 
-static bool write_polygons(writer_t *writer, smrf_arena_t *arena)
+static smrf_status_t write_polygons(writer_t *writer, smrf_error_t *error, smrf_arena_t *arena)
 {
+    const smrf_polygon_params_t params = {POLYGON_TOLERANCE_PX, SMRF_LEAST_POLYGON_PX, NULL};
     smrf_polygons_t polygons;
-    if (!smrf_polygons_trace(&polygons, arena, writer->labels, POLYGON_TOLERANCE_PX))
-        return false;
+    const smrf_status_t status =
+        smrf_polygons_trace(&polygons, error, arena, writer->labels, &params);
     for (int p = 0; p < polygons.count; p++) {
         const smrf_polygon_t *polygon = &polygons.items[p];
         if (!writer->prediction->config->names[polygon->label])
@@ -160,7 +161,7 @@ static bool write_polygons(writer_t *writer, smrf_arena_t *arena)
         }
         smrf_buffer_puts(writer->out, "]]}}");
     }
-    return true;
+    return status;
 }
 
 smrf_status_t smrf_ls_prediction_write(smrf_buffer_t *out, smrf_error_t *error, smrf_arena_t *arena,
@@ -175,8 +176,12 @@ smrf_status_t smrf_ls_prediction_write(smrf_buffer_t *out, smrf_error_t *error, 
     smrf_buffer_printf(out, "{\"model_version\":\"%s\"", prediction->version);
     smrf_decimal_write(out, ",\"score\":", 1 - prediction->result->uncertainty, 4);
     smrf_buffer_puts(out, ",\"result\":[");
-    if (!(prediction->config->polygons ? write_polygons(&writer, arena) : write_brushes(&writer)))
-        return smrf_fail_memory(error);
+    const smrf_status_t status = prediction->config->polygons
+                                     ? write_polygons(&writer, error, arena)
+                                 : write_brushes(&writer) ? SMRF_OK
+                                                          : smrf_fail_memory(error);
+    if (status != SMRF_OK)
+        return status;
     smrf_buffer_puts(out, "]}");
     return smrf_buffer_check(out, error);
 }

@@ -2,47 +2,32 @@
 
 #include "proto/bytes/decimal.h"
 #include "proto/bytes/json.h"
+#include "proto/bytes/text.h"
 #include "proto/image/write.h"
 #include "proto/masks/coco_rle.h"
+#include "proto/masks/frame_name.h"
 #include "proto/masks/polygons.h"
 
 #include <endian.h>
 #include <stdio.h>
 #include <string.h>
 
-#define NAME_BYTES 256
 #define POLYGON_TOLERANCE_PX 0.75 /* just enough to straighten a diagonal's steps */
 
 void smrf_mask_set_init(smrf_mask_set_t *set, smrf_buffer_t *out, smrf_mask_format_t format,
-                        const smrf_model_t *model)
+                        const smrf_model_t *model, const atomic_bool *cancel)
 {
-    *set = (smrf_mask_set_t){.out = out, .model = model, .format = format};
-    if (format == SMRF_MASKS_CVAT) {
+    *set = (smrf_mask_set_t){.out = out, .model = model, .cancel = cancel, .format = format};
+    if (format == SMRF_MASKS_CVAT)
         smrf_zip_init(&set->zip, out);
-        set->stems = json_object();
-    } else {
+    else
         smrf_buffer_puts(out, "{\"annotations\":[");
-    }
 }
 
 void smrf_mask_set_release(smrf_mask_set_t *set)
 {
     smrf_zip_finish(&set->zip);
-    json_decref(set->stems);
     smrf_buffer_release(&set->frames);
-    smrf_arena_release(&set->scratch);
-}
-
-/* Valid UTF-8 with no folders, and with none of the forbidden bytes or control characters. */
-static void make_safe(char safe[NAME_BYTES], const char *text, const char *forbidden)
-{
-    snprintf(safe, NAME_BYTES, "%s", text);
-    json_t *valid = smrf_json_text(safe);
-    snprintf(safe, NAME_BYTES, "%s", valid ? json_string_value(valid) : "");
-    json_decref(valid);
-    for (char *c = safe; *c; c++)
-        if ((unsigned char)*c < ' ' || strchr(forbidden, *c))
-            *c = '_';
 }
 
 static void begin_annotation(smrf_mask_set_t *set, int label, smrf_extent_t extent)
@@ -74,11 +59,12 @@ static void add_runs(smrf_mask_set_t *set, smrf_map_u8_t labels)
     }
 }
 
-static void add_polygons(smrf_mask_set_t *set, smrf_map_u8_t labels)
+static smrf_status_t add_polygons(smrf_mask_set_t *set, smrf_error_t *error, smrf_map_u8_t labels)
 {
-    smrf_polygons_t polygons = {0};
-    set->out->failed |=
-        !smrf_polygons_trace(&polygons, &set->scratch, labels, POLYGON_TOLERANCE_PX);
+    const smrf_polygon_params_t params = {POLYGON_TOLERANCE_PX, SMRF_LEAST_POLYGON_PX, set->cancel};
+    smrf_arena_t scratch = {0};
+    smrf_polygons_t polygons;
+    const smrf_status_t status = smrf_polygons_trace(&polygons, error, &scratch, labels, &params);
     for (int i = 0; i < polygons.count; i++) {
         const smrf_polygon_t *polygon = &polygons.items[i];
         begin_annotation(set, polygon->label, polygon->extent);
@@ -88,17 +74,20 @@ static void add_polygons(smrf_mask_set_t *set, smrf_map_u8_t labels)
         }
         smrf_buffer_puts(set->out, "]]}");
     }
+    smrf_arena_release(&scratch);
+    return status;
 }
 
-static void add_to_coco(smrf_mask_set_t *set, const char *name, smrf_map_u8_t labels)
+static smrf_status_t add_to_coco(smrf_mask_set_t *set, smrf_error_t *error, const char *name,
+                                 smrf_map_u8_t labels)
 {
     smrf_buffer_puts(&set->frames, set->frame_count > 1 ? ",\n" : "\n");
     smrf_json_write(&set->frames, json_pack("{si ss si si}", "id", set->frame_count, "file_name",
                                             name, "width", labels.width, "height", labels.height));
-    if (set->format == SMRF_MASKS_COCO)
-        add_runs(set, labels);
-    else
-        add_polygons(set, labels);
+    if (set->format == SMRF_MASKS_POLYGONS)
+        return add_polygons(set, error, labels);
+    add_runs(set, labels);
+    return SMRF_OK;
 }
 
 static void finish_coco(smrf_mask_set_t *set)
@@ -154,7 +143,7 @@ static void add_picture(smrf_mask_set_t *set, const char *folder, const char *st
     smrf_png_write(&png, NULL,
                    smrf_rgb_rows(labels.width, labels.height, fetch_colours, &painting));
     set->out->failed |= png.failed;
-    char path[NAME_BYTES + 32];
+    char path[SMRF_FRAME_NAME_BYTES + 32];
     snprintf(path, sizeof path, "%s/%s.png", folder, stem);
     smrf_zip_add(&set->zip, path, smrf_buffer_bytes(&png));
     smrf_buffer_release(&png);
@@ -170,23 +159,15 @@ static void choose_object_colours(uint32_t colours[SMRF_NO_LABEL + 1], int class
             colours[i] |= (uint32_t)((i + 1) >> bit & 1) << (23 - 8 * (bit % 3) - bit / 3);
 }
 
-static smrf_status_t add_to_cvat(smrf_mask_set_t *set, smrf_error_t *error, char *name,
-                                 smrf_map_u8_t labels)
+static void add_to_cvat(smrf_mask_set_t *set, char *name, smrf_map_u8_t labels)
 {
-    char *extension = strrchr(name, '.');
-    if (extension && extension > name)
-        *extension = 0;
-    if (json_object_get(set->stems, name))
-        return smrf_fail(error, SMRF_CONFLICT, "repeated_name",
-                         "two frames are named \"%s\", and CVAT tells frames by their names", name);
-    set->out->failed |= json_object_set_new(set->stems, name, json_true()) != 0;
+    name[smrf_frame_name_stem(name)] = 0;
     smrf_buffer_printf(&set->frames, "%s\n", name);
     uint32_t colours[SMRF_NO_LABEL + 1];
     choose_colours(colours, set->model);
     add_picture(set, "SegmentationClass", name, labels, colours);
     choose_object_colours(colours, set->model->class_count);
     add_picture(set, "SegmentationObject", name, labels, colours);
-    return SMRF_OK;
 }
 
 static void finish_cvat(smrf_mask_set_t *set)
@@ -198,8 +179,11 @@ static void finish_cvat(smrf_mask_set_t *set)
                        smrf_model_find_class(set->model, "background") < 0 ? "background"
                                                                            : "unlabelled");
     for (int i = 0; i < set->model->class_count; i++) {
-        char name[NAME_BYTES];
-        make_safe(name, set->model->class_names[i], ":#");
+        char name[SMRF_CLASS_NAME_BYTES];
+        snprintf(name, sizeof name, "%s", set->model->class_names[i]);
+        smrf_text_make_printable(name);
+        for (char *c = name; (c = strpbrk(c, ":#"));)
+            *c = '_';
         smrf_buffer_printf(&map, "%s:%u,%u,%u::\n", name, colours[i] >> 16, colours[i] >> 8 & 255,
                            colours[i] & 255);
     }
@@ -213,18 +197,14 @@ static void finish_cvat(smrf_mask_set_t *set)
 smrf_status_t smrf_mask_set_add(smrf_mask_set_t *set, smrf_error_t *error, const char *name,
                                 smrf_map_u8_t labels)
 {
-    for (const char *c = name; *c; c++)
-        if (*c == '/' || *c == '\\')
-            name = c + 1;
-    char safe[NAME_BYTES];
-    make_safe(safe, *name ? name : "_", "");
+    char safe[SMRF_FRAME_NAME_BYTES];
+    smrf_frame_name_make_safe(safe, name);
     set->frame_count++;
-    smrf_arena_reset(&set->scratch);
     smrf_status_t status = SMRF_OK;
     if (set->format == SMRF_MASKS_CVAT)
-        status = add_to_cvat(set, error, safe, labels);
+        add_to_cvat(set, safe, labels);
     else
-        add_to_coco(set, safe, labels);
+        status = add_to_coco(set, error, safe, labels);
     return status == SMRF_OK ? smrf_buffer_check(set->out, error) : status;
 }
 

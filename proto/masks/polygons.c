@@ -3,6 +3,7 @@
  * its holes. */
 #include "proto/masks/polygons.h"
 
+#include "core/base/error.h"
 #include "core/base/regions.h"
 
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 
 #define CUT_CANDIDATES 256   /* corners of an outline that are tried for each hole */
 #define THINNED_AT_ONCE 1024 /* corners; thinning a zigzag takes their number squared */
+#define PIXELS_A_CORNER 8    /* a street has about a hundred */
+#define SPARE_CORNERS 10000  /* for small images */
 
 typedef struct loop loop_t;
 
@@ -20,13 +23,16 @@ struct loop {
     loop_t *next; /* the region's other holes */
 };
 
+/* The arrays have room for most_corners, or the loops and polygons that so many can make. */
 typedef struct {
-    smrf_arena_t *arena;
+    const smrf_polygon_params_t *params;
     smrf_map_u8_t labels;
-    smrf_map_u8_t walked; /* pixels whose top edge is in a loop already */
-    double tolerance_px;
-    smrf_corner_t *corners; /* room for the longest loop, and its first corner again */
-    int *pending;           /* as long */
+    smrf_map_u8_t walked;                    /* pixels whose top edge is in a loop already */
+    smrf_corner_t walk[THINNED_AT_ONCE + 1]; /* the corners that have yet to be thinned */
+    int most_corners, corner_count, loop_count;
+    smrf_corner_t *corners;
+    loop_t *loops;
+    loop_t **outlines; /* a polygon each */
 } tracer_t;
 
 /* East, south, west, north: turning right adds one. */
@@ -41,28 +47,6 @@ static bool is_on_right(const smrf_map_u8_t *labels, int label, int x, int y, in
            SMRF_ROW(*labels, y)[x] == label;
 }
 
-/* Walks from the top edge of a pixel until it is back, and returns the number of corners. */
-static int walk(tracer_t *tracer, int start_x, int start_y)
-{
-    const int label = SMRF_ROW(tracer->labels, start_y)[start_x];
-    int x = start_x, y = start_y, direction = 0, count = 0;
-    do {
-        if (direction == 0)
-            SMRF_ROW(tracer->walked, y)[x] = 1;
-        x += step_x[direction];
-        y += step_y[direction];
-        const int left = (direction + 3) % 4;
-        const int next = !is_on_right(&tracer->labels, label, x, y, direction) ? (direction + 1) % 4
-                         : is_on_right(&tracer->labels, label, x, y, left)     ? left
-                                                                               : direction;
-        if (next != direction)
-            tracer->corners[count++] = (smrf_corner_t){(uint16_t)x, (uint16_t)y};
-        direction = next;
-    } while (x != start_x || y != start_y || direction != 0);
-    tracer->corners[count] = tracer->corners[0];
-    return count;
-}
-
 static double squared_distance(smrf_corner_t point, smrf_corner_t from, smrf_corner_t to)
 {
     const double dx = to.x - from.x, dy = to.y - from.y, px = point.x - from.x,
@@ -72,17 +56,26 @@ static double squared_distance(smrf_corner_t point, smrf_corner_t from, smrf_cor
     return (px - share * dx) * (px - share * dx) + (py - share * dy) * (py - share * dy);
 }
 
-/* Writes the corners that are needed to kept, and returns their number. */
-static int thin(smrf_corner_t *kept, const tracer_t *tracer, int count)
+static bool is_cancelled(const tracer_t *tracer)
 {
-    const smrf_corner_t *corners = tracer->corners;
-    int kept_count = 0, depth = 0;
-    for (int last = count; last > 0; last -= THINNED_AT_ONCE)
-        tracer->pending[depth++] = last;
+    return tracer->params->cancel && atomic_load(tracer->params->cancel);
+}
+
+static bool must_stop(const tracer_t *tracer)
+{
+    return tracer->corner_count > tracer->most_corners || is_cancelled(tracer);
+}
+
+/* Keeps those of the walk's corners before end that are needed. */
+static void thin(tracer_t *tracer, int end)
+{
+    const smrf_corner_t *corners = tracer->walk;
+    int pending[THINNED_AT_ONCE + 1], depth = 0;
+    pending[depth++] = end;
     for (int first = 0; depth > 0;) {
-        const int last = tracer->pending[depth - 1];
+        const int last = pending[depth - 1];
         int farthest = 0;
-        double most = tracer->tolerance_px * tracer->tolerance_px;
+        double most = tracer->params->tolerance_px * tracer->params->tolerance_px;
         for (int i = first + 1; i < last; i++) {
             const double distance = squared_distance(corners[i], corners[first], corners[last]);
             if (distance > most) {
@@ -91,28 +84,50 @@ static int thin(smrf_corner_t *kept, const tracer_t *tracer, int count)
             }
         }
         if (farthest) {
-            tracer->pending[depth++] = farthest;
+            pending[depth++] = farthest;
         } else {
-            kept[kept_count++] = corners[first];
-            first = tracer->pending[--depth];
+            tracer->corners[tracer->corner_count++] = corners[first];
+            first = pending[--depth];
         }
     }
-    return kept_count;
 }
 
-static loop_t *trace_loop(tracer_t *tracer, int x, int y)
+/* Walks from the top edge of a pixel until it is back, and keeps the loop's corners. Returns the
+ * area that it encloses, or 0 where it had to stop. */
+static int64_t walk(tracer_t *tracer, int start_x, int start_y)
 {
-    const int count = walk(tracer, x, y);
-    loop_t *loop = SMRF_ZERO(tracer->arena, loop_t, 1);
-    smrf_corner_t *corners = SMRF_NEW(tracer->arena, smrf_corner_t, count);
-    if (!loop || !corners)
-        return NULL;
-    *loop = (loop_t){.corners = corners, .count = thin(corners, tracer, count)};
-    if (loop->count < 4) { /* too small to lose a corner */
-        loop->count = count;
-        memcpy(corners, tracer->corners, (size_t)count * sizeof *corners);
+    const int label = SMRF_ROW(tracer->labels, start_y)[start_x], before = tracer->corner_count;
+    int x = start_x, y = start_y, direction = 0, count = 0;
+    int64_t area = 0;
+    do {
+        if (direction == 0)
+            SMRF_ROW(tracer->walked, y)[x] = 1;
+        x += step_x[direction];
+        y += step_y[direction];
+        area += (int64_t)x * step_y[direction];
+        const int left = (direction + 3) % 4;
+        const int next = !is_on_right(&tracer->labels, label, x, y, direction) ? (direction + 1) % 4
+                         : is_on_right(&tracer->labels, label, x, y, left)     ? left
+                                                                               : direction;
+        if (next != direction)
+            tracer->walk[count++] = (smrf_corner_t){(uint16_t)x, (uint16_t)y};
+        direction = next;
+        if (count > THINNED_AT_ONCE) {
+            thin(tracer, THINNED_AT_ONCE);
+            tracer->walk[0] = tracer->walk[THINNED_AT_ONCE];
+            count = 1;
+            if (must_stop(tracer))
+                return 0;
+        }
+    } while (x != start_x || y != start_y || direction != 0);
+    const bool in_one_piece = tracer->corner_count == before;
+    tracer->walk[count] = in_one_piece ? tracer->walk[0] : tracer->corners[before];
+    thin(tracer, count);
+    if (in_one_piece && tracer->corner_count - before < 4) { /* too thin to lose a corner */
+        memcpy(tracer->corners + before, tracer->walk, (size_t)count * sizeof *tracer->walk);
+        tracer->corner_count = before + count;
     }
-    return loop;
+    return llabs(area);
 }
 
 static void add_hole(loop_t *outline, loop_t *hole)
@@ -126,10 +141,10 @@ static void add_hole(loop_t *outline, loop_t *hole)
     outline->next = hole;
 }
 
-/* At each cut the ring goes to the hole, round it, and back the same way. */
-static bool join_loops(smrf_polygon_t *polygon, tracer_t *tracer, const loop_t *outline)
+/* At each cut the ring goes to the hole, round it, and back the same way. places has room for the
+ * outline's corners: first the room that each needs, then where it starts. */
+static void join_loops(smrf_polygon_t *polygon, int *places, const loop_t *outline)
 {
-    int *places = tracer->pending; /* first the room that each corner needs, then where it starts */
     for (int i = 0; i < outline->count; i++)
         places[i] = 1;
     for (const loop_t *hole = outline->next; hole; hole = hole->next)
@@ -138,9 +153,6 @@ static bool join_loops(smrf_polygon_t *polygon, tracer_t *tracer, const loop_t *
         polygon->count += places[i];
         places[i] = polygon->count - places[i];
     }
-    polygon->corners = SMRF_NEW(tracer->arena, smrf_corner_t, polygon->count);
-    if (!polygon->corners)
-        return false;
     for (int i = 0; i < outline->count; i++)
         polygon->corners[places[i]++] = outline->corners[i];
     for (const loop_t *hole = outline->next; hole; hole = hole->next) {
@@ -148,18 +160,25 @@ static bool join_loops(smrf_polygon_t *polygon, tracer_t *tracer, const loop_t *
             polygon->corners[places[hole->cut]++] = hole->corners[i < hole->count ? i : 0];
         polygon->corners[places[hole->cut]++] = outline->corners[hole->cut];
     }
-    return true;
 }
 
+/* False where the tracing must stop. */
 static bool trace_run(loop_t **outline, tracer_t *tracer, smrf_run_t run, int y)
 {
     const uint8_t *row = SMRF_ROW(tracer->labels, y);
     for (int x = run.first; x < run.end; x++) {
         if ((y > 0 && row[x - tracer->labels.stride] == row[x]) || SMRF_ROW(tracer->walked, y)[x])
             continue;
-        loop_t *loop = trace_loop(tracer, x, y);
-        if (!loop)
+        const int before = tracer->corner_count;
+        const int64_t area = walk(tracer, x, y);
+        if (must_stop(tracer))
             return false;
+        if (area < tracer->params->least_area_px) {
+            tracer->corner_count = before;
+            continue;
+        }
+        loop_t *loop = &tracer->loops[tracer->loop_count++];
+        *loop = (loop_t){tracer->corners + before, tracer->corner_count - before, 0, NULL};
         if (*outline)
             add_hole(*outline, loop);
         else
@@ -168,56 +187,86 @@ static bool trace_run(loop_t **outline, tracer_t *tracer, smrf_run_t run, int y)
     return true;
 }
 
-static bool find_regions(smrf_regions_t *regions, tracer_t *tracer)
+/* Each root's size gives way to the index of its polygon, or to -1 where it gets none. */
+static bool trace_regions(smrf_polygons_t *polygons, tracer_t *tracer,
+                          const smrf_regions_t *regions)
+{
+    const smrf_runs_t *runs = &regions->runs;
+    for (int y = 0; y < tracer->labels.height; y++)
+        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
+            const smrf_run_t run = runs->items[i];
+            const int label = SMRF_ROW(tracer->labels, y)[run.first];
+            int *index = &regions->cells[regions->root[i]];
+            if (regions->root[i] == i) {
+                const bool wanted =
+                    label != SMRF_NO_LABEL && *index >= tracer->params->least_area_px;
+                *index = wanted ? polygons->count++ : -1;
+                if (wanted) {
+                    polygons->items[*index] = (smrf_polygon_t){.label = label};
+                    tracer->outlines[*index] = NULL;
+                }
+            }
+            if (*index < 0)
+                continue;
+            smrf_extent_add(&polygons->items[*index].extent, run.first, y, run.end, y + 1);
+            if (!trace_run(&tracer->outlines[*index], tracer, run, y))
+                return false;
+        }
+    return true;
+}
+
+static bool find_regions(smrf_regions_t *regions, tracer_t *tracer, smrf_arena_t *arena)
 {
     const smrf_map_u8_t labels = tracer->labels;
-    const smrf_map_u16_t wide = smrf_arena_map_u16(tracer->arena, labels.width, labels.height);
-    tracer->walked = smrf_arena_map_u8(tracer->arena, labels.width, labels.height);
-    if (tracer->arena->failed)
+    const smrf_map_u16_t wide = smrf_arena_map_u16(arena, labels.width, labels.height);
+    tracer->walked = smrf_arena_map_u8(arena, labels.width, labels.height);
+    if (arena->failed)
         return false;
     for (int y = 0; y < labels.height; y++) {
         memset(SMRF_ROW(tracer->walked, y), 0, (size_t)labels.width);
         for (int x = 0; x < labels.width; x++)
             SMRF_ROW(wide, y)[x] = SMRF_ROW(labels, y)[x];
     }
-    return smrf_regions_find(regions, tracer->arena, &wide, 0);
+    return smrf_regions_find(regions, arena, &wide, 0);
 }
 
-bool smrf_polygons_trace(smrf_polygons_t *polygons, smrf_arena_t *arena, smrf_map_u8_t labels,
-                         double tolerance_px)
+smrf_status_t smrf_polygons_trace(smrf_polygons_t *polygons, smrf_error_t *error,
+                                  smrf_arena_t *arena, smrf_map_u8_t labels,
+                                  const smrf_polygon_params_t *params)
 {
+    const int most_corners = labels.width * labels.height / PIXELS_A_CORNER + SPARE_CORNERS;
+    /* Only a loop of over a thousand steps can be thinned to fewer than four corners. */
+    const int most_loops = most_corners / 4 + labels.width * labels.height / 256 + 1;
+    tracer_t tracer = {
+        .params = params,
+        .labels = labels,
+        .most_corners = most_corners,
+        .corners = SMRF_NEW(arena, smrf_corner_t, most_corners + THINNED_AT_ONCE),
+        .loops = SMRF_NEW(arena, loop_t, most_loops),
+        .outlines = SMRF_NEW(arena, loop_t *, most_loops),
+    };
+    smrf_polygons_t traced = {.items = SMRF_NEW(arena, smrf_polygon_t, most_loops)};
     *polygons = (smrf_polygons_t){0};
-    tracer_t tracer = {.arena = arena, .labels = labels, .tolerance_px = tolerance_px};
     smrf_regions_t regions;
-    if (!find_regions(&regions, &tracer))
-        return false;
-    const smrf_runs_t *runs = &regions.runs;
-    tracer.corners = SMRF_NEW(arena, smrf_corner_t, 4 * runs->count + 1);
-    tracer.pending = SMRF_NEW(arena, int, 4 * runs->count + 1);
-    /* Both are indexed by a region's first run, until the polygons are packed together. */
-    smrf_polygon_t *items = SMRF_ZERO(arena, smrf_polygon_t, runs->count);
-    loop_t **outlines = SMRF_ZERO(arena, loop_t *, runs->count);
+    if (!find_regions(&regions, &tracer, arena))
+        return smrf_fail_memory(error);
+    if (!trace_regions(&traced, &tracer, &regions))
+        return is_cancelled(&tracer)
+                   ? smrf_fail(error, SMRF_CANCELLED, "cancelled",
+                               "cancelled while tracing polygons")
+                   : smrf_fail(error, SMRF_TOO_LARGE, "too_many_polygons",
+                               "the polygons of these %dx%d labels have more than the limit of %d "
+                               "corners; coco.json has the same labels as masks",
+                               labels.width, labels.height, most_corners);
+    smrf_corner_t *rings =
+        SMRF_NEW(arena, smrf_corner_t, tracer.corner_count + 2 * tracer.loop_count);
+    int *places = SMRF_NEW(arena, int, tracer.corner_count);
     if (arena->failed)
-        return false;
-
-    for (int y = 0; y < labels.height; y++)
-        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
-            const smrf_run_t run = runs->items[i];
-            smrf_polygon_t *polygon = &items[regions.root[i]];
-            polygon->label = SMRF_ROW(labels, y)[run.first];
-            smrf_extent_add(&polygon->extent, run.first, y, run.end, y + 1);
-            if (polygon->label != SMRF_NO_LABEL &&
-                !trace_run(&outlines[regions.root[i]], &tracer, run, y))
-                return false;
-        }
-    int count = 0;
-    for (int i = 0; i < runs->count; i++) {
-        if (!outlines[i])
-            continue;
-        items[count] = items[i];
-        if (!join_loops(&items[count++], &tracer, outlines[i]))
-            return false;
+        return smrf_fail_memory(error);
+    for (int i = 0; i < traced.count; rings += traced.items[i++].count) {
+        traced.items[i].corners = rings;
+        join_loops(&traced.items[i], places, tracer.outlines[i]);
     }
-    *polygons = (smrf_polygons_t){count, items};
-    return true;
+    *polygons = traced;
+    return SMRF_OK;
 }

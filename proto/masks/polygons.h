@@ -23,9 +23,20 @@ typedef struct {
     smrf_polygon_t *items; /* in the order of their first pixels */
 } smrf_polygons_t;
 
-/* Traces every region but those of SMRF_NO_LABEL, straying at most tolerance_px from the pixels'
- * edges. The arena owns the result. False when memory runs out. */
-bool smrf_polygons_trace(smrf_polygons_t *polygons, smrf_arena_t *arena, smrf_map_u8_t labels,
-                         double tolerance_px);
+/* Regions and holes of fewer pixels than this are specks, which no annotator wants to edit. */
+#define SMRF_LEAST_POLYGON_PX 10
+
+typedef struct {
+    double tolerance_px;       /* how far a side may stray from the pixels' edges */
+    int least_area_px;         /* smaller regions are left out, and smaller holes are filled */
+    const atomic_bool *cancel; /* borrowed, optional */
+} smrf_polygon_params_t;
+
+/* Traces the regions of every label but SMRF_NO_LABEL. The arena owns the result, and gives at most
+ * 24 bytes a pixel. A map that needs more than a corner for each 8 pixels, which is noise and not
+ * a labelled scene, is SMRF_TOO_LARGE. */
+smrf_status_t smrf_polygons_trace(smrf_polygons_t *polygons, smrf_error_t *error,
+                                  smrf_arena_t *arena, smrf_map_u8_t labels,
+                                  const smrf_polygon_params_t *params);
 
 #endif

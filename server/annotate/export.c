@@ -232,6 +232,7 @@ smrf_status_t smrf_export(smrf_exchange_t *exchange, smrf_error_t *error)
     if (format->for_training)
         smrf_zip_init(&export->zip, &export->out);
     else
-        smrf_mask_set_init(&export->masks, &export->out, format->masks, export->selection.classes);
+        smrf_mask_set_init(&export->masks, &export->out, format->masks, export->selection.classes,
+                           exchange->cancel);
     return smrf_exchange_then(exchange, SMRF_ON_WORKER, add_slice);
 }

@@ -193,8 +193,8 @@ assert (filled == labels).mean() > 0.98, (filled == labels).mean()
 
 def test_pycocotools_reads_runs_and_polygons(daemon, street, result, tmp_path):
     np.save(tmp_path / "labels.npy", map_of(result["labels"]))
-    image = "front-left-" * 20 + "0007.png"
-    files = street | {"left": ("cars/" * 20 + image, street["left"])}
+    image = "cars/" * 20 + "front-left-0007.png"
+    files = street | {"left": (image, street["left"])}
     for name in ("coco.json", "polygons.json"):
         (tmp_path / name).write_bytes(fetch(daemon, name, files))
     coco = json.loads((tmp_path / "coco.json").read_text())
@@ -205,14 +205,14 @@ def test_pycocotools_reads_runs_and_polygons(daemon, street, result, tmp_path):
 
 
 def test_cvats_archive_gives_the_labels_back(daemon, street, result):
-    files = street | {"left": ("../../straße.png", street["left"])}
+    files = street | {"left": ("drive/straße.png", street["left"])}
     archive = zipfile.ZipFile(io.BytesIO(fetch(daemon, "cvat.zip", files)))
-    assert archive.testzip() is None and "SegmentationObject/straße.png" in archive.namelist()
-    assert archive.read("ImageSets/Segmentation/default.txt").decode() == "straße\n"
+    assert archive.testzip() is None and "SegmentationObject/drive/straße.png" in archive.namelist()
+    assert archive.read("ImageSets/Segmentation/default.txt").decode() == "drive/straße\n"
     lines = [line.split(":") for line in archive.read("labelmap.txt").decode().splitlines()[1:]]
     assert [line[0] for line in lines] == ["background", *result["classes"]]
     colours = np.array([line[1].split(",") for line in lines], int)
-    pixels = np.array(Image.open(archive.open("SegmentationClass/straße.png")))
+    pixels = np.array(Image.open(archive.open("SegmentationClass/drive/straße.png")))
     assert (pixels == colours[map_of(result["labels"]) + np.uint8(1)]).all()
 
 
