@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 #define LONGEST_SWEEP_MS 1000
-#define DISCARD_BYTES (256 << 10)
+#define DISCARD_BYTES (512 << 10)
+#define DISCARD_WINDOW_BYTES (4 << 20)
 
 static void renew(smrf_connection_t *connection)
 {
@@ -87,7 +88,7 @@ void smrf_connection_drop(smrf_connection_t *connection)
 static void discard_input(uv_poll_t *handle, int status, int events)
 {
     (void)events;
-    static char unused[DISCARD_BYTES]; /* with MSG_TRUNC, TCP copies nothing */
+    static char unused[DISCARD_WINDOW_BYTES]; /* with MSG_TRUNC, TCP copies nothing */
     smrf_connection_t *connection = handle->data;
     const ssize_t count = recv(connection->socket, unused, sizeof unused, MSG_TRUNC | MSG_DONTWAIT);
     if (status < 0 || count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
@@ -104,7 +105,10 @@ static bool start_lingering(smrf_connection_t *connection)
         return false;
     }
     shutdown(socket, SHUT_WR);
-    /* Wake for a whole buffer or for the end, not for each packet. */
+    /* Linux grows the receive window to fit a low-water mark, and leaves it so. A body then comes
+     * in a few bursts, at half the cost. The second mark wakes the loop for a whole buffer or for
+     * the end, not for each packet. */
+    setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){DISCARD_WINDOW_BYTES}, sizeof(int));
     setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){DISCARD_BYTES}, sizeof(int));
     connection->socket = socket;
     connection->lingering.data = connection;
