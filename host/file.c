@@ -1,5 +1,6 @@
 #include "host/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -7,9 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PARTIAL ".partial-"
 #define READ_BYTES ((size_t)64 << 10)
 
 smrf_status_t smrf_fail_file(smrf_error_t *error, const char *verb, const char *path)
@@ -128,12 +131,13 @@ static smrf_status_t replace(smrf_error_t *error, const char *path, smrf_bytes_t
         return smrf_fail_file(error, "write", path);
     char copy[PATH_MAX], hidden[PATH_MAX];
     const smrf_status_t status =
-        smrf_path_format(hidden, error, "%s/.partial-%llx", parent_of(copy, path), noise);
+        smrf_path_format(hidden, error, "%s/" PARTIAL "%llx", parent_of(copy, path), noise);
     if (status != SMRF_OK)
         return status;
     const bool durable = flags & SMRF_FILE_DURABLE;
     const int file = open(hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                           flags & SMRF_FILE_PRIVATE ? 0600 : 0666);
+    flock(file, LOCK_EX); /* tells smrf_folder_remove_partial that its writer lives */
     const bool written = file >= 0 && adopt_owner(hidden, flags) && write_all(file, bytes) &&
                          (!durable || fsync(file) == 0);
     if (file >= 0 && finish(file, written) && rename(hidden, path) == 0 &&
@@ -158,6 +162,25 @@ smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_
     const int stream = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     const bool sent = stream >= 0 && finish(stream, write_all(stream, bytes));
     return sent ? SMRF_OK : smrf_fail_file(error, "write", path);
+}
+
+void smrf_folder_remove_partial(const char *path)
+{
+    DIR *entries = opendir(path);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (strncmp(entry->d_name, PARTIAL, strlen(PARTIAL)) != 0)
+            continue;
+        const int file =
+            openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+        if (file < 0)
+            continue;
+        if (flock(file, LOCK_EX | LOCK_NB) == 0)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+        close(file);
+    }
+    closedir(entries);
 }
 
 smrf_status_t smrf_file_remove(smrf_error_t *error, const char *path)

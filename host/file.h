@@ -21,6 +21,9 @@ enum {
 smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_t bytes,
                               unsigned flags);
 
+/* Removes the hidden files that killed writers have left in a folder. */
+void smrf_folder_remove_partial(const char *path);
+
 /* Durably. SMRF_NOT_FOUND if there is none. */
 smrf_status_t smrf_file_remove(smrf_error_t *error, const char *path);
 

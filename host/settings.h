@@ -36,6 +36,10 @@ typedef struct {
     double retention_days;
     int quota_mb, refine_cache_mb;
 
+    smrf_setting_text_t s3_url, s3_secret_file, s3_ca;
+    char s3_region[SMRF_MAX_NAME + 1];
+    double s3_timeout_s;
+
     smrf_node_role_t role;
     smrf_setting_text_t nats_url, nats_secret_file, nats_credentials, nats_ca, nats_cert, nats_key,
         gateway_url, gateway_ca;

@@ -48,6 +48,12 @@ const smrf_field_t smrf_setting_fields[] = {
     {INT(refine_cache_mb, "128", 1, 1e6,
          "memory for frames being corrected; others are computed again")},
 
+    {TEXT(s3_url, NULL, "keep jobs' frames in this bucket, as in https://HOST/BUCKET/PREFIX")},
+    {TEXT(s3_secret_file, NULL, "a file that holds ACCESS_KEY:SECRET_KEY for the bucket")},
+    {ROW(s3_region, NAME, "us-east-1", "the bucket's region")},
+    {TEXT(s3_ca, NULL, "the PEM authority behind an https s3-url, if not the system's")},
+    {NUMBER(s3_timeout_s, "20", 0.1, 3600, "for one request to the bucket, plus 1 s a megabyte")},
+
     {ROW(role, CHOICE, "standalone", "the daemon's part in a cluster"), .choices = roles},
     {TEXT(nats_url, "nats://127.0.0.1:4222", "the NATS servers, with commas between")},
     {TEXT(nats_secret_file, NULL, "a file that holds user:password, or a token, for NATS")},

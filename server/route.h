@@ -13,6 +13,7 @@ typedef enum {
     SMRF_ON_LOOP,    /* microseconds of work that cannot block */
     SMRF_ON_WORKER,  /* decoding, computing and encoding, with a context */
     SMRF_ON_DISK,    /* files, the database, and parsing or hashing a body */
+    SMRF_ON_FRAMES,  /* a job's inputs or result, which may mean waiting for a bucket */
     SMRF_ON_NETWORK, /* waiting for another server */
     SMRF_PLACE_COUNT,
 } smrf_place_t;

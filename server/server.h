@@ -33,8 +33,15 @@ struct smrf_module {
      * the daemon exits, having called stop if *state was set. */
     smrf_status_t (*start)(void **state, smrf_error_t *error, smrf_server_t *server);
 
+    /* On the loop, for /readyz: fails with SMRF_BUSY, in words fit for anyone, while the module
+     * cannot do its work. */
+    smrf_status_t (*check_ready)(void *state, smrf_error_t *error);
+
     /* On the loop, at SIGTERM: take on no new work. */
     void (*drain)(void *state);
+
+    /* On the loop, during the drain: whether work outside the queues is still to be waited for. */
+    bool (*is_busy)(void *state);
 
     /* On the loop, again and again once the drain is overdue: cancel the tasks that run. */
     void (*abandon)(void *state);

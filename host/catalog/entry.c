@@ -37,16 +37,6 @@ smrf_status_t smrf_model_entry_create(smrf_model_entry_t **created, smrf_error_t
     return SMRF_OK;
 }
 
-smrf_status_t smrf_registry_parse(const smrf_held_model_t **held, smrf_error_t *error,
-                                  const char *name, const void *file, size_t size)
-{
-    smrf_model_entry_t *entry = NULL;
-    const smrf_status_t status =
-        smrf_model_entry_create(&entry, error, NULL, name, (smrf_bytes_t){file, size});
-    *held = (smrf_held_model_t *)entry;
-    return status;
-}
-
 void smrf_registry_release(const smrf_held_model_t *held)
 {
     smrf_model_entry_t *entry = (smrf_model_entry_t *)held;

@@ -70,10 +70,6 @@ smrf_status_t smrf_registry_archive(smrf_registry_t *registry, smrf_error_t *err
 void smrf_registry_prune(smrf_registry_t *registry, bool (*in_use)(void *data, const char *version),
                          void *data);
 
-/* A model file from elsewhere, as a hold that no name serves. The bytes are copied. */
-smrf_status_t smrf_registry_parse(const smrf_held_model_t **held, smrf_error_t *error,
-                                  const char *name, const void *file, size_t size);
-
 /* Holds every served model, in order of name, and returns their number. */
 #define SMRF_MAX_MODELS 256
 int smrf_registry_hold_all(const smrf_held_model_t *held[SMRF_MAX_MODELS],

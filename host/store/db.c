@@ -6,8 +6,15 @@
 #define MAX_CACHED_STATEMENTS 64
 #define BUSY_TIMEOUT_MS 5000 /* for an operator's sqlite3 shell or backup */
 
-static smrf_status_t fail_code(smrf_error_t *error, int code)
+static smrf_status_t fail_code(smrf_error_t *error, const smrf_db_t *db)
 {
+    const int code = db->code, family = code & 0xff;
+    if (family == SQLITE_CORRUPT || family == SQLITE_NOTADB) {
+        atomic_store(db->damaged, true);
+        return smrf_fail(error, SMRF_INTERNAL, "store_damaged",
+                         "the job database, jobs.db, is damaged (%s); restore it from a backup",
+                         sqlite3_errstr(code));
+    }
     if (code == SQLITE_NOMEM)
         return smrf_fail_memory(error);
     if (code == SQLITE_FULL || code == SQLITE_IOERR_SHMSIZE)
@@ -28,11 +35,12 @@ void smrf_db_script(smrf_db_t *db, const char *sql)
         note(db, sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL));
 }
 
-smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path)
+smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path, bool create,
+                           atomic_bool *damaged)
 {
-    *db = (smrf_db_t){.lock = PTHREAD_MUTEX_INITIALIZER};
-    const int flags =
-        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
+    *db = (smrf_db_t){.damaged = damaged, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0) |
+                      SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     note(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL));
     sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
     smrf_db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
@@ -40,7 +48,7 @@ smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path)
 
     /* A process that was killed may have left a commit unsynced, which we would then vouch for. */
     sqlite3_wal_checkpoint(db->sqlite, NULL);
-    return db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db->code);
+    return db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db);
 }
 
 static void forget_statements(smrf_db_t *db)
@@ -112,6 +120,14 @@ sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row)
     return code == SQLITE_ROW ? row : NULL;
 }
 
+int64_t smrf_db_number(smrf_db_t *db, const char *sql)
+{
+    sqlite3_stmt *row = smrf_db_run(db, sql, "");
+    const int64_t number = row ? sqlite3_column_int64(row, 0) : 0;
+    sqlite3_reset(row);
+    return number;
+}
+
 const char *smrf_db_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);
@@ -146,7 +162,7 @@ smrf_status_t smrf_db_end(smrf_db_t *db, smrf_error_t *error, smrf_status_t stat
     if (db->code == SQLITE_FULL)
         sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
     if (db->code != SQLITE_OK)
-        status = fail_code(error, db->code);
+        status = fail_code(error, db);
     pthread_mutex_unlock(&db->lock);
     return status;
 }

@@ -7,9 +7,11 @@
 
 #include <pthread.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 
 typedef struct {
     sqlite3 *sqlite;
+    atomic_bool *damaged; /* borrowed; set when SQLite meets damage */
     pthread_mutex_t lock; /* held from begin to end; guards the rest */
     int code;             /* the transaction's first failure */
     bool durable;
@@ -22,7 +24,8 @@ typedef enum {
 } smrf_db_mode_t;
 
 /* Close it on failure too. Closing accepts one that is all zero. */
-smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path);
+smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path, bool create,
+                           atomic_bool *damaged);
 void smrf_db_close(smrf_db_t *db);
 
 void smrf_db_begin(smrf_db_t *db, smrf_db_mode_t mode);
@@ -39,6 +42,9 @@ sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row);
 
 /* Several statements, with no arguments. */
 void smrf_db_script(smrf_db_t *db, const char *sql);
+
+/* The first value of a statement with no arguments, or 0. */
+int64_t smrf_db_number(smrf_db_t *db, const char *sql);
 
 /* "" for NULL. Valid until the next row. */
 const char *smrf_db_text(sqlite3_stmt *row, int column);

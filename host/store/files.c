@@ -1,9 +1,13 @@
-/* The files of a job: frames/AB/ID.inputs and frames/AB/ID.result, where AB starts its id. */
-#include "host/file.h"
+/* A job's blobs, wherever they are, and the room for them. New ones go to the bucket if there is
+ * one. A reader looks in the folder first, so a store can move to its bucket while it is in use. */
 #include "host/store/private.h"
+#include "host/store/upkeep.h"
+#include "proto/api/pack.h"
+#include "proto/bytes/json_span.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -11,109 +15,128 @@
 #define DATABASE_SHARE 8      /* results leave one part in this many of the reserve */
 #define SPARE_BYTES (2 << 20) /* more than a checkpoint can add to the database */
 
-static void folder_path(char path[PATH_MAX], const smrf_store_t *store, const char *id)
+static const char *const file_names[] = {"inputs", "result"};
+
+smrf_blob_t smrf_store_blob(const char *id, const char *run, smrf_job_file_t file)
 {
-    snprintf(path, PATH_MAX, "%s/frames/%.2s", store->folder, id);
+    smrf_blob_t blob = {.size = -1};
+    const bool tagged = file == SMRF_JOB_RESULT && *run;
+    snprintf(blob.name, sizeof blob.name, "%.32s%s%.16s.%s", id, tagged ? "." : "",
+             tagged ? run : "", file_names[file]);
+    return blob;
 }
 
-static void file_path(char path[PATH_MAX], const smrf_store_t *store, const char *id,
-                      smrf_job_file_t file)
+smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, const char *what,
+                                const char *how)
 {
-    snprintf(path, PATH_MAX, "%s/frames/%.2s/%.32s.%s", store->folder, id, id,
-             file == SMRF_JOB_INPUTS ? "inputs" : "result");
+    return smrf_fail(error, SMRF_INTERNAL, "job_damaged", "job %s is damaged in its %s: %s", id,
+                     what, how);
 }
 
-/* Clients see these errors, so they leave out where the data folder is. */
-static smrf_status_t fail_file(smrf_error_t *error, const char *verb)
+bool smrf_is_damage(smrf_status_t status, const smrf_error_t *error)
 {
-    const smrf_status_t status = smrf_fail_file(error, verb, "the job's file");
-    return error->status = status == SMRF_NOT_FOUND ? SMRF_INTERNAL : status;
+    return status == SMRF_INTERNAL && strcmp(error->code, "job_damaged") == 0;
 }
 
-smrf_status_t smrf_store_make_folder(smrf_error_t *error, const smrf_store_t *store, const char *id)
+smrf_status_t smrf_store_write(smrf_error_t *error, smrf_store_t *store, const char *name,
+                               const smrf_bytes_t *pieces, int count)
 {
-    char path[PATH_MAX];
-    folder_path(path, store, id);
-    if (access(path, F_OK) == 0 ||
-        smrf_folder_create(error, path, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE) == SMRF_OK)
-        return SMRF_OK;
-    return fail_file(error, "create");
+    smrf_bucket_t *bucket = store->options.bucket;
+    if (!bucket)
+        return smrf_blob_folder_write(error, &store->frames, name, pieces, count);
+    const smrf_status_t status =
+        atomic_load(&store->bucket_is_usable) ? SMRF_OK : smrf_store_check_bucket(error, store);
+    return status == SMRF_OK ? smrf_bucket_write(error, bucket, store->name, name, pieces, count)
+                             : status;
 }
 
-static bool put(FILE *stream, smrf_bytes_t bytes)
+/* SMRF_NOT_FOUND only where the blob is truly gone, and not where the bucket is the wrong one. */
+static smrf_status_t fetch(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
+                           const smrf_blob_t *blob)
 {
-    return !bytes.size || fwrite(bytes.data, bytes.size, 1, stream) == 1;
+    smrf_status_t status = smrf_blob_folder_read(out, error, &store->frames, blob->name);
+    if (status != SMRF_NOT_FOUND || !store->options.bucket)
+        return status;
+    status = smrf_bucket_read(out, error, store->options.bucket, store->name, blob);
+    if (status != SMRF_NOT_FOUND)
+        return status;
+    status = smrf_store_check_bucket(error, store);
+    return status == SMRF_OK ? SMRF_NOT_FOUND : status;
 }
 
-static smrf_status_t write_synced(smrf_error_t *error, const char *path, smrf_bytes_t head,
-                                  const smrf_parts_t *parts)
+/* Format 1 kept no checksums. A file that is well formed gets one when it is first read. */
+static smrf_status_t add_checksum(smrf_error_t *error, smrf_store_t *store, const smrf_job_t *job,
+                                  smrf_job_file_t file, smrf_bytes_t bytes)
 {
-    FILE *stream = fopen(path, "we");
-    if (!stream)
-        return fail_file(error, "create");
-    bool good = put(stream, head);
-    for (int i = 0; good && parts && i < parts->count; i++)
-        good = put(stream, parts->items[i].bytes);
-    good = good && fflush(stream) == 0 && fdatasync(fileno(stream)) == 0;
-    const smrf_status_t status = good ? SMRF_OK : fail_file(error, "write");
-    fclose(stream);
+    smrf_pack_t pack = {0};
+    const smrf_status_t status = file == SMRF_JOB_INPUTS ? smrf_pack_parse(&pack, error, bytes)
+                                 : smrf_json_object_is_whole(bytes) ? SMRF_OK
+                                                                    : SMRF_INTERNAL;
+    smrf_pack_release(&pack);
+    if (status == SMRF_INTERNAL)
+        return smrf_fail_damaged(error, job->id, file_names[file], "the file is not whole");
+    if (status != SMRF_OK)
+        return status;
+
+    smrf_error_t ignored;
+    smrf_db_begin(&store->writer, SMRF_DB_WRITE);
+    smrf_db_run(&store->writer,
+                file == SMRF_JOB_INPUTS ? "UPDATE jobs SET inputs_size = ?, inputs_checksum = ?"
+                                          " WHERE id = ? AND inputs_size < 0"
+                                        : "UPDATE jobs SET result_size = ?, result_checksum = ?"
+                                          " WHERE id = ? AND result_size < 0",
+                "llt", (int64_t)bytes.size, smrf_checksum(0, bytes), job->id);
+    smrf_db_end(&store->writer, &ignored, SMRF_OK);
+    return SMRF_OK;
+}
+
+static smrf_status_t fail_no_result(smrf_error_t *error, const char *id)
+{
+    return smrf_fail(error, SMRF_CONFLICT, "job_not_done", "job %s has no result now", id);
+}
+
+/* A file also goes when its job is deleted, or is queued again. */
+static smrf_status_t explain_absence(smrf_error_t *error, smrf_store_t *store,
+                                     const smrf_job_t *job, smrf_job_file_t file)
+{
+    smrf_job_t now;
+    const smrf_status_t status = smrf_store_find(&now, error, store, job->id);
+    if (status != SMRF_OK)
+        return status;
+    if (!smrf_job_has_file(&now, file) || strcmp(now.files[file].name, job->files[file].name) != 0)
+        return fail_no_result(error, job->id);
+    return smrf_fail_damaged(error, job->id, file_names[file], "the file is missing");
+}
+
+smrf_status_t smrf_store_read_file(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
+                                   const smrf_job_t *job, smrf_job_file_t file)
+{
+    if (!smrf_job_has_file(job, file))
+        return fail_no_result(error, job->id);
+    const smrf_blob_t *blob = &job->files[file];
+    const size_t start = out->size;
+    smrf_status_t status = fetch(out, error, store, blob);
+    const smrf_bytes_t bytes = smrf_bytes_after(smrf_buffer_bytes(out), start);
+    if (status == SMRF_NOT_FOUND)
+        status = explain_absence(error, store, job, file);
+    else if (status == SMRF_OK && blob->size < 0)
+        status = add_checksum(error, store, job, file, bytes);
+    else if (status == SMRF_OK && !smrf_blob_matches(blob, bytes))
+        status = smrf_fail_damaged(error, job->id, file_names[file],
+                                   blob->size == (int64_t)bytes.size
+                                       ? "the file does not match its checksum"
+                                       : "the file has the wrong size");
+    if (status != SMRF_OK)
+        out->size = start;
     return status;
-}
-
-/* A finished job is seldom read again. Left in the page cache, a fleet's frames would push out the
- * database and have the kernel find fresh pages for each upload, which doubles its cost. */
-static void uncache(const smrf_store_t *store, const char *id, smrf_job_file_t file)
-{
-    char path[PATH_MAX];
-    file_path(path, store, id, file);
-    const int opened = open(path, O_RDONLY | O_CLOEXEC);
-    if (opened < 0)
-        return;
-    posix_fadvise(opened, 0, 0, POSIX_FADV_DONTNEED);
-    close(opened);
-}
-
-smrf_status_t smrf_store_write(smrf_error_t *error, const smrf_store_t *store, const char *id,
-                               smrf_job_file_t file, smrf_bytes_t head, const smrf_parts_t *parts)
-{
-    char path[PATH_MAX];
-    folder_path(path, store, id);
-    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return fail_file(error, "create");
-    file_path(path, store, id, file);
-    smrf_status_t status = write_synced(error, path, head, parts);
-    if (status == SMRF_OK && fsync(folder) != 0)
-        status = fail_file(error, "write");
-    close(folder);
-    if (file == SMRF_JOB_RESULT) {
-        uncache(store, id, SMRF_JOB_INPUTS);
-        uncache(store, id, SMRF_JOB_RESULT);
-    }
-    return status;
-}
-
-void smrf_store_unlink(const smrf_store_t *store, const char *id, smrf_job_file_t file)
-{
-    char path[PATH_MAX];
-    file_path(path, store, id, file);
-    unlink(path);
 }
 
 smrf_status_t smrf_store_read(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
                               const char *id, smrf_job_file_t file)
 {
-    char path[PATH_MAX];
-    file_path(path, store, id, file);
-    const smrf_status_t status = smrf_file_read(out, error, path, SIZE_MAX / 2);
-    if (status == SMRF_OK || status == SMRF_NO_MEMORY)
-        return status;
-    if (status != SMRF_NOT_FOUND)
-        return fail_file(error, "read");
     smrf_job_t job;
-    if (smrf_store_find(&job, error, store, id) != SMRF_OK)
-        return error->status;
-    return smrf_fail(error, SMRF_INTERNAL, "job_damaged", "a file of job %s is missing", id);
+    const smrf_status_t status = smrf_store_find(&job, error, store, id);
+    return status == SMRF_OK ? smrf_store_read_file(out, error, store, &job, file) : status;
 }
 
 smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store,
@@ -123,10 +146,11 @@ smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *sto
     if (statvfs(store->folder, &disk) != 0 || disk.f_blocks == 0)
         return SMRF_OK;
     const uint64_t share = (uint64_t)disk.f_blocks * disk.f_frsize / RESERVE_SHARE;
-    const uint64_t wanted = store->limits.min_free_bytes;
+    const uint64_t wanted = store->options.min_free_bytes;
     const uint64_t reserve =
         (wanted < share ? wanted : share) / (file == SMRF_JOB_RESULT ? DATABASE_SHARE : 1);
     const uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    bytes = store->options.bucket ? 0 : bytes;
     if (free_bytes >= reserve + bytes)
         return SMRF_OK;
     return smrf_fail(error, SMRF_NO_SPACE, "disk_full",

@@ -1,40 +1,36 @@
-/* Jobs as JSON, one by one and a page at a time. A cursor is the sort key of the last job shown, so
- * a page costs the same anywhere in a listing, and jobs that come and go do not shift it. */
+/* Jobs with their texts, one by one and a page at a time. A cursor is the sort key of the last job
+ * shown, so a page costs the same anywhere in a listing, and jobs that come and go do not shift it.
+ */
 #include "host/store/private.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define TIME(column) "strftime('%Y-%m-%dT%H:%M:%fZ', " column " / 1000.0, 'unixepoch')"
+#define COLUMNS                                                                                    \
+    SMRF_JOB_COLUMNS ", metadata, options, camera,"                                                \
+                     " (SELECT names FROM class_sets WHERE number = classes), problem"
+#define COLUMN_COUNT (SMRF_JOB_COLUMN_COUNT + 5)
 
-// clang-format off
-#define JOB_JSON \
-    "json_object('id', id," \
-    " 'status', CASE status WHEN 0 THEN 'queued' WHEN 1 THEN 'running' WHEN 2 THEN 'done'" \
-    "   WHEN 3 THEN 'failed' ELSE 'cancelled' END," \
-    " 'client', nullif(client, ''), 'vehicle', nullif(vehicle, ''), 'captured_at', captured_at," \
-    " 'created_at', " TIME("created_ms") ", 'finished_at', " TIME("finished_ms") "," \
-    " 'metadata', json(metadata), 'width', width, 'height', height," \
-    " 'model', json_object('name', model, 'version', model_version)," \
-    " 'camera', json(camera), 'options', json(options), 'attempts', attempts," \
-    " 'uncertainty', nullif(uncertainty_ppm, -1) / 1e6," \
-    " 'classes_present', json((SELECT names FROM class_sets WHERE number = classes))," \
-    " 'corrections', CASE WHEN corrections_version OR approved THEN json_object(" \
-    "   'version', corrections_version, 'approved', json(iif(approved, 'true', 'false'))) END," \
-    " 'error', json(problem))"
-// clang-format on
+static void visit_row(sqlite3_stmt *row, smrf_job_visit_fn *visit, void *data)
+{
+    smrf_job_t job;
+    smrf_store_read_row(&job, row);
+    const char *text[COLUMN_COUNT - SMRF_JOB_COLUMN_COUNT];
+    for (int i = SMRF_JOB_COLUMN_COUNT; i < COLUMN_COUNT; i++)
+        text[i - SMRF_JOB_COLUMN_COUNT] = (const char *)sqlite3_column_text(row, i);
+    visit(data, &job, &(smrf_job_texts_t){text[0], text[1], text[2], text[3], text[4]});
+}
 
-smrf_status_t smrf_store_describe(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
-                                  const char *id)
+smrf_status_t smrf_store_visit(smrf_error_t *error, smrf_store_t *store, const char *id,
+                               smrf_job_visit_fn *visit, void *data)
 {
     smrf_db_t *db = &store->reader;
     smrf_db_begin(db, SMRF_DB_READ);
-    sqlite3_stmt *row = smrf_db_run(db, "SELECT " JOB_JSON " FROM jobs WHERE id = ?", "t", id);
+    sqlite3_stmt *row = smrf_db_run(db, "SELECT " COLUMNS " FROM jobs WHERE id = ?", "t", id);
     if (row)
-        smrf_buffer_puts(out, smrf_db_text(row, 0));
-    return smrf_db_end(db, error,
-                       row ? smrf_buffer_check(out, error) : smrf_fail_unknown_job(error, id));
+        visit_row(row, visit, data);
+    return smrf_db_end(db, error, row ? SMRF_OK : smrf_fail_unknown_job(error, id));
 }
 
 typedef struct {
@@ -69,6 +65,9 @@ static void write_filters(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
     smrf_buffer_puts(sql, filter->until_ns ? " AND time_ns < ?6" : "");
     smrf_buffer_puts(sql, filter->client ? " AND client = ?7" : "");
     smrf_buffer_puts(sql, filter->vehicle ? " AND vehicle = ?8" : "");
+    if (filter->labelled)
+        smrf_buffer_puts(sql,
+                         *filter->labelled ? " AND classes IS NOT NULL" : " AND classes IS NULL");
     if (filter->class_name) /* the search only spares most sets the exact, slow test */
         smrf_buffer_puts(sql, " AND classes IN (SELECT number FROM class_sets"
                               " WHERE instr(names, json_quote(?9))"
@@ -85,7 +84,7 @@ static void write_query(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
         index = filter->vehicle ? "vehicle" : "client";
     const char *direction = descending ? "DESC" : "ASC", *beyond = descending ? "<" : ">";
 
-    smrf_buffer_puts(sql, "SELECT " SMRF_JOB_COLUMNS ", " JOB_JSON);
+    smrf_buffer_puts(sql, "SELECT " COLUMNS);
     smrf_buffer_printf(sql, ", %s, seq FROM jobs INDEXED BY by_%s WHERE ", key, index);
     if (by_seq)
         smrf_buffer_printf(sql, "seq %s ?2", beyond);
@@ -103,8 +102,9 @@ smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, sm
                               void *data)
 {
     place_t place;
-    if (parse_cursor(&place, error, cursor->text, filter->sort) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status = parse_cursor(&place, error, cursor->text, filter->sort);
+    if (status != SMRF_OK)
+        return status;
     smrf_buffer_t sql = {0};
     write_query(&sql, filter);
     if (sql.failed) {
@@ -120,11 +120,9 @@ smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, sm
                                     filter->until_ns ? *filter->until_ns : (int64_t)0,
                                     filter->client, filter->vehicle, filter->class_name, limit + 1);
     for (int shown = 0; row && shown < limit; shown++, row = smrf_db_next(db, row)) {
-        smrf_job_t job;
-        smrf_store_read_row(&job, row);
-        visit(data, &job, smrf_db_text(row, SMRF_JOB_COLUMN_COUNT));
-        place.key = sqlite3_column_int64(row, SMRF_JOB_COLUMN_COUNT + 1);
-        place.seq = sqlite3_column_int64(row, SMRF_JOB_COLUMN_COUNT + 2);
+        visit_row(row, visit, data);
+        place.key = sqlite3_column_int64(row, COLUMN_COUNT);
+        place.seq = sqlite3_column_int64(row, COLUMN_COUNT + 1);
     }
     *cursor = (smrf_job_cursor_t){""};
     if (row)
@@ -132,4 +130,34 @@ smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, sm
                  place.key, place.seq);
     smrf_buffer_release(&sql);
     return smrf_db_end(db, error, SMRF_OK);
+}
+
+static smrf_status_t visit_names(smrf_error_t *error, smrf_db_t *db, const char *sql, int limit,
+                                 smrf_name_visit_fn *visit, void *data)
+{
+    smrf_db_begin(db, SMRF_DB_READ);
+    for (sqlite3_stmt *row = smrf_db_run(db, sql, "i", limit); row; row = smrf_db_next(db, row))
+        visit(data, smrf_db_text(row, 0));
+    return smrf_db_end(db, error, SMRF_OK);
+}
+
+/* One step down the index for each vehicle, however many jobs it has. */
+smrf_status_t smrf_store_vehicles(smrf_error_t *error, smrf_store_t *store, int limit,
+                                  smrf_name_visit_fn *visit, void *data)
+{
+    return visit_names(error, &store->reader,
+                       "WITH RECURSIVE seen (vehicle) AS (SELECT '' UNION ALL"
+                       " SELECT (SELECT min(vehicle) FROM jobs WHERE vehicle > seen.vehicle)"
+                       " FROM seen WHERE seen.vehicle IS NOT NULL)"
+                       " SELECT vehicle FROM seen WHERE vehicle > '' LIMIT ?",
+                       limit, visit, data);
+}
+
+smrf_status_t smrf_store_classes(smrf_error_t *error, smrf_store_t *store,
+                                 smrf_name_visit_fn *visit, void *data)
+{
+    return visit_names(
+        error, &store->reader,
+        "SELECT DISTINCT value FROM class_sets, json_each(names) ORDER BY value LIMIT ?", INT_MAX,
+        visit, data);
 }

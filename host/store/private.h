@@ -2,31 +2,44 @@
 #ifndef SMRF_HOST_STORE_PRIVATE_H
 #define SMRF_HOST_STORE_PRIVATE_H
 
+#include "host/blobs/folder.h"
 #include "host/store/db.h"
 #include "host/store/store.h"
 
+#define SMRF_STORE_FORMAT 2
 #define SMRF_STORE_STRIPES 32
 #define SMRF_STORE_IDS 64
 
 struct smrf_store {
-    char folder[PATH_MAX - 64]; /* leaves room for a job's file names */
+    smrf_store_options_t options;
+    char folder[PATH_MAX - 128]; /* DATA_DIR/jobs; leaves room for the names within */
+    char database[PATH_MAX];
+    smrf_blob_folder_t frames;
     char name[SMRF_JOB_ID_LENGTH + 1];
-    smrf_store_limits_t limits;
     smrf_db_t writer, reader;            /* two, so that no lookup waits for an fsync */
     char last_client[SMRF_MAX_NAME + 1]; /* to have had a turn; under the writer's lock */
+
+    atomic_bool damaged;          /* the database; never cleared */
+    atomic_bool bound;            /* the database says that blobs may be in a bucket */
+    atomic_bool bucket_is_usable; /* when it was last checked */
 
     pthread_mutex_t naming; /* guards the unused ids; taken outside any transaction */
     char ids[SMRF_STORE_IDS][SMRF_JOB_ID_LENGTH + 1];
     int id_count;
 
-    /* Held, outside any transaction, while a stored job's files change. */
+    /* Held, outside any transaction, by whoever writes a file of a stored job. */
     pthread_mutex_t stripes[SMRF_STORE_STRIPES];
 };
 
+/* rows.c */
+
 /* The first columns of a row, as smrf_store_read_row wants them. */
 #define SMRF_JOB_COLUMNS                                                                           \
-    "id, client, model, model_version, status, attempts, corrections_version, approved"
-#define SMRF_JOB_COLUMN_COUNT 8
+    "id, client, vehicle, name, model, model_version, width, height, time_ns,"                     \
+    " captured_at IS NOT NULL, created_ms, finished_ms, status, attempts, uncertainty_ppm,"        \
+    " corrections_version, approved, approver, approved_ms, run,"                                  \
+    " inputs_size, inputs_checksum, result_size, result_checksum"
+#define SMRF_JOB_COLUMN_COUNT 24
 
 void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row);
 
@@ -34,17 +47,35 @@ void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row);
 smrf_status_t smrf_store_lookup(smrf_job_t *job, smrf_error_t *error, smrf_db_t *db,
                                 const char *id);
 
-/* Makes the tables, or checks their version. */
-smrf_status_t smrf_store_prepare_schema(smrf_store_t *store, smrf_error_t *error);
+/* The first job from number *next on, which is moved past it. SMRF_NOT_FOUND after the last. */
+smrf_status_t smrf_store_next_job(smrf_job_t *job, int64_t *next, smrf_error_t *error,
+                                  smrf_store_t *store);
 
-/* Makes the folder that the job's files go in. One thread at a time. */
-smrf_status_t smrf_store_make_folder(smrf_error_t *error, const smrf_store_t *store,
-                                     const char *id);
+/* The frame's name, from the first line of its inputs. */
+smrf_status_t smrf_store_frame_name(char name[SMRF_MAX_FRAME_NAME + 1], smrf_error_t *error,
+                                    smrf_bytes_t head);
 
-/* Writes head and then the parts (or NULL), durably but in place: no row may vouch for it yet. */
-smrf_status_t smrf_store_write(smrf_error_t *error, const smrf_store_t *store, const char *id,
-                               smrf_job_file_t file, smrf_bytes_t head, const smrf_parts_t *parts);
-void smrf_store_unlink(const smrf_store_t *store, const char *id, smrf_job_file_t file);
+/* schema.c */
+
+/* Opens the writer, and makes, upgrades or checks the tables. */
+smrf_status_t smrf_store_open_database(smrf_store_t *store, smrf_error_t *error);
+
+/* files.c */
+
+/* ID.inputs, or ID.RUN.result, with no size yet. Format 1 had no runs, and wrote ID.result. */
+smrf_blob_t smrf_store_blob(const char *id, const char *run, smrf_job_file_t file);
+
+/* Durably, to the bucket if there is one. */
+smrf_status_t smrf_store_write(smrf_error_t *error, smrf_store_t *store, const char *name,
+                               const smrf_bytes_t *pieces, int count);
+
+/* As smrf_store_read, for a row that may be out of date. */
+smrf_status_t smrf_store_read_file(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
+                                   const smrf_job_t *job, smrf_job_file_t file);
+
+/* what is "inputs", "result" or "corrections", and how completes the sentence. */
+smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, const char *what,
+                                const char *how);
 
 /* Fails where a file of this size would eat into the disk's reserve. Results may use most of it. */
 smrf_status_t smrf_store_check_disk(smrf_error_t *error, const smrf_store_t *store,
@@ -56,5 +87,15 @@ void smrf_store_keep_spare(const smrf_store_t *store);
 void smrf_store_spend_spare(const smrf_store_t *store);
 
 pthread_mutex_t *smrf_store_stripe(smrf_store_t *store, const char *id);
+
+/* upkeep.c */
+
+/* Has a blob that was written for this job removed, unless the job's row names it. */
+void smrf_store_discard(smrf_store_t *store, const char *id, const char *name);
+
+/* Sweeps now where that takes no more than the disk. */
+void smrf_store_sweep_folder(smrf_store_t *store);
+
+smrf_status_t smrf_store_require_undamaged(smrf_error_t *error, const smrf_store_t *store);
 
 #endif

@@ -1,18 +1,27 @@
-/* The record of every job: a row in SQLite, a file of inputs and a file of results.
+/* The record of every job: a row in SQLite, and two blobs, its inputs and its result, which are in
+ * the data folder or in a bucket.
  *
  *   queued --begin--> running --finish--> done | failed
  *      ^-----release-----'                cancelled, from queued or running
  *
- * Any thread but the loop's: every call may wait for the disk. Unless a function says otherwise,
- * its change survives a power cut once it has returned. An unknown id is SMRF_NOT_FOUND. */
+ * Any thread but the loop's: every call may wait for the disk, and those that touch a blob for the
+ * bucket. Unless a function says otherwise, its change survives a power cut once it has returned.
+ *
+ * An unknown id is SMRF_NOT_FOUND. Whatever is read is checked first, and damage is SMRF_INTERNAL
+ * with the code job_damaged. A bucket that cannot be used is SMRF_BUSY. */
 #ifndef SMRF_HOST_STORE_STORE_H
 #define SMRF_HOST_STORE_STORE_H
 
+#include "host/blobs/bucket.h"
+#include "host/timestamp.h"
 #include "proto/api/parts.h"
 
 #include <limits.h>
 
 #define SMRF_JOB_ID_LENGTH 32
+#define SMRF_RUN_ID_LENGTH 16
+#define SMRF_MAX_VEHICLE 128    /* bytes */
+#define SMRF_MAX_FRAME_NAME 511 /* bytes; a longer name keeps its end */
 
 typedef struct smrf_store smrf_store_t;
 
@@ -29,30 +38,71 @@ typedef enum {
 /* Ends with NULL. */
 extern const char *const smrf_job_status_names[];
 
+typedef enum {
+    SMRF_JOB_INPUTS, /* a pack */
+    SMRF_JOB_RESULT, /* result.json */
+    SMRF_JOB_FILE_COUNT,
+} smrf_job_file_t;
+
+/* Times count from 1970. A text is "" where there is none. */
 typedef struct {
     char id[SMRF_JOB_ID_LENGTH + 1];
     char client[SMRF_MAX_NAME + 1]; /* the name of the token that sent it */
+    char vehicle[SMRF_MAX_VEHICLE + 1];
+
+    /* The file name of the left image, with its folders, or else the metadata's name. It is the
+     * sender's text: check it before it names a file. */
+    char name[SMRF_MAX_FRAME_NAME + 1];
+
     char model[SMRF_MAX_NAME + 1], model_version[SMRF_MAX_NAME + 1];
+    int width, height;
+    int64_t time_ns; /* of the capture, or else of the upload */
+    bool has_capture_time;
+    int64_t created_ms, finished_ms; /* the second is 0 for an unfinished job */
+
     smrf_job_status_t status;
-    int attempts;            /* runs that were begun and not given back */
+    int attempts;       /* runs that were begun and not given back */
+    double uncertainty; /* negative where there are no labels */
+
     int corrections_version; /* 0 until corrections are first saved */
     bool approved;
+    char approver[SMRF_MAX_NAME + 1]; /* the name of the token */
+    int64_t approved_ms;              /* 0 where it is not known */
+
+    smrf_blob_t files[SMRF_JOB_FILE_COUNT]; /* only a done job has a result */
 } smrf_job_t;
+
+/* The parts of a row that have no fixed size: JSON, or NULL. */
+typedef struct {
+    const char *metadata, *options, *camera, *classes;
+    const char *problem; /* why the job failed, or why its last run was given back */
+} smrf_job_texts_t;
 
 static inline bool smrf_job_is_finished(const smrf_job_t *job)
 {
     return job->status >= SMRF_JOB_DONE;
 }
 
+static inline bool smrf_job_has_file(const smrf_job_t *job, smrf_job_file_t file)
+{
+    return file == SMRF_JOB_INPUTS || job->status == SMRF_JOB_DONE;
+}
+
 typedef struct {
+    const char *data_dir;
+    smrf_bucket_t *bucket;   /* borrowed; NULL keeps new blobs in the data folder */
     uint64_t quota_bytes;    /* 0 is no limit */
     uint64_t min_free_bytes; /* uploads leave this much of the disk, but at most a twentieth */
     int max_attempts;
-} smrf_store_limits_t;
 
-/* Makes or opens the store in folder, and puts interrupted jobs back in the queue. */
-smrf_status_t smrf_store_open(smrf_store_t **opened, smrf_error_t *error, const char *folder,
-                              const smrf_store_limits_t *limits);
+    /* The owner holds the data folder's lock. Opening then makes or upgrades the store, and puts
+     * interrupted jobs back in the queue. Anyone else needs a store of the current format. */
+    bool is_owner;
+} smrf_store_options_t;
+
+/* Refuses to make a new store beside the files of another. */
+smrf_status_t smrf_store_open(smrf_store_t **opened, smrf_error_t *error,
+                              const smrf_store_options_t *options);
 void smrf_store_close(smrf_store_t *store);
 
 /* A random name, which this store keeps for life. */
@@ -75,6 +125,12 @@ typedef struct {
 smrf_status_t smrf_store_add(smrf_job_t *job, bool *added, smrf_error_t *error, smrf_store_t *store,
                              const smrf_new_job_t *fresh);
 
+/* Writes a job's damaged inputs again. Fails with job_damaged unless head and parts are the very
+ * bytes that were stored. */
+smrf_status_t smrf_store_restore_inputs(smrf_error_t *error, smrf_store_t *store,
+                                        const smrf_job_t *job, smrf_bytes_t head,
+                                        const smrf_parts_t *parts);
+
 smrf_status_t smrf_store_find(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store,
                               const char *id);
 smrf_status_t smrf_store_find_key(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store,
@@ -82,31 +138,22 @@ smrf_status_t smrf_store_find_key(smrf_job_t *job, smrf_error_t *error, smrf_sto
 
 smrf_status_t smrf_fail_unknown_job(smrf_error_t *error, const char *id);
 
-/* Appends the job's JSON. */
-smrf_status_t smrf_store_describe(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
-                                  const char *id);
+/* Whether a failure was damage to what is stored. */
+bool smrf_is_damage(smrf_status_t status, const smrf_error_t *error);
 
-typedef enum {
-    SMRF_JOB_INPUTS, /* a pack */
-    SMRF_JOB_RESULT, /* result.json */
-} smrf_job_file_t;
-
-/* Appends the file, and a zero byte that size does not count. */
+/* Appends the file, and a zero byte that size does not count. A failure appends nothing. */
 smrf_status_t smrf_store_read(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
                               const char *id, smrf_job_file_t file);
 
-/* Cancelling takes a job that is unfinished or cancelled, and retrying one that is not done. Others
- * are SMRF_CONFLICT. */
+/* Cancelling takes a job that is unfinished or cancelled. Retrying takes one that is not done, or
+ * whose result is damaged, which withdraws an approval of that result. Others are SMRF_CONFLICT. */
 smrf_status_t smrf_store_cancel(smrf_error_t *error, smrf_store_t *store, const char *id);
 smrf_status_t smrf_store_retry(smrf_error_t *error, smrf_store_t *store, const char *id);
 
-/* A job with corrections or approval is SMRF_FORBIDDEN unless even_corrected. */
+/* A job with corrections or approval is SMRF_FORBIDDEN unless even_corrected. Objects in the bucket
+ * go with a later sweep. */
 smrf_status_t smrf_store_delete(smrf_error_t *error, smrf_store_t *store, const char *id,
                                 bool even_corrected);
-
-/* Deletes some of the jobs that were done or cancelled before that time and that have neither
- * corrections nor approval, and returns their number. */
-int smrf_store_expire(smrf_store_t *store, int64_t before_ms);
 
 /* Corrections are one document a job, which the store does not look into. */
 
@@ -119,7 +166,7 @@ smrf_status_t smrf_store_corrections(smrf_buffer_t *out, smrf_job_t *job, smrf_e
 smrf_status_t smrf_store_correct(smrf_error_t *error, smrf_store_t *store, const char *id,
                                  int version, smrf_bytes_t document);
 smrf_status_t smrf_store_approve(smrf_error_t *error, smrf_store_t *store, const char *id,
-                                 int version, bool approved);
+                                 int version, bool approved, const char *approver);
 
 /* Listing. An odd value is the one before it, reversed. */
 typedef enum {
@@ -135,7 +182,7 @@ typedef enum {
 typedef struct {
     const char *client, *vehicle, *class_name;
     const int64_t *since_ns, *until_ns; /* since <= time < until */
-    const bool *approved;
+    const bool *approved, *labelled;
     unsigned statuses; /* a bit for each status wanted; 0 is all */
     smrf_job_sort_t sort;
 } smrf_job_filter_t;
@@ -145,13 +192,23 @@ typedef struct {
     char text[48];
 } smrf_job_cursor_t;
 
-/* Called with the store locked, so it must not call the store. */
-typedef void smrf_job_visit_fn(void *data, const smrf_job_t *job, const char *json);
+/* Visitors are called with the store locked, so they must not call the store. */
+typedef void smrf_job_visit_fn(void *data, const smrf_job_t *job, const smrf_job_texts_t *texts);
+typedef void smrf_name_visit_fn(void *data, const char *name);
+
+smrf_status_t smrf_store_visit(smrf_error_t *error, smrf_store_t *store, const char *id,
+                               smrf_job_visit_fn *visit, void *data);
 
 /* Visits the next page of up to limit jobs, and moves the cursor on. */
 smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, smrf_store_t *store,
                               const smrf_job_filter_t *filter, int limit, smrf_job_visit_fn *visit,
                               void *data);
+
+/* Visit, in order, the first vehicles of the stored jobs, and the classes that jobs have had. */
+smrf_status_t smrf_store_vehicles(smrf_error_t *error, smrf_store_t *store, int limit,
+                                  smrf_name_visit_fn *visit, void *data);
+smrf_status_t smrf_store_classes(smrf_error_t *error, smrf_store_t *store,
+                                 smrf_name_visit_fn *visit, void *data);
 
 typedef struct {
     int64_t jobs[SMRF_JOB_STATUS_COUNT];
@@ -160,38 +217,5 @@ typedef struct {
 
 smrf_status_t smrf_store_totals(smrf_store_totals_t *totals, smrf_error_t *error,
                                 smrf_store_t *store);
-
-/* True too where that cannot be found out. */
-bool smrf_store_uses_model(smrf_store_t *store, const char *version);
-
-/* The queue. Taking, beginning and releasing survive the death of the process, but a power cut may
- * undo them, which costs at most a second run. */
-
-/* Sets the next job aside for a backend; it still shows as queued. Clients take turns, and so do
- * the vehicles of one client. SMRF_NOT_FOUND when none is waiting, or most are set aside. */
-smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store, int most);
-
-/* Appends the ids of the unfinished jobs that are set aside, each with its zero byte. */
-smrf_status_t smrf_store_taken(smrf_buffer_t *ids, smrf_error_t *error, smrf_store_t *store);
-
-/* Counts an attempt. SMRF_CONFLICT for a finished job, and SMRF_UNUSABLE for one that has used up
- * its attempts. */
-smrf_status_t smrf_store_begin(smrf_job_t *job, smrf_error_t *error, smrf_store_t *store,
-                               const char *id);
-
-/* Puts an unfinished job back in the queue. A run that is given back does not count. */
-smrf_status_t smrf_store_release(smrf_error_t *error, smrf_store_t *store, const char *id);
-
-/* All borrowed. */
-typedef struct {
-    const char *problem; /* JSON, for a job that failed; the rest is then unused */
-    smrf_bytes_t result;
-    const char *camera, *classes; /* JSON, or NULL */
-    double uncertainty;           /* negative where no labels were made */
-} smrf_job_outcome_t;
-
-/* The first outcome stands: SMRF_CONFLICT for a finished job. */
-smrf_status_t smrf_store_finish(smrf_error_t *error, smrf_store_t *store, const char *id,
-                                const smrf_job_outcome_t *outcome);
 
 #endif

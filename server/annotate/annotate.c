@@ -48,12 +48,12 @@ static const smrf_route_t routes[] = {
     ROUTE("POST", "/v1/jobs/{id}/refine/{artifact}", SMALL, WORKER, smrf_refine_job, artifact_doc),
     ROUTE("GET", "/v1/jobs/{id}/corrections", NONE, DISK, smrf_corrections_show, show_doc),
     ROUTE("PUT", "/v1/jobs/{id}/corrections", SMALL, WORKER, smrf_corrections_save, save_doc),
-    ROUTE("GET", "/v1/jobs/{id}/corrections/labels.png", NONE, DISK, smrf_corrections_labels,
+    ROUTE("GET", "/v1/jobs/{id}/corrections/labels.png", NONE, FRAMES, smrf_corrections_labels,
           labels_doc),
-    ROUTE("PUT", "/v1/jobs/{id}/approval", NONE, DISK, smrf_corrections_approve, approve_doc),
+    ROUTE("PUT", "/v1/jobs/{id}/approval", NONE, FRAMES, smrf_corrections_approve, approve_doc),
     ROUTE("DELETE", "/v1/jobs/{id}/approval", NONE, DISK, smrf_corrections_withdraw, withdraw_doc),
-    ROUTE("GET", "/v1/export/{file}", NONE, DISK, smrf_export, export_doc),
-    ROUTE("POST", "/v1/export/{file}", SMALL, DISK, smrf_export, export_list_doc),
+    ROUTE("GET", "/v1/export/{file}", NONE, FRAMES, smrf_export, export_doc),
+    ROUTE("POST", "/v1/export/{file}", SMALL, FRAMES, smrf_export, export_list_doc),
 };
 
 smrf_status_t smrf_annotate_open(smrf_job_t *job, smrf_error_t *error,

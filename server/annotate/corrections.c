@@ -210,7 +210,8 @@ static smrf_status_t set_approval(smrf_exchange_t *exchange, smrf_error_t *error
     if (status == SMRF_OK && approved)
         status = check_has_labels(error, store, saved.job);
     if (status == SMRF_OK)
-        status = smrf_store_approve(error, store, saved.job.id, version, approved);
+        status =
+            smrf_store_approve(error, store, saved.job.id, version, approved, exchange->client);
     saved.job.approved = approved;
     if (status == SMRF_OK)
         status = reply_saved(exchange, error, &saved);

@@ -63,9 +63,9 @@ static smrf_status_t find_listed(smrf_buffer_t *jobs, smrf_error_t *error,
     return status;
 }
 
-static void keep_job(void *jobs, const smrf_job_t *job, const char *json)
+static void keep_job(void *jobs, const smrf_job_t *job, const smrf_job_texts_t *texts)
 {
-    (void)json;
+    (void)texts;
     smrf_buffer_append(jobs, job, sizeof *job);
 }
 

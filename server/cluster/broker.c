@@ -62,24 +62,24 @@ static smrf_status_t set_access(natsOptions *options, smrf_error_t *error,
 {
     const char *ca = settings->nats_ca, *cert = settings->nats_cert, *key = settings->nats_key;
     const char *credentials = settings->nats_credentials;
-    if (*settings->nats_secret_file &&
-        set_secret(options, error, settings->nats_secret_file) != SMRF_OK)
-        return error->status;
     if (*credentials && access(credentials, R_OK) != 0)
         return smrf_fail_file(error, "read nats-credentials", credentials);
+    smrf_status_t status = *settings->nats_secret_file
+                               ? set_secret(options, error, settings->nats_secret_file)
+                               : SMRF_OK;
+    if (status == SMRF_OK && *credentials)
+        status = check(error, natsOptions_SetUserCredentialsFromFiles(options, credentials, NULL),
+                       "nats-credentials");
 
     /* libnats ignores the scheme, and would otherwise talk in the clear to a server without TLS. */
-    const bool secure = *ca || *cert || strcasestr(settings->nats_url, "tls://");
-    if ((*credentials &&
-         check(error, natsOptions_SetUserCredentialsFromFiles(options, credentials, NULL),
-               "nats-credentials") != SMRF_OK) ||
-        (secure && check(error, natsOptions_SetSecure(options, true), "TLS to NATS") != SMRF_OK) ||
-        (*ca &&
-         check(error, natsOptions_LoadCATrustedCertificates(options, ca), "nats-ca") != SMRF_OK) ||
-        ((*cert || *key) && check(error, natsOptions_LoadCertificatesChain(options, cert, key),
-                                  "nats-cert with nats-key") != SMRF_OK))
-        return error->status;
-    return SMRF_OK;
+    if (status == SMRF_OK && (*ca || *cert || strcasestr(settings->nats_url, "tls://")))
+        status = check(error, natsOptions_SetSecure(options, true), "TLS to NATS");
+    if (status == SMRF_OK && *ca)
+        status = check(error, natsOptions_LoadCATrustedCertificates(options, ca), "nats-ca");
+    if (status == SMRF_OK && (*cert || *key))
+        status = check(error, natsOptions_LoadCertificatesChain(options, cert, key),
+                       "nats-cert with nats-key");
+    return status;
 }
 
 /* Only the status is logged: the library's own text may quote a URL with its password. */
@@ -104,8 +104,9 @@ static smrf_status_t make_options(smrf_broker_t *broker, smrf_error_t *error)
         return smrf_fail(error, SMRF_MALFORMED, "bad_setting",
                          "cluster-name is \"%s\"; NATS allows no dot in it", name);
     snprintf(broker->name, sizeof broker->name, "%s", name);
-    if (smrf_http_rpc_check(error, broker->settings) != SMRF_OK)
-        return error->status;
+    smrf_status_t status = smrf_http_rpc_check(error, broker->settings);
+    if (status != SMRF_OK)
+        return status;
     if (natsOptions_Create(&broker->options) != NATS_OK)
         return smrf_fail_memory(error);
     natsOptions *options = broker->options;
@@ -115,9 +116,8 @@ static smrf_status_t make_options(smrf_broker_t *broker, smrf_error_t *error)
     natsOptions_SetPingInterval(options, PING_MS);
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetErrorHandler(options, on_error, broker);
-    if (check(error, set_servers(options, broker->settings->nats_url), "nats-url") != SMRF_OK)
-        return error->status;
-    return set_access(options, error, broker->settings);
+    status = check(error, set_servers(options, broker->settings->nats_url), "nats-url");
+    return status == SMRF_OK ? set_access(options, error, broker->settings) : status;
 }
 
 static void note_state(smrf_broker_t *broker, bool connected)
@@ -166,9 +166,10 @@ static void *keep(void *data)
 
 smrf_status_t smrf_broker_start(smrf_broker_t *broker, smrf_error_t *error)
 {
-    if (make_options(broker, error) != SMRF_OK)
-        return error->status;
-    return smrf_thread_group_start(&broker->thread, error, "nats", 1, keep, broker);
+    const smrf_status_t status = make_options(broker, error);
+    return status == SMRF_OK
+               ? smrf_thread_group_start(&broker->thread, error, "nats", 1, keep, broker)
+               : status;
 }
 
 void smrf_broker_stop(smrf_broker_t *broker)
@@ -188,8 +189,22 @@ smrf_status_t smrf_broker_check(smrf_error_t *error, const smrf_settings_t *sett
     return status;
 }
 
+smrf_status_t smrf_broker_check_ready(smrf_error_t *error, smrf_broker_t *broker)
+{
+    if (!atomic_load(&broker->connected))
+        return smrf_fail(error, SMRF_BUSY, "queue_unavailable",
+                         "NATS cannot be reached, so jobs wait");
+    if (!atomic_load(&broker->stream_answers))
+        return smrf_fail(error, SMRF_BUSY, "queue_unavailable",
+                         "the cluster's stream does not answer, so jobs wait");
+    return SMRF_OK;
+}
+
 void smrf_broker_metrics(smrf_broker_t *broker, smrf_metrics_page_t *page)
 {
     smrf_metrics_family(page, "nats_connected", "gauge", "Whether NATS can be reached.");
     smrf_metrics_sample(page, NULL, NULL, atomic_load(&broker->connected));
+    smrf_metrics_family(page, "stream_available", "gauge", "Whether the cluster's stream answers.");
+    smrf_metrics_sample(page, NULL, NULL,
+                        atomic_load(&broker->connected) && atomic_load(&broker->stream_answers));
 }

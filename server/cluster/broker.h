@@ -1,5 +1,5 @@
 /* The connection to NATS, kept up by a thread of its own, so that the daemon starts and goes on
- * without it. libnats reconnects after an outage; where it gives up, the broker starts afresh. */
+ * without it. libnats reconnects after an outage; where it gives up, this starts afresh. */
 #ifndef SMRF_SERVER_CLUSTER_BROKER_H
 #define SMRF_SERVER_CLUSTER_BROKER_H
 
@@ -7,6 +7,8 @@
 #include "server/work/thread_group.h"
 
 #include <nats/nats.h>
+
+#define SMRF_SUBJECT_BYTES 256
 
 /* Zero-initialise, and set the first three members. */
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
     smrf_thread_group_t thread;
     natsOptions *options;
     atomic_bool connected;
-    atomic_int complaint; /* the failure last logged */
+    atomic_bool stream_answers; /* set by use */
+    atomic_int complaint;       /* the failure last logged */
 } smrf_broker_t;
 
 /* Fails only on settings that can never work. Stop the broker on failure too. */
@@ -37,6 +40,9 @@ void smrf_broker_complain(smrf_broker_t *broker, const char *doing, natsStatus s
 
 /* Tries a gateway's or a worker's settings, without connecting. */
 smrf_status_t smrf_broker_check(smrf_error_t *error, const smrf_settings_t *settings);
+
+/* SMRF_BUSY unless tickets can pass. */
+smrf_status_t smrf_broker_check_ready(smrf_error_t *error, smrf_broker_t *broker);
 
 void smrf_broker_metrics(smrf_broker_t *broker, smrf_metrics_page_t *page);
 

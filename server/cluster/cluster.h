@@ -1,23 +1,21 @@
 /* Jobs computed on other machines, over NATS.
  *
- *   gateway --ticket--> JetStream work queue --> worker
- *   gateway <--"start", "model", "finish"------- worker
+ *   gateway --ticket--> JetStream work queue --> worker node
+ *   gateway <--"start", "model", "finish"------- worker node
  *
- * A ticket is a message whose subject, NAME.job.GATEWAY.ID, names a job. The worker that
- * draws it calls the gateway, on NAME.call.GATEWAY, for the inputs and later with the result. So
- * the broker stores no frame, a job is as safe as the gateway's disk, and any ticket may be lost or
+ * A ticket is a message whose subject, NAME.job.GATEWAY.ID, names a job. The node that draws it
+ * calls the gateway, on NAME.call.GATEWAY, to start a run and later to finish it. So the broker
+ * stores no frame, a job is as safe as the gateway's store, and any ticket or call may be lost or
  * doubled: the gateway offers its unfinished jobs again, and keeps the first result of each.
- * shortcut.h lets the calls bypass the broker. */
+ *
+ * Frames travel in the calls, unless both ends have the bucket. http_rpc.h lets the calls bypass
+ * the broker. */
 #ifndef SMRF_CLUSTER_CLUSTER_H
 #define SMRF_CLUSTER_CLUSTER_H
 
-#include "server/jobs/running/lifecycle.h"
+#include "server/server.h"
 
-#define SMRF_SUBJECT_BYTES 256
-#define SMRF_CONSUMER "workers"
-
-extern const smrf_backend_t smrf_gateway_backend;
 extern const smrf_module_t smrf_gateway_module;
-extern const smrf_module_t smrf_cluster_worker_module;
+extern const smrf_module_t smrf_worker_node_module;
 
 #endif

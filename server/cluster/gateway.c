@@ -3,70 +3,21 @@
 
 #include "core/base/clock.h"
 #include "server/access/access.h"
+#include "server/cluster/http_rpc.h"
+#include "server/cluster/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define HANDLER_THREADS 8
 #define TICK_MS 250
 #define CHECK_MS 1000
-#define DRAIN_POLL_MS 20
-#define MAX_TICKETS 100000 /* of all gateways together */
 #define ID_BYTES (SMRF_JOB_ID_LENGTH + 1)
 
-/* What the thread knows of the stream. */
 typedef struct {
-    int64_t created; /* the consumer's time of creation: another means that tickets were lost */
-    double check_ms, sweep_ms; /* when each is next due */
-} watch_t;
-
-/* Tickets live in memory, since the gateways can make them again. A stream of this name that an
- * operator has made, say with replicas, is used as it is. */
-static natsStatus make_queue(smrf_broker_t *broker)
-{
-    char subject[SMRF_SUBJECT_BYTES];
-    snprintf(subject, sizeof subject, "%s.job.*.*", broker->name);
-    jsStreamConfig stream;
-    jsStreamConfig_Init(&stream);
-    stream.Name = broker->name;
-    stream.Subjects = (const char *[]){subject};
-    stream.SubjectsLen = 1;
-    stream.Retention = js_WorkQueuePolicy;
-    stream.Storage = js_MemoryStorage;
-    stream.Discard = js_DiscardNew;
-    stream.MaxMsgs = MAX_TICKETS;
-    jsErrCode cause = 0;
-    const natsStatus status = js_AddStream(NULL, broker->jetstream, &stream, NULL, &cause);
-    if (status != NATS_OK && cause != JSStreamNameExistErr)
-        return status;
-
-    jsConsumerConfig consumer;
-    jsConsumerConfig_Init(&consumer);
-    consumer.Durable = SMRF_CONSUMER;
-    consumer.AckPolicy = js_AckExplicit;
-    consumer.AckWait = (int64_t)broker->settings->cluster_lease_s * 1000000000;
-    consumer.MaxAckPending = consumer.MaxWaiting = MAX_TICKETS;
-    return js_AddConsumer(NULL, broker->jetstream, broker->name, &consumer, NULL, NULL);
-}
-
-static natsStatus check_queue(smrf_broker_t *broker, watch_t *watch)
-{
-    jsConsumerInfo *info = NULL;
-    natsStatus status = NATS_NOT_FOUND;
-    if (watch->created)
-        status =
-            js_GetConsumerInfo(&info, broker->jetstream, broker->name, SMRF_CONSUMER, NULL, NULL);
-    if (status != NATS_OK && (status = make_queue(broker)) == NATS_OK)
-        status =
-            js_GetConsumerInfo(&info, broker->jetstream, broker->name, SMRF_CONSUMER, NULL, NULL);
-    if (status == NATS_OK && info->Created != watch->created) {
-        watch->created = info->Created;
-        watch->sweep_ms = 0;
-    }
-    jsConsumerInfo_Destroy(info);
-    return status;
-}
+    smrf_stream_watch_t stream;
+    double check_ms, offer_again_ms; /* when each is next due */
+} schedule_t;
 
 /* The stream refuses a ticket whose subject it already holds, so offering twice does no harm. */
 static natsStatus offer(bool *held, smrf_gateway_t *gateway, const char *id)
@@ -98,26 +49,27 @@ static natsStatus offer_again(smrf_gateway_t *gateway)
     return status;
 }
 
-static natsStatus feed(smrf_gateway_t *gateway, watch_t *watch)
+static natsStatus feed(smrf_gateway_t *gateway, schedule_t *schedule)
 {
     const smrf_settings_t *settings = gateway->broker.settings;
     const double now = smrf_now_ms();
     natsStatus status = NATS_OK;
-    if (now >= watch->check_ms) {
-        status = check_queue(&gateway->broker, watch);
-        watch->check_ms = now + CHECK_MS;
+    bool replaced = false;
+    if (now >= schedule->check_ms) {
+        status = smrf_stream_ensure(&replaced, &schedule->stream, &gateway->broker);
+        schedule->check_ms = now + CHECK_MS;
     }
-    if (status == NATS_OK && now >= watch->sweep_ms) {
+    if (status == NATS_OK && (replaced || now >= schedule->offer_again_ms)) {
         status = offer_again(gateway);
-        watch->sweep_ms = now + 1e3 * settings->cluster_lease_s;
+        schedule->offer_again_ms = now + 1e3 * settings->cluster_lease_s;
     }
     smrf_job_t job;
     while (status == NATS_OK && smrf_jobs_take(gateway->jobs, &job, settings->cluster_window)) {
         /* The old ticket of a job that was given back is about to be used up. */
         bool held;
         status = offer(&held, gateway, job.id);
-        if (held && watch->sweep_ms > now + TICK_MS)
-            watch->sweep_ms = now + TICK_MS;
+        if (held && schedule->offer_again_ms > now + TICK_MS)
+            schedule->offer_again_ms = now + TICK_MS;
     }
     return status;
 }
@@ -137,23 +89,39 @@ static void announce_cancelled(smrf_gateway_t *gateway)
     smrf_buffer_release(&ids);
 }
 
+static bool results_can_come(smrf_gateway_t *gateway)
+{
+    smrf_store_totals_t totals;
+    smrf_error_t error;
+    return (atomic_load(&gateway->broker.connected) || gateway->ticket.size) &&
+           smrf_store_totals(&totals, &error, gateway->jobs->store) == SMRF_OK &&
+           totals.jobs[SMRF_JOB_RUNNING];
+}
+
 static void offer_jobs(smrf_gateway_t *gateway)
 {
     smrf_broker_t *broker = &gateway->broker;
-    watch_t watch = {0};
+    schedule_t schedule = {0};
     for (double pause_ms = 0; smrf_broker_holds(broker, pause_ms); pause_ms = TICK_MS) {
-        natsStatus status = NATS_CONNECTION_DISCONNECTED;
-        if (atomic_load(&broker->connected)) {
+        const bool connected = atomic_load(&broker->connected);
+        if (connected)
             announce_cancelled(gateway);
-            status = atomic_load(&gateway->draining) ? NATS_OK : feed(gateway, &watch);
-            if (status != NATS_OK)
-                smrf_broker_complain(
-                    broker, "offer jobs (is JetStream on, and its stream not full?)", status);
+        if (atomic_load(&gateway->draining)) {
+            atomic_store(&gateway->awaiting, results_can_come(gateway));
+            continue;
         }
-        if (status != NATS_OK) {
-            watch = (watch_t){0};
-            smrf_thread_group_sleep(&broker->thread, TICK_MS);
-        }
+        const natsStatus status =
+            connected ? feed(gateway, &schedule) : NATS_CONNECTION_DISCONNECTED;
+        atomic_store(&broker->stream_answers, status == NATS_OK);
+        if (status == NATS_OK)
+            continue;
+        if (connected)
+            smrf_broker_complain(broker, "offer jobs (is JetStream on, and its stream not full?)",
+                                 status);
+        else
+            schedule.stream.failing_since_ms = 0;
+        schedule.check_ms = schedule.offer_again_ms = 0;
+        smrf_thread_group_sleep(&broker->thread, TICK_MS);
     }
 }
 
@@ -172,29 +140,17 @@ static void use_connection(void *state)
         smrf_thread_group_start(&gateway->handlers, &error, "rpc", HANDLER_THREADS,
                                 smrf_gateway_answer_calls, gateway) != SMRF_OK)
         status = NATS_NO_MEMORY;
+    atomic_store(&gateway->awaiting, true);
     if (status == NATS_OK)
         offer_jobs(gateway);
     else
         smrf_broker_complain(broker, "listen for workers", status);
 
+    atomic_store(&gateway->awaiting, false);
     smrf_thread_group_stop(&gateway->handlers);
     natsConnection_Close(broker->connection);
     smrf_thread_group_join(&gateway->handlers);
     natsSubscription_Destroy(gateway->calls);
-}
-
-static smrf_status_t start(void **state, smrf_error_t *error, smrf_jobs_t *jobs)
-{
-    smrf_gateway_t *gateway = *state = calloc(1, sizeof *gateway);
-    if (!gateway)
-        return smrf_fail_memory(error);
-    gateway->jobs = jobs;
-    gateway->broker = (smrf_broker_t){jobs->server->settings, use_connection, .data = gateway};
-    const char *url = jobs->server->settings->gateway_url;
-    if (*url)
-        smrf_buffer_printf(&gateway->ticket, "%s %s", smrf_access_worker_key(jobs->server->access),
-                           url);
-    return smrf_broker_start(&gateway->broker, error);
 }
 
 static void wake(void *state)
@@ -213,31 +169,51 @@ static void cancel(void *state, const char *id)
     wake(gateway);
 }
 
+static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
+{
+    if (server->settings->role != SMRF_NODE_GATEWAY)
+        return SMRF_OK;
+    smrf_gateway_t *gateway = *state = calloc(1, sizeof *gateway);
+    if (!gateway)
+        return smrf_fail_memory(error);
+    gateway->jobs = smrf_server_state(server, &smrf_jobs_module);
+    gateway->jobs->backend = (smrf_backend_t){wake, cancel, gateway};
+    gateway->broker = (smrf_broker_t){server->settings, use_connection, .data = gateway};
+    const char *url = server->settings->gateway_url;
+    if (*url)
+        smrf_buffer_printf(&gateway->ticket, "%s %s", smrf_access_worker_key(server->access), url);
+    return smrf_broker_start(&gateway->broker, error);
+}
+
+static smrf_status_t check_ready(void *state, smrf_error_t *error)
+{
+    smrf_gateway_t *gateway = state;
+    return gateway ? smrf_broker_check_ready(error, &gateway->broker) : SMRF_OK;
+}
+
+/* The jobs that are running get a lease's time to come back, over NATS or HTTP. */
 static void drain(void *state)
 {
     smrf_gateway_t *gateway = state;
+    if (!gateway)
+        return;
+    gateway->drain_end_ms = smrf_now_ms() + 1e3 * gateway->broker.settings->cluster_lease_s;
     atomic_store(&gateway->draining, true);
+    wake(gateway);
 }
 
-/* Gives the jobs that are running a lease's time to come back. */
-static void await_results(smrf_gateway_t *gateway)
+static bool is_busy(void *state)
 {
-    const smrf_settings_t *settings = gateway->broker.settings;
-    const double lease_s = settings->cluster_lease_s, most_s = settings->drain_timeout_s;
-    const double end_ms = smrf_now_ms() + 1e3 * (lease_s < most_s ? lease_s : most_s);
-    smrf_store_totals_t totals;
-    smrf_error_t error;
-    while (atomic_load(&gateway->broker.connected) && smrf_now_ms() < end_ms &&
-           smrf_store_totals(&totals, &error, gateway->jobs->store) == SMRF_OK &&
-           totals.jobs[SMRF_JOB_RUNNING])
-        smrf_thread_group_sleep(&gateway->broker.thread, DRAIN_POLL_MS);
+    const smrf_gateway_t *gateway = state;
+    return gateway && atomic_load(&gateway->awaiting) && smrf_now_ms() < gateway->drain_end_ms;
 }
 
 static void stop(void *state)
 {
     smrf_gateway_t *gateway = state;
-    drain(gateway);
-    await_results(gateway);
+    if (!gateway)
+        return;
+    smrf_bucket_interrupt(gateway->jobs->bucket);
     smrf_broker_stop(&gateway->broker);
     smrf_buffer_release(&gateway->cancelled);
     smrf_buffer_release(&gateway->ticket);
@@ -247,8 +223,22 @@ static void stop(void *state)
 static void write_metrics(void *state, smrf_metrics_page_t *page)
 {
     smrf_gateway_t *gateway = state;
-    smrf_broker_metrics(&gateway->broker, page);
+    if (gateway)
+        smrf_broker_metrics(&gateway->broker, page);
 }
 
-const smrf_backend_t smrf_gateway_backend = {start, wake, cancel,
-                                             drain, stop, .metrics = write_metrics};
+static const smrf_route_doc_t call_doc = {
+    .summary = "For a cluster's worker nodes alone, whose key comes to them over NATS",
+    .body = "Binary",
+    .body_type = SMRF_HTTP_RPC_TYPE,
+    .reply = "Binary",
+    .reply_type = SMRF_HTTP_RPC_TYPE};
+
+static const smrf_route_t routes[] = {
+    {"POST", SMRF_HTTP_RPC_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_FRAMES,
+     smrf_gateway_answer_http, &call_doc},
+};
+
+const smrf_module_t smrf_gateway_module = {
+    SMRF_ROUTES(routes), .start = start, .check_ready = check_ready, .drain = drain,
+    .is_busy = is_busy,  .stop = stop,   .metrics = write_metrics};

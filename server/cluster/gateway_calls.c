@@ -1,10 +1,14 @@
-/* The gateway's second half: it answers workers. Each call and each answer is a pack.
+/* The gateway's second half: it answers worker nodes. Each call and each answer is a pack, and
+ * repeating a call does no harm.
  *
- *   {"call": "start", "id"}                      the job's stored inputs, or {"refused": true}
- *   {"call": "model", "model", "model_version"}  the part "model", or {"problem"}
- *   {"call": "finish", "id", "summary"}          with the part "result"; {} once it is stored
+ *   {"call": "start", "id", "run", "bucket"}
+ *       The job's stored inputs. A node that has the bucket may get {"stored": [size, checksum]}.
+ *   {"call": "model", "model", "model_version"}
+ *       The part "model", or a failure's {"summary"}.
+ *   {"call": "finish", "id", "run", "summary"}, with the part "result" or with "stored"
+ *       {} once it is recorded. With no summary it gives the job back.
  *
- * A finish with no summary gives the job back. */
+ * Any may get {"refused": true}. */
 #include "server/cluster/gateway.h"
 #include "server/cluster/http_rpc.h"
 #include "server/cluster/nats_rpc.h"
@@ -13,12 +17,11 @@
 #include <string.h>
 
 #define IDLE_MS 60000
-#define PACK_TYPE "application/octet-stream"
 
 typedef struct {
     smrf_gateway_t *gateway;
+    smrf_pack_t question;
     smrf_buffer_t answer;
-    char begun[SMRF_JOB_ID_LENGTH + 1]; /* the job that the answer hands over, or "" */
 } call_t;
 
 static void refuse(call_t *call)
@@ -27,26 +30,33 @@ static void refuse(call_t *call)
     smrf_pack_write(&call->answer, json_pack("{sb}", "refused", true), NULL);
 }
 
-static bool finish_job(call_t *call, const char *id, const json_t *summary, smrf_bytes_t result)
+static bool finish_run(call_t *call, const smrf_run_id_t *id, const json_t *summary,
+                       smrf_bytes_t result, const smrf_blob_t *uploaded)
 {
-    const bool recorded = smrf_jobs_finish(call->gateway->jobs, id, summary, result);
+    const bool recorded = smrf_jobs_finish(call->gateway->jobs, id, summary, result, uploaded);
     smrf_thread_group_wake(&call->gateway->broker.thread);
     return recorded;
 }
 
-static void answer_start(call_t *call, const char *id)
+static void answer_start(call_t *call, const smrf_run_id_t *id)
 {
     smrf_jobs_t *jobs = call->gateway->jobs;
     smrf_job_t job;
     smrf_error_t error;
-    if (atomic_load(&call->gateway->draining) || smrf_jobs_begin(jobs, &job, id) != SMRF_OK) {
+    if (atomic_load(&call->gateway->draining)) {
+        finish_run(call, id, NULL, (smrf_bytes_t){0}, NULL); /* the call may be a repeat */
         refuse(call);
-    } else if (smrf_store_read(&call->answer, &error, jobs->store, id, SMRF_JOB_INPUTS) ==
+    } else if (smrf_jobs_begin(jobs, &job, id) != SMRF_OK) {
+        refuse(call);
+    } else if (json_is_true(json_object_get(call->question.head, "bucket")) &&
+               smrf_store_inputs_are_in_bucket(jobs->store, &job)) {
+        smrf_pack_write(&call->answer,
+                        json_pack("{so}", "stored", smrf_blob_to_json(&job.files[SMRF_JOB_INPUTS])),
+                        NULL);
+    } else if (smrf_store_read(&call->answer, &error, jobs->store, id->job, SMRF_JOB_INPUTS) !=
                SMRF_OK) {
-        memcpy(call->begun, job.id, sizeof call->begun);
-    } else {
         json_t *summary = smrf_failure_summary(&error);
-        finish_job(call, id, summary, (smrf_bytes_t){0});
+        finish_run(call, id, summary, (smrf_bytes_t){0}, NULL);
         json_decref(summary);
         refuse(call);
     }
@@ -60,7 +70,8 @@ static void answer_model(call_t *call, const char *name, const char *version)
         refuse(call);
     } else if (smrf_registry_hold_version(&held, &error, call->gateway->jobs->server->models, name,
                                           version) != SMRF_OK) {
-        smrf_pack_write(&call->answer, smrf_failure_summary(&error), NULL);
+        smrf_pack_write(&call->answer, json_pack("{so}", "summary", smrf_failure_summary(&error)),
+                        NULL);
     } else {
         const smrf_parts_t parts = {.count = 1,
                                     .items = {{"model", .bytes = {held->file, held->file_size}}}};
@@ -69,12 +80,15 @@ static void answer_model(call_t *call, const char *name, const char *version)
     smrf_registry_release(held);
 }
 
-static void answer_finish(call_t *call, const char *id, smrf_pack_t *question)
+static void answer_finish(call_t *call, const smrf_run_id_t *id)
 {
-    const json_t *summary = json_object_get(question->head, "summary");
-    const smrf_bytes_t result = smrf_parts_take(&question->parts, "result");
-    const bool whole = !summary || result.size || json_object_get(summary, "problem");
-    if (whole && finish_job(call, id, summary, result))
+    const json_t *summary = json_object_get(call->question.head, "summary");
+    const smrf_bytes_t result = smrf_parts_take(&call->question.parts, "result");
+    smrf_blob_t stored = {0};
+    smrf_blob_from_json(&stored, json_object_get(call->question.head, "stored"));
+    const smrf_blob_t *uploaded = call->gateway->jobs->bucket && stored.size > 0 ? &stored : NULL;
+    const bool whole = !summary || result.size || uploaded || json_object_get(summary, "problem");
+    if (whole && finish_run(call, id, summary, result, uploaded))
         smrf_pack_write(&call->answer, json_object(), NULL);
     else
         refuse(call);
@@ -82,21 +96,23 @@ static void answer_finish(call_t *call, const char *id, smrf_pack_t *question)
 
 static void answer(call_t *call, smrf_bytes_t bytes)
 {
-    smrf_pack_t question = {0};
+    smrf_pack_t *question = &call->question;
     smrf_error_t error;
-    const bool readable = smrf_pack_parse(&question, &error, bytes) == SMRF_OK;
-    const char *kind = readable ? smrf_pack_text(&question, "call") : "";
-    const char *id = smrf_pack_text(&question, "id");
-    if (strcmp(kind, "start") == 0)
-        answer_start(call, id);
+    const bool readable = smrf_pack_parse(question, &error, bytes) == SMRF_OK;
+    const char *kind = readable ? smrf_pack_text(question, "call") : "";
+    smrf_run_id_t id;
+    const bool names_run =
+        smrf_run_id_parse(&id, smrf_pack_text(question, "id"), smrf_pack_text(question, "run"));
+    if (strcmp(kind, "start") == 0 && names_run)
+        answer_start(call, &id);
     else if (strcmp(kind, "model") == 0)
-        answer_model(call, smrf_pack_text(&question, "model"),
-                     smrf_pack_text(&question, "model_version"));
-    else if (strcmp(kind, "finish") == 0)
-        answer_finish(call, id, &question);
+        answer_model(call, smrf_pack_text(question, "model"),
+                     smrf_pack_text(question, "model_version"));
+    else if (strcmp(kind, "finish") == 0 && names_run)
+        answer_finish(call, &id);
     else
         refuse(call);
-    smrf_pack_release(&question);
+    smrf_pack_release(question);
 }
 
 static void answer_over_nats(smrf_gateway_t *gateway, smrf_nats_rpc_t *rpc, natsMsg *first)
@@ -105,9 +121,8 @@ static void answer_over_nats(smrf_gateway_t *gateway, smrf_nats_rpc_t *rpc, nats
     smrf_buffer_t question = {0};
     if (smrf_nats_rpc_accept(&question, rpc, first) == NATS_OK) {
         answer(&call, smrf_buffer_bytes(&question));
-        if (!call.answer.failed &&
-            smrf_nats_rpc_send(rpc, smrf_buffer_bytes(&call.answer)) != NATS_OK && *call.begun)
-            finish_job(&call, call.begun, NULL, (smrf_bytes_t){0});
+        if (!call.answer.failed)
+            smrf_nats_rpc_send(rpc, smrf_buffer_bytes(&call.answer));
     }
     smrf_buffer_release(&question);
     smrf_buffer_release(&call.answer);
@@ -129,24 +144,9 @@ void *smrf_gateway_answer_calls(void *state)
 }
 
 /* Only a gateway's tickets give the key away, so no other daemon's caller gets this far. */
-static smrf_status_t answer_over_http(smrf_exchange_t *exchange, smrf_error_t *error)
+smrf_status_t smrf_gateway_answer_http(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    const smrf_jobs_t *jobs = smrf_server_state(exchange->server, &smrf_jobs_module);
-    call_t call = {.gateway = jobs->backend_state};
+    call_t call = {.gateway = exchange->state};
     answer(&call, (smrf_bytes_t){exchange->body, exchange->body_size});
-    return smrf_reply_buffer(exchange, error, 200, PACK_TYPE, &call.answer);
+    return smrf_reply_buffer(exchange, error, 200, SMRF_HTTP_RPC_TYPE, &call.answer);
 }
-
-static const smrf_route_doc_t call_doc = {
-    .summary = "For a cluster's workers alone, whose key comes to them over NATS",
-    .body = "Binary",
-    .body_type = PACK_TYPE,
-    .reply = "Binary",
-    .reply_type = PACK_TYPE};
-
-static const smrf_route_t routes[] = {
-    {"POST", SMRF_HTTP_RPC_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_DISK, answer_over_http,
-     &call_doc},
-};
-
-const smrf_module_t smrf_gateway_module = {SMRF_ROUTES(routes)};

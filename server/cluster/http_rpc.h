@@ -10,6 +10,7 @@
 #include <curl/curl.h>
 
 #define SMRF_HTTP_RPC_PATH "/v1/cluster/calls"
+#define SMRF_HTTP_RPC_TYPE "application/octet-stream"
 
 /* One thread's end. Zero-initialise and set settings. */
 typedef struct {

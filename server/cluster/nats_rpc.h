@@ -8,7 +8,6 @@
 #define SMRF_SERVER_CLUSTER_NATS_RPC_H
 
 #include "server/cluster/broker.h"
-#include "server/cluster/cluster.h"
 
 /* One thread's end. Zero-initialise, and close on failure too. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
 #include "host/catalog/registry.h"
+#include "host/data_dir.h"
 #include "host/file.h"
 #include "host/machine.h"
 #include "server/access/access.h"
@@ -11,12 +12,11 @@
 #include "server/http/http.h"
 #include "server/metrics.h"
 
-#include <fcntl.h>
 #include <sodium.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-#define DISK_THREADS 8 /* they spend their time in fsync, and the disk commits several at once */
+#define DISK_THREADS 8    /* they spend their time in fsync, and the disk commits several at once */
+#define BUCKET_THREADS 32 /* enough for 300 uploads a second at 100 ms each */
 #define NETWORK_THREADS 4
 #define IO_QUEUE 1024
 #define DRAIN_CHECK_MS 5
@@ -63,9 +63,11 @@ static void check_drained(uv_timer_t *timer)
     int work = smrf_http_load(server->http).requests;
     for (int place = SMRF_ON_WORKER; place < SMRF_PLACE_COUNT; place++)
         work += smrf_queue_load_total(smrf_queue_load(server->queues[place]));
+    for (int i = 0; !overdue && i < process->module_count; i++)
+        work += smrf_modules[i]->is_busy && smrf_modules[i]->is_busy(server->states[i]);
     if (!work)
         uv_stop(server->loop);
-    if (!work || !overdue)
+    if (!overdue)
         return;
     smrf_http_abandon(server->http);
     for (int i = 0; i < process->module_count; i++)
@@ -120,16 +122,7 @@ static smrf_status_t claim_data_dir(process_t *process, smrf_error_t *error)
         smrf_folder_create(error, settings->data_dir, SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE);
     if (status != SMRF_OK || settings->role == SMRF_NODE_WORKER)
         return status;
-    process->data_lock = open(settings->data_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (process->data_lock < 0)
-        return smrf_fail_file(error, "open", settings->data_dir);
-    if (flock(process->data_lock, LOCK_EX | LOCK_NB) == 0)
-        return SMRF_OK;
-    if (errno != EWOULDBLOCK)
-        return smrf_fail_file(error, "lock", settings->data_dir);
-    return smrf_fail(error, SMRF_CONFLICT, "data_dir_in_use",
-                     "another stereomrfd is using %s; stop it, or give this one its own --data-dir",
-                     settings->data_dir);
+    return smrf_data_dir_claim(&process->data_lock, error, settings->data_dir);
 }
 
 static smrf_status_t start_threads(smrf_server_t *server, smrf_error_t *error)
@@ -148,9 +141,11 @@ static smrf_status_t start_threads(smrf_server_t *server, smrf_error_t *error)
     queues[SMRF_ON_WORKER] =
         smrf_queue_create("worker", settings->workers, settings->queue, server->workers);
     queues[SMRF_ON_DISK] = smrf_queue_create("disk", DISK_THREADS, IO_QUEUE, NULL);
+    queues[SMRF_ON_FRAMES] = smrf_queue_create(
+        "frames", *settings->s3_url ? BUCKET_THREADS : DISK_THREADS, IO_QUEUE, NULL);
     queues[SMRF_ON_NETWORK] = smrf_queue_create("network", NETWORK_THREADS, IO_QUEUE, NULL);
     if (server->metrics && server->rectifiers && server->workers && queues[SMRF_ON_WORKER] &&
-        queues[SMRF_ON_DISK] && queues[SMRF_ON_NETWORK])
+        queues[SMRF_ON_DISK] && queues[SMRF_ON_FRAMES] && queues[SMRF_ON_NETWORK])
         return SMRF_OK;
     return smrf_fail(error, SMRF_NO_MEMORY, "out_of_memory",
                      "cannot start %d workers of %d threads", settings->workers, settings->threads);

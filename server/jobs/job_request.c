@@ -5,8 +5,9 @@
 smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *error,
                                      smrf_bytes_t inputs)
 {
-    if (smrf_pack_parse(&loaded->pack, error, inputs) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status = smrf_pack_parse(&loaded->pack, error, inputs);
+    if (status != SMRF_OK)
+        return status;
     smrf_request_t *request = &loaded->request;
     request->stored_camera = smrf_parts_take(&loaded->pack.parts, SMRF_CAMERA_PART);
     request->model_name = smrf_pack_text(&loaded->pack, "model");
@@ -18,20 +19,22 @@ smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *e
 smrf_status_t smrf_job_inputs_load(smrf_job_request_t *loaded, smrf_error_t *error,
                                    smrf_store_t *store, const char *id)
 {
-    if (smrf_store_read(&loaded->file, error, store, id, SMRF_JOB_INPUTS) != SMRF_OK)
-        return error->status;
-    return smrf_job_request_parse(loaded, error, smrf_buffer_bytes(&loaded->file));
+    const smrf_status_t status = smrf_store_read(&loaded->file, error, store, id, SMRF_JOB_INPUTS);
+    return status == SMRF_OK
+               ? smrf_job_request_parse(loaded, error, smrf_buffer_bytes(&loaded->file))
+               : status;
 }
 
 smrf_status_t smrf_job_request_load(smrf_job_request_t *loaded, smrf_error_t *error,
                                     smrf_server_t *server, const smrf_job_t *job)
 {
-    if (smrf_job_inputs_load(loaded, error, smrf_jobs_store(server), job->id) != SMRF_OK ||
-        smrf_registry_hold_version(&loaded->model, error, server->models, job->model,
-                                   job->model_version) != SMRF_OK)
-        return error->status;
-    loaded->request.model = loaded->model->model;
-    return SMRF_OK;
+    smrf_status_t status = smrf_job_inputs_load(loaded, error, smrf_jobs_store(server), job->id);
+    if (status == SMRF_OK)
+        status = smrf_registry_hold_version(&loaded->model, error, server->models, job->model,
+                                            job->model_version);
+    if (status == SMRF_OK)
+        loaded->request.model = loaded->model->model;
+    return status;
 }
 
 void smrf_job_request_release(smrf_job_request_t *loaded)

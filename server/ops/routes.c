@@ -19,9 +19,14 @@ static smrf_status_t health(smrf_exchange_t *exchange, smrf_error_t *error)
 
 static smrf_status_t ready(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    if (atomic_load(&exchange->server->draining))
+    const smrf_server_t *server = exchange->server;
+    if (atomic_load(&server->draining))
         return smrf_fail(error, SMRF_BUSY, "draining", "the daemon is shutting down");
-    return health(exchange, error);
+    smrf_status_t status = SMRF_OK;
+    for (int i = 0; status == SMRF_OK && server->modules[i]; i++)
+        if (server->modules[i]->check_ready)
+            status = server->modules[i]->check_ready(server->states[i], error);
+    return status == SMRF_OK ? health(exchange, error) : status;
 }
 
 static void gauge(smrf_metrics_page_t *page, const char *name, const char *help, double value)
@@ -32,8 +37,10 @@ static void gauge(smrf_metrics_page_t *page, const char *name, const char *help,
 
 static void write_queues(smrf_metrics_page_t *page, const smrf_server_t *server)
 {
-    static const char *const names[] = {
-        [SMRF_ON_WORKER] = "worker", [SMRF_ON_DISK] = "disk", [SMRF_ON_NETWORK] = "network"};
+    static const char *const names[] = {[SMRF_ON_WORKER] = "worker",
+                                        [SMRF_ON_DISK] = "disk",
+                                        [SMRF_ON_FRAMES] = "frames",
+                                        [SMRF_ON_NETWORK] = "network"};
     smrf_queue_load_t loads[SMRF_PLACE_COUNT];
     smrf_metrics_family(page, "queue_running", "gauge", "Tasks that are running.");
     for (int place = SMRF_ON_WORKER; place < SMRF_PLACE_COUNT; place++) {
@@ -143,7 +150,7 @@ static smrf_status_t openapi(smrf_exchange_t *exchange, smrf_error_t *error)
 static const smrf_route_doc_t health_doc = {.summary = "Whether the daemon is alive",
                                             .reply = "Health"};
 static const smrf_route_doc_t ready_doc = {
-    .summary = "Whether the daemon takes work; 503 while it shuts down", .reply = "Health"};
+    .summary = "Whether the daemon can do all its work; 503 says why not", .reply = "Health"};
 static const smrf_route_doc_t metrics_doc = {
     .summary = "Prometheus metrics", .reply = "Text", .reply_type = "text/plain"};
 static const smrf_route_doc_t openapi_doc = {.summary = "This document", .reply = "Object"};

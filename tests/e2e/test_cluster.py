@@ -48,7 +48,8 @@ def test_uploads_are_accepted_while_nats_is_down_and_it_heals(tmp_path, pair):
         for process in (daemon, site.computer):
             process.restart()
         from_the_start = submit(daemon, pair)
-        assert daemon.get("/readyz").ok and show(daemon, during)["status"] == "queued"
+        assert problem(daemon.get("/readyz"), 503)["code"] == "queue_unavailable"
+        assert show(daemon, during)["status"] == "queued"
         site.broker.start()
         for job in (during, from_the_start):
             check_result(daemon, job, pair)
@@ -204,7 +205,7 @@ def test_frames_bypass_the_broker_where_the_gateway_can_be_reached(tmp_path, pai
         worker.flags += ["--gateway-ca", str(cert)]
         worker.restart()
         direct = finished(gateway, submit(gateway, pair, token=token), token=token)
-        wait_until(lambda: gateway.metric(calls, token) == 3, "start, model and finish")
+        wait_until(lambda: gateway.metric(calls, token) == 2, "start and finish")
         results = (
             gateway.get(f"/v1/jobs/{job['id']}/result.json", token=token)
             for job in (relayed, direct)

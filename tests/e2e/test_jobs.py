@@ -161,7 +161,7 @@ def test_a_repeated_key_gives_the_same_job_and_other_content_a_conflict(daemon, 
         (pair, "vehicle=a&metadata={}", "metadata"),
     ]:
         reply = daemon.post(f"/v1/jobs?{query}", files=files, headers=headers)
-        assert word in problem(reply, 409)["detail"]
+        assert word in problem(reply, 422)["detail"]
     assert submit(daemon, pair)["id"] != submit(daemon, pair)["id"]
 
 
@@ -370,29 +370,21 @@ def test_retention_deletes_only_what_has_finished_well(start_site, pair):
     wait_until(lambda: stored_files(daemon) == [f"{failed['id']}.inputs"])
 
 
-def test_a_damaged_or_newer_file_fails_only_its_own_job(start_site, pair):
+def test_a_damaged_file_fails_only_its_own_job(start_site, pair):
     site = start_site()
     with site.held():
-        cut, newer, missing, good = (submit(site.daemon, pair) for _ in range(4))
+        cut, flipped, missing, good = (submit(site.daemon, pair) for _ in range(4))
         files = {file.stem: file for file in site.daemon.data_dir.glob("jobs/frames/*/*")}
         files[cut["id"]].write_bytes(files[cut["id"]].read_bytes()[:-1])
-        files[newer["id"]].write_bytes(b'{"format":2}\n')
+        files[flipped["id"]].write_bytes(
+            files[flipped["id"]].read_bytes().replace(b"IDAT", b"IDAS")
+        )
         files[missing["id"]].unlink()
-    codes = [finished(site.daemon, job, "failed")["error"]["code"] for job in (cut, newer, missing)]
-    assert codes == ["job_damaged", "newer_format", "job_damaged"]
+    codes = [
+        finished(site.daemon, job, "failed")["error"]["code"] for job in (cut, flipped, missing)
+    ]
+    assert codes == ["job_damaged"] * 3
     finished(site.daemon, good)
-
-
-def test_a_result_that_finds_no_room_waits_for_it(start_site, pair):
-    site = start_site()
-    daemon = site.daemon
-    with site.held():
-        job = submit(daemon, pair)
-        blocked = next(daemon.data_dir.glob("jobs/frames/*/*")).with_suffix(".result")
-        blocked.mkdir()
-    wait_until(lambda: daemon.events("jobs_paused"))
-    blocked.rmdir()
-    assert finished(daemon, job)["attempts"] == 1
 
 
 def test_a_store_from_a_newer_program_is_refused(start_daemon):

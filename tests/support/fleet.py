@@ -59,7 +59,15 @@ def untimed(reply: Any) -> dict[str, Any]:
 
 
 def stored_files(daemon: Daemon) -> list[str]:
-    return sorted(path.name for path in daemon.data_dir.glob("jobs/frames/*/*"))
+    """As ID.inputs and ID.result, without the run in a result's name."""
+    names = [path.name for path in daemon.data_dir.glob("jobs/frames/*/*")]
+    return sorted(f"{name[:32]}.{name.rsplit('.')[-1]}" for name in names)
+
+
+def stored_path(daemon: Daemon, job: Job, kind: str) -> Path:
+    """The job's file of "inputs" or its "result", in the data folder."""
+    (path,) = daemon.data_dir.glob(f"jobs/frames/*/{job['id']}*.{kind}")
+    return path
 
 
 def certificate(folder: Path, name: str, subject: str = "IP:127.0.0.1") -> tuple[Path, Path]:

@@ -1,17 +1,13 @@
-/* The module: its routes, its start and stop, and the maintenance. */
-#include "host/file.h"
-#include "host/log.h"
-#include "host/timestamp.h"
-#include "server/cluster/cluster.h"
+/* The module: its routes, its start and its stop. */
+#include "host/store/upkeep.h"
 #include "server/jobs/routes/routes.h"
+#include "server/jobs/running/upkeep.h"
 #include "server/metrics.h"
 
 #include <stdlib.h>
 
 #define MAX_ATTEMPTS 5
 #define MIN_FREE_BYTES ((uint64_t)256 << 20)
-#define JANITOR_MS 1000
-#define DAY_MS 86400e3
 
 static const smrf_field_t submit_headers[] = {
     {"Idempotency-Key", .help = "The same key and content from the same client give the same job"},
@@ -19,7 +15,7 @@ static const smrf_field_t submit_headers[] = {
 };
 
 static const smrf_route_doc_t submit_doc = {
-    "Store a pair and queue it; 202 means that it is on disk",
+    "Store a pair and queue it; 202 means that it is stored durably",
     {smrf_option_fields, smrf_job_submit_fields},
     .headers = submit_headers,
     .body = "Pair",
@@ -38,28 +34,37 @@ static const smrf_route_doc_t delete_doc = {"Delete a job with its inputs, resul
                                             .status = 204};
 static const smrf_route_doc_t cancel_doc = {"Cancel an unfinished job; its inputs stay",
                                             .reply = "Job"};
-static const smrf_route_doc_t retry_doc = {"Queue a failed or cancelled job again", .status = 202,
-                                           .reply = "Job"};
+static const smrf_route_doc_t retry_doc = {
+    "Queue a job again that failed, was cancelled or has a damaged result", .status = 202,
+    .reply = "Job"};
 static const smrf_route_doc_t artifact_doc = {
     "A file of a done job's result", {smrf_job_artifact_fields}, .reply = SMRF_REPLY_ARTIFACT};
 static const smrf_route_doc_t input_doc = {
     "An input as it was sent: left, right, pair, calib, calib2, mask or disparity",
     .reply = "Binary", .reply_type = "application/octet-stream"};
 
-#define ROUTE(method, path, body, step, doc)                                                       \
+static const smrf_route_doc_t inputs_doc = {
+    "Read a job's stored inputs back, check them, and list them", .reply = "JobInputs"};
+static const smrf_route_doc_t filters_doc = {"The vehicles and classes that a listing can select",
+                                             .reply = "JobFilters"};
+
+#define ROUTE(method, path, body, place, step, doc)                                                \
     {                                                                                              \
-        method, "/v1/jobs" path, SMRF_ROLE_UPLOAD, body, SMRF_ON_DISK, step, &(doc)                \
+        method, "/v1/jobs" path, SMRF_ROLE_UPLOAD, SMRF_BODY_##body, SMRF_ON_##place, step, &(doc) \
     }
 
 static const smrf_route_t routes[] = {
-    ROUTE("POST", "", SMRF_BODY_LARGE, smrf_job_submit, submit_doc),
-    ROUTE("GET", "", SMRF_BODY_NONE, smrf_job_list, list_doc),
-    ROUTE("GET", "/{id}", SMRF_BODY_NONE, smrf_job_show, show_doc),
-    ROUTE("DELETE", "/{id}", SMRF_BODY_NONE, smrf_job_delete, delete_doc),
-    ROUTE("POST", "/{id}/cancel", SMRF_BODY_NONE, smrf_job_cancel, cancel_doc),
-    ROUTE("POST", "/{id}/retry", SMRF_BODY_NONE, smrf_job_retry, retry_doc),
-    ROUTE("GET", "/{id}/{artifact}", SMRF_BODY_NONE, smrf_job_artifact, artifact_doc),
-    ROUTE("GET", "/{id}/inputs/{part}", SMRF_BODY_NONE, smrf_job_input, input_doc),
+    ROUTE("POST", "", LARGE, FRAMES, smrf_job_submit, submit_doc),
+    ROUTE("GET", "", NONE, DISK, smrf_job_list, list_doc),
+    ROUTE("GET", "/{id}", NONE, DISK, smrf_job_show, show_doc),
+    ROUTE("DELETE", "/{id}", NONE, DISK, smrf_job_delete, delete_doc),
+    ROUTE("POST", "/{id}/cancel", NONE, DISK, smrf_job_cancel, cancel_doc),
+    ROUTE("POST", "/{id}/retry", NONE, FRAMES, smrf_job_retry, retry_doc),
+    ROUTE("GET", "/{id}/{artifact}", NONE, FRAMES, smrf_job_artifact, artifact_doc),
+    ROUTE("GET", "/{id}/inputs", NONE, FRAMES, smrf_job_inputs, inputs_doc),
+    ROUTE("GET", "/{id}/inputs/{part}", NONE, FRAMES, smrf_job_input, input_doc),
+    {"GET", "/v1/job-filters", SMRF_ROLE_ANNOTATE, SMRF_BODY_NONE, SMRF_ON_DISK, smrf_job_filters,
+     &filters_doc},
 };
 
 smrf_store_t *smrf_jobs_store(const smrf_server_t *server)
@@ -68,27 +73,12 @@ smrf_store_t *smrf_jobs_store(const smrf_server_t *server)
     return jobs->store;
 }
 
-static bool model_in_use(void *store, const char *version)
+static smrf_status_t check(smrf_error_t *error, const smrf_settings_t *settings)
 {
-    return smrf_store_uses_model(store, version);
-}
-
-/* Applies retention, and lets go of the model versions that no job names any more. */
-static void *tidy(void *state)
-{
-    smrf_jobs_t *jobs = state;
-    const double days = jobs->server->settings->retention_days;
-    int expired = 0;
-    while (smrf_thread_group_sleep(&jobs->maintenance, expired ? 0 : JANITOR_MS)) {
-        if (days > 0)
-            expired =
-                smrf_store_expire(jobs->store, smrf_timestamp_now_ms() - (int64_t)(days * DAY_MS));
-        if (expired)
-            smrf_log(SMRF_LOG_INFO, "jobs_expired", "%d jobs were past retention-days", expired);
-        if (atomic_exchange(&jobs->deleted, false) || expired)
-            smrf_registry_prune(jobs->server->models, model_in_use, jobs->store);
-    }
-    return NULL;
+    smrf_bucket_t *bucket;
+    const smrf_status_t status = smrf_bucket_open(&bucket, error, settings);
+    smrf_bucket_close(bucket);
+    return status;
 }
 
 static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
@@ -100,31 +90,29 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
     if (!jobs)
         return smrf_fail_memory(error);
     jobs->server = server;
-    jobs->backend =
-        settings->role == SMRF_NODE_GATEWAY ? &smrf_gateway_backend : &smrf_local_backend;
-
-    const smrf_store_limits_t limits = {(uint64_t)settings->quota_mb << 20, MIN_FREE_BYTES,
-                                        MAX_ATTEMPTS};
-    char folder[PATH_MAX];
-    if (smrf_path_format(folder, error, "%s/jobs", settings->data_dir) != SMRF_OK ||
-        smrf_store_open(&jobs->store, error, folder, &limits) != SMRF_OK ||
-        jobs->backend->start(&jobs->backend_state, error, jobs) != SMRF_OK)
-        return error->status;
-    return smrf_thread_group_start(&jobs->maintenance, error, "maintenance", 1, tidy, jobs);
+    smrf_status_t status = smrf_bucket_open(&jobs->bucket, error, settings);
+    const smrf_store_options_t options = {.data_dir = settings->data_dir,
+                                          .bucket = jobs->bucket,
+                                          .quota_bytes = (uint64_t)settings->quota_mb << 20,
+                                          .min_free_bytes = MIN_FREE_BYTES,
+                                          .max_attempts = MAX_ATTEMPTS,
+                                          .is_owner = true};
+    if (status == SMRF_OK)
+        status = smrf_store_open(&jobs->store, error, &options);
+    return status == SMRF_OK ? smrf_upkeep_start(jobs, error) : status;
 }
 
-static void drain(void *state)
+static smrf_status_t check_ready(void *state, smrf_error_t *error)
 {
-    smrf_jobs_t *jobs = state;
-    if (jobs)
-        jobs->backend->drain(jobs->backend_state);
+    const smrf_jobs_t *jobs = state;
+    return jobs ? smrf_store_health(error, jobs->store) : SMRF_OK;
 }
 
 static void abandon(void *state)
 {
     smrf_jobs_t *jobs = state;
-    if (jobs && jobs->backend->abandon)
-        jobs->backend->abandon(jobs->backend_state);
+    if (jobs)
+        smrf_bucket_interrupt(jobs->bucket);
 }
 
 static void stop(void *state)
@@ -132,10 +120,9 @@ static void stop(void *state)
     smrf_jobs_t *jobs = state;
     if (!jobs)
         return;
-    smrf_thread_group_join(&jobs->maintenance);
-    if (jobs->backend_state)
-        jobs->backend->stop(jobs->backend_state);
+    smrf_upkeep_stop(jobs);
     smrf_store_close(jobs->store);
+    smrf_bucket_close(jobs->bucket);
     free(jobs);
 }
 
@@ -158,10 +145,9 @@ static void write_metrics(void *state, smrf_metrics_page_t *page)
     smrf_metrics_sample(page, "event", "repeated", (double)atomic_load(&jobs->repeated));
     smrf_metrics_sample(page, "event", "done", (double)atomic_load(&jobs->done));
     smrf_metrics_sample(page, "event", "failed", (double)atomic_load(&jobs->failed));
-    if (jobs->backend->metrics)
-        jobs->backend->metrics(jobs->backend_state, page);
+    smrf_metrics_sample(page, "event", "delayed", (double)atomic_load(&jobs->delayed));
 }
 
-const smrf_module_t smrf_jobs_module = {SMRF_ROUTES(routes), .start = start,
-                                        .drain = drain,      .abandon = abandon,
-                                        .stop = stop,        .metrics = write_metrics};
+const smrf_module_t smrf_jobs_module = {
+    SMRF_ROUTES(routes), .check = check, .start = start,          .check_ready = check_ready,
+    .abandon = abandon,  .stop = stop,   .metrics = write_metrics};

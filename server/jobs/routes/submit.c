@@ -1,6 +1,6 @@
 /* POST /v1/jobs. Whatever can be refused without decoding is refused now, while the sender is still
  * there to hear it. */
-#include "host/timestamp.h"
+#include "host/log.h"
 #include "proto/artifacts/artifacts.h"
 #include "proto/image/complete.h"
 #include "server/jobs/routes/routes.h"
@@ -17,38 +17,39 @@ typedef struct {
     char vehicle[SMRF_MAX_VEHICLE + 1];
     char captured_at[SMRF_TIMESTAMP_SIZE];
     char metadata[MAX_METADATA + 1];
-} note_t;
+} frame_info_t;
 
 const smrf_field_t smrf_job_submit_fields[] = {
-    {"vehicle", SMRF_FIELD_TEXT, offsetof(note_t, vehicle),
+    {"vehicle", SMRF_FIELD_TEXT, offsetof(frame_info_t, vehicle),
      "The vehicle that took the frame; by default the name of an upload token",
      .max = SMRF_MAX_VEHICLE},
-    {"captured_at", SMRF_FIELD_TEXT, offsetof(note_t, captured_at),
+    {"captured_at", SMRF_FIELD_TEXT, offsetof(frame_info_t, captured_at),
      "When it was taken: RFC 3339 with a zone, or seconds since 1970",
      .max = SMRF_TIMESTAMP_SIZE - 1},
-    {"metadata", SMRF_FIELD_TEXT, offsetof(note_t, metadata),
+    {"metadata", SMRF_FIELD_TEXT, offsetof(frame_info_t, metadata),
      "A JSON object of your own, kept with the job; it may be a part of the body instead",
      .max = MAX_METADATA},
     {0},
 };
 
 typedef struct {
-    note_t note;
+    frame_info_t info;
     smrf_parts_t parts;
+    smrf_parts_t stored_parts; /* borrowed from those, and from the camera */
     smrf_request_t request;
     smrf_lookup_t found;
     smrf_buffer_t options, options_json, head;
     smrf_new_job_t job;
 } upload_t;
 
-static smrf_status_t take_note_part(upload_t *upload, smrf_error_t *error,
+static smrf_status_t take_info_part(upload_t *upload, smrf_error_t *error,
                                     const smrf_field_t *field)
 {
     smrf_bytes_t value = smrf_parts_take(&upload->parts, field->name);
     if (!value.data)
         return SMRF_OK;
     value = smrf_bytes_text(value);
-    char *text = (char *)&upload->note + field->offset;
+    char *text = (char *)&upload->info + field->offset;
     if (*text)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "%s is in both the query and the body; give it once", field->name);
@@ -63,16 +64,17 @@ static smrf_status_t take_note_part(upload_t *upload, smrf_error_t *error,
 }
 
 /* A JSON body's strings are read as base64, so only the metadata, an object, can stand there. */
-static smrf_status_t take_note_parts(upload_t *upload, smrf_error_t *error, smrf_bytes_t body)
+static smrf_status_t take_info_parts(upload_t *upload, smrf_error_t *error, smrf_bytes_t body)
 {
     for (const smrf_field_t *field = smrf_job_submit_fields; field->name; field++) {
         const smrf_part_t *part = smrf_parts_find(&upload->parts, field->name, 0);
         const bool decoded = part && (uintptr_t)part->bytes.data - (uintptr_t)body.data > body.size;
-        if (decoded && field->offset != offsetof(note_t, metadata))
+        if (decoded && field->offset != offsetof(frame_info_t, metadata))
             return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                              "with a JSON body, %s goes in the query", field->name);
-        if (take_note_part(upload, error, field) != SMRF_OK)
-            return error->status;
+        const smrf_status_t status = take_info_part(upload, error, field);
+        if (status != SMRF_OK)
+            return status;
     }
     return SMRF_OK;
 }
@@ -92,8 +94,9 @@ static smrf_status_t check_vehicle(smrf_error_t *error, const char *vehicle)
 static smrf_status_t check_metadata(smrf_error_t *error, const char *text)
 {
     json_t *value;
-    if (smrf_json_parse(&value, error, "metadata", smrf_bytes_of(text)) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status = smrf_json_parse(&value, error, "metadata", smrf_bytes_of(text));
+    if (status != SMRF_OK)
+        return status;
     const bool is_object = json_is_object(value) && text[strspn(text, " \t\r\n")] == '{';
     json_decref(value);
     return is_object ? SMRF_OK
@@ -101,33 +104,36 @@ static smrf_status_t check_metadata(smrf_error_t *error, const char *text)
                                  "metadata must be a JSON object, such as {\"route\": 7}");
 }
 
-static smrf_status_t read_note(upload_t *upload, smrf_error_t *error,
+static smrf_status_t read_info(upload_t *upload, smrf_error_t *error,
                                const smrf_exchange_t *exchange)
 {
-    note_t *note = &upload->note;
+    frame_info_t *info = &upload->info;
     smrf_new_job_t *job = &upload->job;
-    if (!*note->vehicle && exchange->role == SMRF_ROLE_UPLOAD)
-        snprintf(note->vehicle, sizeof note->vehicle, "%s", exchange->client);
+    if (!*info->vehicle && exchange->role == SMRF_ROLE_UPLOAD)
+        snprintf(info->vehicle, sizeof info->vehicle, "%s", exchange->client);
     job->client = exchange->client;
-    job->vehicle = note->vehicle;
+    job->vehicle = info->vehicle;
     job->time_ns = smrf_timestamp_now_ms() * 1000000;
-    if (*note->captured_at) {
-        if (smrf_timestamp_parse(&job->time_ns, error, "captured_at", note->captured_at) != SMRF_OK)
-            return error->status;
-        smrf_timestamp_format(note->captured_at, job->time_ns);
-        job->captured_at = note->captured_at;
+    if (*info->captured_at) {
+        const smrf_status_t status =
+            smrf_timestamp_parse(&job->time_ns, error, "captured_at", info->captured_at);
+        if (status != SMRF_OK)
+            return status;
+        smrf_timestamp_format(info->captured_at, job->time_ns);
+        job->captured_at = info->captured_at;
     }
-    if (*note->metadata) {
-        if (check_metadata(error, note->metadata) != SMRF_OK)
-            return error->status;
-        job->metadata = note->metadata;
+    if (*info->metadata) {
+        const smrf_status_t status = check_metadata(error, info->metadata);
+        if (status != SMRF_OK)
+            return status;
+        job->metadata = info->metadata;
     }
     job->key = smrf_exchange_header(exchange, "Idempotency-Key");
     if (job->key && (!*job->key || strlen(job->key) > MAX_KEY))
         return smrf_fail(error, SMRF_MALFORMED, "bad_idempotency_key",
                          "Idempotency-Key has %zu bytes; it must have 1 to %d", strlen(job->key),
                          MAX_KEY);
-    return check_vehicle(error, note->vehicle);
+    return check_vehicle(error, info->vehicle);
 }
 
 static smrf_status_t read_upload(upload_t *upload, smrf_error_t *error,
@@ -135,13 +141,18 @@ static smrf_status_t read_upload(upload_t *upload, smrf_error_t *error,
 {
     const smrf_bytes_t body = {exchange->body, exchange->body_size};
     const char *type = smrf_exchange_header(exchange, "Content-Type");
-    if (smrf_exchange_fields(exchange, error, smrf_option_fields, &upload->request.options,
-                             smrf_job_submit_fields, &upload->note) != SMRF_OK ||
-        smrf_parts_parse(&upload->parts, error, type, body) != SMRF_OK ||
-        take_note_parts(upload, error, body) != SMRF_OK ||
-        read_note(upload, error, exchange) != SMRF_OK)
-        return error->status;
-    upload->request.parts = upload->job.parts = &upload->parts;
+    smrf_status_t status =
+        smrf_exchange_fields(exchange, error, smrf_option_fields, &upload->request.options,
+                             smrf_job_submit_fields, &upload->info);
+    if (status == SMRF_OK)
+        status = smrf_parts_parse(&upload->parts, error, type, body);
+    if (status == SMRF_OK)
+        status = take_info_parts(upload, error, body);
+    if (status == SMRF_OK)
+        status = read_info(upload, error, exchange);
+    if (status != SMRF_OK)
+        return status;
+    upload->request.parts = &upload->parts;
     smrf_options_format(&upload->options, &upload->request.options);
     return smrf_buffer_check(&upload->options, error);
 }
@@ -161,8 +172,7 @@ static bool has_parts_of(const smrf_parts_t *parts, const smrf_parts_t *other)
     return true;
 }
 
-/* What a repeated upload has that the first had not, or NULL. Comparing with the stored bytes costs
- * a first upload nothing, where a hash would cost every one. */
+/* What a repeated upload has that the first had not, or NULL. */
 static const char *find_difference(const upload_t *upload, const smrf_job_request_t *first,
                                    const smrf_buffer_t *first_options)
 {
@@ -173,7 +183,7 @@ static const char *find_difference(const upload_t *upload, const smrf_job_reques
         return "options";
     for (const smrf_field_t *field = smrf_job_submit_fields; field->name; field++)
         if (strcmp(smrf_pack_text(&first->pack, field->name),
-                   (const char *)&upload->note + field->offset) != 0)
+                   (const char *)&upload->info + field->offset) != 0)
             return field->name;
     return NULL;
 }
@@ -190,7 +200,7 @@ static smrf_status_t check_repeat(smrf_error_t *error, smrf_store_t *store, cons
     }
     const char *difference = status == SMRF_OK ? find_difference(upload, &first, &options) : NULL;
     if (difference)
-        status = smrf_fail(error, SMRF_CONFLICT, "idempotency_conflict",
+        status = smrf_fail(error, SMRF_UNUSABLE, "idempotency_conflict",
                            "this Idempotency-Key belongs to job %s, which differs in its %s; give "
                            "each frame a key of its own",
                            id, difference);
@@ -202,27 +212,25 @@ static smrf_status_t check_repeat(smrf_error_t *error, smrf_store_t *store, cons
 static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_server_t *server)
 {
     smrf_request_t *request = &upload->request;
-    const smrf_status_t status =
+    smrf_status_t status =
         smrf_lookup_request(&upload->found, error, server->models, server->cameras, request);
     if (status != SMRF_OK)
         return status;
 
-    smrf_request_cost_t cost;
+    smrf_request_cost_t cost = {0};
     smrf_request_want(request, &smrf_artifacts[0]);
-    if (smrf_request_check(&cost, error, request) != SMRF_OK)
-        return error->status;
-    /* A gateway's budget says nothing of its workers'. */
-    if (server->settings->role == SMRF_NODE_STANDALONE &&
-        smrf_workers_check(server->workers, error, cost.bytes) != SMRF_OK)
-        return error->status;
+    status = smrf_request_check(&cost, error, request);
+    /* A gateway's budget says nothing of its worker nodes'. */
+    if (status == SMRF_OK && server->settings->role == SMRF_NODE_STANDALONE)
+        status = smrf_workers_check(server->workers, error, cost.bytes);
     upload->job.width = cost.width;
     upload->job.height = cost.height;
-    for (int i = 0; i < upload->parts.count; i++) {
+    for (int i = 0; status == SMRF_OK && i < upload->parts.count; i++) {
         const smrf_image_file_t file = {upload->parts.items[i].name, upload->parts.items[i].bytes};
-        if (strcmp(file.name, "calib") != 0 && smrf_image_check_complete(error, file) != SMRF_OK)
-            return error->status;
+        if (strcmp(file.name, "calib") != 0)
+            status = smrf_image_check_complete(error, file);
     }
-    return SMRF_OK;
+    return status;
 }
 
 /* The options that are set, as a JSON object. */
@@ -244,31 +252,63 @@ static void describe_options(smrf_buffer_t *out, const smrf_options_t *options)
     smrf_json_write(out, object);
 }
 
+/* The inputs as they are stored: the head, and the parts with the stored camera among them. */
+static smrf_status_t pack_inputs(upload_t *upload, smrf_error_t *error, const char *model,
+                                 const char *model_version)
+{
+    const frame_info_t *info = &upload->info;
+    upload->stored_parts = upload->parts;
+    const smrf_status_t status =
+        upload->found.camera ? smrf_parts_add(&upload->stored_parts, error, SMRF_CAMERA_PART, NULL,
+                                              smrf_bytes_of(upload->found.camera))
+                             : SMRF_OK;
+    json_t *head =
+        json_pack("{ss ss ss ss ss ss}", "options", (const char *)upload->options.data, "model",
+                  model, "model_version", model_version, "vehicle", info->vehicle, "captured_at",
+                  info->captured_at, "metadata", info->metadata);
+    smrf_buffer_clear(&upload->head);
+    smrf_pack_write_head(&upload->head, head, &upload->stored_parts);
+    upload->job.head = smrf_buffer_bytes(&upload->head);
+    upload->job.parts = &upload->stored_parts;
+    return status == SMRF_OK ? smrf_buffer_check(&upload->head, error) : status;
+}
+
 static smrf_status_t store_upload(smrf_job_t *job, bool *added, smrf_error_t *error,
                                   smrf_jobs_t *jobs, upload_t *upload)
 {
+    smrf_status_t status = check_upload(upload, error, jobs->server);
+    if (status != SMRF_OK)
+        return status;
     const smrf_held_model_t *model = upload->found.model;
-    const note_t *note = &upload->note;
-    if (smrf_registry_archive(jobs->server->models, error, model) != SMRF_OK ||
-        (upload->found.camera && smrf_parts_add(&upload->parts, error, SMRF_CAMERA_PART, NULL,
-                                                upload->request.stored_camera) != SMRF_OK))
-        return error->status;
-    json_t *head =
-        json_pack("{ss ss ss ss ss ss}", "options", (const char *)upload->options.data, "model",
-                  model->name, "model_version", model->version, "vehicle", note->vehicle,
-                  "captured_at", note->captured_at, "metadata", note->metadata);
-    smrf_pack_write_head(&upload->head, head, &upload->parts);
     describe_options(&upload->options_json, &upload->request.options);
-    if (upload->head.failed || upload->options_json.failed)
-        return smrf_fail_memory(error);
-
     upload->job.model = model->name;
     upload->job.model_version = model->version;
     upload->job.options = (const char *)upload->options_json.data;
-    upload->job.head = smrf_buffer_bytes(&upload->head);
-    const smrf_status_t status = smrf_store_add(job, added, error, jobs->store, &upload->job);
-    smrf_parts_take(&upload->parts, SMRF_CAMERA_PART);
-    return status;
+    status = smrf_buffer_check(&upload->options_json, error);
+    if (status == SMRF_OK)
+        status = smrf_registry_archive(jobs->server->models, error, model);
+    if (status == SMRF_OK)
+        status = pack_inputs(upload, error, model->name, model->version);
+    return status == SMRF_OK ? smrf_store_add(job, added, error, jobs->store, &upload->job)
+                             : status;
+}
+
+/* A repeat of a job whose inputs are damaged brings them back. */
+static smrf_status_t restore_inputs(smrf_error_t *error, smrf_jobs_t *jobs, upload_t *upload,
+                                    const smrf_job_t *job)
+{
+    /* Where the camera has gone or changed since, the store finds a difference. */
+    if (!upload->found.camera && *upload->request.options.camera)
+        smrf_camera_store_get(&upload->found.camera, error, jobs->server->cameras,
+                              upload->request.options.camera);
+    smrf_status_t status = pack_inputs(upload, error, job->model, job->model_version);
+    if (status == SMRF_OK)
+        status =
+            smrf_store_restore_inputs(error, jobs->store, job, upload->job.head, upload->job.parts);
+    if (status != SMRF_OK)
+        return status;
+    smrf_log(SMRF_LOG_WARNING, "job_restored", "%s: its damaged inputs were sent again", job->id);
+    return job->status == SMRF_JOB_FAILED ? smrf_jobs_retry(jobs, error, job->id) : SMRF_OK;
 }
 
 /* A repeat is looked for first: it is answered even if the disk has filled up since, or the model
@@ -276,27 +316,31 @@ static smrf_status_t store_upload(smrf_job_t *job, bool *added, smrf_error_t *er
 static smrf_status_t accept_upload(smrf_exchange_t *exchange, smrf_error_t *error, upload_t *upload)
 {
     smrf_jobs_t *jobs = exchange->state;
-    if (read_upload(upload, error, exchange) != SMRF_OK)
-        return error->status;
+    smrf_status_t status = read_upload(upload, error, exchange);
+    if (status != SMRF_OK)
+        return status;
     smrf_job_t job;
     bool added = false;
-    smrf_status_t status = upload->job.key ? smrf_store_find_key(&job, error, jobs->store,
-                                                                 exchange->client, upload->job.key)
-                                           : SMRF_NOT_FOUND;
-    if (status == SMRF_NOT_FOUND && (status = check_upload(upload, error, jobs->server)) == SMRF_OK)
+    status = upload->job.key
+                 ? smrf_store_find_key(&job, error, jobs->store, exchange->client, upload->job.key)
+                 : SMRF_NOT_FOUND;
+    if (status == SMRF_NOT_FOUND)
         status = store_upload(&job, &added, error, jobs, upload);
     if (status != SMRF_OK)
         return status;
     smrf_reply_header(exchange, "Location", "/v1/jobs/%s", job.id);
-    if (!added && check_repeat(error, jobs->store, upload, job.id) != SMRF_OK)
-        return error->status;
+    status = added ? SMRF_OK : check_repeat(error, jobs->store, upload, job.id);
+    if (smrf_is_damage(status, error))
+        status = restore_inputs(error, jobs, upload, &job);
+    if (status != SMRF_OK)
+        return status;
 
     atomic_fetch_add(added ? &jobs->accepted : &jobs->repeated, 1);
     if (!added)
         smrf_reply_header(exchange, "Idempotent-Replayed", "true");
     status = smrf_reply_job(exchange, error, 202, job.id);
     if (added)
-        jobs->backend->wake(jobs->backend_state);
+        jobs->backend.wake(jobs->backend.state);
     return status;
 }
 

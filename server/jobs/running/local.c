@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#define RETRY_MS 1000
+#define RETRY_MS 500
 
 typedef struct {
     smrf_jobs_t *jobs;
@@ -27,11 +27,12 @@ static void run_job(local_t *local, smrf_job_t *job)
 {
     smrf_job_run_t run;
     smrf_runner_enter(&local->runner, &run, job->id, job->attempts > 0);
-    const smrf_status_t status = smrf_jobs_begin(local->jobs, job, run.id);
+    const smrf_status_t status = smrf_jobs_begin(local->jobs, job, &run.id);
     if (status == SMRF_OK)
         load_and_compute(local, &run, job);
     while (status != SMRF_CONFLICT &&
-           !smrf_jobs_finish(local->jobs, run.id, run.summary, smrf_buffer_bytes(&run.result)) &&
+           !smrf_jobs_finish(local->jobs, &run.id, run.summary, smrf_buffer_bytes(&run.result),
+                             NULL) &&
            smrf_thread_group_sleep(&local->threads, RETRY_MS))
         continue;
     smrf_runner_leave(&run);
@@ -53,17 +54,6 @@ static void *work(void *state)
     return NULL;
 }
 
-static smrf_status_t start(void **state, smrf_error_t *error, smrf_jobs_t *jobs)
-{
-    local_t *local = *state = calloc(1, sizeof *local);
-    if (!local)
-        return smrf_fail_memory(error);
-    local->jobs = jobs;
-    local->runner.server = jobs->server;
-    return smrf_thread_group_start(&local->threads, error, "job", smrf_runner_threads(jobs->server),
-                                   work, local);
-}
-
 static void wake(void *state)
 {
     local_t *local = state;
@@ -76,23 +66,48 @@ static void cancel(void *state, const char *id)
     smrf_runner_cancel(&local->runner, id);
 }
 
+static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
+{
+    if (server->settings->role != SMRF_NODE_STANDALONE)
+        return SMRF_OK;
+    local_t *local = *state = calloc(1, sizeof *local);
+    if (!local)
+        return smrf_fail_memory(error);
+    local->jobs = smrf_server_state(server, &smrf_jobs_module);
+    local->jobs->backend = (smrf_backend_t){wake, cancel, local};
+    local->runner.server = server;
+    return smrf_thread_group_start(&local->threads, error, "job", smrf_runner_threads(server), work,
+                                   local);
+}
+
 static void drain(void *state)
 {
     local_t *local = state;
+    if (!local)
+        return;
     smrf_thread_group_stop(&local->threads);
     smrf_runner_drain(&local->runner);
 }
 
+static bool is_busy(void *state)
+{
+    local_t *local = state;
+    return local && smrf_runner_is_busy(&local->runner);
+}
+
 static void abandon(void *state)
 {
-    cancel(state, NULL);
+    if (state)
+        cancel(state, NULL);
 }
 
 static void stop(void *state)
 {
     local_t *local = state;
-    smrf_thread_group_join(&local->threads);
+    if (local)
+        smrf_thread_group_join(&local->threads);
     free(local);
 }
 
-const smrf_backend_t smrf_local_backend = {start, wake, cancel, drain, stop, .abandon = abandon};
+const smrf_module_t smrf_local_jobs_module = {
+    .start = start, .drain = drain, .is_busy = is_busy, .abandon = abandon, .stop = stop};

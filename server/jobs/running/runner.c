@@ -5,19 +5,37 @@
 #include "proto/api/problem.h"
 #include "server/infer/infer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 int smrf_runner_threads(const smrf_server_t *server)
 {
     const int workers = server->settings->workers;
-    return workers + 1 + workers / 2;
+
+    /* A thread spends longer on a bucket than on a disk, and meanwhile another feeds its worker. */
+    return *server->settings->s3_url ? 3 * workers + 1 : workers + 1 + workers / 2;
+}
+
+static bool is_passing(const smrf_error_t *error)
+{
+    static const char *const codes[] = {"memory_budget_exceeded", "file_error", "store_error",
+                                        "store_damaged"};
+    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++)
+        if (strcmp(error->code, codes[i]) == 0)
+            return true;
+    return error->status == SMRF_NO_MEMORY || error->status == SMRF_NO_SPACE ||
+           error->status == SMRF_BUSY;
 }
 
 json_t *smrf_failure_summary(const smrf_error_t *error)
 {
-    return json_pack("{s{si ss so}}", "problem", "status", smrf_http_status(error->status), "code",
-                     error->code, "detail", smrf_json_text(error->detail));
+    return json_pack("{s{si ss so} sb}", "problem", "status", smrf_http_status(error->status),
+                     "code", error->code, "detail", smrf_json_text(error->detail), "passing",
+                     is_passing(error));
+}
+
+bool smrf_summary_is_passing(const json_t *summary)
+{
+    return json_is_true(json_object_get(summary, "passing"));
 }
 
 static json_t *classes_present(const smrf_answer_t *answer)
@@ -76,9 +94,8 @@ static bool must_wait(const smrf_runner_t *runner, const smrf_job_run_t *run)
 
 void smrf_runner_enter(smrf_runner_t *runner, smrf_job_run_t *run, const char *id, bool suspect)
 {
-    *run = (smrf_job_run_t){.alone = suspect, .runner = runner};
+    *run = (smrf_job_run_t){.id = smrf_run_id_create(id), .alone = suspect, .runner = runner};
     run->task = (smrf_task_t){compute, wake_owner, wake_owner, run, .lane = SMRF_LANE_BACKLOG};
-    snprintf(run->id, sizeof run->id, "%s", id);
     pthread_mutex_lock(&runner->lock);
     smrf_job_run_t **link = &runner->runs;
     while (*link)
@@ -143,7 +160,7 @@ void smrf_runner_cancel(smrf_runner_t *runner, const char *id)
 {
     pthread_mutex_lock(&runner->lock);
     for (smrf_job_run_t *run = runner->runs; run; run = run->next) {
-        if (!id || strcmp(run->id, id) == 0) {
+        if (!id || strcmp(run->id.job, id) == 0) {
             run->cancelled = true;
             atomic_store(&run->task.cancel, true);
             withdraw(runner, run);
@@ -159,4 +176,12 @@ void smrf_runner_drain(smrf_runner_t *runner)
     for (smrf_job_run_t *run = runner->runs; run; run = run->next)
         withdraw(runner, run);
     pthread_mutex_unlock(&runner->lock);
+}
+
+bool smrf_runner_is_busy(smrf_runner_t *runner)
+{
+    pthread_mutex_lock(&runner->lock);
+    const bool busy = runner->runs;
+    pthread_mutex_unlock(&runner->lock);
+    return busy;
 }

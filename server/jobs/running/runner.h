@@ -6,6 +6,7 @@
 #ifndef SMRF_SERVER_JOBS_RUNNING_RUNNER_H
 #define SMRF_SERVER_JOBS_RUNNING_RUNNER_H
 
+#include "host/store/queue.h"
 #include "server/jobs/job_request.h"
 
 #include <pthread.h>
@@ -24,11 +25,11 @@ typedef struct {
 
 /* Entering initialises it. */
 struct smrf_job_run {
-    /* What comes of it. The summary is {"problem"} or {"camera", "classes", "uncertainty"}. */
+    /* What comes of it. The summary is a failure's, or {"camera", "classes", "uncertainty"}. */
     json_t *summary;
     smrf_buffer_t result;
 
-    char id[SMRF_JOB_ID_LENGTH + 1];
+    smrf_run_id_t id;
     bool alone, cancelled;
     smrf_job_run_t *next;
     smrf_runner_t *runner;
@@ -49,8 +50,10 @@ void smrf_runner_leave(smrf_job_run_t *run);
 /* Leaves the summary NULL where the run was cancelled, or had not started at a drain. */
 void smrf_runner_compute(smrf_job_run_t *run, const smrf_request_t *request);
 
-/* {"problem": ...}, as a new reference. */
+/* {"problem", "passing"}, as a new reference. A passing fault says nothing about the job, such as a
+ * lack of memory or a failed read: it is to be run again. The second accepts NULL. */
 json_t *smrf_failure_summary(const smrf_error_t *error);
+bool smrf_summary_is_passing(const json_t *summary);
 
 /* Frees what came of the run. */
 void smrf_job_run_release(smrf_job_run_t *run);
@@ -58,5 +61,8 @@ void smrf_job_run_release(smrf_job_run_t *run);
 /* Neither blocks. Cancelling NULL cancels every run. */
 void smrf_runner_cancel(smrf_runner_t *runner, const char *id);
 void smrf_runner_drain(smrf_runner_t *runner);
+
+/* Whether some run has yet to leave. */
+bool smrf_runner_is_busy(smrf_runner_t *runner);
 
 #endif

@@ -1,4 +1,6 @@
 #include "host/store/private.h"
+#include "host/store/queue.h"
+#include "host/store/upkeep.h"
 #include "tests/support/check.h"
 
 #include <ftw.h>
@@ -8,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const smrf_store_limits_t limits = {.max_attempts = 2};
 static const smrf_job_outcome_t outcome = {.result = {(const uint8_t *)"{}", 2}, .uncertainty = -1};
 static smrf_error_t error;
 static smrf_store_t *store;
 static char folder[64];
+static const smrf_store_options_t options = {folder, .max_attempts = 2, .is_owner = true};
 
 /* These stand in for libc's, for SQLite too, and note what is synced: d a folder, f a job's file,
  * w the database's log. */
@@ -53,7 +55,7 @@ static bool last_synced(const char *order)
 static void reopen(void)
 {
     smrf_store_close(store);
-    CHECK_THAT(smrf_store_open(&store, &error, folder, &limits) == SMRF_OK, "%s", error.detail);
+    CHECK_THAT(smrf_store_open(&store, &error, &options) == SMRF_OK, "%s", error.detail);
 }
 
 static void open_empty(void)
@@ -89,10 +91,25 @@ static smrf_job_t add(const char *client, const char *vehicle)
     return job;
 }
 
+static smrf_run_id_t begin(const smrf_job_t *job)
+{
+    const smrf_run_id_t id = smrf_run_id_create(job->id);
+    smrf_job_t begun;
+    CHECK_EQUAL(smrf_store_begin(&begun, &error, store, &id), SMRF_OK);
+    return id;
+}
+
+static smrf_job_t find(const smrf_job_t *job)
+{
+    smrf_job_t now = {0};
+    CHECK_EQUAL(smrf_store_find(&now, &error, store, job->id), SMRF_OK);
+    return now;
+}
+
 static bool has_inputs(const char *id)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/frames/%.2s/%s.inputs", folder, id, id);
+    snprintf(path, sizeof path, "%s/jobs/frames/%.2s/%s.inputs", folder, id, id);
     return access(path, F_OK) == 0;
 }
 
@@ -102,9 +119,9 @@ TEST(a_file_and_its_folder_are_synced_before_the_row_that_vouches_for_it)
     smrf_job_t job = add("a", "1");
     CHECK(last_synced("fdw"));
     CHECK_EQUAL(smrf_store_take(&job, &error, store, 9), SMRF_OK);
-    CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
+    const smrf_run_id_t run = begin(&job);
     CHECK(!*synced);
-    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &outcome), SMRF_OK);
+    CHECK_EQUAL(smrf_store_finish(&error, store, &run, &outcome), SMRF_OK);
     CHECK(last_synced("fdw"));
     CHECK_EQUAL(smrf_store_correct(&error, store, job.id, 0, smrf_bytes_of("x")), SMRF_OK);
     CHECK(last_synced("w"));
@@ -129,17 +146,58 @@ TEST(a_run_that_is_cut_off_counts_and_one_that_is_given_back_does_not)
 {
     open_empty();
     smrf_job_t job = add("a", "1");
-    for (int crashes = 0; crashes < limits.max_attempts; crashes++) {
-        CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
-        CHECK_EQUAL(smrf_store_release(&error, store, job.id), SMRF_OK);
+    for (int crashes = 0; crashes < options.max_attempts; crashes++) {
+        const smrf_run_id_t run = begin(&job);
+        CHECK_EQUAL(smrf_store_release(&error, store, &run, NULL), SMRF_OK);
         CHECK_EQUAL(smrf_store_take(&job, &error, store, 1), SMRF_OK);
         CHECK(job.status == SMRF_JOB_QUEUED && job.attempts == crashes);
-        CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_OK);
+        begin(&job);
         reopen();
     }
     CHECK_EQUAL(smrf_store_take(&job, &error, store, 1), SMRF_OK);
-    CHECK_EQUAL(smrf_store_begin(&job, &error, store, job.id), SMRF_UNUSABLE);
+    const smrf_run_id_t last = smrf_run_id_create(job.id);
+    CHECK_EQUAL(smrf_store_begin(&job, &error, store, &last), SMRF_UNUSABLE);
     close_and_remove();
+}
+
+TEST(a_repeated_or_overtaken_call_counts_once)
+{
+    open_empty();
+    smrf_job_t job = add("a", "1");
+    begin(&job);
+    reopen();
+    const smrf_run_id_t run = begin(&job), overtaken = smrf_run_id_create(job.id);
+    CHECK_EQUAL(smrf_store_begin(&job, &error, store, &run), SMRF_OK);
+    CHECK_EQUAL(find(&job).attempts, 2);
+    for (int i = 0; i < 2; i++)
+        CHECK_EQUAL(smrf_store_release(&error, store, &run, NULL), SMRF_OK);
+    CHECK_EQUAL(smrf_store_finish(&error, store, &run, &outcome), SMRF_CONFLICT);
+    CHECK_EQUAL(smrf_store_release(&error, store, &overtaken, NULL), SMRF_OK);
+    CHECK_EQUAL(smrf_store_begin(&job, &error, store, &overtaken), SMRF_CONFLICT);
+    CHECK_EQUAL(find(&job).attempts, 1);
+    close_and_remove();
+}
+
+TEST(a_job_that_waits_after_a_fault_holds_up_no_other)
+{
+    open_empty();
+    const smrf_job_t first = add("a", "1"), second = add("a", "1");
+    for (int faults = 0; faults < 20; faults++) {
+        const smrf_run_id_t run = begin(&first);
+        CHECK_EQUAL(smrf_store_release(&error, store, &run, "{}"), SMRF_OK);
+    }
+    smrf_job_t job;
+    CHECK(smrf_store_take(&job, &error, store, 9) == SMRF_OK && !strcmp(job.id, second.id));
+    CHECK_EQUAL(smrf_store_take(&job, &error, store, 9), SMRF_NOT_FOUND);
+    CHECK_EQUAL(smrf_store_retry(&error, store, first.id), SMRF_OK);
+    CHECK(smrf_store_take(&job, &error, store, 9) == SMRF_OK && job.attempts == 0);
+    close_and_remove();
+}
+
+TEST(the_checksum_is_crc_64_xz_however_the_bytes_are_cut)
+{
+    const int64_t start = smrf_checksum(0, smrf_bytes_of("1234"));
+    CHECK((uint64_t)smrf_checksum(start, smrf_bytes_of("56789")) == 0x995dc9bbdf1939fa);
 }
 
 TEST(the_first_outcome_stands)
@@ -147,8 +205,12 @@ TEST(the_first_outcome_stands)
     open_empty();
     const smrf_job_t job = add("a", "1");
     const smrf_job_outcome_t late = {.result = smrf_bytes_of("late")};
-    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &outcome), SMRF_OK);
-    CHECK_EQUAL(smrf_store_finish(&error, store, job.id, &late), SMRF_CONFLICT);
+    const smrf_run_id_t slow = begin(&job), quick = begin(&job);
+    CHECK_EQUAL(smrf_store_finish(&error, store, &quick, &outcome), SMRF_OK);
+    CHECK_EQUAL(smrf_store_finish(&error, store, &quick, &late), SMRF_CONFLICT);
+    CHECK_EQUAL(smrf_store_finish(&error, store, &slow, &late), SMRF_CONFLICT);
+    CHECK_EQUAL(smrf_store_release(&error, store, &quick, NULL), SMRF_CONFLICT);
+    smrf_store_sweep(store);
     smrf_buffer_t result = {0};
     CHECK_EQUAL(smrf_store_read(&result, &error, store, job.id, SMRF_JOB_RESULT), SMRF_OK);
     CHECK(smrf_bytes_are(smrf_buffer_bytes(&result), "{}"));
@@ -173,11 +235,14 @@ TEST(corrected_and_approved_jobs_never_expire)
 {
     open_empty();
     const smrf_job_t jobs[] = {add("a", "1"), add("a", "1"), add("a", "1")};
-    for (int i = 0; i < 3; i++)
-        CHECK_EQUAL(smrf_store_finish(&error, store, jobs[i].id, &outcome), SMRF_OK);
+    for (int i = 0; i < 3; i++) {
+        const smrf_run_id_t run = begin(&jobs[i]);
+        CHECK_EQUAL(smrf_store_finish(&error, store, &run, &outcome), SMRF_OK);
+    }
     CHECK_EQUAL(smrf_store_correct(&error, store, jobs[0].id, 0, smrf_bytes_of("x")), SMRF_OK);
     CHECK_EQUAL(smrf_store_correct(&error, store, jobs[0].id, 0, smrf_bytes_of("y")), SMRF_STALE);
-    CHECK_EQUAL(smrf_store_approve(&error, store, jobs[1].id, 0, true), SMRF_OK);
+    CHECK_EQUAL(smrf_store_approve(&error, store, jobs[1].id, 0, true, "ann"), SMRF_OK);
+    CHECK(strcmp(find(&jobs[1]).approver, "ann") == 0);
     CHECK_EQUAL(smrf_store_expire(store, 0), 0);
     CHECK_EQUAL(smrf_store_expire(store, INT64_MAX), 1);
     CHECK(has_inputs(jobs[0].id) && has_inputs(jobs[1].id) && !has_inputs(jobs[2].id));
