@@ -30,7 +30,7 @@ def test_flags_win_over_variables_and_those_over_the_file(tmp_path):
 
 
 def test_the_shipped_config_shows_every_setting_with_its_default(tmp_path):
-    lines = re.findall(r"^#([a-z-]+ =.*)$", CONFIG.read_text(), re.MULTILINE)
+    lines = re.findall(r"^#([a-z0-9-]+ =.*)$", CONFIG.read_text(), re.MULTILINE)
     (tmp_path / "all.conf").write_text("\n".join(lines))
     defaults = settings(tmp_path)
     del defaults["config"]

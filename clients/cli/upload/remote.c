@@ -151,7 +151,7 @@ static smrf_status_t judge(json_t **job, smrf_error_t *error, smrf_remote_t *rem
     const char *detail = json_string_value(json_object_get(reply, "detail"));
     if (http / 100 == 2 && is_job_id(json_string_value(json_object_get(reply, "id"))))
         *job = json_incref(reply);
-    else if (http == 409 && code && strcmp(code, "idempotency_conflict") == 0)
+    else if (http == 422 && code && strcmp(code, "idempotency_conflict") == 0)
         *job = conflicting_job(remote);
     if (*job)
         return SMRF_OK;
