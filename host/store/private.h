@@ -38,8 +38,8 @@ struct smrf_store {
     "id, client, vehicle, name, model, model_version, width, height, time_ns,"                     \
     " captured_at IS NOT NULL, created_ms, finished_ms, status, attempts, uncertainty_ppm,"        \
     " corrections_version, approved, approver, approved_ms, run,"                                  \
-    " inputs_size, inputs_checksum, result_size, result_checksum"
-#define SMRF_JOB_COLUMN_COUNT 24
+    " inputs_size, inputs_checksum, result_size, result_checksum, options"
+#define SMRF_JOB_COLUMN_COUNT 25
 
 void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row);
 

@@ -1,6 +1,7 @@
 /* Rows as structs, one at a time. */
 #include "host/store/private.h"
 #include "proto/bytes/json.h"
+#include "proto/bytes/json_span.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -39,6 +40,10 @@ void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row)
         job->files[file].size = sqlite3_column_int64(row, at++);
         job->files[file].checksum = sqlite3_column_int64(row, at++);
     }
+    const smrf_bytes_t quoted = smrf_json_member(smrf_bytes_of(smrf_db_text(row, at)), "classes");
+    *job->classes = 0;
+    if (quoted.size > 2)
+        snprintf(job->classes, sizeof job->classes, "%.*s", (int)quoted.size - 2, quoted.data + 1);
 }
 
 smrf_status_t smrf_fail_unknown_job(smrf_error_t *error, const char *id)

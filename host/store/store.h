@@ -55,6 +55,7 @@ typedef struct {
     char name[SMRF_MAX_FRAME_NAME + 1];
 
     char model[SMRF_MAX_NAME + 1], model_version[SMRF_MAX_NAME + 1];
+    char classes[SMRF_MAX_NAME + 1]; /* the option of that name */
     int width, height;
     int64_t time_ns; /* of the capture, or else of the upload */
     bool has_capture_time;
