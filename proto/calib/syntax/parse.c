@@ -21,6 +21,11 @@ static void fail_syntax(smrf_entries_t *entries, const char *syntax, size_t line
                       line, problem);
 }
 
+static void fail_memory(smrf_entries_t *entries)
+{
+    entries->status = smrf_fail_memory(entries->error);
+}
+
 static void fail_depth(smrf_entries_t *entries)
 {
     smrf_entries_fail(entries, "bad_calibration", "calib nests more than %d levels deep",
@@ -121,7 +126,9 @@ static void parse_ini(smrf_entries_t *entries, char *text)
             *to++ = *from;
     *to = '\0';
     const int line = ini_parse_string(text, add_ini_entry, entries);
-    if (line != 0)
+    if (line < 0)
+        fail_memory(entries);
+    else if (line != 0)
         fail_syntax(entries, "INI", (size_t)line, "expected [section] or key=value");
 }
 
@@ -177,7 +184,10 @@ static json_t *parse_json(smrf_entries_t *entries, const char *text)
 {
     smrf_error_t problem;
     json_t *root = NULL;
-    if (smrf_json_parse(&root, &problem, "calib", smrf_bytes_of(text)) != SMRF_OK)
+    const smrf_status_t status = smrf_json_parse(&root, &problem, "calib", smrf_bytes_of(text));
+    if (status == SMRF_NO_MEMORY)
+        fail_memory(entries);
+    else if (status != SMRF_OK)
         smrf_entries_fail(entries, "bad_calibration", "%s; " SMRF_CALIB_CURE, problem.detail);
     else if (json_object_get(root, SMRF_STORED_CAMERA_KEY))
         return root;
@@ -230,7 +240,7 @@ static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
         *mark = '#';
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
-        entries->status = smrf_fail_memory(entries->error);
+        fail_memory(entries);
         return;
     }
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
@@ -238,10 +248,13 @@ static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
     for (bool more = true; more && entries->status == SMRF_OK;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
-            smrf_entries_fail(entries, "bad_calibration", "calib is not valid YAML: line %zu: %s%s",
-                              parser.problem_mark.line + 1,
-                              parser.problem ? parser.problem : "out of memory",
-                              had_tabs ? "; indent with spaces, not tabs" : "");
+            if (!parser.problem)
+                fail_memory(entries);
+            else
+                smrf_entries_fail(entries, "bad_calibration",
+                                  "calib is not valid YAML: line %zu: %s%s",
+                                  parser.problem_mark.line + 1, parser.problem,
+                                  had_tabs ? "; indent with spaces, not tabs" : "");
             break;
         }
         if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
@@ -298,14 +311,17 @@ static void parse_xml(smrf_entries_t *entries, const char *text)
 {
     xml_walk_t walk = {.entries = entries, .parser = XML_ParserCreate("UTF-8"), .text = text};
     if (!walk.parser) {
-        entries->status = smrf_fail_memory(entries->error);
+        fail_memory(entries);
         return;
     }
     XML_SetUserData(walk.parser, &walk);
     XML_SetElementHandler(walk.parser, open_element, close_element);
-    if (XML_Parse(walk.parser, text, (int)strlen(text), XML_TRUE) != XML_STATUS_OK)
-        fail_syntax(entries, "XML", XML_GetCurrentLineNumber(walk.parser),
-                    XML_ErrorString(XML_GetErrorCode(walk.parser)));
+    XML_Parse(walk.parser, text, (int)strlen(text), XML_TRUE);
+    const enum XML_Error fault = XML_GetErrorCode(walk.parser);
+    if (fault == XML_ERROR_NO_MEMORY)
+        fail_memory(entries);
+    else if (fault != XML_ERROR_NONE)
+        fail_syntax(entries, "XML", XML_GetCurrentLineNumber(walk.parser), XML_ErrorString(fault));
     XML_ParserFree(walk.parser);
 }
 
