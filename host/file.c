@@ -164,13 +164,20 @@ smrf_status_t smrf_file_write(smrf_error_t *error, const char *path, smrf_bytes_
     return sent ? SMRF_OK : smrf_fail_file(error, "write", path);
 }
 
+static bool is_partial(const char *name)
+{
+    const size_t prefix = strlen(PARTIAL);
+    return strncmp(name, PARTIAL, prefix) == 0 &&
+           !name[prefix + strspn(name + prefix, "0123456789abcdef")];
+}
+
 void smrf_folder_remove_partial(const char *path)
 {
     DIR *entries = opendir(path);
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (strncmp(entry->d_name, PARTIAL, strlen(PARTIAL)) != 0)
+        if (!is_partial(entry->d_name))
             continue;
         const int file =
             openat(dirfd(entries), entry->d_name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);

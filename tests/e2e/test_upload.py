@@ -1,9 +1,12 @@
 """`stereomrf upload`, against the real daemon, at times through a relay that misbehaves."""
 
 import contextlib
+import hashlib
 import http.server
+import json
 import os
 import shutil
+import struct
 import subprocess
 import threading
 import time
@@ -17,7 +20,7 @@ from support.daemon import (
     run_program,
     wait_until,
 )
-from support.fleet import Site, certificate, finished, listed
+from support.fleet import Site, certificate, finished, listed, submit
 from support.pairs import CALIB, encode, pair_files, pair_pixels
 
 POSTS = 'requests_total{method="POST",route="/v1/jobs",status="202"}'
@@ -195,6 +198,113 @@ def test_a_frame_is_removed_only_once_its_result_exists(tmp_path, spool):
             "replaced",
         ]
         assert daemon.get(f"/v1/jobs/{listed(daemon)[0]['id']}/inputs/left").content == changed
+
+
+def test_frames_keep_their_relative_names(start_daemon, spool):
+    daemon = start_daemon()
+    for drive in ("drive1", "drive2/rear"):
+        for side in ("left", "right"):
+            (spool / side / drive).mkdir(parents=True)
+        put(spool, f"{drive}/000001")
+    put(spool, "a;b ü.1")
+    once(f"{spool}/", daemon.url)
+    stored = [daemon.get(f"/v1/jobs/{job['id']}/inputs").json() for job in listed(daemon)]
+    sent = sorted(job["inputs"][0]["filename"] for job in stored)
+    assert sent == ["a;b ü.1.png", "drive1/000001.png", "drive2/rear/000001.png"]
+
+
+@pytest.mark.parametrize("copied", [False, True])
+@pytest.mark.parametrize("harm", ["deleted", "flipped"])
+def test_a_frame_whose_inputs_the_daemon_lost_is_sent_again_before_it_is_removed(
+    start_daemon, spool, harm, copied
+):
+    daemon = start_daemon()
+    put(spool, "a")
+    once(spool, daemon.url)
+    finished(daemon, listed(daemon)[0])
+    (file,) = daemon.data_dir.rglob("*.inputs")
+    if harm == "deleted":
+        file.unlink()
+    else:
+        file.write_bytes(file.read_bytes().replace(b"IDAT", b"IDAX"))
+    if copied:  # its time now differs from the job's, so its own key cannot mend the job
+        os.utime(spool / "left/a.png", (0, 1_700_000_000))
+    assert "will be sent again" in once(spool, daemon.url, "--remove")
+    assert images(spool) == []
+    for side in ("left", "right"):
+        stored = daemon.get(f"/v1/jobs/{listed(daemon)[0]['id']}/inputs/{side}")
+        assert stored.content == pair_files()[side]
+
+
+def job_reply(status, **members):
+    return (200, {}, json.dumps({"id": "0" * 32, "status": status, **members}).encode())
+
+
+def test_a_frame_stays_while_the_daemon_shows_other_bytes(daemon, spool):
+    put(spool, "a")
+    left = hashlib.sha256(pair_files()["left"]).hexdigest()
+    inputs = {"inputs": [{"name": side, "sha256": left} for side in ("left", "right")]}
+    attempt = [job_reply("done"), job_reply("done"), (200, {}, json.dumps(inputs).encode())]
+    with relay(daemon, attempt * 3) as (url, times):
+        assert "a is left where it is: the daemon holds other" in once(
+            spool, url, "--remove", code=1
+        )
+    assert len(images(spool)) == 2 and len(times) == 9
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(503, "out_of_memory"), (413, "memory_budget_exceeded")]
+)
+def test_a_job_that_failed_for_a_passing_fault_is_retried(tmp_path, spool, status, code):
+    put(spool, "a")
+    failed = job_reply("failed", error={"status": status, "code": code, "detail": "no room"})
+    with Site(tmp_path / "site") as site:
+        with relay(site.daemon, ["pass", failed, "pass", failed, "pass", failed]) as (url, _):
+            with site.held():
+                once(spool, url)
+                (job,) = listed(site.daemon)
+                site.daemon.post(f"/v1/jobs/{job['id']}/cancel")  # so that a retry is needed
+            assert "no room" in once(spool, url, "--remove", code=1)
+            assert len(images(spool)) == 2
+            finished(site.daemon, job)
+        paths = [line["path"] for line in site.daemon.events("request") if line["method"] == "POST"]
+        assert (paths.count("/v1/jobs"), paths.count(f"/v1/jobs/{job['id']}/retry")) == (1, 1)
+
+
+def test_a_withdrawn_receipt_adds_one_line_to_the_journal(start_daemon, spool):
+    daemon = start_daemon()
+    left = pair_files()["left"]
+    put(spool, "good")
+    for name in range(8):
+        put(spool, name, left=left[:200] + bytes(500) + left[700:])
+    with following(spool, daemon.url, "--remove") as printed:
+        wait_until(lambda: printed().count("is left where it is") >= 8)
+    lines = (spool / ".stereomrf-upload").read_text().splitlines()
+    assert len(lines) == 1 + 9 + 8 and sum(line.endswith(" -") for line in lines) == 8
+    posts = daemon.metric(POSTS)
+    put(spool, "later")
+    once(spool, daemon.url)
+    assert daemon.metric(POSTS) - posts == 9
+
+
+def journal_digest(*pieces):
+    sized = b"".join(struct.pack("<Q", len(piece)) + piece for piece in pieces)
+    return hashlib.blake2b(sized, digest_size=16).hexdigest()
+
+
+def test_a_journal_of_format_1_is_believed(start_daemon, spool):
+    daemon = start_daemon()
+    put(spool, "a")
+    job = submit(daemon, pair_files())
+    stamps, contents = [], []
+    for file in (spool / "left/a.png", spool / "right/a.png"):
+        numbers = struct.pack("<3q", file.stat().st_size, *divmod(file.stat().st_mtime_ns, 10**9))
+        stamps.append(journal_digest(daemon.url.encode(), b"a", numbers))
+        contents.append(journal_digest(file.read_bytes()))
+    line = " ".join([*stamps, *contents, job["id"]])
+    (spool / ".stereomrf-upload").write_text(f"stereomrf-upload 1\n{line}\n{line[:-9]}")
+    once(spool, daemon.url, "--remove")
+    assert images(spool) == [] and daemon.metric(POSTS) == 1
 
 
 def test_it_backs_off_and_stores_nothing_twice_over_a_bad_link(start_daemon, spool):

@@ -32,6 +32,18 @@ static size_t collect(char *data, size_t size, size_t count, void *body)
     return out->failed || out->size > MAX_REPLY_BYTES ? 0 : size * count;
 }
 
+static size_t note_location(char *data, size_t size, size_t count, void *argument)
+{
+    smrf_remote_t *remote = argument;
+    smrf_bytes_t value = {(const uint8_t *)data, size * count};
+    if (smrf_bytes_are(smrf_bytes_split(&value, ':'), "Location")) {
+        value = smrf_bytes_trim(value);
+        snprintf(remote->location, sizeof remote->location, "%.*s", (int)value.size,
+                 (const char *)value.data);
+    }
+    return size * count;
+}
+
 /* The file is read for each call, so a token can be replaced without a restart. */
 static smrf_status_t set_token(smrf_remote_t *remote, smrf_error_t *error)
 {
@@ -55,7 +67,9 @@ static smrf_status_t set_token(smrf_remote_t *remote, smrf_error_t *error)
         curl_easy_setopt(remote->curl, CURLOPT_XOAUTH2_BEARER, token);
     }
     smrf_buffer_release(&file);
-    return status == SMRF_OK ? SMRF_OK : (error->status = SMRF_UNAUTHORIZED);
+    return status == SMRF_OK
+               ? SMRF_OK
+               : smrf_fail(error, SMRF_UNAUTHORIZED, error->code, "%s", error->detail);
 }
 
 smrf_status_t smrf_remote_open(smrf_remote_t *remote, smrf_error_t *error)
@@ -63,7 +77,7 @@ smrf_status_t smrf_remote_open(smrf_remote_t *remote, smrf_error_t *error)
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !(remote->curl = curl_easy_init()))
         return smrf_fail_memory(error);
     CURL *curl = remote->curl;
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "stereomrf/" SMRF_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -71,6 +85,8 @@ smrf_status_t smrf_remote_open(smrf_remote_t *remote, smrf_error_t *error)
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, remote->curl_error);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &remote->body);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, note_location);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, remote);
     if (*remote->ca_file)
         curl_easy_setopt(curl, CURLOPT_CAINFO, remote->ca_file);
     return set_token(remote, error);
@@ -90,7 +106,7 @@ static bool fill_form(curl_mime *form, const smrf_parts_t *parts)
     for (int i = 0; i < parts->count; i++) {
         const smrf_part_t *item = &parts->items[i];
         curl_mimepart *part = curl_mime_addpart(form);
-        if (curl_mime_name(part, item->name) || curl_mime_filename(part, item->name) ||
+        if (curl_mime_name(part, item->name) || curl_mime_filename(part, item->filename) ||
             curl_mime_data(part, (const char *)item->bytes.data, item->bytes.size))
             return false;
     }
@@ -108,13 +124,15 @@ static CURLcode perform(smrf_remote_t *remote, const smrf_remote_call_t *call)
     curl_mime *form = call->parts ? curl_mime_init(curl) : NULL;
 
     CURLcode code = CURLE_OUT_OF_MEMORY;
-    *remote->curl_error = 0;
+    *remote->curl_error = *remote->location = 0;
     smrf_buffer_clear(&remote->body);
     if (!url.failed && (headers || !call->key) && (!call->parts || fill_form(form, call->parts))) {
         curl_easy_setopt(curl, CURLOPT_URL, url.data);
         curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
         if (form)
             curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+        else if (call->post)
+            curl_easy_setopt(curl, CURLOPT_POSTFIELDS, "");
         else
             curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
         code = curl_easy_perform(curl);
@@ -131,33 +149,40 @@ static bool is_job_id(const char *id)
     return id && strlen(id) == SMRF_DIGEST_LENGTH && !id[strspn(id, "0123456789abcdef")];
 }
 
-/* Our keys cover all of a frame but its time, so a conflict means that the daemon has the frame. */
-static json_t *conflicting_job(smrf_remote_t *remote)
+/* Our keys cover all of a frame but its time and its files' names, so a conflict means that the
+ * daemon has the frame. */
+static json_t *conflicting_job(const smrf_remote_t *remote)
 {
-    struct curl_header *location;
-    if (curl_easy_header(remote->curl, "Location", 0, CURLH_HEADER, -1, &location) != CURLHE_OK)
-        return NULL;
-    const char *slash = strrchr(location->value, '/');
+    const char *slash = strrchr(remote->location, '/');
     return slash && is_job_id(slash + 1) ? json_pack("{ss}", "id", slash + 1) : NULL;
+}
+
+static bool is_answer(const json_t *reply, const smrf_remote_call_t *call)
+{
+    return is_job_id(json_string_value(json_object_get(reply, "id"))) ||
+           (!call->post && json_is_array(json_object_get(reply, "inputs")));
 }
 
 /* SMRF_BUSY and SMRF_INTERNAL may pass by themselves; SMRF_UNAUTHORIZED and SMRF_UPSTREAM need a
  * person. Only the daemon's own JSON is believed, not a captive portal's 200 or a proxy's 404. */
-static smrf_status_t judge(json_t **job, smrf_error_t *error, smrf_remote_t *remote, json_t *reply)
+static smrf_status_t judge(json_t **answer, smrf_error_t *error, smrf_remote_t *remote,
+                           const smrf_remote_call_t *call, json_t *reply)
 {
     long http = 0;
     curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, &http);
     const char *code = json_string_value(json_object_get(reply, "code"));
     const char *detail = json_string_value(json_object_get(reply, "detail"));
-    if (http / 100 == 2 && is_job_id(json_string_value(json_object_get(reply, "id"))))
-        *job = json_incref(reply);
-    else if (http == 422 && code && strcmp(code, "idempotency_conflict") == 0)
-        *job = conflicting_job(remote);
-    if (*job)
+    if (http / 100 == 2 && is_answer(reply, call))
+        *answer = json_incref(reply);
+    else if (code && strcmp(code, "idempotency_conflict") == 0)
+        *answer = conflicting_job(remote);
+    if (*answer)
         return SMRF_OK;
 
     smrf_status_t status = SMRF_UPSTREAM;
-    if (http == 408 || http == 429 || http >= 500)
+    if (code && strcmp(code, "job_damaged") == 0)
+        status = SMRF_STALE;
+    else if (http == 408 || http == 429 || http >= 500)
         status = http == 500 ? SMRF_INTERNAL : SMRF_BUSY;
     else if (http == 401 || http == 403)
         status = SMRF_UNAUTHORIZED;
@@ -170,11 +195,12 @@ static smrf_status_t judge(json_t **job, smrf_error_t *error, smrf_remote_t *rem
                      http == 401 ? " (give --token-file or STEREOMRF_TOKEN)" : "");
 }
 
-static smrf_status_t try_once(json_t **job, smrf_error_t *error, smrf_remote_t *remote,
+static smrf_status_t try_once(json_t **answer, smrf_error_t *error, smrf_remote_t *remote,
                               const smrf_remote_call_t *call)
 {
-    if (set_token(remote, error) != SMRF_OK)
-        return error->status;
+    smrf_status_t status = set_token(remote, error);
+    if (status != SMRF_OK)
+        return status;
     const CURLcode code = perform(remote, call);
     const bool lasting = code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL ||
                          code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
@@ -183,7 +209,7 @@ static smrf_status_t try_once(json_t **job, smrf_error_t *error, smrf_remote_t *
                          *remote->curl_error ? remote->curl_error : curl_easy_strerror(code));
     json_t *reply = NULL;
     smrf_json_parse(&reply, error, "the reply", smrf_buffer_bytes(&remote->body));
-    const smrf_status_t status = judge(job, error, remote, reply);
+    status = judge(answer, error, remote, call, reply);
     json_decref(reply);
     return status;
 }
@@ -199,14 +225,14 @@ static double pause_ms(const smrf_remote_t *remote, int failures)
     return least_ms + randombytes_uniform((uint32_t)(span_ms / 2));
 }
 
-smrf_status_t smrf_remote_call(json_t **job, smrf_error_t *error, smrf_remote_t *remote,
+smrf_status_t smrf_remote_call(json_t **answer, smrf_error_t *error, smrf_remote_t *remote,
                                const smrf_remote_call_t *call)
 {
-    *job = NULL;
+    *answer = NULL;
     for (int failures = 1, faults = 0;; failures++) {
-        const smrf_status_t status = try_once(job, error, remote, call);
+        const smrf_status_t status = try_once(answer, error, remote, call);
         if (status == SMRF_INTERNAL && ++faults == SERVER_FAULTS)
-            return error->status = SMRF_UNUSABLE;
+            return smrf_fail(error, SMRF_UNUSABLE, error->code, "%s", error->detail);
         const bool needs_person = status == SMRF_UNAUTHORIZED || status == SMRF_UPSTREAM;
         const bool passing =
             status == SMRF_BUSY || status == SMRF_INTERNAL || (needs_person && remote->patient);

@@ -15,6 +15,7 @@ typedef struct {
 
     CURL *curl;
     smrf_buffer_t body;
+    char location[256]; /* that header of the last reply, or "" */
     char curl_error[CURL_ERROR_SIZE];
 } smrf_remote_t;
 
@@ -22,17 +23,19 @@ typedef struct {
 smrf_status_t smrf_remote_open(smrf_remote_t *remote, smrf_error_t *error);
 void smrf_remote_close(smrf_remote_t *remote);
 
-/* All borrowed. With parts it is a POST. */
+/* All borrowed. */
 typedef struct {
-    const char *path; /* with its query */
-    const smrf_parts_t *parts;
+    bool post;
+    const char *path;          /* with its query */
+    const smrf_parts_t *parts; /* optional, as is key */
     const char *key;
 } smrf_remote_call_t;
 
-/* Gives the caller a job's JSON, of which only the id is sure to be there. SMRF_NOT_FOUND and
- * SMRF_UNUSABLE are the daemon's refusal of this one call; after any other failure there is no
- * point in making another. */
-smrf_status_t smrf_remote_call(json_t **job, smrf_error_t *error, smrf_remote_t *remote,
+/* Gives the caller the daemon's JSON: a job, of which only the id is sure to be there, or a job's
+ * inputs. SMRF_NOT_FOUND and SMRF_UNUSABLE are the daemon's refusal of this one call, and
+ * SMRF_STALE says that it has lost the job's files. After any other failure there is no point in
+ * making another call. */
+smrf_status_t smrf_remote_call(json_t **answer, smrf_error_t *error, smrf_remote_t *remote,
                                const smrf_remote_call_t *call);
 
 void smrf_sleep_ms(double ms);

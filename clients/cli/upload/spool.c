@@ -17,6 +17,7 @@
 #define JOURNAL_TITLE "stereomrf-upload "
 #define JOURNAL_VERSION 1
 #define SPARE_LINES 1000 /* of frames that have gone, before the journal is written afresh */
+#define WITHDRAWN "-"
 #define HEX "%32[0-9a-f]"
 
 smrf_digest_t smrf_digest(const smrf_bytes_t *pieces, int count)
@@ -40,15 +41,22 @@ static bool same(smrf_digest_t first, smrf_digest_t second)
     return strcmp(first.hex, second.hex) == 0;
 }
 
-static int compare_receipts(const void *first, const void *second)
+/* False for a line that a crash has cut short. A withdrawal gives a receipt with no job. */
+static bool parse_receipt(smrf_receipt_t *read, const char *line)
 {
-    return strcmp(((const smrf_receipt_t *)first)->stamps[0].hex,
-                  ((const smrf_receipt_t *)second)->stamps[0].hex);
+    *read = (smrf_receipt_t){0};
+    if (sscanf(line, HEX " " HEX " " HEX " " HEX " %32[0-9a-f-]", read->stamps[0].hex,
+               read->stamps[1].hex, read->contents[0].hex, read->contents[1].hex, read->job) != 5)
+        return false;
+    if (strcmp(read->job, WITHDRAWN) != 0)
+        return strlen(read->job) == SMRF_DIGEST_LENGTH;
+    *read->job = 0;
+    return true;
 }
 
-/* Lines that a crash has cut short are passed over. */
 static smrf_status_t parse_journal(smrf_spool_t *spool, smrf_error_t *error, char *text)
 {
+    spool->receipts = json_object();
     char *rest = NULL;
     for (const char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const size_t title = strlen(JOURNAL_TITLE);
@@ -57,16 +65,12 @@ static smrf_status_t parse_journal(smrf_spool_t *spool, smrf_error_t *error, cha
             return smrf_fail(error, SMRF_UNSUPPORTED, "newer_format",
                              "%s has format %.8s, and this program reads up to %d: upgrade it",
                              spool->journal_path, line + title, JOURNAL_VERSION);
-        smrf_receipt_t read = {0};
-        if (sscanf(line, HEX " " HEX " " HEX " " HEX " " HEX, read.stamps[0].hex,
-                   read.stamps[1].hex, read.contents[0].hex, read.contents[1].hex, read.job) == 5 &&
-            strlen(read.job) == SMRF_DIGEST_LENGTH)
-            smrf_buffer_append(&spool->receipts, &read, sizeof read);
+        smrf_receipt_t read;
+        if (parse_receipt(&read, line) && json_object_set_new(spool->receipts, read.stamps[0].hex,
+                                                              json_string_nocheck(line)) != 0)
+            return smrf_fail_memory(error);
     }
-    if (spool->receipts.size)
-        qsort(spool->receipts.data, spool->receipts.size / sizeof(smrf_receipt_t),
-              sizeof(smrf_receipt_t), compare_receipts);
-    return smrf_buffer_check(&spool->receipts, error);
+    return SMRF_OK;
 }
 
 smrf_status_t smrf_spool_open(smrf_spool_t *spool, smrf_error_t *error, const char *folder,
@@ -82,6 +86,7 @@ smrf_status_t smrf_spool_open(smrf_spool_t *spool, smrf_error_t *error, const ch
                          folder);
     if (sodium_init() < 0)
         return smrf_fail(error, SMRF_INTERNAL, "no_randomness", "libsodium cannot start");
+    smrf_folder_remove_partial(folder);
 
     smrf_status_t status =
         *journal_path
@@ -106,7 +111,7 @@ void smrf_spool_close(smrf_spool_t *spool)
 {
     if (spool->lock > 0)
         close(spool->lock);
-    smrf_buffer_release(&spool->receipts);
+    json_decref(spool->receipts);
     smrf_arena_release(&spool->memory);
 }
 
@@ -122,7 +127,8 @@ static void warn_once(smrf_spool_t *spool, const smrf_error_t *error)
 static void write_receipt(smrf_buffer_t *out, const smrf_receipt_t *receipt)
 {
     smrf_buffer_printf(out, "%s %s %s %s %s\n", receipt->stamps[0].hex, receipt->stamps[1].hex,
-                       receipt->contents[0].hex, receipt->contents[1].hex, receipt->job);
+                       receipt->contents[0].hex, receipt->contents[1].hex,
+                       *receipt->job ? receipt->job : WITHDRAWN);
 }
 
 static void rewrite_journal(smrf_spool_t *spool)
@@ -143,11 +149,10 @@ static void rewrite_journal(smrf_spool_t *spool)
     smrf_buffer_release(&text);
 }
 
-/* A receipt that has been withdrawn, and the first of a run, rewrite the whole journal. */
+/* The first line of a run rewrites the journal, and so does one that finds it half out of date. */
 void smrf_spool_record(smrf_spool_t *spool, const smrf_spool_frame_t *frame)
 {
-    if (!*frame->receipt.job || spool->journal_lines < 0 ||
-        spool->journal_lines > 2L * spool->count + SPARE_LINES) {
+    if (spool->journal_lines < 0 || spool->journal_lines > 2L * spool->count + SPARE_LINES) {
         rewrite_journal(spool);
         return;
     }
@@ -213,15 +218,13 @@ static smrf_spool_frame_t recognise(const smrf_spool_t *spool, const smrf_datase
         spool->count
             ? bsearch(files->name, spool->frames, (size_t)spool->count, sizeof frame, compare_names)
             : NULL;
-    const size_t receipts = spool->receipts.size / sizeof frame.receipt;
-    const smrf_receipt_t *receipt = receipts
-                                        ? bsearch(&frame.receipt, spool->receipts.data, receipts,
-                                                  sizeof frame.receipt, compare_receipts)
-                                        : NULL;
+    const char *line =
+        json_string_value(json_object_get(spool->receipts, frame.receipt.stamps[0].hex));
+    smrf_receipt_t receipt;
     if (before && !before->removed && is_for(&before->receipt, &frame))
         frame = *before;
-    else if (receipt && is_for(receipt, &frame))
-        frame.receipt = *receipt;
+    else if (line && parse_receipt(&receipt, line) && is_for(&receipt, &frame))
+        frame.receipt = receipt;
     frame.files = files;
     return frame;
 }
@@ -240,7 +243,8 @@ smrf_status_t smrf_spool_scan(smrf_spool_t *spool, smrf_error_t *error)
     }
     for (int i = 0; i < listing.count; i++)
         frames[i] = recognise(spool, &listing.items[i]);
-    smrf_buffer_release(&spool->receipts);
+    json_decref(spool->receipts);
+    spool->receipts = NULL;
     smrf_arena_release(&spool->memory);
     spool->memory = memory;
     spool->frames = frames;
@@ -248,24 +252,47 @@ smrf_status_t smrf_spool_scan(smrf_spool_t *spool, smrf_error_t *error)
     return SMRF_OK;
 }
 
-static smrf_status_t check_content(smrf_error_t *error, const char *path, smrf_digest_t sent)
+static smrf_status_t fail_changed(smrf_error_t *error, const char *path)
+{
+    return smrf_fail(error, SMRF_STALE, "frame_changed", "%s has changed", path);
+}
+
+static smrf_status_t hash_file(char hex[SMRF_SHA256_LENGTH + 1], smrf_error_t *error,
+                               const char *path, smrf_digest_t sent)
 {
     smrf_buffer_t file = {0};
     smrf_status_t status = smrf_file_read(&file, error, path, SMRF_MAX_IMAGE_BYTES);
     const smrf_bytes_t bytes = smrf_buffer_bytes(&file);
     if (status == SMRF_OK && !same(smrf_digest(&bytes, 1), sent))
-        status = smrf_fail(error, SMRF_STALE, "frame_changed", "%s has changed", path);
+        status = fail_changed(error, path);
+    if (status == SMRF_OK) {
+        uint8_t sum[crypto_hash_sha256_BYTES];
+        crypto_hash_sha256(sum, bytes.data, bytes.size);
+        sodium_bin2hex(hex, SMRF_SHA256_LENGTH + 1, sum, sizeof sum);
+    }
     smrf_buffer_release(&file);
     return status;
 }
 
-smrf_status_t smrf_spool_remove(smrf_error_t *error, smrf_spool_frame_t *frame)
+smrf_status_t smrf_spool_hash(char sums[2][SMRF_SHA256_LENGTH + 1], smrf_error_t *error,
+                              const smrf_spool_frame_t *frame)
 {
     const char *paths[] = {frame->files->left, frame->files->right};
-    for (int side = 0; side < 2; side++)
-        if (paths[side] &&
-            check_content(error, paths[side], frame->receipt.contents[side]) != SMRF_OK)
-            return error->status;
+    smrf_status_t status = SMRF_OK;
+    for (int side = 0; side < 2 && status == SMRF_OK; side++) {
+        *sums[side] = 0;
+        if (paths[side])
+            status = hash_file(sums[side], error, paths[side], frame->receipt.contents[side]);
+    }
+    return status;
+}
+
+smrf_status_t smrf_spool_remove(smrf_error_t *error, const smrf_spool_t *spool,
+                                smrf_spool_frame_t *frame)
+{
+    if (!smrf_spool_unchanged(spool, frame))
+        return fail_changed(error, frame->files->name);
+    const char *paths[] = {frame->files->left, frame->files->right};
     for (int side = 1; side >= 0; side--)
         if (paths[side] && unlink(paths[side]) != 0)
             return smrf_fail_file(error, "remove", paths[side]);

@@ -2,12 +2,14 @@
  *
  * The journal only saves work. Without it frames are sent again, and their keys make the daemon
  * answer with the jobs that it has; so it is never synced, and a failure to write it is no error.
- */
+ * After its title, each line is a receipt. A frame's last line counts, and a job of "-" withdraws
+ * the receipt. */
 #ifndef SMRF_CLI_UPLOAD_SPOOL_H
 #define SMRF_CLI_UPLOAD_SPOOL_H
 
 #include "clients/cli/dataset/layout.h"
 #include "host/file.h"
+#include "proto/bytes/json.h"
 
 #define SMRF_DIGEST_LENGTH 32
 
@@ -30,7 +32,9 @@ typedef struct {
     struct timespec written; /* when the left image was */
     double seen_ms;          /* since when it has been as it is */
     double retry_ms;         /* when a frame that was set aside is next looked at */
-    int refusals;
+    int refusals;            /* the times that it was set aside */
+    int losses;              /* the times that the daemon turned out not to hold it */
+    bool requeued;           /* its job was retried since it was last set aside */
     bool removed;
 } smrf_spool_frame_t;
 
@@ -41,7 +45,7 @@ typedef struct {
 
     const char *folder, *destination;
     char journal_path[PATH_MAX];
-    smrf_buffer_t receipts; /* read from the journal, by left stamp; until the first scan */
+    json_t *receipts; /* the journal's lines by their left stamp, until the first scan */
     long journal_lines;
     smrf_arena_t memory;
     int lock;
@@ -60,11 +64,19 @@ smrf_status_t smrf_spool_scan(smrf_spool_t *spool, smrf_error_t *error);
 /* Whether the frame's images still have the stamps of the last scan. */
 bool smrf_spool_unchanged(const smrf_spool_t *spool, const smrf_spool_frame_t *frame);
 
-/* Adds the frame's receipt to the journal. */
+/* Adds the frame's receipt to the journal, or its withdrawal where it names no job. */
 void smrf_spool_record(smrf_spool_t *spool, const smrf_spool_frame_t *frame);
 
-/* Removes the frame's two images. SMRF_STALE, and nothing is removed, where they are not the bytes
- * that were sent. */
-smrf_status_t smrf_spool_remove(smrf_error_t *error, smrf_spool_frame_t *frame);
+#define SMRF_SHA256_LENGTH 64
+
+/* The SHA-256 of each of the frame's images, in hexadecimal; "" for one that has gone. SMRF_STALE
+ * where they are not the bytes that were sent. */
+smrf_status_t smrf_spool_hash(char sums[2][SMRF_SHA256_LENGTH + 1], smrf_error_t *error,
+                              const smrf_spool_frame_t *frame);
+
+/* Removes the frame's two images. SMRF_STALE, and nothing is removed, where they have changed since
+ * the last scan. */
+smrf_status_t smrf_spool_remove(smrf_error_t *error, const smrf_spool_t *spool,
+                                smrf_spool_frame_t *frame);
 
 #endif

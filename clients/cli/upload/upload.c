@@ -3,9 +3,7 @@
 #include "clients/cli/upload/upload.h"
 
 #include "clients/cli/common/flags.h"
-#include "clients/cli/common/progress.h"
-#include "clients/cli/upload/parcel.h"
-#include "clients/cli/upload/remote.h"
+#include "clients/cli/upload/transfer.h"
 #include "core/base/clock.h"
 #include "proto/api/options.h"
 
@@ -16,12 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ROUND_MS 10e3 /* of sending, so that removal keeps up with a long backlog */
 #define IDLE_MS 250
 #define IDLE_PER_SCAN 10 /* a large folder is listed less often */
-#define FIRST_RETRY_MS 10e3
-#define LONGEST_RETRY_MS 86400e3
-#define RESULT_WAIT_S 5
 
 typedef struct {
     char url[1024], vehicle[129], metadata[8192];
@@ -45,7 +39,8 @@ static const smrf_field_t fields[] = {
     {"calib", TEXT(calib[0], "A calibration file, if not the folder's own; twice for two")},
     {"calib2", TEXT(calib[1], NULL)},
     {"once", SMRF_FIELD_BOOL, AT(once), .help = "Send what is there and exit"},
-    {"remove", SMRF_FIELD_BOOL, AT(remove), .help = "Remove a frame's images once its job is done"},
+    {"remove", SMRF_FIELD_BOOL, AT(remove),
+     .help = "Remove a frame's images once the daemon holds them and their result"},
     {"settle_s", SMRF_FIELD_NUMBER, AT(settle_s), "Seconds for which a frame must stay unchanged",
      .fallback = "1", .min = 0, .max = 3600},
     {"retries", SMRF_FIELD_INT, AT(retries), "Exit after this many retries in a row; 0 never does",
@@ -58,151 +53,19 @@ typedef struct {
     settings_t settings;
     smrf_options_t options;
     smrf_buffer_t query;
-    smrf_parcel_plan_t plan;
-    smrf_spool_t spool;
-    smrf_remote_t remote;
-    smrf_progress_t progress;
-    long handled, shown_total;
-    bool busy; /* something was sent or removed in this round */
+    smrf_transfer_t transfer;
 } uploader_t;
-
-/* The frame stays on disk. It is tried again when it changes, and otherwise ever more rarely. */
-static void set_aside(const uploader_t *uploader, smrf_spool_frame_t *frame, const char *reason)
-{
-    smrf_cli_say("stereomrf: %s is left where it is: %s", frame->files->name, reason);
-    const double ms = fmin(ldexp(FIRST_RETRY_MS, frame->refusals++), LONGEST_RETRY_MS);
-    frame->retry_ms = uploader->settings.once ? INFINITY : smrf_now_ms() + ms;
-}
-
-static void withdraw_receipt(uploader_t *uploader, smrf_spool_frame_t *frame)
-{
-    *frame->receipt.job = 0;
-    smrf_spool_record(&uploader->spool, frame);
-}
-
-static bool is_pending(const uploader_t *uploader, const smrf_spool_frame_t *frame)
-{
-    return !frame->removed && (!*frame->receipt.job || uploader->settings.remove) &&
-           smrf_now_ms() >= frame->retry_ms;
-}
-
-static smrf_status_t post(uploader_t *uploader, smrf_error_t *error, smrf_spool_frame_t *frame,
-                          const smrf_parcel_t *parcel)
-{
-    const smrf_remote_call_t call = {(const char *)parcel->path.data, &parcel->parts,
-                                     parcel->key.hex};
-    json_t *job;
-    const smrf_status_t status = smrf_remote_call(&job, error, &uploader->remote, &call);
-    if (status == SMRF_UNUSABLE || status == SMRF_NOT_FOUND) {
-        set_aside(uploader, frame, error->detail);
-        return SMRF_OK;
-    }
-    if (status != SMRF_OK)
-        return status;
-    smrf_receipt_t *receipt = &frame->receipt;
-    snprintf(receipt->job, sizeof receipt->job, "%s",
-             json_string_value(json_object_get(job, "id")));
-    memcpy(receipt->contents, parcel->contents, sizeof receipt->contents);
-    json_decref(job);
-    smrf_spool_record(&uploader->spool, frame);
-    smrf_progress_set(&uploader->progress, ++uploader->handled, uploader->shown_total);
-    uploader->busy = true;
-    return SMRF_OK;
-}
-
-static smrf_status_t send_frame(uploader_t *uploader, smrf_error_t *error,
-                                smrf_spool_frame_t *frame)
-{
-    if (!frame->files->right) {
-        if (uploader->settings.once)
-            set_aside(uploader, frame, "it has no right image");
-        return SMRF_OK;
-    }
-    smrf_parcel_t parcel = {0};
-    const bool made = smrf_parcel_make(&parcel, error, frame, &uploader->plan) == SMRF_OK;
-    const bool unchanged = smrf_spool_unchanged(&uploader->spool, frame);
-    smrf_status_t status = SMRF_OK;
-    if (unchanged && made)
-        status = post(uploader, error, frame, &parcel);
-    else if (unchanged)
-        set_aside(uploader, frame, error->detail);
-    smrf_parcel_release(&parcel);
-    return status;
-}
-
-static smrf_status_t send_frames(uploader_t *uploader, smrf_error_t *error)
-{
-    const double start_ms = smrf_now_ms(),
-                 settled_ms = start_ms - 1e3 * uploader->settings.settle_s;
-    smrf_status_t status = SMRF_OK;
-    for (int i = 0; i < uploader->spool.count && status == SMRF_OK; i++) {
-        smrf_spool_frame_t *frame = &uploader->spool.frames[i];
-        if (!*frame->receipt.job && frame->seen_ms <= settled_ms && is_pending(uploader, frame))
-            status = send_frame(uploader, error, frame);
-        if (smrf_now_ms() > start_ms + ROUND_MS)
-            break;
-    }
-    return status;
-}
-
-/* False while the job is unfinished. */
-static bool settle_job(uploader_t *uploader, smrf_spool_frame_t *frame, const json_t *job)
-{
-    const char *status = json_string_value(json_object_get(job, "status"));
-    if (!status || strcmp(status, "queued") == 0 || strcmp(status, "running") == 0)
-        return false;
-    smrf_error_t error;
-    if (strcmp(status, "done") != 0) {
-        const char *why =
-            json_string_value(json_object_get(json_object_get(job, "error"), "detail"));
-        smrf_error_set(&error, SMRF_UNUSABLE, "job_failed", "job %s has the status %s%s%s",
-                       frame->receipt.job, status, why ? ": " : "", why ? why : "");
-        withdraw_receipt(uploader, frame); /* with a better calibration it makes a new job */
-        set_aside(uploader, frame, error.detail);
-    } else if (smrf_spool_remove(&error, frame) == SMRF_STALE) {
-        withdraw_receipt(uploader, frame);
-    } else if (!frame->removed) {
-        set_aside(uploader, frame, error.detail);
-    }
-    uploader->busy = true;
-    return true;
-}
-
-/* One vehicle's jobs start in the order sent, so the first that is unfinished ends the round. */
-static smrf_status_t remove_frames(uploader_t *uploader, smrf_error_t *error)
-{
-    for (int i = 0; i < uploader->spool.count; i++) {
-        smrf_spool_frame_t *frame = &uploader->spool.frames[i];
-        if (!*frame->receipt.job || !is_pending(uploader, frame))
-            continue;
-        char path[128];
-        snprintf(path, sizeof path, "/v1/jobs/%s?wait=%d", frame->receipt.job,
-                 uploader->busy ? 0 : RESULT_WAIT_S);
-        json_t *job;
-        const smrf_status_t status =
-            smrf_remote_call(&job, error, &uploader->remote, &(smrf_remote_call_t){.path = path});
-        const bool unfinished = status == SMRF_OK && !settle_job(uploader, frame, job);
-        json_decref(job);
-        if (status == SMRF_NOT_FOUND)
-            withdraw_receipt(uploader, frame);
-        else if (status == SMRF_UNUSABLE)
-            set_aside(uploader, frame, error->detail);
-        else if (status != SMRF_OK || unfinished)
-            return status;
-    }
-    return SMRF_OK;
-}
 
 typedef struct {
     int pending, unsent, set_aside;
-} tally_t;
+} counts_t;
 
-static tally_t tally(const uploader_t *uploader)
+static counts_t count_frames(const uploader_t *uploader)
 {
-    tally_t sum = {0};
-    for (int i = 0; i < uploader->spool.count; i++) {
-        const smrf_spool_frame_t *frame = &uploader->spool.frames[i];
-        const bool pending = is_pending(uploader, frame);
+    counts_t sum = {0};
+    for (int i = 0; i < uploader->transfer.spool.count; i++) {
+        const smrf_spool_frame_t *frame = &uploader->transfer.spool.frames[i];
+        const bool pending = smrf_transfer_is_pending(&uploader->transfer, frame);
         sum.pending += pending;
         sum.unsent += pending && !*frame->receipt.job;
         sum.set_aside += isinf(frame->retry_ms) != 0;
@@ -213,16 +76,18 @@ static tally_t tally(const uploader_t *uploader)
 /* A folder that is followed may be empty at first, and files come and go while it is listed. */
 static smrf_status_t scan(uploader_t *uploader, smrf_error_t *error, smrf_error_t *last)
 {
-    if (smrf_spool_scan(&uploader->spool, error) != SMRF_OK) {
+    smrf_transfer_t *transfer = &uploader->transfer;
+    const smrf_status_t status = smrf_spool_scan(&transfer->spool, error);
+    if (status != SMRF_OK) {
         if (uploader->settings.once)
-            return error->status;
+            return status;
         if (strcmp(error->detail, last->detail) != 0)
             smrf_cli_say("stereomrf: %s; waiting", error->detail);
         *last = *error;
     }
-    const long total = uploader->handled + tally(uploader).unsent;
-    if (total != uploader->shown_total)
-        smrf_progress_set(&uploader->progress, uploader->handled, uploader->shown_total = total);
+    const long total = transfer->handled + count_frames(uploader).unsent;
+    if (total != transfer->shown_total)
+        smrf_progress_set(&transfer->progress, transfer->handled, transfer->shown_total = total);
     return SMRF_OK;
 }
 
@@ -233,14 +98,14 @@ static smrf_status_t run_rounds(uploader_t *uploader, smrf_error_t *error)
         const double start_ms = smrf_now_ms();
         smrf_status_t status = scan(uploader, error, &last);
         const double scan_ms = smrf_now_ms() - start_ms;
-        uploader->busy = false;
+        uploader->transfer.busy = false;
         if (status == SMRF_OK)
-            status = send_frames(uploader, error);
+            status = smrf_transfer_send(&uploader->transfer, error);
         if (status == SMRF_OK && uploader->settings.remove)
-            status = remove_frames(uploader, error);
-        if (status != SMRF_OK || (uploader->settings.once && !tally(uploader).pending))
+            status = smrf_transfer_remove(&uploader->transfer, error);
+        if (status != SMRF_OK || (uploader->settings.once && !count_frames(uploader).pending))
             return status;
-        if (!uploader->busy)
+        if (!uploader->transfer.busy)
             smrf_sleep_ms(fmax(IDLE_MS, IDLE_PER_SCAN * scan_ms));
     }
 }
@@ -276,7 +141,7 @@ static void write_query(smrf_buffer_t *query, const smrf_options_t *options, con
 static smrf_status_t make_plan(uploader_t *uploader, smrf_error_t *error)
 {
     const settings_t *settings = &uploader->settings;
-    smrf_parcel_plan_t *plan = &uploader->plan;
+    smrf_submission_plan_t *plan = &uploader->transfer.plan;
     for (int i = 0, count = 0; i < SMRF_CALIB_MAX_FILES; i++) {
         if (!*settings->calib[i])
             continue;
@@ -285,8 +150,10 @@ static smrf_status_t make_plan(uploader_t *uploader, smrf_error_t *error)
         plan->calib[count++] = settings->calib[i];
     }
     const char *metadata = *settings->metadata ? settings->metadata : "{}";
-    if (smrf_json_parse(&plan->metadata, error, "--metadata", smrf_bytes_of(metadata)) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status =
+        smrf_json_parse(&plan->metadata, error, "--metadata", smrf_bytes_of(metadata));
+    if (status != SMRF_OK)
+        return status;
     if (!json_is_object(plan->metadata))
         return smrf_fail(error, SMRF_MALFORMED, "bad_option", "--metadata must be a JSON object");
     write_query(&uploader->query, &uploader->options, settings->vehicle);
@@ -315,22 +182,30 @@ static smrf_status_t upload(uploader_t *uploader, smrf_error_t *error, const cha
 {
     settings_t *settings = &uploader->settings;
     settle_url(settings);
-    uploader->remote = (smrf_remote_t){settings->url, settings->token_file, settings->ca_file,
-                                       settings->retries, .patient = !settings->once};
-    if (smrf_remote_open(&uploader->remote, error) != SMRF_OK ||
-        make_plan(uploader, error) != SMRF_OK ||
-        smrf_spool_open(&uploader->spool, error, folder, settings->journal, settings->url) !=
-            SMRF_OK)
-        return error->status;
+    smrf_transfer_t *transfer = &uploader->transfer;
+    *transfer = (smrf_transfer_t){
+        .once = settings->once,
+        .remove = settings->remove,
+        .settle_s = settings->settle_s,
+        .remote = {settings->url, settings->token_file, settings->ca_file, settings->retries,
+                   .patient = !settings->once},
+    };
+    smrf_status_t status = smrf_remote_open(&transfer->remote, error);
+    if (status == SMRF_OK)
+        status = make_plan(uploader, error);
+    if (status == SMRF_OK)
+        status = smrf_spool_open(&transfer->spool, error, folder, settings->journal, settings->url);
+    if (status != SMRF_OK)
+        return status;
     if (!settings->once) {
         signal(SIGINT, leave);
         signal(SIGTERM, leave);
         smrf_cli_say("following %s until stopped", folder);
     }
-    smrf_progress_start(&uploader->progress, "sent", 0);
-    const smrf_status_t status = run_rounds(uploader, error);
-    smrf_progress_finish(&uploader->progress);
-    const int left = tally(uploader).set_aside;
+    smrf_progress_start(&uploader->transfer.progress, "sent", 0);
+    status = run_rounds(uploader, error);
+    smrf_progress_finish(&uploader->transfer.progress);
+    const int left = count_frames(uploader).set_aside;
     if (status == SMRF_OK && left)
         return smrf_fail(error, SMRF_UNUSABLE, "frames_left",
                          "%d frame(s) did not go through, and are still in %s", left, folder);
@@ -351,9 +226,9 @@ int smrf_upload_main(int argc, char **argv)
     };
     smrf_flags_parse(&flags, argc, argv);
     const smrf_status_t status = upload(&uploader, &error, argv[0]);
-    smrf_spool_close(&uploader.spool);
-    smrf_remote_close(&uploader.remote);
-    json_decref(uploader.plan.metadata);
+    smrf_spool_close(&uploader.transfer.spool);
+    smrf_remote_close(&uploader.transfer.remote);
+    json_decref(uploader.transfer.plan.metadata);
     smrf_buffer_release(&uploader.query);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);
 }
