@@ -34,6 +34,12 @@ void smrf_entry_name(char name[SMRF_ENTRY_NAME], const char *parent, const char 
         *name = (char)tolower((unsigned char)*name);
 }
 
+void smrf_entries_fail_memory(smrf_entries_t *entries)
+{
+    if (entries->status == SMRF_OK)
+        entries->status = smrf_fail_memory(entries->error);
+}
+
 void smrf_entries_fail_count(smrf_entries_t *entries)
 {
     smrf_entries_fail(entries, "bad_calibration",
@@ -167,16 +173,13 @@ static bool is_among(const char *word, size_t size, const char *const *list)
 }
 
 /* The matrices K1 and P1 share their names with terms that are single numbers. */
-static bool changes_geometry(const smrf_entry_t *entry)
+static bool is_lens_word(const char *word, size_t size, int count)
 {
     static const char *const terms[] = {"k1", "k2", "k3", "k4", "k5", "k6", "p1",
                                         "p2", "s1", "s2", "s3", "s4", NULL};
-    static const char *const stems[] = {"skew",
-                                        "xi",
-                                        "tau",
-                                        "taux",
-                                        "tauy",
-                                        "dist",
+    static const char *const stems[] = {"skew", "xi",    "tau",       "taux",
+                                        "tauy", "prism", "thinprism", NULL};
+    static const char *const lists[] = {"dist",
                                         "disto",
                                         "distortion",
                                         "distcoeffs",
@@ -187,6 +190,13 @@ static bool changes_geometry(const smrf_entry_t *entry)
                                         "tangential",
                                         "coeffs",
                                         NULL};
+    const size_t letters = strcspn(word, "_- 012");
+    return is_among(word, letters, stems) ||
+           (count == 1 ? is_among(word, size, terms) : is_among(word, letters, lists));
+}
+
+static bool changes_geometry(const smrf_entry_t *entry)
+{
     const char *dot = strrchr(entry->name, '.'), *key = dot ? dot + 1 : entry->name;
     const bool binning = strncmp(key, "binning", 7) == 0;
     bool acts = false;
@@ -195,9 +205,11 @@ static bool changes_geometry(const smrf_entry_t *entry)
     if (!acts || binning)
         return acts;
     for (const char *word = key; *word; word += strspn(word, "_- ")) {
-        const size_t size = strcspn(word, "_- "), letters = strcspn(word, "_- 012");
-        if ((entry->count == 1 && is_among(word, size, terms)) || is_among(word, letters, stems))
-            return !strstr(key, "error") && !strstr(key, "std") && !strstr(key, "fix");
+        const size_t size = strcspn(word, "_- ");
+        /* Files also record a term's standard deviation, and whether it was held fixed. */
+        if (is_lens_word(word, size, entry->count))
+            return !strstr(key, "err") && !strstr(key, "std") && !strstr(key, "fix") &&
+                   !strstr(key, "zero") && !strstr(key, "flag");
         word += size;
     }
     return false;

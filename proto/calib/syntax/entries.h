@@ -58,6 +58,8 @@ void smrf_entries_open(smrf_entries_t *entries, const char *name);
 void smrf_entries_add_number(smrf_entries_t *entries, double value);
 void smrf_entries_add_text(smrf_entries_t *entries, const char *text, size_t size);
 
+void smrf_entries_fail_memory(smrf_entries_t *entries);
+
 /* The refusal of more than SMRF_MAX_ENTRIES. */
 void smrf_entries_fail_count(smrf_entries_t *entries);
 

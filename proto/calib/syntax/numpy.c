@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -179,6 +180,13 @@ static bool has_few_members(smrf_bytes_t file)
     return false;
 }
 
+static void fail_archive(smrf_entries_t *entries, struct archive *zip)
+{
+    if (archive_errno(zip) == ENOMEM)
+        smrf_entries_fail_memory(entries);
+    fail_damaged(entries, "zip archive", archive_error_string(zip));
+}
+
 static void add_members(smrf_entries_t *entries, struct archive *zip)
 {
     const int before = entries->count;
@@ -190,7 +198,7 @@ static void add_members(smrf_entries_t *entries, struct archive *zip)
             found < ARCHIVE_WARN ? -1 : archive_read_data(zip, head, sizeof head);
         const smrf_bytes_t start = {head, (size_t)size};
         if (size < 0)
-            fail_damaged(entries, "zip archive", archive_error_string(zip));
+            fail_archive(entries, zip);
         else if (smrf_bytes_start_with(start, SMRF_NPY_SIGNATURE) && archive_entry_pathname(member))
             add_array(entries, archive_entry_pathname(member), start);
     }
@@ -204,12 +212,12 @@ void smrf_parse_npz(smrf_entries_t *entries, smrf_bytes_t file)
 {
     struct archive *zip = archive_read_new();
     if (!zip)
-        entries->status = smrf_fail_memory(entries->error);
+        smrf_entries_fail_memory(entries);
     else if (!has_few_members(file))
         smrf_entries_fail_count(entries);
     else if (archive_read_support_format_zip_seekable(zip) != ARCHIVE_OK ||
              archive_read_open_memory(zip, file.data, file.size) != ARCHIVE_OK)
-        fail_damaged(entries, "zip archive", NULL);
+        fail_archive(entries, zip);
     else
         add_members(entries, zip);
     archive_read_free(zip);

@@ -21,11 +21,6 @@ static void fail_syntax(smrf_entries_t *entries, const char *syntax, size_t line
                       line, problem);
 }
 
-static void fail_memory(smrf_entries_t *entries)
-{
-    entries->status = smrf_fail_memory(entries->error);
-}
-
 static void fail_depth(smrf_entries_t *entries)
 {
     smrf_entries_fail(entries, "bad_calibration", "calib nests more than %d levels deep",
@@ -127,7 +122,7 @@ static void parse_ini(smrf_entries_t *entries, char *text)
     *to = '\0';
     const int line = ini_parse_string(text, add_ini_entry, entries);
     if (line < 0)
-        fail_memory(entries);
+        smrf_entries_fail_memory(entries);
     else if (line != 0)
         fail_syntax(entries, "INI", (size_t)line, "expected [section] or key=value");
 }
@@ -135,7 +130,8 @@ static void parse_ini(smrf_entries_t *entries, char *text)
 /* C++ programs write a map whose keys are numbers as a list of [number, object]. */
 static bool is_keyed_pair(const json_t *value)
 {
-    return json_is_integer(json_array_get(value, 0)) && json_is_object(json_array_get(value, 1));
+    return json_array_size(value) == 2 && !json_is_object(json_array_get(value, 0)) &&
+           json_is_object(json_array_get(value, 1));
 }
 
 /* A list's items all go to the list's own entry. */
@@ -160,10 +156,11 @@ static void add_json(smrf_entries_t *entries, json_t *value, const char *name, b
         }
     } else if (!listed && is_keyed_pair(json_array_get(value, 0))) {
         for (size_t i = 0; is_keyed_pair(json_array_get(value, i)); i++) {
-            const json_t *pair = json_array_get(value, i);
-            const long long key = json_integer_value(json_array_get(pair, 0));
-            add_json(entries, json_array_get(pair, 1), SMRF_KEY("%s.%lld", name, key), false,
-                     depth + 1);
+            const json_t *pair = json_array_get(value, i), *key = json_array_get(pair, 0);
+            const char *inner = json_is_string(key)
+                                    ? SMRF_KEY("%s.%s", name, json_string_value(key))
+                                    : SMRF_KEY("%s.%g", name, json_number_value(key));
+            add_json(entries, json_array_get(pair, 1), inner, false, depth + 1);
         }
     } else if (json_is_array(value)) {
         for (size_t i = 0; i < json_array_size(value); i++)
@@ -186,7 +183,7 @@ static json_t *parse_json(smrf_entries_t *entries, const char *text)
     json_t *root = NULL;
     const smrf_status_t status = smrf_json_parse(&root, &problem, "calib", smrf_bytes_of(text));
     if (status == SMRF_NO_MEMORY)
-        fail_memory(entries);
+        smrf_entries_fail_memory(entries);
     else if (status != SMRF_OK)
         smrf_entries_fail(entries, "bad_calibration", "%s; " SMRF_CALIB_CURE, problem.detail);
     else if (json_object_get(root, SMRF_STORED_CAMERA_KEY))
@@ -240,7 +237,7 @@ static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
         *mark = '#';
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
-        fail_memory(entries);
+        smrf_entries_fail_memory(entries);
         return;
     }
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
@@ -249,7 +246,7 @@ static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
             if (!parser.problem)
-                fail_memory(entries);
+                smrf_entries_fail_memory(entries);
             else
                 smrf_entries_fail(entries, "bad_calibration",
                                   "calib is not valid YAML: line %zu: %s%s",
@@ -311,7 +308,7 @@ static void parse_xml(smrf_entries_t *entries, const char *text)
 {
     xml_walk_t walk = {.entries = entries, .parser = XML_ParserCreate("UTF-8"), .text = text};
     if (!walk.parser) {
-        fail_memory(entries);
+        smrf_entries_fail_memory(entries);
         return;
     }
     XML_SetUserData(walk.parser, &walk);
@@ -319,7 +316,7 @@ static void parse_xml(smrf_entries_t *entries, const char *text)
     XML_Parse(walk.parser, text, (int)strlen(text), XML_TRUE);
     const enum XML_Error fault = XML_GetErrorCode(walk.parser);
     if (fault == XML_ERROR_NO_MEMORY)
-        fail_memory(entries);
+        smrf_entries_fail_memory(entries);
     else if (fault != XML_ERROR_NONE)
         fail_syntax(entries, "XML", XML_GetCurrentLineNumber(walk.parser), XML_ErrorString(fault));
     XML_ParserFree(walk.parser);
