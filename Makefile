@@ -22,7 +22,7 @@ MAKEFLAGS += --no-builtin-rules
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 LIBRARIES := libmicrohttpd libuv jansson libpng libjpeg libisal libcrypto yaml-0.1 inih sqlite3 libcurl \
-             libsodium expat libarchive libnats
+             libsodium expat libarchive libnats libtiff-4 libwebp
 
 # Fused multiply-add would make results depend on the instruction set.
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno \

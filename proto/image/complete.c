@@ -1,10 +1,13 @@
 #include "proto/image/complete.h"
 
+#include "proto/image/exif.h"
+#include "proto/image/pair.h"
+#include "proto/image/raster.h"
+
 #include <string.h>
 
 #define PNG_SIGNATURE_BYTES 8
 #define PNG_CHUNK_FRAME_BYTES 12 /* length, type and checksum */
-#define JPEG_START_OF_SCAN 0xda
 
 static bool png_is_complete(smrf_bytes_t file)
 {
@@ -12,8 +15,7 @@ static bool png_is_complete(smrf_bytes_t file)
         const uint8_t *chunk = file.data + at;
         if (memcmp(chunk + 4, "IEND", 4) == 0)
             return true;
-        at += PNG_CHUNK_FRAME_BYTES +
-              ((size_t)chunk[0] << 24 | (size_t)chunk[1] << 16 | (size_t)chunk[2] << 8 | chunk[3]);
+        at += PNG_CHUNK_FRAME_BYTES + (size_t)smrf_big_endian_32(chunk);
     }
     return false;
 }
@@ -21,27 +23,27 @@ static bool png_is_complete(smrf_bytes_t file)
 /* The segments before the first scan are stepped over, since a thumbnail has an end of its own. */
 static bool jpeg_is_complete(smrf_bytes_t file)
 {
-    for (size_t at = 2; at + 4 <= file.size;) {
-        const uint8_t *marker = file.data + at;
-        if (marker[0] != 0xff || marker[1] == 0xff || marker[1] == 0)
-            at++;
-        else if (marker[1] == JPEG_START_OF_SCAN)
-            return memmem(marker, file.size - at, "\xff\xd9", 2) != NULL;
-        else
-            at += 2 + ((size_t)marker[2] << 8 | marker[3]);
-    }
-    return false;
+    const smrf_bytes_t scan = smrf_jpeg_find_segment(file, SMRF_JPEG_START_OF_SCAN, NULL);
+    return scan.data && memmem(scan.data, scan.size, "\xff\xd9", 2);
 }
 
 smrf_status_t smrf_image_check_complete(smrf_error_t *error, smrf_image_file_t file)
 {
-    /* The header of a PGM, PPM or PFM gives its size, which the probe checks. */
+    /* The other formats' headers give their size, which the probe checks. */
     smrf_image_header_t header;
-    if (smrf_image_probe(&header, error, file) != SMRF_OK)
-        return error->status;
-    if ((header.format == SMRF_PNG && !png_is_complete(file.bytes)) ||
-        (header.format == SMRF_JPEG && !jpeg_is_complete(file.bytes)))
+    const smrf_status_t status = smrf_image_probe(&header, error, file);
+    if (status == SMRF_OK && ((header.format == SMRF_PNG && !png_is_complete(file.bytes)) ||
+                              (header.format == SMRF_JPEG && !jpeg_is_complete(file.bytes))))
         return smrf_fail(error, SMRF_MALFORMED, "bad_image", "%s is cut short after %zu bytes",
                          file.name, file.bytes.size);
-    return SMRF_OK;
+    return status;
+}
+
+smrf_status_t smrf_pair_check_complete(smrf_error_t *error, smrf_image_file_t file)
+{
+    smrf_image_file_t views[2];
+    smrf_status_t status = smrf_pair_split(views, error, file);
+    for (int i = 0; i < 2 && status == SMRF_OK && views[i].name; i++)
+        status = smrf_image_check_complete(error, views[i]);
+    return status;
 }

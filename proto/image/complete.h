@@ -7,4 +7,7 @@
  * is decoded, so damage within it goes unseen. */
 smrf_status_t smrf_image_check_complete(smrf_error_t *error, smrf_image_file_t file);
 
+/* The same for a file that holds both views. */
+smrf_status_t smrf_pair_check_complete(smrf_error_t *error, smrf_image_file_t file);
+
 #endif

@@ -126,7 +126,8 @@ static smrf_status_t read_whole_numbers(smrf_raster_t *raster, smrf_error_t *err
     const smrf_status_t status = smrf_raster_read(raster, error, arena, file);
     if (status == SMRF_OK && raster->sample_bytes == 4)
         return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_image",
-                         "%s is a PFM, which is read only as disparity", file.name);
+                         "%s is a PFM or a TIFF of floats, which is read only as disparity",
+                         file.name);
     return status;
 }
 
@@ -176,7 +177,7 @@ static smrf_status_t run_on_both(view_t views[2], smrf_error_t *error, smrf_pool
             task(views, i, 0);
         if (views[i].error.status != SMRF_OK) {
             *error = views[i].error;
-            return error->status;
+            return views[i].error.status;
         }
     }
     return SMRF_OK;
@@ -203,9 +204,10 @@ smrf_status_t smrf_label_image_decode(smrf_label_image_t *labels, smrf_error_t *
 {
     *labels = (smrf_label_image_t){0};
     smrf_image_header_t header;
-    if (smrf_image_probe(&header, error, file) == SMRF_OK && header.format == SMRF_JPEG)
+    if (smrf_image_probe(&header, error, file) == SMRF_OK && header.lossy)
         return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_image",
-                         "%s is a JPEG, which does not keep exact values; labels must be PNG",
+                         "%s is a JPEG or another lossy file, which does not keep exact values; "
+                         "save labels as PNG",
                          file.name);
     smrf_raster_t raster;
     const smrf_status_t status = read_whole_numbers(&raster, error, arena, file);

@@ -1,5 +1,6 @@
-/* Image files to pixels. The format is told from the bytes: PNG, JPEG, binary PGM and PPM, or PFM.
- * Pixels are allocated in the arena, only after the header has passed the limits. */
+/* Image files to pixels. The format is told from the bytes: PNG, JPEG, TIFF, WebP, BMP, binary PGM
+ * and PPM, or PFM. Pixels are allocated in the arena, only after the header has passed the limits.
+ */
 #ifndef SMRF_PROTO_IMAGE_H
 #define SMRF_PROTO_IMAGE_H
 
@@ -15,12 +16,18 @@ typedef enum {
     SMRF_PNG,
     SMRF_JPEG,
     SMRF_PNM,
-    SMRF_PFM
+    SMRF_PFM,
+    SMRF_TIFF,
+    SMRF_WEBP,
+    SMRF_BMP,
 } smrf_image_format_t;
 
 typedef struct {
     smrf_image_format_t format;
+    const char *extension; /* the usual one, without its dot */
     int width, height;
+    bool lossy;
+    bool more_pages;     /* a second picture of the same width follows, which is not read */
     size_t decode_bytes; /* an upper bound on the memory that decoding takes */
 } smrf_image_header_t;
 
@@ -43,7 +50,7 @@ smrf_status_t smrf_image_decode_pair(smrf_image_t images[2], smrf_error_t *error
                                      const smrf_image_file_t files[2]);
 
 /* A label picture's stored values, whatever its gamma. Grey fills ids; colour fills colours (RGB);
- * a palette fills both. What is not filled has NULL data. JPEG is refused. */
+ * a palette fills both. What is not filled has NULL data. A lossy file is refused. */
 typedef struct {
     smrf_map_u16_t ids;
     smrf_image_t colours;

@@ -1,6 +1,7 @@
 /* JPEG through libjpeg-turbo. The picture is turned as its EXIF orientation says, as browsers,
  * annotation tools and OpenCV do, so that maps fit what people see. */
 #include "proto/bytes/limits.h"
+#include "proto/image/exif.h"
 #include "proto/image/raster.h"
 
 #include <setjmp.h>
@@ -21,6 +22,7 @@ typedef struct {
     jmp_buf escape;
     smrf_image_file_t file;
     smrf_error_t *error;
+    smrf_status_t status; /* of the failure that escapes */
 } decoder_t;
 
 static void on_error(j_common_ptr jpeg)
@@ -29,9 +31,9 @@ static void on_error(j_common_ptr jpeg)
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
-        smrf_fail_memory(decoder->error);
+        decoder->status = smrf_fail_memory(decoder->error);
     else
-        smrf_fail_damaged(decoder->error, decoder->file, "JPEG", message);
+        decoder->status = smrf_fail_damaged(decoder->error, decoder->file, "JPEG", message);
     longjmp(decoder->escape, 1);
 }
 
@@ -49,54 +51,39 @@ static void on_progress(j_common_ptr jpeg)
     decoder_t *decoder = (decoder_t *)jpeg;
     if (decoder->jpeg.input_scan_number <= SMRF_MAX_JPEG_SCANS)
         return;
-    smrf_error_set(decoder->error, SMRF_TOO_LARGE, "image_too_large",
-                   "%s is a JPEG with more than the limit of %d scans", decoder->file.name,
-                   SMRF_MAX_JPEG_SCANS);
+    decoder->status = smrf_fail(decoder->error, SMRF_TOO_LARGE, "image_too_large",
+                                "%s is a JPEG with more than the limit of %d scans",
+                                decoder->file.name, SMRF_MAX_JPEG_SCANS);
     longjmp(decoder->escape, 1);
 }
 
-/* A number in a TIFF structure, whose first byte gives the byte order; 0 past its end. */
-static size_t tiff_number(smrf_bytes_t tiff, size_t at, size_t size)
+smrf_bytes_t smrf_jpeg_find_segment(smrf_bytes_t file, int marker, const char *name)
 {
-    size_t value = 0;
-    for (size_t i = 0; i < size && at + size <= tiff.size; i++)
-        value = value << 8 | tiff.data[at + (tiff.data[0] == 'M' ? i : size - 1 - i)];
-    return value;
-}
-
-/* From 1, upright, to 8. From 5 on, rows and columns change places. */
-static int find_orientation(const struct jpeg_decompress_struct *jpeg)
-{
-    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
-        const smrf_bytes_t exif = {marker->data, marker->data_length};
-        if (!smrf_bytes_start_with(exif, "Exif"))
-            continue;
-        const smrf_bytes_t tiff = smrf_bytes_after(exif, 6);
-        const size_t directory = tiff_number(tiff, 4, 4), count = tiff_number(tiff, directory, 2);
-        for (size_t i = 0; i < count; i++) {
-            const size_t entry = directory + 2 + 12 * i, value = tiff_number(tiff, entry + 8, 2);
-            if (tiff_number(tiff, entry, 2) == EXIF_ORIENTATION && value >= 1 && value <= 8)
-                return (int)value;
-        }
-        break;
+    const size_t name_size = name ? strlen(name) + 1 : 0;
+    const bool is_jpeg = smrf_bytes_start_with(file, SMRF_JPEG_SIGNATURE);
+    for (size_t at = 2; is_jpeg && at + 4 + name_size <= file.size;) {
+        const uint8_t *head = file.data + at;
+        if (head[0] != 0xff || head[1] == 0xff || head[1] == 0)
+            at++;
+        else if (head[1] == marker && (!name || memcmp(head + 4, name, name_size) == 0))
+            return smrf_bytes_after(file, at + 4 + name_size);
+        else if (head[1] == SMRF_JPEG_START_OF_SCAN)
+            break;
+        else
+            at += 2 + ((size_t)head[2] << 8 | head[3]);
     }
-    return 1;
+    return (smrf_bytes_t){0};
 }
 
-/* Puts row y of the file where it belongs in the upright raster. */
-static void place_row(const smrf_raster_t *raster, const uint8_t *row, int y, int orientation)
+static int find_orientation(smrf_bytes_t file)
 {
-    const bool mirror_x = orientation % 4 >= 2;
-    const bool mirror_y = orientation == 3 || orientation == 4 || orientation >= 7;
-    const bool transposed = orientation >= 5;
-    const ptrdiff_t right = mirror_x ? -raster->channels : raster->channels;
-    const ptrdiff_t down = mirror_y ? -raster->stride : raster->stride;
-    uint8_t *start = SMRF_ROW(*raster, mirror_y ? raster->height - 1 : 0) +
-                     (ptrdiff_t)(mirror_x ? raster->width - 1 : 0) * raster->channels +
-                     y * (transposed ? right : down);
-    for (ptrdiff_t x = 0; x < (transposed ? raster->height : raster->width); x++)
-        memcpy(start + x * (transposed ? down : right), row + x * raster->channels,
-               (size_t)raster->channels);
+    const smrf_bytes_t segment = smrf_jpeg_find_segment(file, EXIF_MARKER, "Exif");
+    if (!segment.size)
+        return 1;
+    const smrf_bytes_t exif = smrf_bytes_after(segment, 1); /* the name has a second zero */
+    const size_t value =
+        smrf_exif_value(exif, smrf_exif_first_directory(exif), EXIF_ORIENTATION, 2);
+    return value >= 1 && value <= 8 ? (int)value : 1;
 }
 
 /* With no arena, stops once the raster has its shape. */
@@ -104,17 +91,16 @@ static smrf_status_t run(smrf_raster_t *raster, decoder_t *decoder, smrf_arena_t
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     if (setjmp(decoder->escape))
-        return decoder->error->status;
+        return decoder->status;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &decoder->progress;
     jpeg_mem_src(jpeg, decoder->file.bytes.data, decoder->file.bytes.size);
-    jpeg_save_markers(jpeg, EXIF_MARKER, 0xffff);
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->num_components != 1 && jpeg->num_components != 3)
         return smrf_fail(decoder->error, SMRF_UNSUPPORTED, "unsupported_image",
                          "%s is a JPEG of %d channels, such as CMYK; save it as RGB or grey",
                          decoder->file.name, jpeg->num_components);
-    const int orientation = find_orientation(jpeg);
+    const int orientation = find_orientation(decoder->file.bytes);
     *raster = (smrf_raster_t){
         .width = (int)(orientation >= 5 ? jpeg->image_height : jpeg->image_width),
         .height = (int)(orientation >= 5 ? jpeg->image_width : jpeg->image_height),
@@ -133,7 +119,7 @@ static smrf_status_t run(smrf_raster_t *raster, decoder_t *decoder, smrf_arena_t
         uint8_t *row = orientation == 1 ? SMRF_ROW(*raster, y) : spare;
         jpeg_read_scanlines(jpeg, &row, 1);
         if (orientation != 1)
-            place_row(raster, spare, y, orientation);
+            smrf_raster_place_row(raster, spare, y, orientation);
     }
     jpeg_finish_decompress(jpeg);
     return SMRF_OK;
@@ -156,6 +142,7 @@ smrf_status_t smrf_jpeg_probe(smrf_image_header_t *header, smrf_error_t *error,
 {
     smrf_raster_t shape = {0};
     const smrf_status_t status = smrf_jpeg_read(&shape, error, NULL, file);
+    header->lossy = true;
     header->width = shape.width;
     header->height = shape.height;
     /* A progressive file keeps two bytes of coefficients for each sample, in whole blocks. */

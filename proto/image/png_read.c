@@ -2,6 +2,7 @@
  * would change labels and disparities. */
 #include "proto/image/raster.h"
 
+#include <errno.h>
 #include <png.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@ typedef struct {
     smrf_image_file_t file;
     smrf_bytes_t rest;
     smrf_error_t *error;
+    smrf_status_t status; /* of the failure that libpng jumps back with */
 } source_t;
 
 smrf_status_t smrf_png_probe(smrf_image_header_t *header, smrf_error_t *error,
@@ -30,8 +32,10 @@ smrf_status_t smrf_png_probe(smrf_image_header_t *header, smrf_error_t *error,
 
 static void on_error(png_structp png, const char *message)
 {
-    const source_t *source = png_get_error_ptr(png);
-    smrf_fail_damaged(source->error, source->file, "PNG", message);
+    source_t *source = png_get_error_ptr(png);
+    source->status = errno == ENOMEM
+                         ? smrf_fail_memory(source->error)
+                         : smrf_fail_damaged(source->error, source->file, "PNG", message);
     png_longjmp(png, 1);
 }
 
@@ -82,7 +86,7 @@ static smrf_status_t read_pixels(smrf_raster_t *raster, png_structp png, png_inf
                                  smrf_arena_t *arena, source_t *source)
 {
     if (setjmp(png_jmpbuf(png)))
-        return source->error->status;
+        return source->status;
     png_set_read_fn(png, source, on_read);
     /* Skips every chunk but IHDR, PLTE, tRNS, IDAT and IEND, so no text or profile is inflated. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
@@ -117,7 +121,8 @@ smrf_status_t smrf_png_read(smrf_raster_t *raster, smrf_error_t *error, smrf_are
 {
     if (smrf_png_read_plain(raster, arena, file.bytes))
         return SMRF_OK;
-    source_t source = {file, file.bytes, error};
+    source_t source = {file, file.bytes, error, SMRF_OK};
+    errno = 0;
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &source, on_error, on_warning);
     png_infop info = png ? png_create_info_struct(png) : NULL;
     const smrf_status_t status =

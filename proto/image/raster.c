@@ -5,19 +5,30 @@
 #include "proto/bytes/limits.h"
 
 #include <ctype.h>
+#include <string.h>
+
+#define MAGIC(text) text, sizeof(text) - 1
 
 static const struct {
-    const char *magic;
+    const char *magic; /* a ? stands for any byte */
+    size_t magic_size;
     smrf_image_format_t format;
+    const char *extension;
     smrf_probe_fn *probe;
     smrf_raster_read_fn *read;
 } formats[] = {
-    {SMRF_PNG_SIGNATURE, SMRF_PNG, smrf_png_probe, smrf_png_read},
-    {"\xff\xd8\xff", SMRF_JPEG, smrf_jpeg_probe, smrf_jpeg_read},
-    {"P5", SMRF_PNM, smrf_pnm_probe, smrf_pnm_read},
-    {"P6", SMRF_PNM, smrf_pnm_probe, smrf_pnm_read},
-    {"Pf", SMRF_PFM, smrf_pnm_probe, smrf_pnm_read},
-    {"PF", SMRF_PFM, smrf_pnm_probe, smrf_pnm_read},
+    {MAGIC(SMRF_PNG_SIGNATURE), SMRF_PNG, "png", smrf_png_probe, smrf_png_read},
+    {MAGIC(SMRF_JPEG_SIGNATURE), SMRF_JPEG, "jpg", smrf_jpeg_probe, smrf_jpeg_read},
+    {MAGIC("P5"), SMRF_PNM, "pgm", smrf_pnm_probe, smrf_pnm_read},
+    {MAGIC("P6"), SMRF_PNM, "ppm", smrf_pnm_probe, smrf_pnm_read},
+    {MAGIC("Pf"), SMRF_PFM, "pfm", smrf_pnm_probe, smrf_pnm_read},
+    {MAGIC("PF"), SMRF_PFM, "pfm", smrf_pnm_probe, smrf_pnm_read},
+    {MAGIC("II*\0"), SMRF_TIFF, "tif", smrf_tiff_probe, smrf_tiff_read},
+    {MAGIC("MM\0*"), SMRF_TIFF, "tif", smrf_tiff_probe, smrf_tiff_read},
+    {MAGIC("II+\0"), SMRF_TIFF, "tif", smrf_tiff_probe, smrf_tiff_read},
+    {MAGIC("MM\0+"), SMRF_TIFF, "tif", smrf_tiff_probe, smrf_tiff_read},
+    {MAGIC("RIFF????WEBP"), SMRF_WEBP, "webp", smrf_webp_probe, smrf_webp_read},
+    {MAGIC("BM?????????????\0\0\0"), SMRF_BMP, "bmp", smrf_bmp_probe, smrf_bmp_read},
 };
 
 /* What people send instead. */
@@ -26,10 +37,7 @@ static const char *const strangers[][2] = {
     {"iVBOR", "a PNG that is still in base64"},
     {"/9j/", "a JPEG that is still in base64"},
     {"GIF8", "a GIF"},
-    {"BM", "a BMP"},
-    {"II*", "a TIFF"},
-    {"MM", "a TIFF"},
-    {"RIFF", "a WebP or a video"},
+    {"RIFF", "a video or a sound"},
     {"P2", "a PGM in text form"},
     {"P3", "a PPM in text form"},
     {"<", "an HTML or XML page"},
@@ -38,9 +46,15 @@ static const char *const strangers[][2] = {
 
 static int find_format(smrf_bytes_t bytes)
 {
-    for (int i = 0; i < SMRF_COUNT(formats); i++)
-        if (smrf_bytes_start_with(bytes, formats[i].magic))
+    for (int i = 0; i < SMRF_COUNT(formats); i++) {
+        const char *magic = formats[i].magic;
+        size_t same = 0;
+        while (same < formats[i].magic_size && same < bytes.size &&
+               (magic[same] == '?' || (uint8_t)magic[same] == bytes.data[same]))
+            same++;
+        if (same == formats[i].magic_size)
             return i;
+    }
     return -1;
 }
 
@@ -59,8 +73,8 @@ static smrf_status_t refuse_format(smrf_error_t *error, smrf_image_file_t file)
                          "%s is the text \"%.*s\", not an image; with curl, put @ before a path",
                          file.name, SMRF_SHOW(file.bytes));
     return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_image",
-                     "%s is %s; images must be PNG, JPEG, or binary PGM or PPM", file.name,
-                     kind ? kind : "not an image in a known format");
+                     "%s is %s; images must be PNG, JPEG, TIFF, WebP, BMP, or binary PGM or PPM",
+                     file.name, kind ? kind : "not an image in a known format");
 }
 
 smrf_status_t smrf_image_probe(smrf_image_header_t *header, smrf_error_t *error,
@@ -73,7 +87,8 @@ smrf_status_t smrf_image_probe(smrf_image_header_t *header, smrf_error_t *error,
         return smrf_fail(error, SMRF_TOO_LARGE, "image_too_large",
                          "%s has %zu bytes; the limit is %d", file.name, file.bytes.size,
                          SMRF_MAX_IMAGE_BYTES);
-    *header = (smrf_image_header_t){.format = formats[found].format};
+    *header = (smrf_image_header_t){.format = formats[found].format,
+                                    .extension = formats[found].extension};
     const smrf_status_t status = formats[found].probe(header, error, file);
     if (status != SMRF_OK)
         return status;
@@ -105,6 +120,47 @@ bool smrf_raster_allocate(smrf_raster_t *raster, smrf_arena_t *arena)
     raster->stride = (ptrdiff_t)raster->width * raster->channels * raster->sample_bytes;
     raster->data = SMRF_NEW(arena, uint8_t, raster->stride * raster->height);
     return raster->data != NULL;
+}
+
+void smrf_raster_drop_idle_colour(smrf_raster_t *raster)
+{
+    const ptrdiff_t count = (ptrdiff_t)raster->width * raster->height, step = raster->channels;
+    for (const uint8_t *pixel = raster->data; pixel < raster->data + count * step; pixel += step)
+        if (pixel[0] != pixel[1] || pixel[0] != pixel[2] || (step == 4 && pixel[3] != 255))
+            return;
+    for (ptrdiff_t i = 0; i < count; i++)
+        raster->data[i] = raster->data[i * step];
+    raster->channels = 1;
+    raster->stride = raster->width;
+    raster->has_alpha = false;
+}
+
+void smrf_raster_place_row(const smrf_raster_t *raster, const uint8_t *row, int y, int orientation)
+{
+    const bool mirror_x = orientation % 4 >= 2;
+    const bool mirror_y = orientation == 3 || orientation == 4 || orientation >= 7;
+    const bool transposed = orientation >= 5;
+    const ptrdiff_t size = (ptrdiff_t)raster->channels * raster->sample_bytes;
+    const ptrdiff_t right = mirror_x ? -size : size;
+    const ptrdiff_t down = mirror_y ? -raster->stride : raster->stride;
+    uint8_t *start = SMRF_ROW(*raster, mirror_y ? raster->height - 1 : 0) +
+                     (mirror_x ? raster->width - 1 : 0) * size + y * (transposed ? right : down);
+    for (ptrdiff_t x = 0; x < (transposed ? raster->height : raster->width); x++)
+        memcpy(start + x * (transposed ? down : right), row + x * size, (size_t)size);
+}
+
+bool smrf_raster_orient(smrf_raster_t *raster, smrf_arena_t *arena, int orientation)
+{
+    if (orientation == 1)
+        return true;
+    const smrf_raster_t stored = *raster;
+    raster->width = orientation >= 5 ? stored.height : stored.width;
+    raster->height = orientation >= 5 ? stored.width : stored.height;
+    if (!smrf_raster_allocate(raster, arena))
+        return false;
+    for (int y = 0; y < stored.height; y++)
+        smrf_raster_place_row(raster, SMRF_ROW(stored, y), y, orientation);
+    return true;
 }
 
 smrf_status_t smrf_fail_view_too_large(smrf_error_t *error, const char *name, int width, int height)

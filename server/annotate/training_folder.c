@@ -33,13 +33,7 @@ static smrf_status_t add_as_sent(smrf_zip_t *zip, smrf_error_t *error, const cha
         smrf_image_probe(&header, error, (smrf_image_file_t){part->name, part->bytes});
     if (status != SMRF_OK)
         return status;
-    const char *const extensions[] = {
-        [SMRF_PNG] = "png",
-        [SMRF_JPEG] = "jpg",
-        [SMRF_PNM] = smrf_bytes_start_with(part->bytes, "P5") ? "pgm" : "ppm",
-        [SMRF_PFM] = "pfm",
-    };
-    add_file(zip, part->name, id, extensions[header.format], part->bytes);
+    add_file(zip, part->name, id, header.extension, part->bytes);
     return SMRF_OK;
 }
 

@@ -140,7 +140,7 @@ REFUSALS = {
     "cut ppm": ({"left": encode(LEFT, ".ppm")[:-1]}, 400, "cut short"),
     "empty": ({"left": b""}, 400, "left is empty"),
     "cmyk": ({"left": saved(Image.new("CMYK", (96, 64)), "jpeg")}, 415, "CMYK"),
-    "tiff": ({"left": encode(LEFT, ".tif")}, 415, "TIFF"),
+    "gif": ({"left": saved(Image.fromarray(LEFT), "gif")}, 415, "GIF"),
     "a path": ({"left": (None, "left.png")}, 415, "put @"),
     "sizes differ": ({"right": encode(RIGHT[:, 1:])}, 422, "right is 95x64 but left is 96x64"),
     "too small": ({"left": encode(LEFT[:15])}, 422, "at least 16"),

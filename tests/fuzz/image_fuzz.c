@@ -1,6 +1,8 @@
 /* Every image reader. A PNG's checksums are repaired first, so that mutations reach its contents.
  */
+#include "proto/image/bayer.h"
 #include "proto/image/complete.h"
+#include "proto/image/pair.h"
 #include "proto/image/raster.h"
 #include "proto/image/write.h"
 #include "tests/fuzz/fuzz.h"
@@ -45,12 +47,20 @@ static void decode(smrf_image_file_t file, const smrf_image_header_t *header)
     if (smrf_image_decode(&image, &error, &arena, file) == SMRF_OK) {
         REQUIRE(image.width == header->width && image.height == header->height);
         check_round_trip(&arena, image);
+        smrf_looks_like_mosaic(&image);
+        smrf_demosaic(&image, &error, &arena, SMRF_BAYER_GRBG, file.name);
         smrf_label_image_t labels;
         smrf_label_image_decode(&labels, &error, &arena, file);
         REQUIRE(smrf_mask_decode(&image, &error, &arena, file) == SMRF_OK);
     } else {
         REQUIRE(error.code && error.detail[0]);
     }
+    smrf_image_header_t view;
+    smrf_image_t views[2];
+    if (smrf_pair_probe(&view, &error, file) == SMRF_OK &&
+        smrf_pair_decode(views, &error, (smrf_arena_t *[]){&arena, &arena}, NULL, file) == SMRF_OK)
+        for (int i = 0; i < 2; i++)
+            REQUIRE(views[i].width == view.width && views[i].height == view.height);
     smrf_map_f32_t map;
     if (smrf_disparity_decode(&map, &error, &arena, file) == SMRF_OK)
         for (int y = 0; y < map.height; y++)
@@ -68,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         repair_checksums(copy, size);
     smrf_image_header_t header;
     smrf_error_t error;
-    smrf_image_check_complete(&error, file);
+    smrf_pair_check_complete(&error, file);
     if (smrf_image_probe(&header, &error, file) == SMRF_OK &&
         header.width * header.height <= MOST_PIXELS)
         decode(file, &header);
