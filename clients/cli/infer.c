@@ -50,7 +50,8 @@ static const char USAGE[] =
     "stereomrf infer LEFT RIGHT | SIDE-BY-SIDE | FOLDER... -o OUT [flags]\n\n"
     "Labels, disparity and beliefs, with no daemon. One pair's files go in the folder OUT, or\n"
     "OUT may end in the name of one artifact, as in -o labels.png. Folders in KITTI's,\n"
-    "Cityscapes' or the left/right layout give OUT/FRAME/labels.png and so on.";
+    "Cityscapes' or the left/right layout, and folders of side-by-side frames or MPO files,\n"
+    "give OUT/FRAME/labels.png and so on.";
 
 /* What is written unless --artifacts says otherwise. */
 static const struct {

@@ -137,7 +137,7 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
             continue;
         const bool left_only = options->use == SMRF_DATASET_TRAIN && !listing->has_right_views &&
                                (item.labels || options->with_unlabelled);
-        if (!item.right && !left_only)
+        if (!item.right && !left_only && !item.both_views)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);
         item.folder = index;
@@ -148,7 +148,7 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
     if (folder->used == 0)
         return smrf_fail(error, SMRF_UNUSABLE, "no_frames", "%s has no %s", listing->folder,
                          listing->count ? "frame with labels or true disparity"
-                                        : "left image in PNG, JPEG, PGM or PPM");
+                                        : "left image in PNG, JPEG, TIFF, WebP, BMP, PGM or PPM");
     return dataset->memory.failed ? smrf_fail_memory(error) : SMRF_OK;
 }
 

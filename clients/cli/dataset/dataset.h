@@ -43,7 +43,8 @@ typedef struct {
     const char *left, *right, *labels, *disparity, *mask;
     const char *calib[SMRF_CALIB_MAX_FILES];
     int calib_count;
-    int folder; /* an index into the options' folders */
+    bool both_views; /* left is side by side or an MPO, and there is no right */
+    int folder;      /* an index into the options' folders */
 } smrf_dataset_item_t;
 
 typedef struct smrf_dataset_folder smrf_dataset_folder_t;

@@ -59,15 +59,21 @@ static const layout_t layouts[] = {
      .cityscapes = true},
 };
 
-static const char *const image_extensions[] = {"png", "jpg", "jpeg", "pgm", "ppm", "pfm", NULL};
-static const char *const calib_extensions[] = {"txt",  "json", "yaml", "yml",
-                                               "conf", "ini",  "xml",  NULL};
+/* With no folder of left views, the folder's own pictures each hold both views. */
+static const layout_t side_by_side = {
+    .places = {[LEFT] = {.ending = ""}, [MASK] = {{"mask"}, ""}, [CALIB] = {{"calib"}, ""}}};
+
+static const char *const image_extensions[] = {"png", "jpg",  "jpeg", "pgm", "ppm", "pfm",
+                                               "tif", "tiff", "webp", "bmp", "mpo", NULL};
+static const char *const calib_extensions[] = {"txt", "json", "yaml", "yml", "conf",
+                                               "ini", "xml",  "npz",  NULL};
 
 /* A folder's own calibration: the first row whose files all exist. A second name goes with the
  * first's extension. KITTI's raw drives keep theirs one level up. */
 static const char *const shared_calibrations[][SMRF_CALIB_MAX_FILES] = {
     {"calib_cam_to_cam"},         {"calib"},         {"camera"},
-    {"intrinsics", "extrinsics"}, {"left", "right"}, {"../calib_cam_to_cam"},
+    {"intrinsics", "extrinsics"}, {"left", "right"}, {"camchain"},
+    {"../calib_cam_to_cam"},
 };
 
 typedef struct {
@@ -149,11 +155,10 @@ static smrf_status_t find_layout(search_t *search, const char *folder, const cha
         return smrf_fail_file(search->error, "read", folder);
     if (!try_root(search, folder) &&
         !try_root(search, existing(search, S_IFDIR, folder, "training", "")) &&
-        !try_cityscapes_part(search, folder))
-        return smrf_fail(search->error, SMRF_UNUSABLE, "unknown_layout",
-                         "%s is not a folder that holds left/ (the plain layout), image_2/ "
-                         "(KITTI's) or leftImg8bit/ (Cityscapes')",
-                         folder);
+        !try_cityscapes_part(search, folder)) {
+        search->layout = &side_by_side;
+        snprintf(search->root, sizeof search->root, "%s", folder);
+    }
     if (!search->layout->cityscapes || !split || search->part[0])
         return SMRF_OK;
     const char *left = find_place(search, search->root, &search->layout->places[LEFT]);
@@ -179,6 +184,14 @@ static int compare_keys(const void *a, const void *b)
     return strcmp(((const entry_t *)a)->key, ((const entry_t *)b)->key);
 }
 
+/* Beside side-by-side frames lie the rig's mask, and perhaps a folder of results. */
+static bool is_passed_over(const search_t *search, const FTSENT *node, int kind)
+{
+    return node->fts_name[0] == '.' ||
+           (search->layout == &side_by_side && kind == LEFT &&
+            (node->fts_info == FTS_D || strcmp(node->fts_name, "mask.png") == 0));
+}
+
 static smrf_status_t walk(smrf_buffer_t *found, search_t *search, char *folder, int kind)
 {
     FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
@@ -188,7 +201,7 @@ static smrf_status_t walk(smrf_buffer_t *found, search_t *search, char *folder, 
     for (FTSENT *node; status == SMRF_OK && (node = fts_read(tree));) {
         if (node->fts_level == 0 && node->fts_info == FTS_NS && node->fts_errno == ENOENT)
             break;
-        if (node->fts_level > 0 && node->fts_name[0] == '.') {
+        if (node->fts_level > 0 && is_passed_over(search, node, kind)) {
             fts_set(tree, node, FTS_SKIP);
         } else if (node->fts_info == FTS_DNR || node->fts_info == FTS_ERR ||
                    node->fts_info == FTS_NS) {
@@ -217,7 +230,9 @@ static smrf_status_t walk(smrf_buffer_t *found, search_t *search, char *folder, 
 static smrf_status_t make_index(search_t *search, int kind)
 {
     assert(search->layout);
-    const char *top = find_place(search, search->root, &search->layout->places[kind]);
+    const bool at_root = search->layout == &side_by_side && kind == LEFT;
+    const char *top =
+        at_root ? search->root : find_place(search, search->root, &search->layout->places[kind]);
     if (!top)
         return SMRF_OK;
     char folder[PATH_MAX];
@@ -297,6 +312,7 @@ static smrf_status_t make_items(smrf_listing_t *listing, search_t *search)
             .mask = mask ? mask : shared.mask,
             .calib = {calib ? calib : shared.calib[0], calib ? NULL : shared.calib[1]},
             .calib_count = calib ? 1 : shared.calib_count,
+            .both_views = search->layout == &side_by_side,
         };
     }
     for (size_t i = 0; i < indices[LABELS].count && !listing->stray_labels; i++)
@@ -304,6 +320,39 @@ static smrf_status_t make_items(smrf_listing_t *listing, search_t *search)
             listing->stray_labels = indices[LABELS].entries[i].path;
     listing->has_right_views = indices[RIGHT].count > 0;
     return SMRF_OK;
+}
+
+static bool names_one_view(const char *folder)
+{
+    const size_t size = strlen(folder);
+    for (int i = 0; i < SMRF_COUNT(layouts); i++)
+        for (int kind = LEFT; kind <= RIGHT; kind++)
+            for (int k = 0; k < SMRF_COUNT(layouts[i].places[kind].folders); k++) {
+                const char *name = layouts[i].places[kind].folders[k];
+                const char *end = name && strlen(name) <= size ? folder + size - strlen(name) : "";
+                if (name && strcmp(end, name) == 0 && (end == folder || end[-1] == '/'))
+                    return true;
+            }
+    return false;
+}
+
+/* Pictures of one view each must not be cut in half. */
+static smrf_status_t check_side_by_side(const search_t *search)
+{
+    const index_t *frames = &search->indices[LEFT];
+    bool left = false, right = false;
+    for (size_t i = 0; i < frames->count; i++) {
+        const char *key = frames->entries[i].key;
+        const bool says_left = strcasestr(key, "left"), says_right = strcasestr(key, "right");
+        left |= says_left && !says_right;
+        right |= says_right && !says_left;
+    }
+    if (frames->count > 0 && !(left && right) && !names_one_view(search->root))
+        return SMRF_OK;
+    return smrf_fail(search->error, SMRF_UNUSABLE, "unknown_layout",
+                     "%s is not a folder that holds left/ and right/ (the plain layout), image_2/ "
+                     "(KITTI's), leftImg8bit/ (Cityscapes') or side-by-side frames%s",
+                     search->root, frames->count ? "; its pictures seem to be single views" : "");
 }
 
 smrf_status_t smrf_layout_list(smrf_listing_t *listing, smrf_error_t *error, smrf_arena_t *arena,
@@ -319,6 +368,8 @@ smrf_status_t smrf_layout_list(smrf_listing_t *listing, smrf_error_t *error, smr
     smrf_status_t status = find_layout(&search, listing->folder, split);
     for (int kind = 0; kind < KIND_COUNT && status == SMRF_OK; kind++)
         status = make_index(&search, kind);
+    if (status == SMRF_OK && search.layout == &side_by_side)
+        status = check_side_by_side(&search);
     if (status == SMRF_OK) {
         listing->class_map_path = existing(&search, S_IFREG, search.root, "classes", "json");
         listing->cityscapes_ids = search.layout->cityscapes_ids;

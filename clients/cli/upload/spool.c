@@ -187,7 +187,8 @@ static smrf_spool_frame_t look_at(const smrf_spool_t *spool, const smrf_dataset_
     smrf_spool_frame_t frame = {.files = files, .seen_ms = smrf_now_ms()};
     struct stat left = {0}, right;
     frame.receipt.stamps[0] = stamp(&left, spool, files->name, files->left);
-    frame.receipt.stamps[1] = stamp(&right, spool, files->name, files->right);
+    frame.receipt.stamps[1] = files->both_views ? frame.receipt.stamps[0]
+                                                : stamp(&right, spool, files->name, files->right);
     frame.written = left.st_mtim;
     return frame;
 }

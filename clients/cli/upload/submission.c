@@ -13,8 +13,10 @@ static smrf_status_t add_file(smrf_submission_t *submission, smrf_error_t *error
     smrf_status_t status =
         smrf_file_read(file, error, path, image ? SMRF_MAX_IMAGE_BYTES : SMRF_CALIB_MAX_BYTES);
     const smrf_bytes_t bytes = smrf_buffer_bytes(file);
+    const bool both = strcmp(part, "pair") == 0;
     if (status == SMRF_OK && image)
-        status = smrf_image_check_complete(error, (smrf_image_file_t){path, bytes});
+        status = (both ? smrf_pair_check_complete
+                       : smrf_image_check_complete)(error, (smrf_image_file_t){path, bytes});
     return status == SMRF_OK ? smrf_parts_add(&submission->parts, error, part, filename, bytes)
                              : status;
 }
@@ -67,11 +69,12 @@ smrf_status_t smrf_submission_make(smrf_submission_t *submission, smrf_error_t *
 {
     const smrf_dataset_item_t *files = frame->files;
     const char *const *calib = plan->calib[0] || plan->stored_camera ? plan->calib : files->calib;
-    smrf_status_t status = add_view(submission, error, "left", files->left, files->name);
-    if (status == SMRF_OK)
+    smrf_status_t status =
+        add_view(submission, error, files->both_views ? "pair" : "left", files->left, files->name);
+    if (status == SMRF_OK && files->right)
         status = add_view(submission, error, "right", files->right, files->name);
     for (int i = 0; i < SMRF_CALIB_MAX_FILES && calib[i] && status == SMRF_OK; i++)
-        status = add_file(submission, error, "calib", calib[i], "calib");
+        status = add_file(submission, error, "calib", calib[i], basename(calib[i]));
     if (status == SMRF_OK && files->mask)
         status = add_file(submission, error, "mask", files->mask, "mask");
     if (status == SMRF_OK)

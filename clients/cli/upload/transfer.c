@@ -152,7 +152,7 @@ static smrf_status_t post(smrf_transfer_t *transfer, smrf_error_t *error, smrf_s
 static smrf_status_t send_frame(smrf_transfer_t *transfer, smrf_error_t *error,
                                 smrf_spool_frame_t *frame)
 {
-    if (!frame->files->right) {
+    if (!frame->files->right && !frame->files->both_views) {
         if (transfer->once)
             set_aside(transfer, frame, "it has no right image");
         return SMRF_OK;
@@ -206,7 +206,8 @@ static smrf_status_t remove_if_stored(smrf_transfer_t *transfer, smrf_error_t *e
     char sums[2][SMRF_SHA256_LENGTH + 1];
     smrf_error_t fault;
     smrf_status_t local = smrf_spool_hash(sums, &fault, frame);
-    if (local == SMRF_OK && holds(stored, "left", sums[0]) && holds(stored, "right", sums[1]))
+    const char *first = frame->files->both_views ? "pair" : "left";
+    if (local == SMRF_OK && holds(stored, first, sums[0]) && holds(stored, "right", sums[1]))
         local = smrf_spool_remove(&fault, &transfer->spool, frame);
     else if (local == SMRF_OK)
         note_loss(transfer, frame, "the daemon holds other images for its job");

@@ -219,7 +219,8 @@ int smrf_upload_main(int argc, char **argv)
     const smrf_flags_t flags = {
         "stereomrf upload DIR [FLAGS]\n\n"
         "Follows a folder of DIR/left/NAME.png and DIR/right/NAME.png (or KITTI's or Cityscapes'\n"
-        "layout), and sends each complete pair to a daemon as a job, exactly once.",
+        "layout, or side-by-side frames in DIR itself), and sends each complete pair to a daemon\n"
+        "as a job, exactly once.",
         {{fields, &uploader.settings}, {smrf_option_fields, &uploader.options}},
         .min_arguments = 1,
         .max_arguments = 1,
