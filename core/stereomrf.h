@@ -115,7 +115,7 @@ typedef struct {
     const smrf_rectifier_t *rectifier; /* for raw cameras, else NULL */
     smrf_map_u8_t mask;                /* optional: non-zero pixels, the bonnet, get no label */
     smrf_map_f32_t disparity;          /* optional: another matcher's result, in place of ours */
-    smrf_layout_t layout;
+    smrf_layout_t layout;              /* of a pair with no rectifier */
 } smrf_input_t;
 
 typedef enum {
@@ -264,7 +264,8 @@ void smrf_context_trim(smrf_context_t *context);
 smrf_params_t smrf_params_default(void);
 
 /* An upper bound on the memory that smrf_infer takes for a pair of this size. It is lower with
- * rectified set to SMRF_RECTIFIED_YES, which suits any input that has no rectifier. */
+ * rectified set to SMRF_RECTIFIED_YES, which suits any input that has no rectifier. For stacked
+ * cameras, add the bound with width and height exchanged. */
 size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params);
 
 smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,

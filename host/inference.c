@@ -188,10 +188,12 @@ smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
     files_t files;
     smrf_calibration_t calibration = {0};
     smrf_status_t status = prepare(&files, &calibration, cost, error, request);
+    const bool stacked = calibration.layout != SMRF_LAYOUT_BESIDE;
     smrf_calibration_release(&calibration);
     if (status != SMRF_OK)
         return status;
     const smrf_params_t params = params_of(request);
+    cost->bytes += stacked ? smrf_infer_bytes(cost->height, cost->width, &params) : 0;
     /* What was made of the body before it came here: decoded base64, or inflated pixels. */
     cost->bytes += request->parts ? request->parts->storage.size : 0;
     cost->bytes += (size_t)(request->left.stride + request->right.stride) * (size_t)cost->height;
@@ -243,6 +245,7 @@ static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration
     input->left = views[0];
     input->right = views[1];
     input->camera = workspace->camera.camera;
+    input->layout = workspace->camera.layout;
     input->rectifier = workspace->camera.rectifier;
     input->mask = workspace->camera.mask;
     return status;

@@ -69,6 +69,7 @@ static smrf_status_t load_camera(loaded_input_t *loaded, smrf_error_t *error,
         status = smrf_calibration_fit(&loaded->fitted, error, &calibration, input->left.width,
                                       input->left.height, NULL);
     input->camera = loaded->fitted.camera;
+    input->layout = loaded->fitted.layout;
     input->rectifier = loaded->fitted.rectifier;
     input->mask = loaded->fitted.mask;
     smrf_calibration_release(&calibration);

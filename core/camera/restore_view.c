@@ -46,7 +46,7 @@ static void restore_rows(void *argument, int first, int end, int thread)
     (void)thread;
     const job_t *job = argument;
     const smrf_frame_t *frame = job->frame;
-    const smrf_warp_t *warp = &frame->input->rectifier->to_rectified;
+    const smrf_warp_t *warp = &frame->rectifier->to_rectified;
     /* Arena maps of one width have one stride, whatever their type. */
     const smrf_warp_target_t target = {frame->width, frame->height,
                                        smrf_round_up(frame->width, SMRF_ALIGN)};

@@ -1,4 +1,4 @@
-/* Lens models and the choice of a rectified view.
+/* Lens models, and the rotations that rectify a pair.
  *
  * A pinhole lens moves the point (x, y) = (X / Z, Y / Z), with r^2 = x^2 + y^2, to
  *
@@ -9,17 +9,16 @@
  * and then onto a sensor tilted by tau_x and tau_y. An equidistant lens has only the radial factor,
  * q = t (1 + k1 t^2 + k2 t^4 + k3 t^6 + k4 t^8) / r with t = atan r. These are OpenCV's models.
  *
- * Rectification is Bouguet's, as in OpenCV's stereoRectify with alpha 0: each camera turns half way
- * towards the other, and then both turn until the baseline lies along x. Unlike OpenCV, distortion
- * is inverted to convergence, and never used past the radius at which it folds back.
+ * Rectification is Bouguet's, as in OpenCV's stereoRectify: each camera turns half way
+ * towards the other, and then both turn until the baseline lies along x, or for stacked cameras y.
+ * Unlike OpenCV, distortion is inverted to convergence, and never used past the radius at which it
+ * folds back.
  */
 #include "core/camera/rig.h"
 
 #include <math.h>
 
-#define WIDEST_RADIUS 10.0   /* 84 degrees off the axis */
-#define WIDEST_HALF_VIEW 1.7 /* a fisheye is cut to about 120 degrees */
-#define EDGE_SAMPLES 8
+#define WIDEST_RADIUS 10.0 /* 84 degrees off the axis */
 
 static const smrf_point_t nowhere = {NAN, NAN};
 
@@ -165,6 +164,13 @@ static void turn(double rotation[9], const double axis[3], double cosine, double
                               (const double[]){axis[0] * scale, axis[1] * scale, axis[2] * scale});
 }
 
+smrf_layout_t smrf_layout_of_translation(double x, double y)
+{
+    if (!(fabs(y) > fabs(x)))
+        return SMRF_LAYOUT_BESIDE;
+    return y < 0 ? SMRF_LAYOUT_BELOW : SMRF_LAYOUT_ABOVE;
+}
+
 void smrf_rig_align(smrf_rig_t *rig, const double rotation[9], const double translation[3])
 {
     const double *r = rotation, *t = translation;
@@ -174,55 +180,12 @@ void smrf_rig_align(smrf_rig_t *rig, const double rotation[9], const double tran
     transpose(half_back, half);
     for (int i = 0; i < 3; i++)
         along[i] = half[i] * t[0] + half[3 + i] * t[1] + half[6 + i] * t[2];
-    turn(level, (const double[]){0, -along[2], along[1]}, -along[0], 1);
+    rig->layout = smrf_layout_of_translation(t[0], t[1]);
+    const double down = rig->layout == SMRF_LAYOUT_BELOW ? 1 : -1;
+    if (rig->layout == SMRF_LAYOUT_BESIDE)
+        turn(level, (const double[]){0, -along[2], along[1]}, -along[0], 1);
+    else
+        turn(level, (const double[]){down * along[2], 0, -down * along[0]}, -down * along[1], 1);
     multiply(rig->lens[0].rotation, level, half);
     multiply(rig->lens[1].rotation, level, half_back);
-}
-
-typedef struct {
-    double left, right, top, bottom; /* what every image fills */
-    smrf_point_t centre;             /* the mean of their corners */
-} view_t;
-
-/* fmin and fmax pass over a NaN, which here is an edge beyond what the lens model covers. */
-static void narrow_view(view_t *view, const smrf_lens_t *lens, double last_x, double last_y)
-{
-    const smrf_optics_t optics = smrf_optics_make(lens);
-    for (int i = 0; i <= EDGE_SAMPLES; i++) {
-        const double x = last_x * i / EDGE_SAMPLES, y = last_y * i / EDGE_SAMPLES;
-        const smrf_point_t left = smrf_optics_unproject(&optics, (smrf_point_t){0, y});
-        const smrf_point_t right = smrf_optics_unproject(&optics, (smrf_point_t){last_x, y});
-        view->left = fmax(view->left, left.x);
-        view->right = fmin(view->right, right.x);
-        view->top = fmax(view->top, smrf_optics_unproject(&optics, (smrf_point_t){x, 0}).y);
-        view->bottom =
-            fmin(view->bottom, smrf_optics_unproject(&optics, (smrf_point_t){x, last_y}).y);
-        if (i % EDGE_SAMPLES == 0) {
-            view->centre.x += (left.x + right.x) / 8;
-            view->centre.y += (left.y + right.y) / 8;
-        }
-    }
-}
-
-bool smrf_rig_fit_view(smrf_rig_t *rig)
-{
-    const double last_x = rig->width - 1, last_y = rig->height - 1;
-    view_t view = {
-        -WIDEST_HALF_VIEW, WIDEST_HALF_VIEW, -WIDEST_HALF_VIEW, WIDEST_HALF_VIEW, {0, 0}};
-    for (int side = 0; side < 2; side++)
-        narrow_view(&view, &rig->lens[side], last_x, last_y);
-    if (!(view.left < view.right && view.top < view.bottom))
-        return false;
-
-    const smrf_point_t middle = {(view.left + view.right) / 2, (view.top + view.bottom) / 2};
-    smrf_point_t c = view.centre;
-    if (!(fabs(c.x - middle.x) < (view.right - view.left) / 20 &&
-          fabs(c.y - middle.y) < (view.bottom - view.top) / 20))
-        c = middle;
-    const double focal = fmax(last_x / 2 / fmin(c.x - view.left, view.right - c.x),
-                              last_y / 2 / fmin(c.y - view.top, view.bottom - c.y));
-    rig->camera.fx = rig->camera.fy = focal;
-    rig->camera.cx = last_x / 2 - focal * c.x;
-    rig->camera.cy = last_y / 2 - focal * c.y;
-    return true;
 }

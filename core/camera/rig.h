@@ -24,6 +24,9 @@ typedef struct {
     int width, height;
     smrf_lens_t lens[2]; /* left and right */
     smrf_camera_t camera;
+    smrf_layout_t layout;
+    /* Where the lenses' four coefficients may be a fisheye's: the camera in that case. Else 0. */
+    smrf_camera_t fisheye_camera;
 } smrf_rig_t;
 
 typedef struct {
@@ -46,11 +49,20 @@ smrf_point_t smrf_optics_unproject(const smrf_optics_t *optics, smrf_point_t pix
 /* The rotation about a vector by its length in radians. */
 void smrf_rotation_from_vector(double rotation[9], const double vector[3]);
 
-/* Sets both lenses' rotations, for cameras with right = rotation * left + translation. */
-void smrf_rig_align(smrf_rig_t *rig, const double rotation[9], const double translation[3]);
+/* For cameras with right = left + (x, y, z). */
+smrf_layout_t smrf_layout_of_translation(double x, double y);
 
-/* Sets the camera's intrinsics to the widest view in which both raw images fill every pixel.
- * False when the cameras have no view in common. */
-bool smrf_rig_fit_view(smrf_rig_t *rig);
+/* The rig with its coefficients read as a fisheye's. */
+static inline smrf_rig_t smrf_rig_as_fisheye(smrf_rig_t rig)
+{
+    rig.lens[0].model = rig.lens[1].model = SMRF_LENS_EQUIDISTANT;
+    rig.camera = rig.fisheye_camera.fx > 0 ? rig.fisheye_camera : rig.camera;
+    rig.fisheye_camera = (smrf_camera_t){0};
+    return rig;
+}
+
+/* Sets the layout and both lenses' rotations, for cameras with right = rotation * left +
+ * translation. */
+void smrf_rig_align(smrf_rig_t *rig, const double rotation[9], const double translation[3]);
 
 #endif

@@ -21,12 +21,12 @@ static void sample_rows(void *argument, int first, int end, int thread)
         job->kernels->sample(SMRF_ROW(job->out, y), job->source, job->warp, y);
 }
 
-smrf_image_t smrf_warp_image(smrf_context_t *context, const smrf_image_t *source,
-                             const smrf_warp_t *warp)
+smrf_image_t smrf_warp_image(smrf_arena_t *arena, smrf_context_t *context,
+                             const smrf_image_t *source, const smrf_warp_t *warp)
 {
     const int spare = source->channels > 1;
     const smrf_map_u8_t bytes =
-        smrf_arena_map_u8(&context->kept, source->width * source->channels + spare, source->height);
+        smrf_arena_map_u8(arena, source->width * source->channels + spare, source->height);
     job_t job = {
         .kernels = smrf_warp_kernels(context->isa),
         .out = {bytes.data, source->width, source->height, source->channels, bytes.stride},

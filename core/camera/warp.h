@@ -19,9 +19,9 @@ static inline int smrf_warp_nodes(int pixels)
     return (pixels - 1) / SMRF_WARP_STEP + 2;
 }
 
-/* Samples source bilinearly, and as black outside it, into a new image in the context's kept arena.
+/* Samples source bilinearly, and as black outside it, into a new image in the arena.
  * Its data is NULL when memory runs out. */
-smrf_image_t smrf_warp_image(smrf_context_t *context, const smrf_image_t *source,
-                             const smrf_warp_t *warp);
+smrf_image_t smrf_warp_image(smrf_arena_t *arena, smrf_context_t *context,
+                             const smrf_image_t *source, const smrf_warp_t *warp);
 
 #endif

@@ -47,6 +47,7 @@ struct smrf_frame {
     smrf_result_t *result;
     smrf_error_t *error;
 
+    const smrf_rectifier_t *rectifier; /* borrowed likewise: the one that was applied, or NULL */
     int width, height;
     smrf_camera_t camera;
     int shift;                /* minus the lower end of the range; 0 for most pairs */

@@ -8,7 +8,7 @@
 /* label/: refuses a model, variant and calibration that do not go together; result->variant. */
 smrf_stage_fn smrf_label_choose_variant;
 
-/* camera/: for raw cameras, replaces left, right and camera; result->was_raw. */
+/* camera/: for raw cameras, replaces left, right and camera; rectifier and result->was_raw. */
 smrf_stage_fn smrf_rectify_pair;
 
 /* image/: grey. */
@@ -24,6 +24,10 @@ smrf_stage_fn smrf_make_luv;
 /* stereo/: matches, by semi-global matching or from the caller's map; result->max_disparity. */
 smrf_stage_fn smrf_match;
 smrf_stage_fn smrf_match_from_input;
+
+/* depth/match/: for stacked cameras, matches from the result's disparity, made on a turned frame.
+ */
+smrf_stage_fn smrf_match_from_result;
 
 /* segment/: segments. SLIC reads the matches; mean shift needs only luv. */
 smrf_stage_fn smrf_segment_slic;

@@ -107,7 +107,8 @@ static smrf_status_t fail_rows(const check_t *check, double apart)
         check->frame->input->rectifier
             ? "Check that left and right are not swapped, that the calibration is this "
               "rig's and that the option rectified is right, or calibrate again"
-            : "Rectify the pair, or send the raw cameras' calibration with it");
+            : "Rectify the pair, or send the raw cameras' calibration with it; for stacked cameras "
+              "give layout=below or above");
 }
 
 static bool looks_unrelated(const check_t *check)
@@ -132,11 +133,12 @@ static smrf_status_t check_likeness(const check_t *check)
         3 * smrf_survey_fine_fits(&check->survey) > patches)
         return SMRF_OK;
     if (smrf_min(left, right) >= ENOUGH_TEXTURE && looks_unrelated(check))
-        return smrf_fail(check->frame->error, SMRF_UNUSABLE, "pair_unrelated",
-                         "left and right look unrelated: only %d of %d patches of one are found in "
-                         "the other. Send the two views of one moment, the right way up and "
-                         "rectified" SMRF_CHECK_OVERRIDE,
-                         check->drift.agreeing, patches);
+        return smrf_fail(
+            check->frame->error, SMRF_UNUSABLE, "pair_unrelated",
+            "left and right look unrelated: only %d of %d patches of one are found in "
+            "the other. Send the two views of one moment, the right way up and "
+            "rectified; for stacked cameras give layout=below or above" SMRF_CHECK_OVERRIDE,
+            check->drift.agreeing, patches);
     if (4 * smrf_min(left, right) < ENOUGH_TEXTURE)
         smrf_frame_warn(check->frame, "the %s image shows no texture; is its lens covered?",
                         left < right ? "left" : "right");

@@ -1,13 +1,15 @@
 /* The whole job, as a list of stages. */
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
+#include "core/camera/rectifier.h"
+#include "core/camera/stacked.h"
 #include "core/frame/stages.h"
 
 #include <string.h>
 
 /* What a call has to do, worked out once from its input and parameters. */
 enum {
-    ALWAYS = 1 << 0,
+    GREY = 1 << 0,
     RAW = 1 << 1,
     COLOUR = 1 << 2,
     OWN_MATCHER = 1 << 3,
@@ -23,6 +25,15 @@ enum {
     LABEL_MAP = 1 << 13,
     RESTORE = 1 << 14,
     CHOICE = 1 << 15,
+    VARIANT = 1 << 16,
+    CHECK = 1 << 17,
+    UNDO_SHIFT = 1 << 18,
+    TURN_BACK = 1 << 19,
+    TURNED_MATCHES = 1 << 20,
+
+    /* The stages that come before any depth is found, and after all of it. */
+    OPENING = VARIANT | RAW,
+    CLOSING = UNDO_SHIFT | RESTORE,
 };
 
 static const struct {
@@ -30,13 +41,15 @@ static const struct {
     smrf_stage_fn *run;
     unsigned when;
 } stages[] = {
-    {"potentials", smrf_label_choose_variant, BELIEFS},
+    {"potentials", smrf_label_choose_variant, VARIANT},
     {"rectify", smrf_rectify_pair, RAW},
-    {"colour", smrf_make_grey, ALWAYS},
-    {"check", smrf_check_pair, ALWAYS},
+    {"paint", smrf_turn_maps_back, TURN_BACK},
+    {"colour", smrf_make_grey, GREY},
+    {"check", smrf_check_pair, CHECK},
     {"colour", smrf_make_luv, COLOUR},
     {"match", smrf_match, OWN_MATCHER},
     {"match", smrf_match_from_input, GIVEN_MATCHES},
+    {"match", smrf_match_from_result, TURNED_MATCHES},
     {"segments", smrf_segment_slic, SLIC},
     {"segments", smrf_segment_meanshift, MEANSHIFT},
     {"planes", smrf_fit_planes, PLANES},
@@ -47,7 +60,7 @@ static const struct {
     {"potentials", smrf_label_potentials, BELIEFS},
     {"beliefs", smrf_label_beliefs, BELIEFS},
     {"paint", smrf_paint_segments, SEGMENT_MAP},
-    {"paint", smrf_undo_shift, ALWAYS},
+    {"paint", smrf_undo_shift, UNDO_SHIFT},
     {"paint", smrf_restore_view, RESTORE},
     {"paint", smrf_paint_labels, LABEL_MAP},
 };
@@ -64,7 +77,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     const bool segments = planes || (want & SMRF_WANT_SEGMENTS);
     const bool matches = (segments && slic) || ((planes || disparity_map) && !layered);
 
-    unsigned todo = ALWAYS;
+    unsigned todo = GREY | CHECK | UNDO_SHIFT;
     todo |= input->rectifier ? RAW | RESTORE : 0;
     todo |= input->mask.data ? RESTORE : 0;
     todo |= segments || matches ? COLOUR : 0;
@@ -74,7 +87,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= planes && params->stereo == SMRF_STEREO_PCBP ? PCBP : 0;
     todo |= disparity_map && params->stereo == SMRF_STEREO_PCBP ? CHOICE : 0;
     todo |= disparity_map ? DISPARITY_MAP : 0;
-    todo |= beliefs ? BELIEFS : 0;
+    todo |= beliefs ? VARIANT | BELIEFS : 0;
     todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;
     todo |= want & SMRF_WANT_LABELS ? LABEL_MAP : 0;
     return todo;
@@ -137,9 +150,8 @@ static void add_timing(smrf_result_t *result, const char *name, double ms)
     result->stages[slot].ms += ms;
 }
 
-static smrf_status_t run_stages(smrf_frame_t *frame)
+static smrf_status_t run_stages(smrf_frame_t *frame, unsigned todo)
 {
-    const unsigned todo = plan(frame->input, frame->params);
     for (int i = 0; i < SMRF_COUNT(stages); i++) {
         if (!(stages[i].when & todo))
             continue;
@@ -154,6 +166,46 @@ static smrf_status_t run_stages(smrf_frame_t *frame)
             return status;
     }
     return SMRF_OK;
+}
+
+/* Checks the pair and paints its disparity on a turned copy of the frame, and leaves frame with the
+ * shift that this found. */
+static smrf_status_t find_stacked_depth(smrf_frame_t *frame)
+{
+    smrf_input_t input = *frame->input;
+    smrf_params_t params = *frame->params;
+    params.want &= SMRF_WANT_CONFIDENCE;
+    params.want |= frame->params->want & ~(unsigned)SMRF_WANT_RECTIFIED ? SMRF_WANT_DISPARITY : 0;
+    smrf_frame_t turned = *frame;
+    turned.input = &input;
+    turned.params = &params;
+    smrf_status_t status = smrf_turn_frame(&turned, &input.disparity);
+    if (status == SMRF_OK)
+        status = run_stages(&turned, GREY | CHECK);
+    /* With a calibration, stages would look for the sky at the top. */
+    turned.camera.baseline_m = 0;
+    if (status == SMRF_OK)
+        status = run_stages(&turned,
+                            plan(&input, &params) & ~(unsigned)(OPENING | GREY | CHECK | CLOSING));
+    frame->shift = turned.shift;
+    frame->camera.doffs = turned.camera.doffs;
+    return status;
+}
+
+/* Segments, planes and labels are found upright, from that disparity. */
+static smrf_status_t run_stacked(smrf_frame_t *frame, smrf_params_t *params)
+{
+    smrf_status_t status = run_stages(frame, plan(frame->input, params) & OPENING);
+    if (status == SMRF_OK)
+        status = find_stacked_depth(frame);
+    if (status != SMRF_OK)
+        return status;
+    params->stereo = SMRF_STEREO_FAST;
+    params->want &= ~(unsigned)(SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
+    const unsigned todo = plan(frame->input, params),
+                   matches = todo & (OWN_MATCHER | GIVEN_MATCHES);
+    return run_stages(frame, (todo & ~(OPENING | CHECK | matches)) | TURN_BACK |
+                                 (matches ? TURNED_MATCHES : 0));
 }
 
 static void publish(smrf_result_t *result, const smrf_frame_t *frame)
@@ -207,7 +259,10 @@ smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_contex
         .left = input->left,
         .right = input->right,
     };
-    status = run_stages(frame);
+    result->layout = input->rectifier ? input->rectifier->rig.layout : input->layout;
+    status = result->layout == SMRF_LAYOUT_BESIDE ? run_stages(frame, plan(input, &settled))
+                                                  : run_stacked(frame, &settled);
+    frame->rectifier = NULL;
     frame->input = NULL;
     frame->params = NULL;
     if (status == SMRF_OK)

@@ -28,7 +28,13 @@ static const char *const answers[] = {"auto", "yes", "no", NULL};
      "The right view's cx minus the left's; depth is fx * baseline_m / (disparity + doffs)", \
      .min = -1e5, .max = 1e5}, \
     {"baseline_unit", SMRF_FIELD_CHOICE, AT(baseline_unit), \
-     "The unit of a calibration file that states none", .fallback = "auto", .choices = units}
+     "The unit of a calibration file that states none", .fallback = "auto", .choices = units}, \
+    {"layout", SMRF_FIELD_CHOICE, AT(layout), \
+     "Where the right camera sits, unless a calibration file says that the two are stacked", \
+     .fallback = "beside", .choices = smrf_layout_names}, \
+    {"alpha", SMRF_FIELD_NUMBER, AT(alpha), \
+     "The rectified view of raw cameras, as in OpenCV: 0 crops to leave no black, 1 keeps every pixel", \
+     .min = 0, .max = 1}
 /* clang-format on */
 
 const smrf_field_t smrf_calibration_fields[] = {CALIBRATION_ROWS, {0}};
@@ -138,5 +144,7 @@ smrf_calib_source_t smrf_options_calibration(const smrf_options_t *options)
     smrf_calib_source_t source = smrf_calib_source_default();
     source.numbers = options->numbers;
     source.baseline_unit = options->baseline_unit;
+    source.layout = options->layout;
+    source.alpha = options->alpha;
     return source;
 }

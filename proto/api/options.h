@@ -29,12 +29,14 @@ typedef struct {
     char model[SMRF_MAX_NAME + 1], camera[SMRF_MAX_NAME + 1]; /* empty where not given */
     smrf_camera_t numbers;                                    /* NaN where not given */
     smrf_unit_t baseline_unit;
+    smrf_layout_t layout;
+    double alpha; /* NaN where not given */
     smrf_rectified_t rectified;
     bool check_pair;
 } smrf_options_t;
 
 extern const smrf_field_t smrf_option_fields[];
-extern const smrf_field_t smrf_calibration_fields[]; /* the rows from fx to baseline_unit */
+extern const smrf_field_t smrf_calibration_fields[]; /* the rows from fx to alpha */
 
 smrf_options_t smrf_options_default(void);
 

@@ -57,7 +57,7 @@ static void put_vertices(void *argument, int y, int thread)
     const smrf_encoding_t *encoding = cloud->encoding;
     const smrf_camera_t camera = encoding->result->camera;
     const smrf_rectifier_t *rectifier =
-        encoding->result->was_raw ? encoding->workspace->camera.rectifier : NULL;
+        smrf_rectifier_used(encoding->workspace->camera.rectifier, encoding->result);
     const smrf_image_t left = encoding->answer->left;
     const double per_fx = 1 / camera.fx, per_fy = 1 / camera.fy;
     float depths[SMRF_MAX_SIDE];

@@ -158,6 +158,8 @@ static void write_geometry(smrf_buffer_t *out, const smrf_result_t *result)
                        result->height);
     smrf_json_write(out, result->camera.baseline_m > 0 ? smrf_camera_json(&result->camera)
                                                        : json_null());
+    if (result->layout != SMRF_LAYOUT_BESIDE)
+        smrf_buffer_printf(out, ",\"layout\":\"%s\"", smrf_layout_names[result->layout]);
 }
 
 static void write_classes(smrf_buffer_t *out, const smrf_answer_t *answer)
@@ -188,6 +190,8 @@ static void write_head(smrf_buffer_t *out, const smrf_answer_t *answer)
     write_geometry(out, result);
     smrf_buffer_printf(out, ",\"was_raw\":%s,\"max_disparity\":%d",
                        result->was_raw ? "true" : "false", result->max_disparity);
+    if (result->taken_as_fisheye)
+        smrf_buffer_puts(out, ",\"taken_as_fisheye\":true");
     if (result->min_disparity)
         smrf_buffer_printf(out, ",\"min_disparity\":%d", result->min_disparity);
     smrf_decimal_write(out, ",\"row_offset_px\":", result->row_offset_px, 2);

@@ -1,6 +1,7 @@
 /* From a caller's files and numbers to a calibration whose every number has been checked. */
 #include "proto/calib/calibration.h"
 
+#include "core/camera/view.h"
 #include "proto/calib/formats.h"
 #include "proto/calib/matrices.h"
 #include "proto/calib/stored.h"
@@ -11,9 +12,11 @@
 
 #define LARGEST_NUMBER 1e6
 
+const char *const smrf_layout_names[] = {"beside", "below", "above", NULL};
+
 smrf_calib_source_t smrf_calib_source_default(void)
 {
-    return (smrf_calib_source_t){.numbers = {NAN, NAN, NAN, NAN, NAN, NAN}};
+    return (smrf_calib_source_t){.numbers = {NAN, NAN, NAN, NAN, NAN, NAN}, .alpha = NAN};
 }
 
 smrf_status_t smrf_calib_source_add(smrf_calib_source_t *source, smrf_error_t *error,
@@ -214,7 +217,8 @@ static void drop_idle_lenses(smrf_calib_mode_t *mode)
     if (mode->fit_view)
         camera = (smrf_camera_t){lens->fx, lens->fy,          lens->cx,
                                  lens->cy, camera.baseline_m, lens[1].cx - lens->cx};
-    if (mode->raw && changes_nothing(&lens[0], &camera, camera.cx) &&
+    const bool centres_agree = mode->rig.layout == SMRF_LAYOUT_BESIDE || camera.doffs == 0;
+    if (mode->raw && centres_agree && changes_nothing(&lens[0], &camera, camera.cx) &&
         changes_nothing(&lens[1], &camera, camera.cx + camera.doffs)) {
         mode->raw = mode->fit_view = mode->model_unstated = false;
         mode->rig.camera = camera;
@@ -230,7 +234,14 @@ static bool preview(smrf_calib_mode_t *mode, smrf_error_t *error)
         rig.width = (int)(2 * rig.lens[0].cx + 1);
         rig.height = (int)(2 * rig.lens[0].cy + 1);
     }
-    if (!smrf_rig_fit_view(&rig)) {
+    bool fitted = smrf_rig_fit_view(&rig, NAN);
+    if (!fitted && mode->model_unstated) {
+        mode->model_unstated = false;
+        mode->rig = smrf_rig_as_fisheye(mode->rig);
+        rig = smrf_rig_as_fisheye(rig);
+        fitted = smrf_rig_fit_view(&rig, NAN);
+    }
+    if (!fitted) {
         smrf_error_set(error, SMRF_UNUSABLE, "bad_calibration",
                        "calib's two cameras have no view in common");
         return false;
@@ -254,6 +265,25 @@ static smrf_status_t finish_mode(smrf_calib_mode_t *mode, smrf_error_t *error)
     return sound ? SMRF_OK : SMRF_UNUSABLE;
 }
 
+static smrf_status_t apply_layout(smrf_calibration_t *calibration, smrf_error_t *error,
+                                  smrf_layout_t given)
+{
+    calibration->layout = given;
+    for (int i = 0; i < calibration->mode_count; i++) {
+        smrf_calib_mode_t *mode = &calibration->modes[i];
+        if (!mode->raw && mode->rig.layout == SMRF_LAYOUT_BESIDE)
+            mode->rig.layout = given;
+        if (i == 0 && given == SMRF_LAYOUT_BESIDE)
+            calibration->layout = mode->rig.layout;
+        if (mode->rig.layout != calibration->layout)
+            return smrf_fail(error, SMRF_UNUSABLE, "calibration_conflict",
+                             "layout is %s, but calib puts the right camera %s the left one",
+                             smrf_layout_names[calibration->layout],
+                             smrf_layout_names[mode->rig.layout]);
+    }
+    return SMRF_OK;
+}
+
 smrf_status_t smrf_calibration_read(smrf_calibration_t *calibration, smrf_error_t *error,
                                     const smrf_calib_source_t *source)
 {
@@ -266,6 +296,12 @@ smrf_status_t smrf_calibration_read(smrf_calibration_t *calibration, smrf_error_
         status = start_from_numbers(calibration, error, &source->numbers);
     if (status == SMRF_OK)
         status = apply_numbers(calibration, error, &source->numbers);
+    if (status == SMRF_OK)
+        status = apply_layout(calibration, error, source->layout);
+    if (!isnan(source->alpha)) {
+        calibration->has_alpha = true;
+        calibration->alpha = source->alpha;
+    }
     for (int i = 0; i < calibration->mode_count && status == SMRF_OK; i++) {
         smrf_calib_mode_t *mode = &calibration->modes[i];
         status = settle_baseline(&mode->rig.camera.baseline_m, error, unit, source);

@@ -35,6 +35,8 @@ typedef struct {
     int file_count;
     smrf_camera_t numbers; /* NAN where not given; beside files, they replace the files' values */
     smrf_unit_t baseline_unit;
+    smrf_layout_t layout; /* of a rectified pair; a file that states another is refused */
+    double alpha;         /* see smrf_rig_fit_view; NAN where not given */
 } smrf_calib_source_t;
 
 /* The cameras at one image size. */
@@ -59,6 +61,9 @@ typedef struct {
     int mode_count;
     smrf_calib_mode_t modes[SMRF_CALIB_MAX_MODES];
     smrf_calib_mask_t mask;
+    smrf_layout_t layout; /* of every mode; it can be given with no calibration too */
+    bool has_alpha;       /* raw cameras take the view of alpha, in place of their file's */
+    double alpha;
     char warning[256]; /* about a choice that the reader had to make; usually empty */
 } smrf_calibration_t;
 
@@ -66,9 +71,12 @@ typedef struct {
 typedef struct {
     smrf_camera_t camera;
     smrf_rectifier_t *rectifier; /* owned */
-    smrf_map_u8_t mask;          /* owned */
-    char warning[256];           /* for the result's warnings; usually empty */
+    smrf_layout_t layout;
+    smrf_map_u8_t mask; /* owned */
+    char warning[256];  /* for the result's warnings; usually empty */
 } smrf_fitted_camera_t;
+
+extern const char *const smrf_layout_names[]; /* by smrf_layout_t; NULL ends them */
 
 smrf_calib_source_t smrf_calib_source_default(void);
 

@@ -4,12 +4,13 @@
 
 #include <string.h>
 
-static smrf_camera_t read_projections(smrf_entries_t *entries, const char *left, const char *right)
+static void read_projections(smrf_rig_t *rig, smrf_entries_t *entries, const char *left,
+                             const char *right)
 {
     double p[2][12];
     smrf_read_projection(p[0], entries, left);
     smrf_read_projection(p[1], entries, right);
-    return smrf_camera_of_projections(entries, p[0], p[1]);
+    smrf_rig_of_projections(rig, entries, p[0], p[1]);
 }
 
 /* The colour cameras, 2 and 3, where the file has them; else the grey ones. The raw recordings have
@@ -18,8 +19,8 @@ smrf_baseline_unit_t smrf_read_kitti_raw(smrf_calibration_t *calibration, smrf_e
 {
     const int first = smrf_entries_find(entries, "P_rect_02|P_rect_03|K_02") ? 2 : 0;
     smrf_rig_t *rectified = &smrf_add_mode(calibration)->rig;
-    rectified->camera =
-        read_projections(entries, SMRF_KEY("P_rect_0%d", first), SMRF_KEY("P_rect_0%d", first + 1));
+    read_projections(rectified, entries, SMRF_KEY("P_rect_0%d", first),
+                     SMRF_KEY("P_rect_0%d", first + 1));
     smrf_read_size(rectified, entries, SMRF_KEY("S_rect_0%d", first));
     if (!rectified->width || !smrf_entries_find(entries, SMRF_KEY("K_0%d", first)) ||
         !smrf_entries_find(entries, SMRF_KEY("S_0%d", first)))
@@ -28,6 +29,7 @@ smrf_baseline_unit_t smrf_read_kitti_raw(smrf_calibration_t *calibration, smrf_e
     smrf_calib_mode_t *mode = smrf_add_mode(calibration);
     mode->raw = true;
     mode->rig.camera = rectified->camera;
+    mode->rig.layout = rectified->layout;
     smrf_read_size(&mode->rig, entries, SMRF_KEY("S_0%d", first));
     for (int side = 0; side < 2; side++) {
         smrf_lens_t *lens = &mode->rig.lens[side];
@@ -43,7 +45,7 @@ smrf_baseline_unit_t smrf_read_kitti_object(smrf_calibration_t *calibration,
 {
     const int first = smrf_entries_find(entries, "P2|P3") ? 2 : 0;
     smrf_rig_t *rig = &smrf_add_mode(calibration)->rig;
-    rig->camera = read_projections(entries, SMRF_KEY("P%d", first), SMRF_KEY("P%d", first + 1));
+    read_projections(rig, entries, SMRF_KEY("P%d", first), SMRF_KEY("P%d", first + 1));
     smrf_read_size(rig, entries, "");
     return smrf_usually(1);
 }
@@ -53,7 +55,7 @@ smrf_baseline_unit_t smrf_read_bare_rows(smrf_calibration_t *calibration, smrf_e
 {
     const int first = smrf_entries_find(entries, "row2") ? 2 : 0;
     smrf_rig_t *rig = &smrf_add_mode(calibration)->rig;
-    rig->camera = read_projections(entries, SMRF_KEY("row%d", first), SMRF_KEY("row%d", first + 1));
+    read_projections(rig, entries, SMRF_KEY("row%d", first), SMRF_KEY("row%d", first + 1));
     smrf_read_size(rig, entries, "");
     return smrf_usually(0);
 }
@@ -68,7 +70,7 @@ smrf_baseline_unit_t smrf_read_middlebury(smrf_calibration_t *calibration, smrf_
                sizeof p[side]);
     }
     smrf_rig_t *rig = &smrf_add_mode(calibration)->rig;
-    rig->camera = smrf_camera_of_projections(entries, p[0], p[1]);
+    smrf_rig_of_projections(rig, entries, p[0], p[1]);
     rig->camera.baseline_m = smrf_entries_number(entries, "baseline");
     rig->camera.doffs = smrf_entries_number_or(entries, "doffs", rig->camera.doffs);
     smrf_read_size(rig, entries, "");

@@ -2,6 +2,7 @@
 #include "proto/calib/calibration.h"
 
 #include "core/base/error.h"
+#include "core/camera/view.h"
 #include "proto/calib/mask.h"
 
 #include <math.h>
@@ -134,10 +135,15 @@ static smrf_status_t fit_mode(smrf_calib_mode_t *mode, smrf_fitted_camera_t *fit
     if (status != SMRF_OK)
         return status;
 
-    const bool view_known = mode->rig.width || !mode->fit_view;
+    const bool chosen = mode->raw && calibration->has_alpha;
+    const bool view_known = !chosen && (mode->rig.width || !mode->fit_view);
+    const double alpha = chosen ? calibration->alpha : NAN;
     mode->rig.width = image.width;
     mode->rig.height = image.height;
-    if (!view_known && !smrf_rig_fit_view(&mode->rig))
+    smrf_rig_t fisheye = smrf_rig_as_fisheye(mode->rig);
+    if (mode->model_unstated && (!(chosen || mode->fit_view) || smrf_rig_fit_view(&fisheye, alpha)))
+        mode->rig.fisheye_camera = fisheye.camera;
+    if (!view_known && !smrf_rig_fit_view(&mode->rig, alpha))
         return smrf_fail(error, SMRF_UNUSABLE, "calibration_size_mismatch",
                          "at %dx%d the calibration's two cameras have no view in common",
                          image.width, image.height);
@@ -210,7 +216,7 @@ smrf_status_t smrf_calibration_fit(smrf_fitted_camera_t *fitted, smrf_error_t *e
                                    const smrf_calibration_t *calibration, int width, int height,
                                    smrf_rectifier_cache_t *cache)
 {
-    *fitted = (smrf_fitted_camera_t){0};
+    *fitted = (smrf_fitted_camera_t){.layout = calibration->layout};
     const extent_t image = {width, height};
     memcpy(fitted->warning, calibration->warning, sizeof fitted->warning);
     smrf_status_t status = SMRF_OK;

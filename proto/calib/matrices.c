@@ -248,36 +248,33 @@ void smrf_read_projection(double projection[12], smrf_entries_t *entries, const 
     check_upper_triangle(entries, names, projection, 4);
 }
 
-static void fail_vertical(smrf_entries_t *entries)
+void smrf_rig_of_projections(smrf_rig_t *rig, smrf_entries_t *entries, const double left[12],
+                             const double right[12])
 {
-    smrf_entries_fail(entries, "bad_calibration",
-                      "calib's cameras are not side by side; turn the images and the calibration "
-                      "so that the baseline runs along the rows");
-}
-
-smrf_camera_t smrf_camera_of_projections(smrf_entries_t *entries, const double left[12],
-                                         const double right[12])
-{
+    rig->layout = smrf_layout_of_translation(right[3] - left[3], right[7] - left[7]);
+    const bool stacked = rig->layout != SMRF_LAYOUT_BESIDE;
+    /* The entries of the principal point along the baseline, and across it. */
+    const int along = stacked ? 6 : 2, across = stacked ? 2 : 6;
+    const double sign = rig->layout == SMRF_LAYOUT_ABOVE ? -1 : 1;
     if (fabs(left[0] - right[0]) > 1e-3 * fabs(left[0]) ||
-        fabs(left[5] - right[5]) > 1e-3 * fabs(left[5]) || fabs(left[6] - right[6]) > 1)
+        fabs(left[5] - right[5]) > 1e-3 * fabs(left[5]) || fabs(left[across] - right[across]) > 1)
         smrf_entries_fail(entries, "bad_calibration",
-                          "calib's cameras are not a rectified pair: fx, fy and cy are %g, %g, %g "
+                          "calib's cameras are not a rectified pair: fx, fy and %s are %g, %g, %g "
                           "on the left and %g, %g, %g on the right; calibrate them together",
-                          left[0], left[5], left[6], right[0], right[5], right[6]);
+                          stacked ? "cx" : "cy", left[0], left[5], left[across], right[0], right[5],
+                          right[across]);
     if (fmax(fabs(left[1]), fabs(right[1])) > 1e-6 * fabs(left[0]))
         smrf_entries_fail(entries, "bad_calibration",
                           "calib's rectified cameras have a skew of %g and %g, where a rectified "
                           "pair has none; send the raw cameras' K1, D1, K2, D2, R and T",
                           left[1], right[1]);
-    if (fabs(left[7] - right[7]) > fabs(left[3] - right[3]))
-        fail_vertical(entries);
-    return (smrf_camera_t){
+    rig->camera = (smrf_camera_t){
         .fx = left[0],
         .fy = left[5],
         .cx = left[2],
         .cy = left[6],
-        .baseline_m = (left[3] - right[3]) / left[0],
-        .doffs = right[2] - left[2],
+        .baseline_m = sign * (left[along + 1] - right[along + 1]) / left[0],
+        .doffs = sign * right[along] - sign * left[along],
     };
 }
 
@@ -285,8 +282,11 @@ void smrf_rig_of_pose(smrf_rig_t *rig, smrf_entries_t *entries, const double rot
                       const double translation[3])
 {
     const double *t = translation;
-    if (hypot(t[1], t[2]) > fabs(t[0]))
-        fail_vertical(entries);
+    if (fabs(t[2]) > hypot(t[0], t[1]))
+        smrf_entries_fail(entries, "bad_calibration",
+                          "calib puts one camera ahead of the other, neither beside nor above it");
     smrf_rig_align(rig, rotation, translation);
-    rig->camera.baseline_m = copysign(hypot(t[0], hypot(t[1], t[2])), -t[0]);
+    const double distance = hypot(t[0], hypot(t[1], t[2]));
+    rig->camera.baseline_m =
+        rig->layout == SMRF_LAYOUT_BESIDE ? copysign(distance, -t[0]) : distance;
 }

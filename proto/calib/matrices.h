@@ -48,12 +48,12 @@ void smrf_read_rotation(double rotation[9], smrf_entries_t *entries, const char 
 /* A 3x4 projection matrix. */
 void smrf_read_projection(double projection[12], smrf_entries_t *entries, const char *names);
 
-/* The camera of two rectified projections. Its baseline is in the file's unit, and negative where
- * the second camera is on the left. */
-smrf_camera_t smrf_camera_of_projections(smrf_entries_t *entries, const double left[12],
-                                         const double right[12]);
+/* Sets the camera and the layout from two rectified projections. The baseline is in the file's
+ * unit, and negative where the second camera is on the left. */
+void smrf_rig_of_projections(smrf_rig_t *rig, smrf_entries_t *entries, const double left[12],
+                             const double right[12]);
 
-/* Sets the rig's rotations and baseline from the right camera's pose. */
+/* Sets the rig's layout, rotations and baseline from the right camera's pose. */
 void smrf_rig_of_pose(smrf_rig_t *rig, smrf_entries_t *entries, const double rotation[9],
                       const double translation[3]);
 

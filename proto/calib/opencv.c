@@ -123,7 +123,7 @@ static void read_projections(smrf_rig_t *rig, reader_t *reader)
     for (int side = 0; side < 2; side++)
         smrf_read_projection(p[side], reader->entries,
                              key(reader, SMRF_CV_PROJECTION, side, side ? "P2" : "P1"));
-    rig->camera = smrf_camera_of_projections(reader->entries, p[0], p[1]);
+    smrf_rig_of_projections(rig, reader->entries, p[0], p[1]);
 }
 
 /* Q is [1 0 0 -cx; 0 1 0 -cy; 0 0 0 f; 0 0 1/baseline doffs/baseline]. */

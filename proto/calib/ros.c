@@ -83,6 +83,6 @@ smrf_baseline_unit_t smrf_read_ros(smrf_calibration_t *calibration, smrf_entries
         apply_readout(&sizes[side], lens, p[side], entries);
     }
     smrf_join_sizes(&mode->rig, entries, sizes);
-    mode->rig.camera = smrf_camera_of_projections(entries, p[0], p[1]);
+    smrf_rig_of_projections(&mode->rig, entries, p[0], p[1]);
     return smrf_usually(1);
 }

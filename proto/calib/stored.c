@@ -45,6 +45,19 @@ static json_t *extend(json_t *object, json_t *more)
     return NULL;
 }
 
+static json_t *with_layout(json_t *object, smrf_layout_t layout)
+{
+    return layout == SMRF_LAYOUT_BESIDE
+               ? object
+               : extend(object, json_pack("{ss}", "layout", smrf_layout_names[layout]));
+}
+
+static json_t *with_alpha(json_t *object, const smrf_calibration_t *calibration)
+{
+    return calibration->has_alpha ? extend(object, json_pack("{sf}", "alpha", calibration->alpha))
+                                  : object;
+}
+
 static json_t *describe_mode(const smrf_calib_mode_t *mode)
 {
     const smrf_rig_t *rig = &mode->rig;
@@ -58,6 +71,7 @@ json_t *smrf_calibration_json(const smrf_calibration_t *calibration)
 {
     json_t *object = extend(describe_mode(&calibration->modes[0]),
                             json_pack("{sb}", "mask", calibration->mask.runs != NULL));
+    object = with_alpha(with_layout(object, calibration->layout), calibration);
     if (calibration->mode_count < 2)
         return object;
     json_t *others = json_array();
@@ -81,6 +95,7 @@ static json_t *mode_json(const smrf_calib_mode_t *mode)
     json_t *object = json_pack("{si si sb sb so}", "width", rig->width, "height", rig->height,
                                "fit_view", mode->fit_view, "any_size", mode->any_size, "camera",
                                smrf_camera_json(&rig->camera));
+    object = with_layout(object, rig->layout);
     if (!mode->raw)
         return object;
     if (mode->model_unstated)
@@ -103,6 +118,7 @@ char *smrf_calibration_store(const smrf_calibration_t *calibration)
     for (int i = 0; i < calibration->mode_count; i++)
         modes = append(modes, mode_json(&calibration->modes[i]));
     json_t *root = json_pack("{si so}", SMRF_STORED_CAMERA_KEY, VERSION, "modes", modes);
+    root = with_alpha(root, calibration);
     if (calibration->warning[0])
         root = extend(root, json_pack("{ss}", "warning", calibration->warning));
     if (calibration->mask.runs)
@@ -148,6 +164,15 @@ static bool read_size(int *width, int *height, const json_t *object)
     return w >= 0 && h >= 0 && w <= 65535 && h <= 65535 && (w == 0) == (h == 0);
 }
 
+static bool read_layout(smrf_layout_t *layout, const json_t *value)
+{
+    const char *name = json_string_value(value);
+    for (*layout = SMRF_LAYOUT_ABOVE; *layout > SMRF_LAYOUT_BESIDE; --*layout)
+        if (name && strcmp(name, smrf_layout_names[*layout]) == 0)
+            return true;
+    return !value;
+}
+
 static bool read_mode(smrf_calib_mode_t *mode, json_t *object)
 {
     smrf_rig_t *rig = &mode->rig;
@@ -158,7 +183,8 @@ static bool read_mode(smrf_calib_mode_t *mode, json_t *object)
                     "any_size", &any_size, "left", &left, "right", &right, "camera", "fx", &c->fx,
                     "fy", &c->fy, "cx", &c->cx, "cy", &c->cy, "baseline_m", &c->baseline_m, "doffs",
                     &c->doffs) != 0 ||
-        !read_size(&rig->width, &rig->height, object))
+        !read_size(&rig->width, &rig->height, object) ||
+        !read_layout(&rig->layout, json_object_get(object, "layout")))
         return false;
     mode->fit_view = fit_view;
     mode->any_size = any_size;
@@ -217,6 +243,11 @@ smrf_status_t smrf_stored_read(smrf_calibration_t *calibration, smrf_error_t *er
         if (!read_mode(&calibration->modes[i], json_array_get(modes, (size_t)i)) ||
             (calibration->mode_count > 1 && calibration->modes[i].rig.width == 0))
             return fail_damaged(error, "geometry");
+    const json_t *alpha = json_object_get(root, "alpha");
+    calibration->has_alpha = alpha != NULL;
+    calibration->alpha = json_number_value(alpha);
+    if (calibration->alpha < 0 || calibration->alpha > 1)
+        return fail_damaged(error, "alpha");
     const char *warning = json_string_value(json_object_get(root, "warning"));
     if (warning && strlen(warning) < sizeof calibration->warning)
         memcpy(calibration->warning, warning, strlen(warning) + 1);

@@ -72,6 +72,7 @@ static smrf_status_t fit_camera(loader_t *loader, const smrf_calibration_t *cali
         smrf_calibration_fit(fitted, loader->error, calibration, input->left.width,
                              input->left.height, loader->dataset->rectifiers);
     input->camera = fitted->camera;
+    input->layout = fitted->layout;
     input->rectifier = fitted->rectifier;
     input->mask = fitted->mask;
     return smrf_dataset_blame(loader->error, status, loader->item->left);

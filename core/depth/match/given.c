@@ -16,6 +16,7 @@ enum {
 
 typedef struct {
     const smrf_frame_t *frame;
+    const smrf_map_f32_t *given;
     float low; /* the least value that counts, and the one that the matches count from */
 } job_t;
 
@@ -40,7 +41,7 @@ static int lower_end(const smrf_map_f32_t *given)
 /* A cell takes the mean of its known pixels that lie on the nearest surface among them. */
 static int cell_q4(const job_t *job, int x, int y)
 {
-    const smrf_map_f32_t *given = &job->frame->input->disparity;
+    const smrf_map_f32_t *given = job->given;
     float pixels[4], nearest = 0, sum = 0, count = 0;
     for (int i = 0; i < 4; i++) {
         const float *row = SMRF_ROW(*given, smrf_min(SMRF_CELL * y + i / 2, given->height - 1));
@@ -91,14 +92,28 @@ static void take_rows(void *argument, int first, int end, int thread)
     }
 }
 
-smrf_status_t smrf_match_from_input(smrf_frame_t *frame)
+static bool take_map(smrf_frame_t *frame, const smrf_map_f32_t *given, int low)
 {
     const int width = frame->luv->width, height = frame->luv->height;
     if (!smrf_matches_create(&frame->matches, &frame->context->kept, width, height))
-        return smrf_fail_memory(frame->error);
+        return false;
+    smrf_pool_spans(frame->context->pool, height, 16, take_rows,
+                    &(job_t){frame, given, (float)low});
+    return true;
+}
+
+smrf_status_t smrf_match_from_result(smrf_frame_t *frame)
+{
+    return take_map(frame, &frame->result->disparity, 0) ? SMRF_OK : smrf_fail_memory(frame->error);
+}
+
+smrf_status_t smrf_match_from_input(smrf_frame_t *frame)
+{
+    const int width = frame->luv->width, height = frame->luv->height;
     const int low = frame->params->has_min_disparity ? frame->params->min_disparity
                                                      : lower_end(&frame->input->disparity);
-    smrf_pool_spans(frame->context->pool, height, 16, take_rows, &(job_t){frame, (float)low});
+    if (!take_map(frame, &frame->input->disparity, low))
+        return smrf_fail_memory(frame->error);
     int largest_q4 = 0;
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++)

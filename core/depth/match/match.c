@@ -14,6 +14,7 @@
 #define SPECKLE_CELLS 30
 
 #define SURE_CONFIDENCE 64
+#define SURE_IN_NOISE 128 /* for a pair with no ties, whose margins may come from noise alone */
 
 /* Shares of the image. */
 #define CROWDED_SHARE 0.002       /* at an end of the range, which is then too short */
@@ -150,8 +151,13 @@ static bool settle_repeats(search_t *search)
         return false;
     if (search->repeats.share < REPEATING_SHARE || search->range.high == search->widest.high)
         return true;
-    return match_over(search, (smrf_range_t){search->range.low, search->widest.high}) &&
-           find_repeats(search);
+    const search_t narrow = *search;
+    if (!match_over(search, (smrf_range_t){search->range.low, search->widest.high}) ||
+        !find_repeats(search))
+        return false;
+    /* If nothing does, more periods to choose from only break the surface into patches. */
+    return 2 * search->repeats.share < narrow.repeats.share ||
+           (match_over(search, narrow.range) && find_repeats(search));
 }
 
 static void warn(const search_t *search)
@@ -170,7 +176,7 @@ static void warn(const search_t *search)
                         "some points have a disparity of %.0f px, past the largest searched, %d "
                         "px, so nearer things are placed too far away; raise max_disparity",
                         (double)ties->items[ties->count - 2].disparity, range.high);
-    else if (high_is_crowded(search, SURE_CONFIDENCE))
+    else if (high_is_crowded(search, ties->count ? SURE_CONFIDENCE : SURE_IN_NOISE))
         smrf_frame_warn(
             frame,
             "matches pile up at the largest disparity searched, %d px, so nearer things "

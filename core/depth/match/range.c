@@ -182,6 +182,9 @@ bool smrf_range_find_negative(smrf_range_t *range, smrf_frame_t *frame)
     if (scale && share_below(&both, SMRF_WELL_BELOW_ZERO) >= NEGATIVE_SHARE &&
         share_below(&both, INT_MAX) > to_beat)
         low = smrf_min(low, farthest(&both));
+    /* Views that rectifying centred apart are known to need it. */
+    if (ties->count == 0 && frame->result->was_raw && -frame->camera.doffs < SMRF_WELL_BELOW_ZERO)
+        low = (int)fmax(-frame->camera.doffs, widest.low);
     if (low >= 0)
         return true;
     range->low = smrf_max((int)((float)low * (1 + SLACK)) - smrf_max(scale / 2, 2), widest.low);

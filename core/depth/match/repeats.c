@@ -21,14 +21,17 @@ enum {
     LONGEST_PERIOD = 192, /* longer ones are rare, and cost in proportion */
     SLOPE_CAP = 48,       /* so that a tile's markings count beside its joints */
     SAME_SURFACE_Q4 = 5 * SMRF_Q4,
+    LEAST_RIVALS = 2,       /* any edge is like one other edge */
     LEAST_BLOCKS = 6,       /* that repeat, on a surface in doubt */
     REPEATS_AN_ANCHOR = 16, /* the most blocks that one anchor can hold */
+    BLOCKS_A_REPEAT = 5,    /* the most, on a surface in doubt: tiles may be blank inside */
     DOUBTED_CONFIDENCE = 8,
 };
 
 #define LEAST_ENERGY (LINES * BLOCK_WIDTH * 25) /* of slopes; below it a block is blank */
 
 /* A misfit is 1 minus a correlation. */
+#define FAIR_FIT 0.12f
 #define POOR_FIT 0.3f
 #define UNLIKE 0.7f /* what a block must become to itself before it can be said to repeat */
 #define AS_GOOD(misfit) (1.3f * (misfit) + 0.02f)
@@ -75,10 +78,15 @@ static float misfit(const int16_t *block, float energy, const int16_t *other, pt
     return 1 - dot(block, other, stride) / sqrtf(energy * dot(other, other, stride) + 1);
 }
 
-/* The least misfit of a block with its own rows, to one side. The tip of a parabola allows for
- * periods that are not whole pixels. */
-static void find_repeat(float *least, int *period, const job_t *job, const int16_t *block,
-                        float energy, int step, int room)
+/* The places in its own rows that a block fits. */
+typedef struct {
+    float least; /* misfit */
+    int count, nearest;
+} rivals_t;
+
+/* Looks to one side. The tip of a parabola allows for periods that are not whole pixels. */
+static void find_rivals(rivals_t *rivals, const job_t *job, const int16_t *block, float energy,
+                        int step, int room)
 {
     float before = 0, here = 0;
     bool left_itself = false;
@@ -87,9 +95,12 @@ static void find_repeat(float *least, int *period, const job_t *job, const int16
         if (left_itself && here <= before && here < after) {
             const float rise = after - before;
             const float tip = here - rise * rise / (8 * (before + after - 2 * here));
-            if (AS_GOOD(tip) < *least || !*period)
-                *period = offset - 1;
-            *least = smrf_minf(*least, tip);
+            if (tip < POOR_FIT) {
+                rivals->nearest = smrf_min(rivals->nearest, offset - 1);
+                rivals->count++;
+                left_itself = false;
+            }
+            rivals->least = smrf_minf(rivals->least, tip);
         }
         left_itself |= after > UNLIKE;
         before = here;
@@ -140,13 +151,15 @@ static void judge_band(void *argument, int band, int thread)
         const float energy = dot(slopes + x, slopes + x, width);
         if (energy < LEAST_ENERGY)
             continue;
-        float rival = 1;
-        int period = 0;
-        find_repeat(&rival, &period, job, slopes + x, energy, -1, x);
-        find_repeat(&rival, &period, job, slopes + x, energy, 1, (int)width - BLOCK_WIDTH - x);
+        rivals_t rivals = {1, 0, LONGEST_PERIOD};
+        find_rivals(&rivals, job, slopes + x, energy, -1, x);
+        find_rivals(&rivals, job, slopes + x, energy, 1, (int)width - BLOCK_WIDTH - x);
         job->blocks[band * job->disparity_q4.width + column] = (block_t){
-            .period = rival < POOR_FIT && rival <= AS_GOOD(fit) ? period : 0,
-            .anchors = fit < POOR_FIT && rival >= CLEARLY_WORSE(fit),
+            .period =
+                rivals.count >= LEAST_RIVALS && rivals.least <= AS_GOOD(smrf_minf(fit, FAIR_FIT))
+                    ? rivals.nearest
+                    : 0,
+            .anchors = fit < POOR_FIT && rivals.least >= CLEARLY_WORSE(fit),
         };
     }
 }
@@ -166,12 +179,13 @@ static void doubt_block(const job_t *job, int column, int band)
 }
 
 typedef struct {
-    int repeats, anchors;
+    int blocks, repeats, anchors;
 } tally_t;
 
 static bool in_doubt(tally_t surface)
 {
-    return surface.repeats > REPEATS_AN_ANCHOR * surface.anchors;
+    return surface.repeats > REPEATS_AN_ANCHOR * surface.anchors &&
+           BLOCKS_A_REPEAT * surface.repeats >= surface.blocks;
 }
 
 static bool doubt_surfaces(smrf_repeats_t *found, const job_t *job, smrf_arena_t *scratch)
@@ -188,6 +202,7 @@ static bool doubt_surfaces(smrf_repeats_t *found, const job_t *job, smrf_arena_t
         for (int i = regions.runs.row_start[band]; i < regions.runs.row_start[band + 1]; i++) {
             for (; block < band * columns + regions.runs.items[i].end; block++) {
                 surface_of[block] = regions.root[i];
+                surfaces[regions.root[i]].blocks++;
                 surfaces[regions.root[i]].repeats += job->blocks[block].period > 0;
                 surfaces[regions.root[i]].anchors += job->blocks[block].anchors;
             }

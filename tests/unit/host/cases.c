@@ -16,6 +16,8 @@ const infer_case_t infer_cases[] = {
     {"given", .given_disparity = true},
     {"negative", .kind = PAIR_NEGATIVE},
     {"tiles", .kind = PAIR_TILES},
+    {"stacked", .layout = SMRF_LAYOUT_ABOVE},
+    {"stacked and raw", .stereo = SMRF_STEREO_PCBP, .layout = SMRF_LAYOUT_BELOW, .raw = true},
     {0},
 };
 
@@ -52,7 +54,8 @@ static smrf_rectifier_t *make_rectifier(const smrf_input_t *input)
                               .cx = camera->cx,
                               .cy = camera->cy,
                               .rotation = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
-    const smrf_rig_t rig = {input->left.width, input->left.height, {lens, lens}, .camera = *camera};
+    const smrf_rig_t rig = {input->left.width, input->left.height,      {lens, lens},
+                            .camera = *camera, .layout = input->layout, .fisheye_camera = *camera};
     smrf_rectifier_t *rectifier = smrf_rectifier_acquire(NULL, &rig);
     CHECK(rectifier);
     return rectifier;

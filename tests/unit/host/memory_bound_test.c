@@ -17,7 +17,9 @@ static double check_bound(const infer_case_t *chosen, int width, int height, int
     smrf_error_t error;
     CHECK_THAT(smrf_infer(&result, &error, context, &call.input, &call.params) == SMRF_OK, "%s: %s",
                chosen->name, error.detail);
-    const size_t bound = smrf_infer_bytes(width, height, &call.params);
+    size_t bound = smrf_infer_bytes(width, height, &call.params);
+    if (chosen->layout != SMRF_LAYOUT_BESIDE)
+        bound += smrf_infer_bytes(height, width, &call.params);
     const double asked = (double)(context->kept.most_used + context->scratch.most_used);
     const double allowed = (double)(bound - SMRF_CONTEXT_SLACK_BYTES);
     CHECK_THAT(asked <= allowed && smrf_context_bytes(context) <= bound,

@@ -13,7 +13,8 @@ static smrf_rig_t make_rig(int width, int height)
     const smrf_lens_t lens = {
         SMRF_LENS_PINHOLE, 400,          390,
         width / 2.0,       height / 2.0, .distortion = {-0.3, 0.1, 0.002, -0.001, -0.01}};
-    smrf_rig_t rig = {width, height, {lens, lens}, {350, 350, width / 2.0, height / 2.0, 0.3, 0}};
+    smrf_rig_t rig = {
+        width, height, {lens, lens}, .camera = {350, 350, width / 2.0, height / 2.0, 0.3, 0}};
     double rotation[9];
     smrf_rotation_from_vector(rotation, turn);
     smrf_rig_align(&rig, rotation, translation);
@@ -95,7 +96,7 @@ static void check_warp(const smrf_image_t *image, const smrf_warp_t *warp)
     const int count = check_tiers(tiers);
     for (int tier = 0; tier < count; tier++) {
         contexts[tier] = smrf_context_create(1 + tier, tiers[tier]);
-        out[tier] = smrf_warp_image(contexts[tier], image, warp);
+        out[tier] = smrf_warp_image(&contexts[tier]->kept, contexts[tier], image, warp);
     }
     for (int y = 0; y < image->height; y++) {
         for (int i = 0; i < image->width * image->channels; i++) {
