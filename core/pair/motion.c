@@ -111,6 +111,20 @@ static bool fit(double best[TERMS], match_t *matches, int count, double most_squ
     return least < INFINITY;
 }
 
+/* The spread of the directions of lines, which repeat every half turn. Spoils angles. */
+static double fan_of(double *angles, int count)
+{
+    double sines = 0, cosines = 0;
+    for (int i = 0; i < count; i++) {
+        sines += sin(2 * angles[i]);
+        cosines += cos(2 * angles[i]);
+    }
+    for (int i = 0; i < count; i++)
+        angles[i] = remainder(angles[i] - atan2(sines, cosines) / 2, M_PI);
+    smrf_median(angles, count);
+    return angles[count - 1 - count / 10] - angles[count / 10];
+}
+
 int smrf_ties_off_by_travel(const smrf_ties_t *ties, const smrf_drift_t *rows, int width,
                             int height)
 {
@@ -136,13 +150,11 @@ int smrf_ties_off_by_travel(const smrf_ties_t *ties, const smrf_drift_t *rows, i
         double line[3];
         on_rows += from_row < ON_LINE;
         if (miss_squared(line, f, m) < on_line_squared) {
-            slopes[on_lines++] = line[1] != 0 ? atan(line[0] / line[1]) : M_PI / 2;
+            slopes[on_lines++] = atan2(line[0], line[1]);
             off_row += from_row > OFF_ROW;
         }
     }
-    if (on_lines < LEAST_SHARE * count || on_lines < on_rows + LEAST_GAIN ||
-        off_row < LEAST_OFF_ROW)
-        return 0;
-    smrf_median(slopes, on_lines);
-    return slopes[on_lines - 1 - on_lines / 10] - slopes[on_lines / 10] >= LEAST_FAN ? off_row : 0;
+    const bool explains = on_lines >= LEAST_SHARE * count && on_lines >= on_rows + LEAST_GAIN &&
+                          off_row >= LEAST_OFF_ROW;
+    return explains && fan_of(slopes, on_lines) >= LEAST_FAN ? off_row : 0;
 }

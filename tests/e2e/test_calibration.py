@@ -121,7 +121,7 @@ REFUSALS = [
     ([rig.ros(p, rotation=rig.LENS) for p in (rig.LEFT, rig.RIGHT)], "not a rotation"),
     ([rig.opencv(**rig.INTRINSICS)], "R and T"),
     ([rig.opencv(**rig.POSE)], "M1, D1"),
-    ([rig.opencv(**rig.INTRINSICS, R=rig.IDENTITY, T="0 -0.25 0")], "side by side"),
+    ([rig.opencv(**rig.INTRINSICS, R=rig.IDENTITY, T="0 0 -0.25")], "ahead of the other"),
     ([rig.opencv(**rig.INTRINSICS, R=rig.IDENTITY, T="-25 0 0")], "baseline_unit"),
     (["a: " + "[" * 5000], "levels deep"),
     (["a: 1\n" * 5000], "entries"),

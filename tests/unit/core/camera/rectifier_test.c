@@ -54,7 +54,7 @@ TEST(a_point_lands_on_one_row_at_its_true_distance)
 
 TEST(a_lens_is_not_used_past_its_fold)
 {
-    const smrf_lens_t lens = {SMRF_LENS_PINHOLE,          100, 100, 0, 0, {-0.3},
+    const smrf_lens_t lens = {SMRF_LENS_PINHOLE,          100, 100, 0, 0, 0, {-0.3},
                               {1, 0, 0, 0, 1, 0, 0, 0, 1}};
     const smrf_optics_t optics = smrf_optics_make(&lens);
     CHECK_NEAR(optics.max_radius, sqrt(1 / 0.9), 0.02);
