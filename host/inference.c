@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "proto/image/image.h"
+#include "proto/image/pair.h"
 #include "proto/model/model_file.h"
 
 #include <stdio.h>
@@ -17,6 +17,7 @@
 typedef struct {
     smrf_image_file_t views[2], pair, mask, disparity;
     smrf_calib_source_t calibration;
+    smrf_bayer_t bayer;
 } files_t;
 
 static smrf_status_t add_calibration(smrf_calib_source_t *source, smrf_error_t *error,
@@ -53,7 +54,8 @@ static smrf_status_t add_part(files_t *files, smrf_error_t *error, const smrf_pa
 
 static smrf_status_t sort_parts(files_t *files, smrf_error_t *error, const smrf_request_t *request)
 {
-    *files = (files_t){.calibration = smrf_options_calibration(&request->options)};
+    *files = (files_t){.calibration = smrf_options_calibration(&request->options),
+                       .bayer = request->options.bayer};
     for (int i = 0; request->parts && i < request->parts->count; i++) {
         const smrf_status_t status = add_part(files, error, &request->parts->items[i]);
         if (status != SMRF_OK)
@@ -85,7 +87,8 @@ static smrf_status_t probe(smrf_image_t *size, smrf_request_cost_t *cost, smrf_e
     if (!file.name)
         return SMRF_OK;
     smrf_image_header_t header;
-    const smrf_status_t status = smrf_image_probe(&header, error, file);
+    const bool both = strcmp(file.name, "pair") == 0;
+    const smrf_status_t status = (both ? smrf_pair_probe : smrf_image_probe)(&header, error, file);
     if (status == SMRF_OK) {
         *size = (smrf_image_t){.width = header.width, .height = header.height};
         cost->bytes += header.decode_bytes;
@@ -117,18 +120,11 @@ static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, con
     smrf_image_t left = request->left, right = request->right, mask = {0};
     smrf_status_t status =
         probe(&left, cost, error, files->pair.name ? files->pair : files->views[0]);
-    if (status == SMRF_OK && files->pair.name) {
-        if (left.width % 2)
-            return smrf_fail(error, SMRF_UNUSABLE, "bad_size",
-                             "pair is %d pixels wide, an odd number, so it is not two equal views "
-                             "side by side",
-                             left.width);
-        left.width /= 2;
+    if (files->pair.name)
         right = left;
-    }
     smrf_image_t disparity = left;
     if (status == SMRF_OK)
-        status = check_view(error, files->pair.name ? "each half of pair" : "left", &left, &left);
+        status = check_view(error, files->pair.name ? "each view of pair" : "left", &left, &left);
     if (status == SMRF_OK)
         status = probe(&right, cost, error, files->views[1]);
     if (status == SMRF_OK)
@@ -141,6 +137,8 @@ static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, con
         status = probe(&mask, cost, error, files->mask);
     cost->width = left.width;
     cost->height = left.height;
+    if (status == SMRF_OK && files->bayer != SMRF_BAYER_NONE)
+        cost->bytes += 2 * (3 * (size_t)left.width * (size_t)left.height); /* both, in colour */
     return status;
 }
 
@@ -210,17 +208,12 @@ static smrf_status_t decode_views(smrf_image_t views[2], smrf_error_t *error,
     smrf_arena_t *const arenas[2] = {&workspace->views[0], &workspace->views[1]};
     if (files->views[0].name && files->views[1].name)
         return smrf_image_decode_pair(views, error, arenas, workspace->context->pool, files->views);
-    /* Otherwise one file holds both views, or at least one view came as pixels. */
+    if (files->pair.name)
+        return smrf_pair_decode(views, error, arenas, workspace->context->pool, files->pair);
+    /* Otherwise at least one view came as pixels. */
     const int side = files->views[1].name != NULL;
-    const smrf_image_file_t file = files->pair.name ? files->pair : files->views[side];
-    const smrf_status_t status =
-        file.name ? smrf_image_decode(&views[side], error, arenas[0], file) : SMRF_OK;
-    if (status == SMRF_OK && files->pair.name) {
-        views[0].width /= 2;
-        views[1] = views[0];
-        views[1].data += (ptrdiff_t)views[0].width * views[0].channels;
-    }
-    return status;
+    const smrf_image_file_t file = files->views[side];
+    return file.name ? smrf_image_decode(&views[side], error, arenas[0], file) : SMRF_OK;
 }
 
 static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration,
@@ -232,6 +225,9 @@ static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration
 
     smrf_image_t views[2] = {input->left, input->right}, mask;
     smrf_status_t status = decode_views(views, error, workspace, files);
+    for (int side = 0; side < 2 && status == SMRF_OK; side++)
+        status = smrf_demosaic(&views[side], error, &workspace->views[side], files->bayer,
+                               side ? "right" : "left");
     if (status == SMRF_OK && files->disparity.name)
         status =
             smrf_disparity_decode(&input->disparity, error, &workspace->views[0], files->disparity);
@@ -249,6 +245,24 @@ static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration
     input->rectifier = workspace->camera.rectifier;
     input->mask = workspace->camera.mask;
     return status;
+}
+
+static void add_warning(smrf_result_t *result, const char *text)
+{
+    if (*text && result->warning_count < SMRF_MAX_WARNINGS)
+        snprintf(result->warnings[result->warning_count++], sizeof result->warnings[0], "%s", text);
+}
+
+/* A mosaic's pattern can also be what makes the pair check refuse it. */
+static void mention_mosaic(smrf_result_t *result, smrf_error_t *error, smrf_status_t status)
+{
+    static const char advice[] =
+        "left looks like a Bayer mosaic, and was read as a grey picture; name its pattern with "
+        "bayer=rggb, grbg, gbrg or bggr";
+    if (status == SMRF_OK)
+        add_warning(result, advice);
+    else if (status == SMRF_UNUSABLE)
+        smrf_error_set(error, status, error->code, "%s. Also, %s", error->detail, advice);
 }
 
 smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
@@ -281,9 +295,9 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
     const smrf_params_t params = params_of(request);
     smrf_result_t *result = &answer->result;
     status = smrf_infer(result, error, workspace->context, &input, &params);
-    if (status == SMRF_OK && workspace->camera.warning[0] &&
-        result->warning_count < SMRF_MAX_WARNINGS)
-        memcpy(result->warnings[result->warning_count++], workspace->camera.warning,
-               sizeof result->warnings[0]);
+    if (status == SMRF_OK)
+        add_warning(result, workspace->camera.warning);
+    if (files.bayer == SMRF_BAYER_NONE && smrf_looks_like_mosaic(&input.left))
+        mention_mosaic(result, error, status);
     return status;
 }

@@ -231,7 +231,8 @@ static void run_task(void *argument, int index, int thread)
         smrf_cli_say("stereomrf: %s: %s", batch->items[index].left, error.detail);
         if (strcmp(error.code, "calibration_required") == 0 && !batch->failures)
             smrf_cli_say("Give --calib FILE, or --outputs disparity, which needs none.");
-        if (!batch->items[index].right)
+        if (!batch->items[index].right &&
+            (strstr(error.code, "pair_") || strstr(error.code, "size")))
             smrf_cli_say("One file is read as both views side by side; otherwise give LEFT RIGHT.");
         batch->failures++;
     }

@@ -11,6 +11,7 @@ static const char *const variants[] = {"auto",   "Nw_EP",    "Nw2D_EP", "Nw3D_EP
                                        "Nw_E3D", "Nw3D_E3D", "learned", NULL};
 static const char *const segmenters[] = {"auto", "slic", "meanshift", NULL};
 static const char *const units[] = {"auto", "m", "cm", "mm", NULL};
+static const char *const mosaics[] = {"none", "rggb", "grbg", "gbrg", "bggr", NULL};
 static const char *const answers[] = {"auto", "yes", "no", NULL};
 
 /* clang-format off */
@@ -65,6 +66,9 @@ const smrf_field_t smrf_option_fields[] = {
     {"rectified", SMRF_FIELD_CHOICE, AT(rectified),
      "Whether a pair from raw cameras has been rectified already; auto judges by its rows",
      .fallback = "auto", .choices = answers},
+    {"bayer", SMRF_FIELD_CHOICE, AT(bayer),
+     "For a sensor's raw mosaics: the colours of each view's top-left 2x2 pixels",
+     .fallback = "none", .choices = mosaics},
     {"check_pair", SMRF_FIELD_BOOL, AT(check_pair),
      "Refuse swapped, misaligned, identical and unrelated images", .fallback = "true"},
     {0},

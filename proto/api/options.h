@@ -5,6 +5,7 @@
 #include "proto/api/fields.h"
 #include "proto/bytes/limits.h"
 #include "proto/calib/calibration.h"
+#include "proto/image/bayer.h"
 
 /* The members of the JSON result that `outputs` chooses among. */
 enum {
@@ -33,6 +34,7 @@ typedef struct {
     double alpha; /* NaN where not given */
     smrf_rectified_t rectified;
     bool check_pair;
+    smrf_bayer_t bayer;
 } smrf_options_t;
 
 extern const smrf_field_t smrf_option_fields[];

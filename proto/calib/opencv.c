@@ -95,6 +95,10 @@ static void read_lenses(smrf_calib_mode_t *mode, reader_t *reader)
             lens, entries, key(reader, SMRF_CV_DISTORTION, side, usual[side][1]));
         mode->model_unstated &= !stated && terms == 4;
     }
+    /* Scripts often keep other lists of coefficients too, such as each camera's first guess. */
+    for (int i = 0; i < entries->count; i++)
+        entries->items[i].read |=
+            entries->items[i].count >= 4 && strstr(entries->items[i].name, "dist");
 }
 
 static void read_pose(smrf_rig_t *rig, reader_t *reader)

@@ -195,7 +195,12 @@ RIGS = {
     "realsense-t265": ([realsense_report("Fisheye", "Kannala Brandt4", FISHEYE)], FISHEYE),
     **{f"opencv-{names.split()[0]}": ([as_json(matrices(names))], PLAIN) for names in NAMINGS},
     "opencv-with-extras": (
-        [as_json({"rvec": TURN, "tvecs": [T, T], "size": (9, 6)} | matrices(NAMINGS[0]))],
+        [
+            as_json(
+                {"rvec": TURN, "tvecs": [T, T], "size": (9, 6), "dist_mono_l": RADTAN[0]}
+                | matrices(NAMINGS[0])
+            )
+        ],
         PLAIN,
     ),
     "opencv-height-first": ([as_json(matrices() | {"size": SIZE[::-1]})], PLAIN),

@@ -329,8 +329,10 @@ static bool names_one_view(const char *folder)
         for (int kind = LEFT; kind <= RIGHT; kind++)
             for (int k = 0; k < SMRF_COUNT(layouts[i].places[kind].folders); k++) {
                 const char *name = layouts[i].places[kind].folders[k];
-                const char *end = name && strlen(name) <= size ? folder + size - strlen(name) : "";
-                if (name && strcmp(end, name) == 0 && (end == folder || end[-1] == '/'))
+                if (!name || strlen(name) > size)
+                    continue;
+                const size_t start = size - strlen(name);
+                if (strcmp(folder + start, name) == 0 && (start == 0 || folder[start - 1] == '/'))
                     return true;
             }
     return false;
