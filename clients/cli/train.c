@@ -4,8 +4,8 @@
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/folder.h"
+#include "core/learn/label/train.h"
 #include "core/learn/pcbp.h"
-#include "core/learn/train.h"
 #include "host/catalog/lookup.h"
 #include "host/file.h"
 #include "proto/api/options.h"
@@ -134,7 +134,7 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
     job_t *job = user;
     const smrf_status_t status = load_chosen(job, error, index);
     smrf_labels_in_view(job->sample.labels, job->sample.labels, &job->dataset.classes, false);
-    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels};
+    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels, 0};
     smrf_input_t *input = &frame->input;
     if (input->camera.fx > 0 && !(job->lent.fx > 0))
         job->lent = zoomed(input->camera, 1.0 / input->left.width);
@@ -159,8 +159,7 @@ static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
         .stereo = job->options.stereo,
         .segmenter = job->options.segmenter,
         .gmms_only = !(job->settings.learn & LEARN_NET),
-        .start =
-            job->from && smrf_model_holds(job->from, SMRF_VARIANT_LEARNED) ? &job->from->net : NULL,
+        .start = job->from && smrf_model_holds(job->from, SMRF_VARIANT_LEARNED) ? job->from : NULL,
         .steps = job->settings.steps,
         .seed = (uint64_t)job->settings.seed,
     };
@@ -241,8 +240,9 @@ static smrf_status_t start_model(job_t *job, smrf_error_t *error, bool new_label
     if (!job->model)
         return smrf_fail_memory(error);
     if (!new_labels) {
-        *job->model = *job->from;
-        return SMRF_OK;
+        smrf_model_destroy(job->model);
+        job->model = smrf_model_copy(job->from);
+        return job->model ? SMRF_OK : smrf_fail_memory(error);
     }
     if (job->from)
         job->model->pcbp = job->from->pcbp;

@@ -1,71 +1,87 @@
 /* The label MRF: choosing a variant, its potentials, and its beliefs. */
 #include "core/frame/stages.h"
 
+#include "core/label/edges.h"
 #include "core/label/mrf/bp.h"
-#include "core/label/net/scene.h"
+#include "core/label/net/hypercolumn.h"
+#include "core/label/net/logits.h"
+#include "core/label/split.h"
+#include "core/label/uncertainty.h"
 #include "core/label/yu.h"
 
 smrf_status_t smrf_label_choose_variant(smrf_frame_t *frame)
 {
-    return smrf_model_settle_variant(&frame->result->variant, frame->error, frame->params->model,
-                                     frame->params->variant, frame->camera.baseline_m > 0);
+    const smrf_status_t status =
+        smrf_model_settle_variant(&frame->result->variant, frame->error, frame->params->model,
+                                  frame->params->variant, frame->camera.baseline_m > 0);
+    if (status != SMRF_OK || frame->result->variant != SMRF_VARIANT_LEARNED)
+        return status;
+    return smrf_net_check_backbone(frame->error, &frame->params->model->net);
 }
 
-static bool learned_energies(smrf_frame_t *frame, const smrf_surface_t *surfaces)
+static bool allocate_energies(smrf_frame_t *frame)
+{
+    smrf_arena_t *kept = &frame->context->kept;
+    const int nodes = frame->segments.count * frame->params->model->class_count;
+    frame->node_energy = SMRF_NEW(kept, float, nodes);
+    frame->edge_energy = SMRF_NEW(kept, float, frame->segments.edge_count);
+    return !smrf_context_failed(frame->context);
+}
+
+/* NULL where the variant has no use for depth, or there is none; also when memory runs out. */
+static const smrf_surface_t *surfaces_of(const smrf_frame_t *frame)
+{
+    const smrf_variant_t variant = frame->result->variant;
+    const bool used = variant == SMRF_VARIANT_LEARNED ? frame->params->model->net.uses_depth
+                                                      : variant > SMRF_VARIANT_NW2D_EP;
+    return used && frame->camera.baseline_m > 0
+               ? smrf_surfaces_make(&frame->context->scratch, frame)
+               : NULL;
+}
+
+static bool learned_edges(const smrf_frame_t *frame, const smrf_surface_t *surfaces)
+{
+    const smrf_edge_cues_t *cues = smrf_edge_cues_make(&frame->context->scratch, frame, surfaces);
+    const float beta = frame->params->beta < 0 ? 1 : frame->params->beta;
+    for (int e = 0; cues && e < frame->segments.edge_count; e++)
+        frame->edge_energy[e] = beta * smrf_edge_energy(&cues[e], &frame->params->model->edges);
+    return cues != NULL;
+}
+
+static smrf_status_t dense_potentials(smrf_frame_t *frame)
 {
     const smrf_model_t *model = frame->params->model;
     smrf_context_t *context = frame->context;
-    if (!model->net.uses_depth)
-        surfaces = NULL;
-    smrf_scene_t scene;
-    const smrf_edge_cues_t *cues = smrf_edge_cues_make(&context->scratch, frame, surfaces);
-    if (!cues || !smrf_scene_make(&scene, &context->scratch, context, frame, surfaces, 1))
-        return false;
-    const float beta = frame->params->beta < 0 ? 1 : frame->params->beta;
-    for (int e = 0; e < frame->segments.edge_count; e++)
-        frame->edge_energy[e] = beta * smrf_edge_energy(&cues[e], &model->edges);
-    return smrf_net_energies(frame->node_energy, context, &model->net, model->class_count, &scene);
+    smrf_net_input_t input;
+    const smrf_status_t status = smrf_net_input_make(&input, frame->error, &context->scratch, frame,
+                                                     surfaces_of(frame), model->net.backbone);
+    if (status != SMRF_OK)
+        return status;
+    smrf_nn_pass_t pass;
+    const int last = model->net.trunk->count - 1;
+    smrf_map_u8_t classes;
+    const bool ok =
+        smrf_net_run(&pass, context, model->net.trunk, &input) &&
+        smrf_logits_classify(&classes, frame, &pass.tensors[last], smrf_model_net_classes(model)) &&
+        smrf_split_by_class(frame, classes) && allocate_energies(frame) &&
+        smrf_logits_energies(frame, &pass.tensors[last], model) &&
+        learned_edges(frame, surfaces_of(frame));
+    return ok && !smrf_context_failed(context) ? SMRF_OK : smrf_fail_memory(frame->error);
 }
 
 smrf_status_t smrf_label_potentials(smrf_frame_t *frame)
 {
-    smrf_context_t *context = frame->context;
-    const smrf_variant_t variant = frame->result->variant;
-    const int class_count = frame->params->model->class_count;
-    frame->node_energy = SMRF_NEW(&context->kept, float, frame->segments.count *class_count);
-    frame->edge_energy = SMRF_NEW(&context->kept, float, frame->segments.edge_count);
-    const smrf_surface_t *surfaces = smrf_variant_needs_calibration(variant)
-                                         ? smrf_surfaces_make(&context->scratch, frame)
-                                         : NULL;
-    if (smrf_context_failed(context))
+    const smrf_model_t *model = frame->params->model;
+    if (smrf_model_splits_segments(model, frame->result->variant))
+        return dense_potentials(frame);
+    const smrf_surface_t *surfaces = surfaces_of(frame);
+    if (!allocate_energies(frame))
         return smrf_fail_memory(frame->error);
-    if (variant == SMRF_VARIANT_LEARNED)
-        return learned_energies(frame, surfaces) ? SMRF_OK : smrf_fail_memory(frame->error);
-    smrf_yu_energies(frame, surfaces);
+    if (frame->result->variant != SMRF_VARIANT_LEARNED)
+        smrf_yu_energies(frame, surfaces);
+    else if (!learned_edges(frame, surfaces) || !smrf_hypercolumn_energies(frame, model, surfaces))
+        return smrf_fail_memory(frame->error);
     return SMRF_OK;
-}
-
-/* A raw camera's mask is not in the rectified image's pixels, but lies close enough for a mean. */
-static bool is_masked(const smrf_frame_t *frame, const smrf_moments_t *cells)
-{
-    const smrf_map_u8_t mask = frame->input->mask;
-    return mask.data &&
-           SMRF_ROW(mask, smrf_min((int)cells->y,
-                                   mask.height - 1))[smrf_min((int)cells->x, mask.width - 1)];
-}
-
-static float expected_error(const smrf_frame_t *frame, const smrf_result_t *result)
-{
-    double wrong = 0, area = 0;
-    for (ptrdiff_t i = 0; i < frame->segments.count; i++) {
-        const smrf_moments_t *cells = &frame->segments.items[i].cells;
-        if (is_masked(frame, cells))
-            continue;
-        const float belief = result->beliefs[i * result->class_count + result->segment_labels[i]];
-        wrong += cells->count * smrf_maxf(1 - belief, 0);
-        area += cells->count;
-    }
-    return area > 0 ? (float)(wrong / area) : 0;
 }
 
 smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)
@@ -92,6 +108,6 @@ smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)
     result->class_count = mrf.class_count;
     result->beliefs = beliefs;
     result->segment_labels = labels;
-    result->uncertainty = expected_error(frame, result);
+    result->uncertainty = smrf_label_uncertainty(frame);
     return SMRF_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef SMRF_LABEL_YU_H
 #define SMRF_LABEL_YU_H
 
-#include "core/label/surfaces.h"
+#include "core/label/surface/surfaces.h"
 #include "core/model/model.h"
 
 /* The best of the paper's four values on our training frames. */

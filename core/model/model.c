@@ -1,5 +1,7 @@
 #include "core/model/model.h"
 
+#include "core/base/error.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +12,80 @@ smrf_model_t *smrf_model_create(void)
 
 void smrf_model_destroy(smrf_model_t *model)
 {
+    if (!model)
+        return;
+    smrf_nn_destroy(model->net.trunk);
+    smrf_nn_destroy(model->net.head);
+    for (int i = 0; i < SMRF_DEPTH_NETS; i++)
+        smrf_nn_destroy(model->depth_nets[i]);
+    free(model->fine_view);
     free(model);
+}
+
+static bool replace_net(smrf_nn_t **to, const smrf_nn_t *from)
+{
+    smrf_nn_destroy(*to);
+    *to = from ? smrf_nn_copy(from, from->count) : NULL;
+    return *to || !from;
+}
+
+bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from)
+{
+    bool ok = true;
+    to->pcbp = from->pcbp;
+    for (int i = 0; i < SMRF_DEPTH_NETS; i++)
+        ok &= replace_net(&to->depth_nets[i], from->depth_nets[i]);
+    return smrf_model_make_view(to) && ok;
+}
+
+smrf_model_t *smrf_model_copy(const smrf_model_t *model)
+{
+    smrf_model_t *copy = smrf_model_create();
+    if (!copy)
+        return NULL;
+    *copy = *model;
+    copy->net.trunk = copy->net.head = NULL;
+    copy->fine_view = NULL;
+    memset((void *)copy->depth_nets, 0, sizeof copy->depth_nets);
+    if (replace_net(&copy->net.trunk, model->net.trunk) &&
+        replace_net(&copy->net.head, model->net.head) && smrf_model_copy_stereo(copy, model))
+        return copy;
+    smrf_model_destroy(copy);
+    return NULL;
+}
+
+bool smrf_model_make_view(smrf_model_t *model)
+{
+    free(model->fine_view);
+    model->fine_view = NULL;
+    if (!model->fine.count || !smrf_model_holds(model, SMRF_VARIANT_LEARNED))
+        return true;
+    smrf_model_t *view = smrf_model_create();
+    if (!view)
+        return false;
+    *view = *model;
+    view->class_count = model->fine.count;
+    memcpy(view->class_names, model->fine.names, sizeof view->class_names);
+    memcpy(view->class_colours, model->fine.colours, sizeof view->class_colours);
+    memset(view->sure_errors, 0, sizeof view->sure_errors);
+    view->fine.count = 0;
+    view->variants = 1u << SMRF_VARIANT_LEARNED;
+    model->fine_view = view;
+    return true;
+}
+
+const smrf_model_t *smrf_model_view(const smrf_model_t *model, const char *name)
+{
+    if (!name[0] || strcmp(name, "default") == 0)
+        return model;
+    return strcmp(name, model->fine.name) == 0 ? model->fine_view : NULL;
+}
+
+void smrf_model_attach_backbone(smrf_model_t *model, const smrf_backbone_t *backbone)
+{
+    model->net.backbone = backbone;
+    if (model->fine_view)
+        model->fine_view->net.backbone = backbone;
 }
 
 static smrf_variant_t best_variant(const smrf_model_t *model)
@@ -36,8 +111,16 @@ const char *smrf_variant_name(smrf_variant_t variant)
     return names[variant];
 }
 
-bool smrf_variant_needs_calibration(smrf_variant_t variant)
+bool smrf_model_splits_segments(const smrf_model_t *model, smrf_variant_t asked)
 {
+    return model && smrf_model_holds(model, SMRF_VARIANT_LEARNED) && !model->net.head &&
+           (asked == SMRF_VARIANT_AUTO || asked == SMRF_VARIANT_LEARNED);
+}
+
+static bool needs_calibration(const smrf_model_t *model, smrf_variant_t variant)
+{
+    if (variant == SMRF_VARIANT_LEARNED)
+        return model->net.head != NULL;
     return variant != SMRF_VARIANT_NW_EP && variant != SMRF_VARIANT_NW2D_EP;
 }
 
@@ -53,7 +136,7 @@ smrf_status_t smrf_model_settle_variant(smrf_variant_t *settled, smrf_error_t *e
         return smrf_fail(error, SMRF_UNUSABLE, "variant_not_in_model",
                          "variant is %s, which this model was not trained for; its best is %s",
                          smrf_variant_name(variant), smrf_variant_name(best));
-    if (smrf_variant_needs_calibration(variant) && !calibrated)
+    if (needs_calibration(model, variant) && !calibrated)
         return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
                          "variant %s works in metres, so it needs a calibration: give a calib "
                          "file, or fx, cx, cy and baseline_m, or a stored camera's name. Without "

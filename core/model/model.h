@@ -1,15 +1,15 @@
-/* What training learns and inference reads. A model holds no pointers, so it can be copied, and
- * any number of threads may read it. */
+/* What training learns and inference reads. Any number of threads may read a model. */
 #ifndef SMRF_MODEL_MODEL_H
 #define SMRF_MODEL_MODEL_H
 
 #include "core/depth/pcbp/weights.h"
-#include "core/label/edges.h"
-#include "core/label/gmm.h"
-#include "core/label/net/net.h"
+#include "core/model/backbone.h"
+#include "core/model/gmm.h"
 
 #define SMRF_CLASS_NAME_BYTES 64    /* with the NUL */
 #define SMRF_MODEL_VERSION_BYTES 17 /* likewise */
+#define SMRF_VARIANTS (SMRF_VARIANT_LEARNED + 1)
+#define SMRF_DEPTH_NETS 4
 
 /* What a segment emits in Yu et al.'s model. Each class has a mixture for each. */
 typedef enum {
@@ -19,18 +19,58 @@ typedef enum {
     SMRF_OBSERVATIONS,
 } smrf_observation_t;
 
+/* Signs that two segments are parts of one thing. None is negative. */
+typedef enum {
+    SMRF_CUE_BORDER,    /* the length of their border, in sides of a typical segment */
+    SMRF_CUE_COLOUR,    /* that, times how alike their colours are */
+    SMRF_CUE_CLOSENESS, /* that, times how close they are in 3D */
+    SMRF_CUE_BOTH,      /* that, times both */
+    SMRF_CUES,
+} smrf_cue_t;
+
+typedef struct {
+    float of[SMRF_CUES];
+} smrf_edge_weights_t;
+
+/* The node potential of variant=learned; core/label/net describes both kinds. */
+typedef struct {
+    smrf_nn_t *trunk;
+    smrf_nn_t *head;     /* of a hypercolumn net; NULL in a dense one */
+    uint32_t uses_depth; /* 0 where training saw no stereo pair */
+    float gain;          /* on a dense net's energies, which calibrates the beliefs */
+    char backbone_name[SMRF_CLASS_NAME_BYTES]; /* empty but in a large model */
+    const smrf_backbone_t *backbone;           /* borrowed; NULL until it is attached */
+} smrf_label_net_t;
+
+/* Classes that the net tells apart, of which the model's own are groups. */
+typedef struct {
+    char name[SMRF_CLASS_NAME_BYTES]; /* of the whole list, such as "cityscapes" */
+    int count;                        /* 0 where the net knows only the model's own */
+    char names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES];
+    uint8_t colours[SMRF_MAX_CLASSES][3];
+    uint8_t group_of[SMRF_MAX_CLASSES]; /* every group has a member */
+} smrf_fine_classes_t;
+
+/* It owns its nets and its fine view. A plain copy borrows them, and is never destroyed. */
 struct smrf_model {
     char version[SMRF_MODEL_VERSION_BYTES]; /* of the file that it was read from, else empty */
 
     int class_count;                                           /* 2 to SMRF_MAX_CLASSES */
     char class_names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES]; /* UTF-8, no two alike */
     uint8_t class_colours[SMRF_MAX_CLASSES][3];                /* RGB */
+    smrf_fine_classes_t fine;
 
     uint32_t variants; /* bit v is set where it holds smrf_variant_t v */
     smrf_gmm_t gmms[SMRF_MAX_CLASSES][SMRF_OBSERVATIONS];
-    smrf_net_t net; /* these two are variant=learned */
+    smrf_label_net_t net; /* these two are variant=learned */
     smrf_edge_weights_t edges;
+    /* Of the pixels that a variant gives a class with a belief of 1, the share that is wrong. */
+    float sure_errors[SMRF_VARIANTS][SMRF_MAX_CLASSES];
+
     smrf_pcbp_weights_t pcbp;
+    smrf_nn_t *depth_nets[SMRF_DEPTH_NETS]; /* any may be NULL */
+
+    smrf_model_t *fine_view; /* see smrf_model_view */
 };
 
 static inline bool smrf_model_holds(const smrf_model_t *model, smrf_variant_t variant)
@@ -38,9 +78,42 @@ static inline bool smrf_model_holds(const smrf_model_t *model, smrf_variant_t va
     return model->variants >> variant & 1;
 }
 
+/* The classes that the net scores: the fine ones, or else the model's own. */
+static inline int smrf_model_net_classes(const smrf_model_t *model)
+{
+    return model->fine.count ? model->fine.count : model->class_count;
+}
+
+static inline const char *smrf_model_net_class_name(const smrf_model_t *model, int net_class)
+{
+    return model->fine.count ? model->fine.names[net_class] : model->class_names[net_class];
+}
+
+static inline int smrf_model_group_of(const smrf_model_t *model, int net_class)
+{
+    return model->fine.count ? model->fine.group_of[net_class] : net_class;
+}
+
 /* All zero, owned by the caller. NULL when memory runs out. */
 smrf_model_t *smrf_model_create(void);
 void smrf_model_destroy(smrf_model_t *model);
+
+/* A copy with nets of its own, owned by the caller. NULL when memory runs out. */
+smrf_model_t *smrf_model_copy(const smrf_model_t *model);
+
+/* Replaces one model's stereo weights by copies of another's. False when memory runs out. */
+bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from);
+
+/* Makes the fine view anew, as reading and training do. False when memory runs out. */
+bool smrf_model_make_view(smrf_model_t *model);
+
+/* The model as it answers in a list of classes: itself for "" or "default", else the view with
+ * its fine classes if they have that name, else NULL. A view lives as long as its model, and holds
+ * variant=learned alone. */
+const smrf_model_t *smrf_model_view(const smrf_model_t *model, const char *name);
+
+/* Before any other thread has the model. The backbone must outlive it. */
+void smrf_model_attach_backbone(smrf_model_t *model, const smrf_backbone_t *backbone);
 
 /* The variant to run, which for SMRF_VARIANT_AUTO is the best that the model holds. Refuses one
  * that it lacks, or that needs a calibration where there is none. */
@@ -48,11 +121,13 @@ smrf_status_t smrf_model_settle_variant(smrf_variant_t *settled, smrf_error_t *e
                                         const smrf_model_t *model, smrf_variant_t asked,
                                         bool calibrated);
 
+/* Whether the variant runs a dense net, which moves the segments' borders. model may be NULL. */
+bool smrf_model_splits_segments(const smrf_model_t *model, smrf_variant_t asked);
+
 /* The index of the class with this name, or -1. */
 int smrf_model_find_class(const smrf_model_t *model, const char *name);
 
 /* As the variant option spells it. */
 const char *smrf_variant_name(smrf_variant_t variant);
-bool smrf_variant_needs_calibration(smrf_variant_t variant);
 
 #endif

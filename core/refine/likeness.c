@@ -15,7 +15,7 @@
 #include "core/base/exp_log.h"
 #include "core/base/numbers.h"
 #include "core/depth/plane/boundary.h"
-#include "core/label/surfaces.h"
+#include "core/label/surface/surfaces.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #ifndef SMRF_HOST_BACKBONE_BACKBONES_H
 #define SMRF_HOST_BACKBONE_BACKBONES_H
 
-#include "core/label/backbone.h"
+#include "core/model/backbone.h"
 
 typedef enum {
     SMRF_PROVIDER_CPU,

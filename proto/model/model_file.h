@@ -4,8 +4,8 @@
 
 #include "core/model/model.h"
 
-#define SMRF_MODEL_FORMAT 1
-#define SMRF_MODEL_MAX_BYTES (1 << 20) /* no valid file is larger */
+#define SMRF_MODEL_FORMAT 2 /* which is written; every earlier one is read too */
+#define SMRF_MODEL_MAX_BYTES (64 << 20)
 #define SMRF_MODEL_EXTENSION ".smrf"
 #define SMRF_DEFAULT_MODEL_NAME "street"
 
@@ -23,7 +23,7 @@ const uint8_t *smrf_model_default_file(size_t *size);
 /* The caller frees the bytes. NULL when memory runs out. */
 uint8_t *smrf_model_write(size_t *size, const smrf_model_t *model);
 
-/* Sets the length and the checksum in a file's header to fit what follows it. */
-void smrf_model_seal(uint8_t *file, size_t size);
+/* Sets the format, the length and the checksum in a file's header to fit what follows it. */
+void smrf_model_seal(uint8_t *file, size_t size, int format);
 
 #endif

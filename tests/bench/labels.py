@@ -38,12 +38,30 @@ def flat_and_green(image: Pixels) -> Pixels:
     return np.asarray(image // 2 + np.array([54, 76, 54]), np.uint8)
 
 
+def dusk(image: Pixels) -> Pixels:
+    """A fifth of the light, bluer and paler, with a sensor's noise."""
+    pale = 0.6 * image + 0.4 * image.mean(axis=2, keepdims=True)
+    dim = 255 * (pale / 255) ** 1.3 * np.array([0.26, 0.2, 0.17])
+    noise = np.random.default_rng(int(image.sum())).normal(2, 1.5, image.shape)
+    return np.asarray(np.clip(dim + noise, 0, 255), np.uint8)
+
+
+def precipitation(image: Pixels, share: float, blur: tuple[int, int], veil: float) -> Pixels:
+    """Particles on a share of the pixels, smeared to this size, before a grey veil."""
+    drops = np.random.default_rng(int(image.sum())).random(image.shape[:2]) < share
+    smear = np.asarray(cv2.GaussianBlur(drops.astype(np.float32), blur, 0))
+    cover = np.clip(smear / smear.max() * 1.5, 0, 0.8)[..., None]
+    veiled = (1 - veil) * np.asarray(cv2.GaussianBlur(image, (3, 3), 0)) + veil * 190
+    return np.asarray((1 - cover) * veiled + cover * 245, np.uint8)
+
+
 @dataclasses.dataclass
 class Change:
     scale: float = 1
     colour: Callable[[Pixels], Pixels] = np.asarray
     kept_width: float = 1  # a narrower lens keeps this share of the middle
     bonnet: float = 0  # the share of the rows that it hides; they are not masked, nor scored
+    calibrated: bool = True
 
 
 CHANGES = {
@@ -55,6 +73,10 @@ CHANGES = {
     "gamma-1.4": Change(colour=gamma(1.4)),
     "flat-green": Change(colour=flat_and_green),
     "grey": Change(colour=lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)),
+    "dusk": Change(colour=dusk),
+    "rain": Change(colour=lambda image: precipitation(image, 0.002, (1, 31), 0.3)),
+    "snowfall": Change(colour=lambda image: precipitation(image, 0.003, (7, 7), 0.45)),
+    "no-camera": Change(calibrated=False),
     "long-lens": Change(scale=3.1, colour=flat_and_green, kept_width=0.53, bonnet=0.1),
 }
 
@@ -98,8 +120,8 @@ def ask(url: str, options: dict[str, str], left: Path, change: Change) -> dict[s
         interpolation = cv2.INTER_AREA if change.scale < 1 else cv2.INTER_CUBIC
         shaped = reshape(image, change, interpolation, BONNET_GREY)
         files[side] = cv2.imencode(".png", change.colour(shaped))[1].tobytes()
-    query: dict[str, Any] = {"outputs": "segments,beliefs"}
-    query |= camera_for(folder, change, image.shape[1]) | options
+    query: dict[str, Any] = {"outputs": "segments,beliefs", "check_pair": "false"}
+    query |= (camera_for(folder, change, image.shape[1]) if change.calibrated else {}) | options
     reply = requests.post(f"{url}/v1/infer", files=files, params=query, timeout=600)
     if not reply.ok:
         raise SystemExit(f"{left}: {reply.text}")

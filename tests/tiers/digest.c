@@ -2,7 +2,7 @@
  * different processors must print the same. */
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/learn/train.h"
+#include "core/learn/label/train.h"
 #include "core/render/street.h"
 
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 static smrf_street_t street;
-static smrf_model_t model;
+static smrf_model_t *model;
 static smrf_error_t error;
 
 static void require(smrf_status_t status)
@@ -44,7 +44,7 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *failure, v
                           int index)
 {
     (void)failure, (void)user, (void)index;
-    *frame = (smrf_labelled_frame_t){street_input(), street.labels};
+    *frame = (smrf_labelled_frame_t){street_input(), street.labels, 0};
     return SMRF_OK;
 }
 
@@ -52,7 +52,7 @@ static void print_result(smrf_context_t *context, smrf_stereo_t stereo, smrf_var
 {
     smrf_params_t params = smrf_params_default();
     params.want |= SMRF_WANT_CONFIDENCE | SMRF_WANT_PLANES;
-    params.model = &model;
+    params.model = model;
     params.stereo = stereo;
     params.variant = variant;
     const smrf_input_t input = street_input();
@@ -77,18 +77,26 @@ int main(void)
     print_sum("left", street.left.data, 3 * (size_t)street.left.width, street.left.height,
               (size_t)street.left.stride);
 
-    model.class_count = SMRF_STREET_CLASSES;
+    model = smrf_model_create();
+    require(model ? SMRF_OK : smrf_fail_memory(&error));
+    model->class_count = SMRF_STREET_CLASSES;
     const smrf_training_t training = {.frame_count = 1, .load = load, .steps = 2, .seed = 1};
-    require(smrf_train(&model, &error, context, &training));
-    model.pcbp.chooses = 1;
-    for (int i = 0; i < SMRF_COUNT(model.pcbp.choice); i++)
-        model.pcbp.choice[i] = (float)(i * 37 % 101 - 50) / 400;
-    PRINT_ARRAY(&model, 1);
+    require(smrf_train(model, &error, context, &training));
+    model->pcbp.chooses = 1;
+    for (int i = 0; i < SMRF_COUNT(model->pcbp.choice); i++)
+        model->pcbp.choice[i] = (float)(i * 37 % 101 - 50) / 400;
+    PRINT_ARRAY(model->gmms, model->class_count);
+    for (int i = 0; i < model->net.trunk->count; i++) {
+        const smrf_nn_node_t *layer = &model->net.trunk->nodes[i];
+        if (layer->fan_in)
+            PRINT_ARRAY(layer->biases, layer->channels);
+    }
 
     print_result(context, SMRF_STEREO_FAST, SMRF_VARIANT_LEARNED);
     print_result(context, SMRF_STEREO_SGM, SMRF_VARIANT_NW2D_EP);
     print_result(context, SMRF_STEREO_PCBP, SMRF_VARIANT_NW3D_E3D);
     print_result(context, SMRF_STEREO_LAYERED, SMRF_VARIANT_NW3D_EP);
+    smrf_model_destroy(model);
     smrf_context_destroy(context);
     return 0;
 }

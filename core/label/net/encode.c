@@ -11,10 +11,8 @@
 #define MAX_CHROMA 255
 
 typedef struct {
-    uint8_t *input;
-    const smrf_grid_t *grid;
+    const smrf_nn_tensor_t *input;
     const smrf_scene_t *scene;
-    int grey[2];
     uint8_t tone[256];
     int chroma_gain_q8[256]; /* by tone */
     uint8_t detail[2 * MAX_DETAIL + 1], chroma[2 * MAX_CHROMA + 1];
@@ -48,25 +46,35 @@ static float squash(float value, float knee)
     return value / (fabsf(value) + knee);
 }
 
+smrf_levels_t smrf_scene_levels(const smrf_scene_t *scene)
+{
+    const histogram_t luma = histogram_of(scene->luma, 6);
+    smrf_levels_t levels = {.black = percentile(&luma, 1), .white = percentile(&luma, 99)};
+    for (int k = 0; k < 2; k++) {
+        const histogram_t chroma = histogram_of(scene->chroma[k], 3);
+        levels.grey[k] = percentile(&chroma, 50);
+    }
+    return levels;
+}
+
+/* Trained nets rely on these constants, so they never change. Each curve's gain makes its largest
+ * input about fill a byte. */
 static void make_tables(job_t *job)
 {
-    const histogram_t luma = histogram_of(job->scene->luma, 6);
-    const int black = percentile(&luma, 1);
-    const float range = (float)smrf_max(percentile(&luma, 99) - black, LEAST_RANGE);
-    for (int k = 0; k < 2; k++) {
-        const histogram_t chroma = histogram_of(job->scene->chroma[k], 3);
-        job->grey[k] = percentile(&chroma, 50);
-    }
+    const int black = job->scene->levels.black;
+    const float range = (float)smrf_max(job->scene->levels.white - black, LEAST_RANGE);
     for (int value = 0; value < 256; value++) {
-        /* The curve lifts shadows, where texture is otherwise faint. */
+        /* Tone runs on to a quarter past white. Its curve lifts shadows, where texture is faint. */
         const float level = smrf_clampf((float)(value - black) / range, 0, 1.25f);
         job->tone[value] = (uint8_t)(255 * 1.39f * squash(level, 0.5f));
+        /* Chroma is taken 4 times at a luma of 120 in a scene of full range, and more in the dark.
+         */
         job->chroma_gain_q8[value] = (int)(256 * 4 * (255 / range) * 200 / (float)(value + 80));
     }
     for (int d = -MAX_DETAIL; d <= MAX_DETAIL; d++)
-        job->detail[d + MAX_DETAIL] = smrf_input_byte(1.1f * squash((float)d, 24));
+        job->detail[d + MAX_DETAIL] = smrf_nn_input_byte(1.1f * squash((float)d, 24));
     for (int c = -MAX_CHROMA; c <= MAX_CHROMA; c++)
-        job->chroma[c + MAX_CHROMA] = smrf_input_byte(1.2f * squash((float)c, 50));
+        job->chroma[c + MAX_CHROMA] = smrf_nn_input_byte(1.2f * squash((float)c, 50));
 }
 
 static inline uint8_t chroma_byte(const job_t *job, int from_grey, int tone)
@@ -84,9 +92,10 @@ static void encode_rows(void *opaque, int first, int end, int thread)
     for (int y = first; y < end; y++) {
         const uint8_t *upper = SMRF_ROW(scene.luma, 2 * y), *lower = upper + scene.luma.stride;
         const uint8_t *u = SMRF_ROW(scene.chroma[0], y), *v = SMRF_ROW(scene.chroma[1], y);
+        /* Half of the range lies within 0.2 radians of the horizon. */
         const uint8_t elevation =
-            smrf_input_byte(1.5f * squash((scene.horizon_y - (float)y) / scene.focal_y, 0.2f));
-        uint8_t *restrict pixel = job->input + smrf_grid_at(job->grid, 0, y);
+            smrf_nn_input_byte(1.5f * squash((scene.horizon_y - (float)y) / scene.focal_y, 0.2f));
+        uint8_t *restrict pixel = job->input->bytes + smrf_nn_at(job->input, 0, y);
         for (ptrdiff_t x = 0; x < scene.width; x++, pixel += SMRF_IN_CHANNELS) {
             const int a = job->tone[upper[2 * x]], b = job->tone[upper[2 * x + 1]];
             const int c = job->tone[lower[2 * x]], d = job->tone[lower[2 * x + 1]];
@@ -97,18 +106,17 @@ static void encode_rows(void *opaque, int first, int end, int thread)
             pixel[SMRF_IN_DETAIL_Y] = detail[dy];
             pixel[SMRF_IN_DETAIL_XY] = detail[dxy];
             pixel[SMRF_IN_TEXTURE] =
-                (uint8_t)(2 * (detail[(abs(dx) + abs(dy) + abs(dxy)) / 2] - SMRF_NET_ZERO));
-            pixel[SMRF_IN_CHROMA_U] = chroma_byte(job, u[x] - job->grey[0], tone);
-            pixel[SMRF_IN_CHROMA_V] = chroma_byte(job, v[x] - job->grey[1], tone);
+                (uint8_t)(2 * (detail[(abs(dx) + abs(dy) + abs(dxy)) / 2] - SMRF_NN_ZERO));
+            pixel[SMRF_IN_CHROMA_U] = chroma_byte(job, u[x] - scene.levels.grey[0], tone);
+            pixel[SMRF_IN_CHROMA_V] = chroma_byte(job, v[x] - scene.levels.grey[1], tone);
             pixel[SMRF_IN_ELEVATION] = elevation;
         }
     }
 }
 
-void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *pool,
-                       const smrf_scene_t *scene)
+void smrf_scene_encode(const smrf_nn_tensor_t *input, smrf_pool_t *pool, const smrf_scene_t *scene)
 {
-    job_t job = {.input = input, .grid = grid, .scene = scene};
+    job_t job = {.input = input, .scene = scene};
     make_tables(&job);
     smrf_pool_spans(pool, scene->height, 8, encode_rows, &job);
 }

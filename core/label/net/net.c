@@ -1,222 +1,112 @@
-/* Running the net: the trunk row by row, then the head on batches of pieces. */
-#include "core/label/net/net_kernel.h"
-#include "core/label/net/scene.h"
+#include "core/label/net/net.h"
 
+#include "core/label/net/hypercolumn.h"
+#include "core/label/surface/depth_cues.h"
+
+#include <math.h>
 #include <string.h>
 
-#define BATCH 32
-#define TASK_MULTIPLIES 2000000 /* about 10 microseconds */
+#define BYTES_A_PATCH                                                                              \
+    32768 /* of a backbone's image and features, and of the runtime that runs it */
+#define BYTES_A_SCENE_PIXEL                                                                        \
+    64 /* beside the net's own: the scene, its pieces or classes, and tables */
 
-typedef struct {
-    const smrf_net_kernels_t *kernels;
-    const smrf_scene_t *scene;
-    smrf_net_pass_t *pass;
-    smrf_filter_t filters[SMRF_NET_LAYERS];
-    smrf_piece_sums_t *sums;
-    int layer; /* the one that is running */
-} run_t;
-
-static smrf_filter_t make_filter(smrf_arena_t *arena, const smrf_net_pass_t *pass,
-                                 const smrf_net_t *net, int l)
+static bool has_layers(const smrf_nn_t *net, const smrf_nn_layer_t *layers, int count)
 {
-    const smrf_layer_t *layer = &pass->shape.layers[l];
-    int *places = SMRF_NEW(arena, int, layer->fan_in / 4);
-    for (int tap = 0, quad = 0; places && tap < layer->taps; tap++)
-        for (int input = 0; input < layer->inputs; input += 4)
-            places[quad++] = smrf_layer_tap(layer, &pass->grids[layer->from], tap) + input;
-    return (smrf_filter_t){
-        .outputs = layer->outputs,
-        .quads = layer->fan_in / 4,
-        .places = places,
-        .from_step = layer->stride * layer->inputs,
-        .to_step = layer->outputs,
-        .weights = net->weights + layer->first_weight,
-        .scale = net->scales[l],
-        .biases = net->biases + layer->first_unit,
-    };
+    bool same = net->count == count;
+    for (int i = 0; same && i < count; i++)
+        same = memcmp(&net->nodes[i].layer, &layers[i], sizeof *layers) == 0;
+    return same;
 }
 
-static void fill_border(uint8_t *values, const smrf_grid_t *grid, int zero)
+static bool is_dense(const smrf_nn_t *net, int class_count, bool large)
 {
-    int from = 0;
-    for (int y = 0; y < grid->height; y++) {
-        memset(values + from, zero, (size_t)(smrf_grid_at(grid, 0, y) - from));
-        from = smrf_grid_at(grid, grid->width, y);
-    }
-    memset(values + from, zero, (size_t)(grid->size - from));
+    const int inputs = large ? SMRF_NET_BACKBONE + 1 : SMRF_NET_BACKBONE;
+    const smrf_nn_node_t *nodes = net->nodes, *last = &nodes[net->count - 1];
+    bool right = net->count > inputs;
+    for (int i = 0; right && i < net->count; i++)
+        right = (nodes[i].layer.op == SMRF_NN_INPUT) == (i < inputs) &&
+                (i >= inputs || nodes[i].shrink == (i == SMRF_NET_IMAGE ? 1 : SMRF_NET_BLOCK));
+    return right && nodes[SMRF_NET_IMAGE].channels == SMRF_IN_CHANNELS &&
+           nodes[SMRF_NET_DEPTH].channels == SMRF_DEPTH_CUES && last->shrink == 2 &&
+           last->layer.activation == SMRF_NN_LOGITS && last->layer.stride == 1 &&
+           last->channels == 4 * smrf_net_logit_step(class_count);
 }
 
-static uint8_t *pixel_of(const smrf_net_pass_t *pass, int grid, int x, int y)
+const char *smrf_net_fault(const smrf_model_t *model)
 {
-    return pass->values[grid] + smrf_grid_at(&pass->grids[grid], x, y);
+    const smrf_label_net_t *net = &model->net;
+    const bool large = net->backbone_name[0];
+    smrf_nn_layer_t head[SMRF_HEAD_LAYERS];
+    smrf_hypercolumn_head(head, model->class_count);
+    if (!net->trunk)
+        return "it has no label net";
+    const bool right =
+        net->head ? !large && !model->fine.count && has_layers(net->head, head, SMRF_HEAD_LAYERS) &&
+                        has_layers(net->trunk, smrf_hypercolumn_trunk, SMRF_TRUNK_LAYERS)
+                  : is_dense(net->trunk, smrf_model_net_classes(model), large);
+    return right ? NULL : "its label net has the wrong inputs or outputs";
 }
 
-static void sum_first_layer(const run_t *run)
+smrf_status_t smrf_net_check_backbone(smrf_error_t *error, const smrf_label_net_t *net)
 {
-    const smrf_scene_t *scene = run->scene;
-    for (int y = 0; y < scene->height; y++)
-        run->kernels->add_pixels(run->sums, scene->piece_at + (ptrdiff_t)y * scene->width,
-                                 pixel_of(run->pass, 1, 0, y), scene->width);
+    if (!net->backbone_name[0])
+        return SMRF_OK;
+    if (!net->backbone)
+        return smrf_fail(
+            error, SMRF_UNUSABLE, "backbone_missing",
+            "this is a large model, and its backbone is not loaded; `make large` installs one");
+    const int channels =
+        net->trunk ? net->trunk->nodes[SMRF_NET_BACKBONE].channels : net->backbone->channels;
+    if (channels != net->backbone->channels)
+        return smrf_fail(
+            error, SMRF_UNUSABLE, "backbone_mismatch",
+            "the model was trained on a backbone with %d channels, but the installed one has %d",
+            channels, net->backbone->channels);
+    return SMRF_OK;
 }
 
-static void trunk_rows(void *job, int first, int end, int thread)
+static void copy_rows(const smrf_nn_tensor_t *to, const smrf_nn_tensor_t *from)
 {
-    (void)thread;
-    const run_t *run = job;
-    const smrf_net_pass_t *pass = run->pass;
-    const int l = run->layer, stride = pass->shape.layers[l].stride;
-    if (l == 1 && first == 0) /* while the other threads get on with this layer */
-        sum_first_layer(run);
-    for (int y = first; y < end; y++)
-        run->kernels->activate(pixel_of(pass, l + 1, 0, y), pixel_of(pass, l, 0, y * stride),
-                               pass->grids[l + 1].width, &run->filters[l]);
+    for (int y = 0; y < to->height; y++)
+        memcpy(to->bytes + smrf_nn_at(to, 0, y), from->bytes + smrf_nn_at(from, 0, y),
+               (size_t)to->width * (size_t)to->channels);
 }
 
-static void mean_of_first_layer(uint8_t *restrict to, const run_t *run, int index)
+bool smrf_net_run(smrf_nn_pass_t *pass, smrf_context_t *context, const smrf_nn_t *net,
+                  const smrf_net_input_t *input)
 {
-    const smrf_scene_t *scene = run->scene;
-    const smrf_piece_t *piece = &scene->pieces[index];
-    if (piece->count == 0) {
-        const int x = smrf_clamp((int)(piece->x + 0.5f), 0, scene->width - 1);
-        const int y = smrf_clamp((int)(piece->y + 0.5f), 0, scene->height - 1);
-        memcpy(to, pixel_of(run->pass, 1, x, y), SMRF_NET_LANES);
-        return;
-    }
-    const uint16_t *sums = run->sums[index].of;
-    const float share = 1 / (float)piece->count;
-    for (int c = 0; c < SMRF_NET_LANES; c++)
-        to[c] = (uint8_t)((float)sums[c] * share + 0.5f);
-}
-
-static void make_column(const run_t *run, int index)
-{
-    const smrf_net_pass_t *pass = run->pass;
-    const smrf_piece_t *piece = &run->scene->pieces[index];
-    uint8_t *column = pixel_of(pass, SMRF_NET_COLUMNS, index, 0);
-    memcpy(column, piece->depth.of, SMRF_DEPTH_CUES);
-    mean_of_first_layer(column + SMRF_DEPTH_CUES, run, index);
-    column += SMRF_DEPTH_CUES + SMRF_NET_LANES;
-    for (int l = 0; l < SMRF_NET_TRUNK; l++) {
-        const smrf_layer_t *layer = &pass->shape.layers[l];
-        if (!layer->in_column)
-            continue;
-        const smrf_corners_t corners =
-            smrf_grid_corners(&pass->grids[l + 1], layer->shrink, piece->x, piece->y);
-        run->kernels->interpolate(column, pass->values[l + 1], &corners, layer->outputs);
-        column += layer->outputs;
-    }
-}
-
-static void head_pieces(void *job, int first, int end, int thread)
-{
-    (void)thread;
-    const run_t *run = job;
-    const smrf_net_pass_t *pass = run->pass;
-    for (int i = first; i < end; i++)
-        make_column(run, i);
-    for (int l = SMRF_NET_TRUNK; l < SMRF_NET_LAYERS; l++) {
-        const smrf_filter_t *filter = &run->filters[l];
-        const uint8_t *from = pixel_of(pass, l + 1, first, 0);
-        if (l < SMRF_NET_LAYERS - 1)
-            run->kernels->activate(pixel_of(pass, l + 2, first, 0), from, end - first, filter);
-        else
-            run->kernels->score(pass->scores + (ptrdiff_t)first * filter->outputs, from,
-                                end - first, filter);
-    }
-}
-
-static bool make_grids(smrf_net_pass_t *pass, smrf_arena_t *arena, const smrf_scene_t *scene)
-{
-    smrf_net_grids(pass->grids, &pass->shape, scene);
-    pass->scores = SMRF_NEW(arena, float, pass->grids[SMRF_NET_GRIDS - 1].size);
-    for (int g = 0; g < SMRF_NET_GRIDS - 1; g++) {
-        const smrf_grid_t *grid = &pass->grids[g];
-        pass->values[g] = SMRF_NEW(arena, uint8_t, grid->size);
-        if (arena->failed)
-            return false;
-        if (g < SMRF_NET_COLUMNS)
-            fill_border(pass->values[g], grid, g == 0 ? SMRF_NET_ZERO : 0);
-        else
-            memset(pixel_of(pass, g, scene->piece_count, 0), 0,
-                   (size_t)(grid->size - scene->piece_count * grid->channels));
-    }
+    if (!smrf_nn_prepare(pass, &context->scratch, net, input->scene.width, input->scene.height))
+        return false;
+    const smrf_nn_tensor_t *depth = &pass->tensors[SMRF_NET_DEPTH];
+    const smrf_depth_cues_t unknown = smrf_depth_cues_unknown();
+    smrf_scene_encode(&pass->tensors[SMRF_NET_IMAGE], context->pool, &input->scene);
+    if (input->depth.bytes)
+        copy_rows(depth, &input->depth);
+    for (int y = 0; !input->depth.bytes && y < depth->height; y++)
+        for (int x = 0; x < depth->width; x++)
+            memcpy(depth->bytes + smrf_nn_at(depth, x, y), unknown.of, sizeof unknown);
+    if (net->nodes[SMRF_NET_BACKBONE].layer.op == SMRF_NN_INPUT)
+        copy_rows(&pass->tensors[SMRF_NET_BACKBONE], &input->backbone);
+    smrf_nn_run(pass, context);
     return true;
 }
 
-static bool prepare(run_t *run, smrf_net_pass_t *pass, smrf_context_t *context,
-                    const smrf_net_t *net, int class_count, const smrf_scene_t *scene)
+size_t smrf_net_bytes(const smrf_model_t *model, int width, int height)
 {
-    smrf_arena_t *scratch = &context->scratch;
-    *run = (run_t){
-        .kernels = smrf_net_kernels(context->isa),
-        .pass = pass,
-        .sums = SMRF_NEW(scratch, smrf_piece_sums_t, scene->piece_count),
-    };
-    pass->shape = smrf_net_shape(class_count);
-    if (!make_grids(pass, scratch, scene))
-        return false;
-    for (int l = 0; l < SMRF_NET_LAYERS; l++)
-        run->filters[l] = make_filter(scratch, pass, net, l);
-    return !scratch->failed;
-}
-
-/* The scene has the size and the number of pieces that the run was prepared for. */
-static void go_forward(run_t *run, smrf_pool_t *pool, const smrf_scene_t *scene)
-{
-    const smrf_net_pass_t *pass = run->pass;
-    run->scene = scene;
-    memset(run->sums, 0, (size_t)scene->piece_count * sizeof *run->sums);
-    smrf_scene_encode(pass->values[0], &pass->grids[0], pool, scene);
-    for (run->layer = 0; run->layer < SMRF_NET_TRUNK; run->layer++) {
-        const smrf_grid_t *grid = &pass->grids[run->layer + 1];
-        const int row_multiplies =
-            grid->width * grid->channels * pass->shape.layers[run->layer].fan_in;
-        smrf_pool_spans(pool, grid->height, smrf_div_up(TASK_MULTIPLIES, row_multiplies),
-                        trunk_rows, run);
-    }
-    smrf_pool_spans(pool, scene->piece_count, BATCH, head_pieces, run);
-}
-
-bool smrf_net_run(smrf_net_pass_t *pass, smrf_context_t *context, const smrf_net_t *net,
-                  int class_count, const smrf_scene_t *scene)
-{
-    run_t run;
-    if (!prepare(&run, pass, context, net, class_count, scene))
-        return false;
-    go_forward(&run, context->pool, scene);
-    return true;
-}
-
-static int area_of(const smrf_piece_t *piece)
-{
-    return smrf_max(piece->count, 1);
-}
-
-/* A segment's score is the mean of its pieces', by area, over the scene's views. */
-bool smrf_net_energies(float *energies, smrf_context_t *context, const smrf_net_t *net,
-                       int class_count, const smrf_scene_t *scene)
-{
-    run_t run;
-    smrf_net_pass_t pass;
-    smrf_scene_t views[2] = {*scene};
-    const int view_count = scene->both_ways ? 2 : 1;
-    int *areas = SMRF_ZERO(&context->scratch, int, scene->segment_count);
-    if (!areas || (scene->both_ways && !smrf_scene_mirror(&views[1], &context->scratch, scene)) ||
-        !prepare(&run, &pass, context, net, class_count, scene))
-        return false;
-    for (int i = 0; i < scene->piece_count; i++)
-        areas[scene->pieces[i].segment] += view_count * area_of(&scene->pieces[i]);
-    memset(energies, 0, (size_t)scene->segment_count * (size_t)class_count * sizeof *energies);
-    for (int view = 0; view < view_count; view++) {
-        go_forward(&run, context->pool, &views[view]);
-        for (ptrdiff_t i = 0; i < scene->piece_count; i++) {
-            const smrf_piece_t *piece = &scene->pieces[i];
-            float *row = energies + (ptrdiff_t)piece->segment * class_count;
-            const float *scores = pass.scores + i * pass.grids[SMRF_NET_GRIDS - 1].channels;
-            const float share = (float)area_of(piece) / (float)areas[piece->segment];
-            for (int c = 0; c < class_count; c++)
-                row[c] -= share * scores[c];
-        }
-    }
-    return true;
+    if (!model || !model->net.trunk)
+        return 0;
+    const smrf_label_net_t *net = &model->net;
+    const double most = net->head ? SMRF_HYPERCOLUMN_MAX_PIXELS : SMRF_NET_MAX_PIXELS;
+    const double scale = sqrt(fmin(most / ((double)width * height), 1));
+    const int across = (int)(width * scale) + SMRF_NET_BLOCK,
+              down = (int)(height * scale) + SMRF_NET_BLOCK;
+    const size_t pixels = (size_t)across * (size_t)down;
+    size_t bytes = smrf_nn_bytes(net->trunk, across, down) + BYTES_A_SCENE_PIXEL * pixels;
+    if (net->head) /* a column for each segment, and for each block of the large ones */
+        bytes += smrf_nn_bytes(net->head, 1,
+                               smrf_min(width * height / 32, SMRF_MOST_SEGMENTS) + (int)pixels / 8);
+    if (net->backbone_name[0])
+        bytes += pixels / SMRF_NET_BLOCK / SMRF_NET_BLOCK * BYTES_A_PATCH;
+    return bytes;
 }

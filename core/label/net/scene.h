@@ -1,13 +1,14 @@
-/* A frame as the net sees it: resampled to a fixed number of pixels a radian, whatever the camera,
- * with its depth put in metres above and along the ground. */
+/* A frame as the label nets see it: resampled to about one number of pixels a radian, so that every
+ * camera shows things at one size. */
 #ifndef SMRF_LABEL_NET_SCENE_H
 #define SMRF_LABEL_NET_SCENE_H
 
-#include "core/label/net/depth_cues.h"
+#include "core/frame/frame.h"
+#include "core/nn/nn.h"
 
 #define SMRF_SCENE_FOCAL_PX 200.0f
 
-/* The channels of the net's input. */
+/* The channels of a net's image input. */
 enum {
     SMRF_IN_TONE,
     SMRF_IN_DETAIL_X, /* these three are the differences within the pixel's 2x2 lumas */
@@ -20,41 +21,44 @@ enum {
     SMRF_IN_CHANNELS,
 };
 
-/* A segment, or a part of one that is too large to judge as a whole. */
+/* The lumas of a frame's black and white, and the chroma of its grey. */
 typedef struct {
-    int segment;
-    int count;  /* of its pixels; 0 for a segment that fell between them */
-    float x, y; /* its centre */
-    smrf_depth_cues_t depth;
-} smrf_piece_t;
+    int black, white, grey[2];
+} smrf_levels_t;
 
-struct smrf_scene {
+typedef struct {
     int width, height;
     float horizon_y, focal_y;
+    smrf_levels_t levels;
     smrf_map_u8_t luma;      /* twice as wide and high */
     smrf_map_u8_t chroma[2]; /* u + 128 and v + 128 */
-    int32_t *piece_at;       /* height rows of width */
-    int piece_count, segment_count;
-    bool both_ways;       /* its mirror image is judged too */
-    smrf_piece_t *pieces; /* piece i is segment i's first, for each segment */
-};
+} smrf_scene_t;
 
-/* Makes the scene of a calibrated frame from an arena, with fineness times the usual pixels each
- * way. surfaces is NULL to leave depth out. False when memory runs out. */
-bool smrf_scene_make(smrf_scene_t *scene, smrf_arena_t *arena, smrf_context_t *context,
-                     const smrf_frame_t *frame, const smrf_surface_t *surfaces, int fineness);
+/* Gives a scene of this size its maps, unfilled. False when the arena runs out. */
+bool smrf_scene_allocate(smrf_scene_t *scene, smrf_arena_t *arena, int width, int height);
 
-/* Sets each piece's count and centre from piece_at. An empty piece's centre is left alone. */
-void smrf_scene_measure_pieces(smrf_scene_t *scene);
+/* Fills a scene's maps and levels from a frame. False when scratch memory runs out. */
+bool smrf_scene_resample(smrf_scene_t *scene, const smrf_frame_t *frame);
 
-/* The scene as a mirror shows it, from an arena. False when memory runs out. */
-bool smrf_scene_mirror(smrf_scene_t *to, smrf_arena_t *arena, const smrf_scene_t *from);
+/* Sets focal_y and horizon_y, for a camera that sees the ground at this pitch. */
+void smrf_scene_aim(smrf_scene_t *scene, const smrf_frame_t *frame, const smrf_camera_t *camera,
+                    float pitch);
 
 /* Turns a map left to right, in place or into another of its size. */
 void smrf_map_mirror(smrf_map_u8_t to, smrf_map_u8_t from);
 
-/* Fills the pixels of the net's input. */
-void smrf_scene_encode(uint8_t *input, const smrf_grid_t *grid, smrf_pool_t *pool,
-                       const smrf_scene_t *scene);
+/* Of count equal parts of a length, the one at the centre of part index of parts. */
+static inline int smrf_centre_in(int count, int index, int parts)
+{
+    return (int)((2 * (int64_t)index + 1) * count / (2 * (int64_t)parts));
+}
+
+/* The same for each of the parts, from an arena; NULL when that runs out. */
+int *smrf_centres_in(smrf_arena_t *arena, int count, int parts);
+
+smrf_levels_t smrf_scene_levels(const smrf_scene_t *scene);
+
+/* Fills the pixels of a net's image input. */
+void smrf_scene_encode(const smrf_nn_tensor_t *input, smrf_pool_t *pool, const smrf_scene_t *scene);
 
 #endif

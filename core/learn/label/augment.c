@@ -1,202 +1,214 @@
-/* A crop is zoomed, stretched and mirrored. Often every piece of one class is pasted over it from a
+/* A crop is zoomed, stretched and mirrored. Often every pixel of one class is pasted over it from a
  * second crop (Olsson et al., "ClassMix", WACV 2021), which shows rare classes in new surroundings.
+ * Nothing is pasted where a backbone's features are an input, since they would not fit the result.
  */
 #include "core/learn/label/augment.h"
 
 #include "core/base/exp_log.h"
 #include "core/label/net/resample.h"
+#include "core/label/surface/depth_cues.h"
+#include "core/learn/label/crop_kernel.h"
 #include "core/learn/label/disturb.h"
 
-#define ZOOM_SPREAD 0.35f /* these two are logarithms */
+#define ZOOM_SPREAD 0.42f /* these two are logarithms */
 #define STRETCH_SPREAD 0.12f
-#define FOCUS_CHANCE 0.5f /* that a crop is cut round a chosen class, not round any piece */
-#define PASTE_CHANCE 0.5f
-
-/* A rectangle of an example, as a crop. */
-typedef struct {
-    const smrf_example_t *example;
-    smrf_map_u8_t luma, chroma[2];
-    int32_t *piece_at; /* the example's pieces */
-    float horizon_y, log_zoom;
-} cutout_t;
+#define RARE_CHANCE 0.4f /* that a crop is cut round a chosen class, not round any place */
+#define PASTE_CHANCE 0.4f
+#define ALIGNED_CHANCE 0.5f /* that input features are taken as they are, with no zoom or shift */
 
 typedef struct {
     smrf_context_t *context;
     smrf_random_t *random;
-    const smrf_stock_t *stock;
-    int width, height;
+    const smrf_sampler_t *sampler;
+    int feature_shrink;
 } draw_t;
 
-static smrf_map_u8_t window_of(smrf_map_u8_t map, const int start[2], const int size[2], int scale)
+/* A rectangle of an example, in its pixels, and the size that it is given. */
+typedef struct {
+    int start[2], size[2], wanted[2];
+    bool mirrored;
+} window_t;
+
+static smrf_map_u8_t part_of(smrf_map_u8_t map, const window_t *window, int scale)
 {
-    return (smrf_map_u8_t){SMRF_ROW(map, scale * start[1]) + (ptrdiff_t)scale * start[0],
-                           scale * size[0], scale * size[1], map.stride};
+    return (smrf_map_u8_t){SMRF_ROW(map, scale * window->start[1]) +
+                               (ptrdiff_t)scale * window->start[0],
+                           scale * window->size[0], scale * window->size[1], map.stride};
 }
 
-static bool fill_cutout(cutout_t *cutout, const draw_t *draw, const int start[2], const int size[2])
+static bool cut_scene(smrf_scene_t *to, smrf_context_t *context, const smrf_scene_t *from,
+                      const window_t *window)
 {
-    const smrf_scene_t *from = &cutout->example->scene;
-    smrf_arena_t *scratch = &draw->context->scratch;
-    const bool mirrored = smrf_random_chance(draw->random, 0.5f);
-    smrf_map_u8_t *maps[3] = {&cutout->luma, &cutout->chroma[0], &cutout->chroma[1]};
+    if (!smrf_scene_allocate(to, &context->scratch, window->wanted[0], window->wanted[1]))
+        return false;
+    const smrf_map_u8_t maps[3] = {to->luma, to->chroma[0], to->chroma[1]};
     const smrf_map_u8_t sources[3] = {from->luma, from->chroma[0], from->chroma[1]};
-    int *from_x = SMRF_NEW(scratch, int, draw->width);
-    cutout->piece_at = SMRF_NEW(scratch, int32_t, draw->width * draw->height);
     for (int k = 0; k < 3; k++) {
-        const int scale = k == 0 ? 2 : 1;
-        *maps[k] = smrf_arena_map_u8(scratch, scale * draw->width, scale * draw->height);
-        if (scratch->failed ||
-            !smrf_resample(*maps[k], draw->context, window_of(sources[k], start, size, scale)))
+        if (!smrf_resample(maps[k], context, part_of(sources[k], window, k == 0 ? 2 : 1)))
             return false;
-        if (mirrored)
-            smrf_map_mirror(*maps[k], *maps[k]);
+        if (window->mirrored)
+            smrf_map_mirror(maps[k], maps[k]);
     }
-    const int width = draw->width;
-    for (int x = 0; x < width; x++)
-        from_x[mirrored ? width - 1 - x : x] = start[0] + (2 * x + 1) * size[0] / (2 * width);
-    int32_t *piece_at = cutout->piece_at;
-    for (int y = 0; y < draw->height; y++) {
-        const ptrdiff_t from_y = start[1] + (2 * y + 1) * size[1] / (2 * draw->height);
-        const int32_t *row = from->piece_at + from_y * from->width;
-        for (int x = 0; x < width; x++)
-            *piece_at++ = row[from_x[x]];
-    }
+    to->levels = from->levels;
+    to->focal_y = from->focal_y / SMRF_EXAMPLE_FINENESS;
+    to->horizon_y =
+        (from->horizon_y - (float)window->start[1]) * (float)to->height / (float)window->size[1];
     return true;
 }
 
-/* Cuts round an anchor; or, to paste, with the horizon where it is in under, if that can be. */
-static bool cut(cutout_t *cutout, const draw_t *draw, smrf_anchor_t anchor, const cutout_t *under)
+static smrf_map_u8_t cut_labels(smrf_arena_t *arena, smrf_map_u8_t from, const window_t *window)
+{
+    const smrf_map_u8_t to = smrf_arena_map_u8(arena, window->wanted[0], window->wanted[1]);
+    const int *from_x = smrf_centres_in(arena, window->size[0], to.width);
+    from = part_of(from, window, 1);
+    for (int y = 0; !arena->failed && y < to.height; y++) {
+        const uint8_t *row = SMRF_ROW(from, smrf_centre_in(from.height, y, to.height));
+        for (int x = 0; x < to.width; x++)
+            SMRF_ROW(to, y)[window->mirrored ? to.width - 1 - x : x] = row[from_x[x]];
+    }
+    return to;
+}
+
+/* From a tensor with a pixel for each block of this side, to one of this shrink whose pixel (0, 0)
+ * lies this far into the crop. */
+static smrf_nn_tensor_t cut_tensor(const draw_t *draw, const smrf_nn_tensor_t *from,
+                                   const window_t *window, int block, int shrink, float origin,
+                                   bool nearest)
+{
+    if (!from->bytes)
+        return *from;
+    smrf_nn_tensor_t to =
+        smrf_net_tensor(&draw->context->scratch, smrf_div_up(window->wanted[0], shrink),
+                        smrf_div_up(window->wanted[1], shrink) + 1, from->channels);
+    to.height--; /* the spare row takes what the kernel writes past the end */
+    smrf_tensor_sampling_t sampling = {.nearest = nearest};
+    for (int axis = 0; axis < 2; axis++) {
+        const float unit = 1 / (float)(SMRF_EXAMPLE_FINENESS * block);
+        const bool back = axis == 0 && window->mirrored;
+        const float step =
+            (back ? -unit : unit) * (float)window->size[axis] / (float)window->wanted[axis];
+        sampling.first[axis] =
+            unit * (float)(window->start[axis] + back * window->size[axis]) + step * origin - 0.5f;
+        sampling.step[axis] = step * (float)shrink;
+    }
+    if (to.bytes)
+        smrf_crop_kernels(draw->context->isa)->sample_tensor(&to, from, &sampling);
+    return to;
+}
+
+/* Round an anchor; or, to paste, with the horizon where it is in under, if that can be. */
+static window_t choose_window(const draw_t *draw, smrf_anchor_t anchor, const smrf_picture_t *under)
 {
     smrf_random_t *random = draw->random;
-    cutout->example = &draw->stock->examples[anchor.example];
-    const smrf_scene_t *from = &cutout->example->scene;
-    const float log_zoom = smrf_random_spread(random, ZOOM_SPREAD) - 0.05f;
-    const float log_stretch = smrf_random_spread(random, STRETCH_SPREAD);
-    const float centre[2] = {from->pieces[anchor.piece].x, from->pieces[anchor.piece].y};
-    const int full[2] = {from->width, from->height}, wanted[2] = {draw->width, draw->height};
-    int start[2], size[2];
-    for (int axis = 0; axis < 2; axis++) {
-        const float zoom = smrf_exp(log_zoom + (axis == 0 ? log_stretch : 0));
-        size[axis] =
-            smrf_clamp((int)((float)(SMRF_EXAMPLE_FINENESS * wanted[axis]) / zoom), 1, full[axis]);
+    const smrf_picture_t *from = &draw->sampler->examples[anchor.example].picture;
+    const bool aligned = from->features.bytes && draw->feature_shrink == SMRF_FEATURES_AS_INPUT &&
+                         smrf_random_chance(random, ALIGNED_CHANCE);
+    window_t window = {.wanted = {draw->sampler->crop_width, draw->sampler->crop_height}};
+    window.mirrored = smrf_random_chance(random, 0.5f);
+    const int full[2] = {from->scene.width, from->scene.height}, centre[2] = {anchor.x, anchor.y};
+    const float widest = (float)full[1] / (float)window.wanted[1];
+    float scale = smrf_minf(
+        SMRF_EXAMPLE_FINENESS * smrf_exp(smrf_random_spread(random, ZOOM_SPREAD)), widest);
+    for (int axis = 1; axis >= 0; axis--) {
+        scale = aligned ? SMRF_EXAMPLE_FINENESS : scale;
+        const int size = window.size[axis] =
+            smrf_clamp((int)(scale * (float)window.wanted[axis]), 1, full[axis]);
         /* Anchors near an edge push the crop against it, so edges are seen as often as the rest. */
-        float corner = centre[axis] - smrf_random_unit(random) * (float)size[axis];
+        float corner = (float)centre[axis] - smrf_random_unit(random) * (float)size;
         if (axis == 1 && under)
-            corner = from->horizon_y - under->horizon_y * (float)size[1] / (float)draw->height;
-        start[axis] = (int)smrf_clampf(corner, 0, (float)(full[axis] - size[axis]));
+            corner = from->scene.horizon_y - under->scene.horizon_y * scale;
+        const int grid = aligned ? SMRF_EXAMPLE_FINENESS * SMRF_NET_BLOCK : 1;
+        window.start[axis] = (int)smrf_clampf(corner, 0, (float)(full[axis] - size)) / grid * grid;
+        scale *= smrf_exp(smrf_random_spread(random, STRETCH_SPREAD));
     }
-    const float zoom_y = (float)draw->height / (float)size[1];
-    cutout->horizon_y = (from->horizon_y - (float)start[1]) * zoom_y;
-    cutout->log_zoom = smrf_log(zoom_y * SMRF_EXAMPLE_FINENESS);
-    return fill_cutout(cutout, draw, start, size);
+    return window;
 }
 
-/* Rare classes are chosen more often. */
-static int choose_class(const draw_t *draw)
+/* What looks larger is nearer. */
+static void zoom_depth(const smrf_nn_tensor_t *depth, const window_t *window)
 {
-    int chosen = 0;
-    float total = 0;
-    for (int c = 0; c < draw->stock->class_count; c++) {
-        const float weight =
-            draw->stock->by_class[c].count ? smrf_minf(draw->stock->rarity[c], 4) + 0.01f : 0;
-        total += weight;
-        chosen = smrf_random_unit(draw->random) * total < weight ? c : chosen;
-    }
-    return chosen;
-}
-
-static smrf_anchor_t any_of_class(const draw_t *draw, int label)
-{
-    return smrf_anchors_any(&draw->stock->by_class[label], draw->random);
-}
-
-/* The pasted pieces are numbered after under's own. */
-static void paste(cutout_t *under, const cutout_t *over, const draw_t *draw, int label)
-{
-    for (int y = 0; y < draw->height; y++) {
-        for (int x = 0; x < draw->width; x++) {
-            const int piece = over->piece_at[y * draw->width + x];
-            const smrf_truth_t *truth = smrf_example_truth(over->example, piece);
-            if (truth->labels[0] != label || truth->shares[0] == 0)
-                continue;
-            under->piece_at[y * draw->width + x] = under->example->scene.piece_count + piece;
-            for (int k = 0; k < 2; k++) {
-                SMRF_ROW(under->chroma[k], y)[x] = SMRF_ROW(over->chroma[k], y)[x];
-                memcpy(SMRF_ROW(under->luma, 2 * y + k) + 2 * (ptrdiff_t)x,
-                       SMRF_ROW(over->luma, 2 * y + k) + 2 * (ptrdiff_t)x, 2);
-            }
-        }
+    const float log_zoom =
+        smrf_log((float)(SMRF_EXAMPLE_FINENESS * window->wanted[1]) / (float)window->size[1]);
+    for (int i = 0; depth->bytes && i < depth->width * depth->height; i++) {
+        uint8_t *distance = &depth->bytes[i * SMRF_DEPTH_CUES + SMRF_DEPTH_DISTANCE];
+        *distance = smrf_nn_input_byte((float)(*distance - SMRF_NN_ZERO) / 63 -
+                                       SMRF_DISTANCE_GAIN * log_zoom);
     }
 }
 
-/* Numbers the pieces that are left in the crop from 0. */
-static bool gather_pieces(smrf_crop_t *crop, const draw_t *draw, const cutout_t cutouts[2])
+static bool cut(smrf_picture_t *crop, const draw_t *draw, smrf_anchor_t anchor,
+                const smrf_picture_t *under)
 {
     smrf_arena_t *scratch = &draw->context->scratch;
-    smrf_scene_t *scene = &crop->scene;
-    const int pixels = draw->width * draw->height, own = cutouts[0].example->scene.piece_count;
-    int *numbers = SMRF_ZERO(scratch, int, own + cutouts[1].example->scene.piece_count);
-    scene->pieces = SMRF_NEW(scratch, smrf_piece_t, pixels);
-    crop->truths = SMRF_NEW(scratch, smrf_truth_t, pixels);
-    if (scratch->failed)
-        return false;
-    for (int i = 0; i < pixels; i++) {
-        const int old = scene->piece_at[i];
-        if (!numbers[old]) {
-            const cutout_t *cutout = &cutouts[old >= own];
-            const int index = old >= own ? old - own : old;
-            smrf_piece_t *piece = &scene->pieces[scene->piece_count];
-            *piece = cutout->example->scene.pieces[index];
-            if (!cutout->example->has_depth)
-                piece->depth =
-                    smrf_stock_lend_depth(draw->stock, draw->random, cutout->example, index);
-            /* What looks larger is nearer. */
-            uint8_t *distance = &piece->depth.of[SMRF_DEPTH_DISTANCE];
-            *distance = smrf_input_byte((float)(*distance - SMRF_NET_ZERO) / 63 -
-                                        SMRF_DISTANCE_GAIN * cutout->log_zoom);
-            crop->truths[scene->piece_count] = *smrf_example_truth(cutout->example, index);
-            numbers[old] = ++scene->piece_count;
-        }
-        scene->piece_at[i] = numbers[old] - 1;
+    const smrf_picture_t *from = &draw->sampler->examples[anchor.example].picture;
+    const window_t window = choose_window(draw, anchor, under);
+    const int block = SMRF_NET_BLOCK, shrink = draw->feature_shrink;
+    crop->values = cut_labels(scratch, from->values, &window);
+    crop->likeliest = cut_labels(scratch, from->likeliest, &window);
+    crop->logits = cut_tensor(draw, &from->logits, &window, 1, 1, 0.5f, false);
+    crop->depth = cut_tensor(draw, &from->depth, &window, block, block, block / 2.0f, true);
+    crop->features =
+        shrink == SMRF_FEATURES_AS_INPUT
+            ? cut_tensor(draw, &from->features, &window, block, block, block / 2.0f, false)
+            : cut_tensor(draw, &from->features, &window, block, shrink, 0.5f, false);
+    zoom_depth(&crop->depth, &window);
+    return cut_scene(&crop->scene, draw->context, &from->scene, &window);
+}
+
+/* Copies the tensor's pixel that is taken at the crop's (x, y), if there is one. */
+static void paste_pixel(const smrf_nn_tensor_t *under, const smrf_nn_tensor_t *over, int x, int y,
+                        int shrink, int origin)
+{
+    if (under->bytes && over->bytes && x % shrink == origin && y % shrink == origin) {
+        const ptrdiff_t at = smrf_nn_at(under, x / shrink, y / shrink);
+        memcpy(under->bytes + at, over->bytes + at, (size_t)under->channels);
     }
-    smrf_scene_measure_pieces(scene);
-    return true;
 }
 
-static bool cut_and_paste(cutout_t cutouts[2], const draw_t *draw)
+/* What comes from a lone image lies over the depth that was there. Were it unknown instead, the net
+ * would take known depth as a sign of whatever is common among the pairs. */
+static void paste(const smrf_picture_t *under, const smrf_picture_t *over, int label,
+                  int feature_shrink)
 {
-    smrf_random_t *random = draw->random;
-    const smrf_stock_t *stock = draw->stock;
-    const int first_label =
-        smrf_random_chance(random, FOCUS_CHANCE) ? choose_class(draw) : stock->class_count;
-    if (!cut(&cutouts[0], draw, any_of_class(draw, first_label), NULL))
-        return false;
-    cutouts[1] = cutouts[0];
-    if (!smrf_random_chance(draw->random, PASTE_CHANCE))
-        return true;
-    const int label = choose_class(draw);
-    if (!cut(&cutouts[1], draw, any_of_class(draw, label), &cutouts[0]))
-        return false;
-    paste(&cutouts[0], &cutouts[1], draw, label);
-    return true;
+    for (int y = 0; y < under->scene.height; y++) {
+        for (int x = 0; x < under->scene.width; x++) {
+            if (SMRF_ROW(over->likeliest, y)[x] != label)
+                continue;
+            SMRF_ROW(under->values, y)[x] = SMRF_ROW(over->values, y)[x];
+            SMRF_ROW(under->likeliest, y)[x] = (uint8_t)label;
+            for (int k = 0; k < 2; k++) {
+                const int cast = under->scene.levels.grey[k] - over->scene.levels.grey[k];
+                SMRF_ROW(under->scene.chroma[k], y)
+                [x] = (uint8_t)smrf_clamp(SMRF_ROW(over->scene.chroma[k], y)[x] + cast, 0, 255);
+                memcpy(SMRF_ROW(under->scene.luma, 2 * y + k) + 2 * (ptrdiff_t)x,
+                       SMRF_ROW(over->scene.luma, 2 * y + k) + 2 * (ptrdiff_t)x, 2);
+            }
+            paste_pixel(&under->logits, &over->logits, x, y, 1, 0);
+            paste_pixel(&under->depth, &over->depth, x, y, SMRF_NET_BLOCK, SMRF_NET_BLOCK / 2);
+            paste_pixel(&under->features, &over->features, x, y, feature_shrink, 0);
+        }
+    }
 }
 
-bool smrf_crop_draw(smrf_crop_t *crop, smrf_context_t *context, smrf_random_t *random,
-                    const smrf_stock_t *stock)
+bool smrf_crop_draw(smrf_picture_t *crop, smrf_context_t *context, smrf_random_t *random,
+                    const smrf_sampler_t *sampler, int feature_shrink)
 {
-    const draw_t draw = {context, random, stock, stock->crop_width, stock->crop_height};
-    cutout_t cutouts[2];
-    if (!cut_and_paste(cutouts, &draw))
+    const draw_t draw = {context, random, sampler, feature_shrink};
+    const bool rare = smrf_random_chance(random, RARE_CHANCE);
+    if (!cut(crop, &draw,
+             rare ? smrf_sampler_rare(sampler, random) : smrf_sampler_any(sampler, random), NULL))
         return false;
-    smrf_scene_t *scene = &crop->scene;
-    *scene = (smrf_scene_t){
-        .width = draw.width,
-        .height = draw.height,
-        .horizon_y = cutouts[0].horizon_y,
-        .focal_y = cutouts[0].example->replay.scene.focal_y,
-        .luma = cutouts[0].luma,
-        .chroma = {cutouts[0].chroma[0], cutouts[0].chroma[1]},
-        .piece_at = cutouts[0].piece_at,
-    };
-    return gather_pieces(crop, &draw, cutouts) && smrf_scene_disturb(scene, context, random);
+    const bool features_in = crop->features.bytes && feature_shrink == SMRF_FEATURES_AS_INPUT;
+    if (!features_in && smrf_random_chance(random, PASTE_CHANCE)) {
+        const smrf_anchor_t anchor = smrf_sampler_rare(sampler, random);
+        const smrf_map_u8_t likeliest = sampler->examples[anchor.example].picture.likeliest;
+        smrf_picture_t over;
+        if (!cut(&over, &draw, anchor, crop))
+            return false;
+        paste(crop, &over, SMRF_ROW(likeliest, anchor.y)[anchor.x], feature_shrink);
+    }
+    if (features_in)
+        smrf_features_disturb(&crop->features, random);
+    return smrf_depth_disturb(&crop->depth, &context->scratch, random, &crop->scene) &&
+           smrf_scene_disturb(&crop->scene, context, random);
 }

@@ -1,16 +1,16 @@
-/* Crops of the examples, changed at random as another camera or another street might. */
+/* Drawing the crops that the net learns from. */
 #ifndef SMRF_LEARN_LABEL_AUGMENT_H
 #define SMRF_LEARN_LABEL_AUGMENT_H
 
-#include "core/learn/label/stock.h"
+#include "core/learn/label/sampler.h"
 
-typedef struct {
-    smrf_scene_t scene;
-    smrf_truth_t *truths; /* a piece each */
-} smrf_crop_t;
+/* How a crop carries its example's features: as the net's input, or as its target at this shrink.
+ */
+#define SMRF_FEATURES_AS_INPUT 0
 
-/* Makes a crop in the context's scratch arena. False when memory runs out. */
-bool smrf_crop_draw(smrf_crop_t *crop, smrf_context_t *context, smrf_random_t *random,
-                    const smrf_stock_t *stock);
+/* A picture of the sampler's crop size, at the usual fineness, which always has a depth tensor.
+ * Memory comes from the context's scratch arena; false when that runs out. */
+bool smrf_crop_draw(smrf_picture_t *crop, smrf_context_t *context, smrf_random_t *random,
+                    const smrf_sampler_t *sampler, int feature_shrink);
 
 #endif

@@ -2,13 +2,12 @@
  * gain and the edge weights. Fitting through the very inference that will be run makes up for its
  * approximations (Domke, PAMI 2013). There are five numbers, so a compass search is enough.
  *
- * The cross-entropy hardly changes along the valley where the edges rise and the gain falls, but
- * the labels improve. So the edges are then strengthened, and the gain is fitted again. Far along
- * the valley the edges swamp small things, and a few frames cannot show where that starts, so each
- * weight is bounded in proportion to the gain. */
+ * Strong edges swamp small things, and a few frames cannot show where that starts, so each weight
+ * is bounded in proportion to the gain. */
 #include "core/learn/label/calibrate.h"
 
 #include "core/base/exp_log.h"
+#include "core/label/edges.h"
 #include "core/label/mrf/bp.h"
 
 #define MAX_CASES 32
@@ -17,7 +16,9 @@
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
 #define LEAST_GAIN 0.1f
-#define EDGE_BOOST 2.5f
+#define MOST_SURE_ERROR 0.9f
+#define PRIOR_SHARE                                                                                \
+    0.01 /* of all pixels: a class with fewer takes mostly the variant's own error */
 
 /* Cues that ignore colour do the most harm. */
 static const float most_weights[SMRF_CUES] = {[SMRF_CUE_BORDER] = 0.1f,
@@ -31,9 +32,14 @@ enum {
     UNKNOWNS
 };
 
+/* Enough of a frame to solve its MRF again. */
 typedef struct {
-    const smrf_example_t *example;
-    float *energies; /* at a gain of 1 */
+    int node_count, edge_count;
+    const smrf_edge_t *edges;
+    const smrf_edge_cues_t *cues;
+    const float *energies; /* at a gain of 1 */
+    const smrf_segment_t *segments;
+    const smrf_truth_t *truths;
 } case_t;
 
 typedef struct {
@@ -53,32 +59,30 @@ static smrf_edge_weights_t weights_of(const float guess[UNKNOWNS])
 
 static double case_loss(problem_t *problem, const case_t *item, const float guess[UNKNOWNS])
 {
-    const smrf_replay_t *replay = &item->example->replay;
-    const int classes = problem->class_count, values = replay->scene.segment_count * classes;
+    const int classes = problem->class_count, values = item->node_count * classes;
     smrf_arena_reset(problem->scratch);
     float *nodes = SMRF_NEW(problem->scratch, float, values);
     float *beliefs = SMRF_NEW(problem->scratch, float, values);
-    float *edges = SMRF_NEW(problem->scratch, float, replay->edge_count);
+    float *edges = SMRF_NEW(problem->scratch, float, item->edge_count);
     if ((problem->failed |= problem->scratch->failed))
         return 0;
     const smrf_edge_weights_t weights = weights_of(guess);
     for (int i = 0; i < values; i++)
         nodes[i] = guess[GAIN] * item->energies[i];
-    for (int e = 0; e < replay->edge_count; e++)
-        edges[e] = smrf_edge_energy(&replay->cues[e], &weights);
+    for (int e = 0; e < item->edge_count; e++)
+        edges[e] = smrf_edge_energy(&item->cues[e], &weights);
     const smrf_mrf_t mrf = {
-        replay->scene.segment_count, classes, replay->edge_count, replay->edges, nodes, edges,
+        item->node_count, classes, item->edge_count, item->edges, nodes, edges,
     };
     if ((problem->failed |= !smrf_bp_beliefs(beliefs, problem->scratch, &mrf, SMRF_BP_SWEEPS)))
         return 0;
 
     double loss = 0;
-    for (int i = 0; i < replay->scene.piece_count; i++) {
-        const smrf_piece_t *piece = &replay->scene.pieces[i];
-        const smrf_truth_t *truth = &item->example->truths[piece->segment];
+    for (int i = 0; i < item->node_count; i++) {
+        const smrf_truth_t *truth = &item->truths[i];
         for (int k = 0; k < SMRF_TRUTH_CLASSES && truth->shares[k] > 0; k++)
-            loss -= (float)piece->count * truth->shares[k] *
-                    smrf_log(beliefs[piece->segment * classes + truth->labels[k]] + 1e-3f);
+            loss -= item->segments[i].cells.count * truth->shares[k] *
+                    smrf_log(beliefs[i * classes + truth->labels[k]] + 1e-3f);
     }
     return loss;
 }
@@ -107,47 +111,136 @@ static bool try_move(float best[UNKNOWNS], double *least, problem_t *problem, in
     return false;
 }
 
-/* Leaves the unknowns before first alone. */
-static void search(float best[UNKNOWNS], problem_t *problem, int first, float most_gain)
+static void search(float best[UNKNOWNS], problem_t *problem, float most_gain)
 {
     double least = total_loss(problem, best);
     float stride = FIRST_STRIDE;
     for (int round = 0; round < MAX_ROUNDS && stride > LAST_STRIDE; round++) {
         bool moved = false;
-        for (int unknown = UNKNOWNS - 1; unknown >= first; unknown--)
+        for (int unknown = UNKNOWNS - 1; unknown >= 0; unknown--)
             moved |= try_move(best, &least, problem, unknown, stride, most_gain) ||
                      try_move(best, &least, problem, unknown, -stride, most_gain);
         stride = moved ? stride : stride / 2;
     }
 }
 
-bool smrf_calibrate(float *gain, smrf_model_t *model, smrf_context_t *context, smrf_arena_t *arena,
-                    const smrf_example_t *examples, int count)
+static const void *keep(smrf_arena_t *arena, const void *items, int count, size_t size)
 {
-    bool unseen = false;
-    for (int i = 0; i < count; i++)
-        unseen |= examples[i].held_out;
-    problem_t problem = {.scratch = &context->scratch, .class_count = model->class_count};
-    for (int i = 0; i < count && problem.case_count < (unseen ? MAX_CASES : MAX_SEEN_CASES); i++) {
-        if (unseen && !examples[i].held_out)
-            continue;
-        const smrf_scene_t *scene = &examples[i].replay.scene;
-        float *energies = SMRF_NEW(arena, float, scene->segment_count * model->class_count);
-        smrf_arena_reset(&context->scratch);
-        if (!energies ||
-            !smrf_net_energies(energies, context, &model->net, model->class_count, scene))
-            return false;
-        problem.cases[problem.case_count++] = (case_t){&examples[i], energies};
-    }
+    void *copy = smrf_arena_alloc(arena, (size_t)count, size);
+    return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
+}
 
+static smrf_status_t make_case(case_t *item, smrf_learner_t *learner, int index)
+{
+    smrf_measured_frame_t measured;
+    smrf_status_t status = smrf_frame_load(&measured, learner, index);
+    if (status == SMRF_OK)
+        status = smrf_frame_measure(&measured, learner, SMRF_VARIANT_LEARNED);
+    if (status != SMRF_OK)
+        return status;
+    smrf_arena_t *arena = &learner->memory;
+    const smrf_frame_t *frame = measured.result.frame;
+    const int nodes = frame->segments.count, edges = frame->segments.edge_count;
+    *item = (case_t){
+        .node_count = nodes,
+        .edge_count = edges,
+        .edges = keep(arena, frame->segments.edges, edges, sizeof *item->edges),
+        .cues = smrf_edge_cues_make(arena, frame, measured.surfaces),
+        .energies =
+            keep(arena, frame->node_energy, nodes * learner->model->class_count, sizeof(float)),
+        .segments = keep(arena, frame->segments.items, nodes, sizeof *item->segments),
+        .truths = keep(arena, measured.truths, nodes, sizeof *item->truths),
+    };
+    return arena->failed ? smrf_fail_memory(learner->error) : SMRF_OK;
+}
+
+/* The held-out examples or, where there are none, a few labelled ones. Returns their number. */
+static int choose_examples(int indices[MAX_CASES], const smrf_example_t *examples, int count)
+{
+    int chosen = 0;
+    for (int i = 0; i < count && chosen < MAX_CASES; i++)
+        if (examples[i].held_out)
+            indices[chosen++] = i;
+    const bool unseen = chosen > 0;
+    for (int i = 0; i < count && !unseen && chosen < MAX_SEEN_CASES; i++)
+        if (examples[i].labelled)
+            indices[chosen++] = i;
+    return chosen;
+}
+
+smrf_status_t smrf_calibrate_net(smrf_learner_t *learner, const smrf_example_t *examples)
+{
+    smrf_model_t *model = learner->model;
+    int indices[MAX_CASES];
+    problem_t problem = {.scratch = &learner->context->scratch, .class_count = model->class_count};
+    problem.case_count = choose_examples(indices, examples, learner->training->frame_count);
+    model->net.gain = 1;
+    for (int i = 0; i < problem.case_count; i++) {
+        const smrf_status_t status = make_case(&problem.cases[i], learner, indices[i]);
+        if (status != SMRF_OK)
+            return status;
+    }
     /* Frames that the net has learned flatter it, so they may not raise its confidence. */
-    const float most_gain = unseen ? 2 : 0.7f;
-    float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.6f, [GAIN] = 0.7f};
-    search(best, &problem, 0, most_gain);
-    for (int k = 0; k < SMRF_CUES; k++)
-        best[k] = smrf_minf(EDGE_BOOST * best[k], most_weights[k]);
-    search(best, &problem, GAIN, most_gain);
+    const bool unseen = problem.case_count > 0 && examples[indices[0]].held_out;
+    float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.2f, [GAIN] = 0.7f};
+    search(best, &problem, unseen ? 2 : 0.7f);
     model->edges = weights_of(best);
-    *gain = best[GAIN];
-    return !problem.failed;
+    model->net.gain = best[GAIN];
+    return problem.failed ? smrf_fail_memory(learner->error) : SMRF_OK;
+}
+
+/* Of the labelled pixels that were given a class: how many were right, and how many the beliefs
+ * expected to be. */
+typedef struct {
+    double right, expected;
+} tally_t;
+
+static void add_to_tallies(tally_t *tallies, const smrf_measured_frame_t *frame)
+{
+    const smrf_result_t *result = &frame->result;
+    for (int i = 0; i < result->segment_count; i++) {
+        const int label = result->segment_labels[i];
+        for (int k = 0; k < SMRF_TRUTH_CLASSES; k++) {
+            const float area =
+                result->frame->segments.items[i].cells.count * frame->truths[i].shares[k];
+            tallies[label].right += frame->truths[i].labels[k] == label ? area : 0;
+            tallies[label].expected += area * result->beliefs[i * result->class_count + label];
+        }
+    }
+}
+
+static void settle_errors(float *errors, const tally_t *tallies, int class_count)
+{
+    tally_t all = {1e-9, 1e-9};
+    for (int c = 0; c < class_count; c++)
+        all = (tally_t){all.right + tallies[c].right, all.expected + tallies[c].expected};
+    for (int c = 0; c < class_count; c++) {
+        const double kept = (tallies[c].right + PRIOR_SHARE * all.right) /
+                            (tallies[c].expected + PRIOR_SHARE * all.expected);
+        errors[c] = smrf_clampf(1 - (float)kept, 0, MOST_SURE_ERROR);
+    }
+}
+
+/* Mixtures have so few numbers that frames which they have seen hardly flatter them. */
+smrf_status_t smrf_calibrate_mixtures(smrf_learner_t *learner, const smrf_example_t *examples)
+{
+    smrf_model_t *model = learner->model;
+    int indices[MAX_CASES];
+    const int count = choose_examples(indices, examples, learner->training->frame_count);
+    tally_t tallies[SMRF_VARIANT_LEARNED][SMRF_MAX_CLASSES] = {0};
+    for (int i = 0; i < count; i++) {
+        smrf_measured_frame_t frame;
+        smrf_status_t status = smrf_frame_load(&frame, learner, indices[i]);
+        const int last =
+            examples[indices[i]].has_depth ? SMRF_VARIANT_NW3D_E3D : SMRF_VARIANT_NW2D_EP;
+        for (int variant = SMRF_VARIANT_NW_EP; variant <= last && status == SMRF_OK; variant++)
+            if (smrf_model_holds(model, variant) &&
+                (status = smrf_frame_measure(&frame, learner, variant)) == SMRF_OK)
+                add_to_tallies(tallies[variant], &frame);
+        if (status != SMRF_OK)
+            return status;
+    }
+    for (int variant = SMRF_VARIANT_NW_EP; variant < SMRF_VARIANT_LEARNED; variant++)
+        settle_errors(model->sure_errors[variant], tallies[variant], model->class_count);
+    return SMRF_OK;
 }

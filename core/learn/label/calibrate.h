@@ -1,14 +1,13 @@
-/* Learning how far to trust the net, and how strongly neighbours should agree. */
+/* Making a model's beliefs and uncertainty honest, on the held-out examples. */
 #ifndef SMRF_LEARN_LABEL_CALIBRATE_H
 #define SMRF_LEARN_LABEL_CALIBRATE_H
 
 #include "core/learn/label/examples.h"
-#include "core/model/model.h"
 
-/* Finds the gain on the model's net's scores, and sets its edge weights, so that the MRF's beliefs
- * fit the held-out examples; or the first few, where none is held out. Resets the context's
- * scratch arena. False when memory runs out. */
-bool smrf_calibrate(float *gain, smrf_model_t *model, smrf_context_t *context, smrf_arena_t *arena,
-                    const smrf_example_t *examples, int count);
+/* Sets the net's gain and the edge weights. */
+smrf_status_t smrf_calibrate_net(smrf_learner_t *learner, const smrf_example_t *examples);
+
+/* Sets sure_errors for the paper's variants. */
+smrf_status_t smrf_calibrate_mixtures(smrf_learner_t *learner, const smrf_example_t *examples);
 
 #endif

@@ -1,12 +1,14 @@
 #include "core/learn/label/examples.h"
 
+#include "core/camera/rectifier.h"
 #include "core/label/net/resample.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define HELD_OUT_ONE_IN 6
-#define MAX_HELD_OUT 24
+#define MAX_HELD_OUT 16
 #define MAX_CANDIDATES 144
 #define THUMBNAIL_ROWS 4
 #define THUMBNAIL_COLUMNS (SMRF_THUMBNAIL_CELLS / THUMBNAIL_ROWS)
@@ -22,22 +24,123 @@ static bool make_thumbnail(smrf_thumbnail_t *thumbnail, smrf_context_t *context,
     return true;
 }
 
-bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_frame_t *frame,
-                       const smrf_surface_t *surfaces, const smrf_truth_t *truths)
+/* A raw camera's labels are moved to the rectified view. What none reaches has no label. */
+static void rectify_values(smrf_map_u8_t to, const smrf_frame_t *frame,
+                           const smrf_rectifier_t *rectifier, smrf_map_u8_t labels)
 {
-    *example = (smrf_example_t){.truths = truths, .has_depth = surfaces != NULL};
-    smrf_replay_t *replay = &example->replay;
-    replay->edge_count = frame->segments.edge_count;
-    replay->edges = SMRF_NEW(arena, smrf_edge_t, replay->edge_count);
-    replay->cues = smrf_edge_cues_make(arena, frame, surfaces);
-    if (arena->failed)
-        return false;
-    for (int e = 0; e < replay->edge_count; e++)
-        replay->edges[e] = frame->segments.edges[e];
-    return smrf_scene_make(&replay->scene, arena, frame->context, frame, surfaces, 1) &&
-           make_thumbnail(&example->thumbnail, frame->context, replay->scene.luma) &&
-           smrf_scene_make(&example->scene, arena, frame->context, frame, surfaces,
-                           SMRF_EXAMPLE_FINENESS);
+    for (int y = 0; y < labels.height; y++) {
+        for (int x = 0; x < labels.width; x++) {
+            const smrf_point_t point = smrf_rectifier_point(rectifier, 0, (smrf_point_t){x, y});
+            const double u = (point.x + 0.5) * to.width / frame->width;
+            const double v = (point.y + 0.5) * to.height / frame->height;
+            if (u >= 0 && u < to.width && v >= 0 && v < to.height)
+                SMRF_ROW(to, (int)v)[(int)u] = SMRF_ROW(labels, y)[x];
+        }
+    }
+}
+
+static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame)
+{
+    const smrf_map_u8_t labels = frame->given.labels;
+    memset(to.data, SMRF_NO_LABEL, (size_t)to.stride * (size_t)to.height);
+    if (labels.data && frame->result.was_raw) {
+        rectify_values(to, frame->result.frame, frame->given.input.rectifier, labels);
+        return;
+    }
+    for (int y = 0; labels.data && y < to.height; y++) {
+        const uint8_t *row = SMRF_ROW(labels, smrf_centre_in(labels.height, y, to.height));
+        for (int x = 0; x < to.width; x++)
+            SMRF_ROW(to, y)[x] = row[smrf_centre_in(labels.width, x, to.width)];
+    }
+}
+
+/* Of a set's classes, the teacher's choice, or without one the first. */
+static void choose_likeliest(const smrf_picture_t *picture, const smrf_learner_t *learner)
+{
+    const smrf_nn_tensor_t *logits = &picture->logits;
+    const uint64_t all = UINT64_MAX >> (64 - smrf_model_net_classes(learner->model));
+    for (int y = 0; y < picture->values.height; y++) {
+        for (int x = 0; x < picture->values.width; x++) {
+            uint64_t set = learner->sets[SMRF_ROW(picture->values, y)[x]];
+            set = !set && logits->bytes ? all : set;
+            int best = set ? __builtin_ctzll(set) : SMRF_NO_LABEL;
+            const ptrdiff_t at =
+                smrf_nn_at(logits, x / SMRF_EXAMPLE_FINENESS, y / SMRF_EXAMPLE_FINENESS);
+            for (; logits->bytes && set; set &= set - 1)
+                if (logits->bytes[at + __builtin_ctzll(set)] > logits->bytes[at + best])
+                    best = __builtin_ctzll(set);
+            SMRF_ROW(picture->likeliest, y)[x] = (uint8_t)best;
+        }
+    }
+}
+
+static smrf_nn_tensor_t keep(smrf_arena_t *arena, smrf_nn_tensor_t tensor)
+{
+    if (!tensor.bytes)
+        return tensor;
+    const smrf_nn_tensor_t copy =
+        smrf_net_tensor(arena, tensor.width, tensor.height, tensor.channels);
+    if (copy.bytes)
+        memcpy(copy.bytes, tensor.bytes, (size_t)tensor.height * (size_t)tensor.stride);
+    return copy;
+}
+
+static smrf_status_t ask_teacher(smrf_picture_t *picture, smrf_learner_t *learner,
+                                 const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher,
+                                 smrf_net_input_t input)
+{
+    const smrf_backbone_t *backbone = teacher->model->net.backbone,
+                          *own = learner->model->net.backbone;
+    smrf_status_t status = SMRF_OK;
+    if (own && backbone && own != backbone)
+        status = smrf_net_input_make(&input, learner->error, &learner->frame_memory,
+                                     frame->result.frame, frame->surfaces, backbone);
+    if (status == SMRF_OK &&
+        !smrf_teacher_logits(&picture->logits, &learner->memory, learner->context, teacher, input))
+        return smrf_fail_memory(learner->error);
+    return status;
+}
+
+static smrf_status_t make_picture(smrf_picture_t *picture, smrf_learner_t *learner,
+                                  const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher)
+{
+    smrf_arena_t *arena = &learner->memory;
+    const smrf_backbone_t *backbone = learner->model->net.backbone;
+    smrf_net_input_t input;
+    smrf_status_t status = smrf_net_input_make(
+        &input, learner->error, &learner->frame_memory, frame->result.frame, frame->surfaces,
+        backbone || !teacher ? backbone : teacher->model->net.backbone);
+    if (status == SMRF_OK && teacher)
+        status = ask_teacher(picture, learner, frame, teacher, input);
+    if (status != SMRF_OK)
+        return status;
+    const int width = SMRF_EXAMPLE_FINENESS * input.scene.width;
+    const int height = SMRF_EXAMPLE_FINENESS * input.scene.height;
+    picture->depth = keep(arena, input.depth);
+    picture->features = keep(arena, input.backbone);
+    picture->values = smrf_arena_map_u8(arena, width, height);
+    picture->likeliest = smrf_arena_map_u8(arena, width, height);
+    if (!smrf_scene_allocate(&picture->scene, arena, width, height) ||
+        !smrf_scene_resample(&picture->scene, frame->result.frame))
+        return smrf_fail_memory(learner->error);
+    picture->scene.focal_y = SMRF_EXAMPLE_FINENESS * input.scene.focal_y;
+    picture->scene.horizon_y = SMRF_EXAMPLE_FINENESS * input.scene.horizon_y;
+    sample_values(picture->values, frame);
+    choose_likeliest(picture, learner);
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_example_make(smrf_example_t *example, smrf_learner_t *learner,
+                                const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher)
+{
+    *example =
+        (smrf_example_t){.source = frame->given.source, .has_depth = frame->surfaces != NULL};
+    for (int i = 0; frame->truths && i < frame->result.segment_count; i++)
+        example->labelled |= frame->truths[i].shares[0] > 0;
+    if (!make_thumbnail(&example->thumbnail, learner->context, frame->result.frame->luv[0]))
+        return smrf_fail_memory(learner->error);
+    return learner->training->gmms_only ? SMRF_OK
+                                        : make_picture(&example->picture, learner, frame, teacher);
 }
 
 /* The distance to the example that looks most like this one. */
@@ -54,20 +157,51 @@ static int loneliness(const smrf_example_t *examples, int count, int index)
     return least;
 }
 
+/* Which examples may be held out. A source of -1 is any. */
+typedef struct {
+    bool pairs_only;
+    int source;
+} filter_t;
+
+static bool passes(const smrf_example_t *example, filter_t filter)
+{
+    return example->labelled && (example->has_depth || !filter.pairs_only) &&
+           (filter.source < 0 || example->source == filter.source);
+}
+
+static int count_passing(const smrf_example_t *examples, int count, filter_t filter)
+{
+    int passing = 0;
+    for (int i = 0; i < count; i++)
+        passing += passes(&examples[i], filter);
+    return passing;
+}
+
+static filter_t choose_filter(const smrf_example_t *examples, int count)
+{
+    const filter_t wide = {count_passing(examples, count, (filter_t){true, -1}) >= HELD_OUT_ONE_IN,
+                           -1};
+    const int least = smrf_max(count_passing(examples, count, wide) / 2 + 1, HELD_OUT_ONE_IN);
+    int sources = 0;
+    for (int i = 0; i < count; i++)
+        sources = smrf_max(sources, examples[i].source + 1);
+    for (filter_t narrow = {wide.pairs_only, 0}; narrow.source < sources; narrow.source++)
+        if (count_passing(examples, count, narrow) >= least)
+            return narrow;
+    return wide;
+}
+
 void smrf_examples_hold_out(smrf_example_t *examples, int count)
 {
-    int with_depth = 0;
-    for (int i = 0; i < count; i++)
-        with_depth += examples[i].has_depth;
-    const bool depth_only = with_depth >= HELD_OUT_ONE_IN;
-    const int eligible = depth_only ? with_depth : count;
+    const filter_t filter = choose_filter(examples, count);
+    const int eligible = count_passing(examples, count, filter);
     const int every = smrf_max(smrf_div_up(eligible, MAX_CANDIDATES), 1);
     struct {
         int index, loneliness;
     } candidates[MAX_CANDIDATES] = {0};
     int candidate_count = 0;
     for (int i = 0, rank = 0; i < count; i++)
-        if ((examples[i].has_depth || !depth_only) && rank++ % every == 0) {
+        if (passes(&examples[i], filter) && rank++ % every == 0) {
             candidates[candidate_count].index = i;
             candidates[candidate_count++].loneliness = loneliness(examples, count, i);
         }

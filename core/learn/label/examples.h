@@ -1,21 +1,12 @@
-/* The frames that the net learns from, kept as scenes. */
+/* The frames that the net learns from, kept as its inputs and targets. */
 #ifndef SMRF_LEARN_LABEL_EXAMPLES_H
 #define SMRF_LEARN_LABEL_EXAMPLES_H
 
-#include "core/label/edges.h"
-#include "core/label/net/scene.h"
-#include "core/learn/truth.h"
+#include "core/learn/label/frames.h"
+#include "core/learn/label/teacher.h"
 
 /* Examples have this many times the usual pixels each way, so that zooming in does not blur. */
 #define SMRF_EXAMPLE_FINENESS 2
-
-/* Enough of a frame to solve its MRF again. */
-typedef struct {
-    smrf_scene_t scene; /* as inference makes it */
-    int edge_count;
-    smrf_edge_t *edges;
-    smrf_edge_cues_t *cues;
-} smrf_replay_t;
 
 #define SMRF_THUMBNAIL_CELLS 48
 
@@ -24,27 +15,31 @@ typedef struct {
     uint8_t of[SMRF_THUMBNAIL_CELLS];
 } smrf_thumbnail_t;
 
+/* A picture with what is known of it. A tensor that it lacks has no bytes. */
 typedef struct {
     smrf_scene_t scene;
+    smrf_map_u8_t values;    /* the frame's label values, by pixel of the scene */
+    smrf_map_u8_t likeliest; /* a class of the net by those and the teacher, or SMRF_NO_LABEL */
+    smrf_nn_tensor_t logits; /* the teacher's, by usual pixel */
+    smrf_nn_tensor_t depth;
+    smrf_nn_tensor_t features; /* of the model's backbone, or else of the teacher's */
+} smrf_picture_t;
+
+/* For the mixtures alone, it has no picture. */
+typedef struct {
+    smrf_picture_t picture;
     smrf_thumbnail_t thumbnail;
-    const smrf_truth_t *truths; /* a segment each */
-    bool has_depth;
-    bool held_out; /* from the net's training, until its beliefs have been calibrated */
-    smrf_replay_t replay;
+    int source;
+    bool labelled, has_depth;
+    bool held_out; /* it calibrates the beliefs before it is learned */
 } smrf_example_t;
 
-static inline const smrf_truth_t *smrf_example_truth(const smrf_example_t *example, int piece)
-{
-    return &example->truths[example->scene.pieces[piece].segment];
-}
+/* In the learner's memory. teacher may be NULL. */
+smrf_status_t smrf_example_make(smrf_example_t *example, smrf_learner_t *learner,
+                                const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher);
 
-/* Fills in an example from the arena, borrowing truths. surfaces is NULL where the frame has no
- * depth. False when memory runs out. */
-bool smrf_example_make(smrf_example_t *example, smrf_arena_t *arena, const smrf_frame_t *frame,
-                       const smrf_surface_t *surfaces, const smrf_truth_t *truths);
-
-/* Holds out a few examples, with depth if enough have it. A frame with a near twin would flatter
- * the net, so they are those least like any other. A set too small to spare any keeps them all. */
+/* Holds out a sixth of the labelled pairs, or failing those of the labelled frames: the ones that
+ * look least like any other. Where one source has most of them, they come from that one. */
 void smrf_examples_hold_out(smrf_example_t *examples, int count);
 
 #endif

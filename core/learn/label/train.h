@@ -1,11 +1,54 @@
+/* Learning a model's label potentials from frames. */
 #ifndef SMRF_LEARN_LABEL_TRAIN_H
 #define SMRF_LEARN_LABEL_TRAIN_H
 
-#include "core/learn/label/examples.h"
-#include "core/learn/train.h"
+#include "core/model/model.h"
 
-/* Adds variant=learned to a model, from at least one example. False when memory runs out. */
-bool smrf_net_learn(smrf_model_t *model, smrf_context_t *context, smrf_arena_t *arena,
-                    smrf_example_t *examples, int count, const smrf_training_t *training);
+/* What a frame can teach depends on what it has. The colour and 2D mixtures and the net need only
+ * the left image; whatever uses depth needs a calibrated pair. */
+typedef struct {
+    smrf_input_t input; /* right.data may be NULL, and camera all zero */
+    /* By pixel of the left image; see sets. With a teacher, data may be NULL. */
+    smrf_map_u8_t labels;
+    /* Frames of one folder share a number, from 0. A folder's share of the training grows with the
+     * square root of its size, so that a large one does not drown a small one. */
+    int source;
+} smrf_labelled_frame_t;
+
+typedef struct {
+    int frame_count;
+    /* Fills in a frame, which must stay valid until the next call. A few are loaded twice. */
+    smrf_status_t (*load)(smrf_labelled_frame_t *frame, smrf_error_t *error, void *user, int index);
+    /* Optional. task is static, and done runs from 0 to total. */
+    void (*progress)(void *user, const char *task, int done, int total);
+    void *user;
+
+    /* For each of the 256 label values, a bit for each of the net's classes that such a pixel may
+     * have; 0 for no label. NULL where the values are the model's own classes. */
+    const uint64_t *sets;
+
+    smrf_stereo_t stereo; /* PCBP runs with the weights that the model has already */
+    smrf_segmenter_t segmenter;
+    bool gmms_only;
+    /* Both optional and borrowed, and with variant=learned. The net of start, of any classes, is
+     * trained further. The teacher labels what the frames leave open, and knows each of the net's
+     * classes by its name. */
+    const smrf_model_t *start, *teacher;
+    int steps; /* of the net's training; 0 suits them to the amount of data */
+    uint64_t seed;
+} smrf_training_t;
+
+/* Given a model's classes, its fine ones if any, and for a large model its backbone, fills in the
+ * variants that the frames allow. With no backbone, the same frames and seed give the same model on
+ * any number of threads and any instruction set. */
+smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_t *context,
+                         const smrf_training_t *training);
+
+static inline void smrf_training_report(const smrf_training_t *training, const char *task, int done,
+                                        int total)
+{
+    if (training->progress)
+        training->progress(training->user, task, done, total);
+}
 
 #endif

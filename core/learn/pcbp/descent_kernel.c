@@ -4,7 +4,7 @@
 #include "core/learn/pcbp/descent_kernel.h"
 
 #include "core/base/exp_log.h"
-#include "core/learn/label/learn_kernel.h"
+#include "core/learn/pcbp/learn_kernel.h"
 #include "core/simd/vec.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@
 #define DECAY 0.03f
 #define MOMENTUM 0.9f
 #define VARIANCE_MEMORY 0.995f
-#define CEILING ((float)SMRF_NET_TOP / SMRF_NET_ONE)
+#define CEILING ((float)SMRF_NN_TOP / SMRF_NN_ONE)
 #define LARGEST 1.3f /* a layer's weights share one scale in eight bits, so none may stand out */
 
 enum {
@@ -92,7 +92,7 @@ static void find_gradient(smrf_share_t *share, const smrf_descent_t *descent,
         const uint8_t *restrict bytes = examples[i]->features;
         float *restrict values = share->features[i];
         for (int k = 0; k < FEATURES; k++)
-            values[k] = (float)(bytes[k] - SMRF_NET_ZERO) * (1.0f / SMRF_CHOICE_FEATURE_ONE);
+            values[k] = (float)(bytes[k] - SMRF_NN_ZERO) * (1.0f / SMRF_CHOICE_FEATURE_ONE);
     }
     float *features = (float *)share->features, *first = (float *)share->first;
     float *second = (float *)share->second;

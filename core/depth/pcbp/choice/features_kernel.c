@@ -327,7 +327,7 @@ VEC_INLINE void describe(smrf_features_t bytes, const view_t *view,
     assert(out == features + SMRF_CHOICE_FEATURES);
     for (int i = 0; i < SMRF_CHOICE_FEATURES; i++)
         bytes[i] = (uint8_t)smrf_clamp(
-            (int)(features[i] * SMRF_CHOICE_FEATURE_ONE + (SMRF_NET_ZERO + 0.5f)), 1, SMRF_NET_TOP);
+            (int)(features[i] * SMRF_CHOICE_FEATURE_ONE + (SMRF_NN_ZERO + 0.5f)), 1, SMRF_NN_TOP);
 }
 
 static int present(smrf_candidate_t *candidates, smrf_features_t *features,

@@ -11,13 +11,13 @@ static const int sizes[SMRF_CHOICE_LAYERS + 1] = {SMRF_CHOICE_FEATURES, SMRF_CHO
 static void quantise(smrf_choice_layer_t *layer, int index, const float *parameters)
 {
     const int inputs = sizes[index], units = sizes[index + 1];
-    const int width = smrf_round_up(units, SMRF_NET_LANES);
+    const int width = smrf_round_up(units, SMRF_NN_LANES);
     const bool first = index == 0, last = index == SMRF_CHOICE_LAYERS - 1;
-    const float gain = last ? 1 : SMRF_NET_ONE;
+    const float gain = last ? 1 : SMRF_NN_ONE;
     const float rounding = last ? 0 : 0.5f; /* the kernel rounds a byte down */
     float step = 1e-9f;
     for (int i = 0; i < inputs * units; i++)
-        step = smrf_maxf(step, fabsf(parameters[i]) / SMRF_NET_MAX_WEIGHT);
+        step = smrf_maxf(step, fabsf(parameters[i]) / SMRF_NN_MAX_WEIGHT);
     layer->filter = (smrf_filter_t){
         .outputs = width,
         .quads = inputs / 4,
@@ -25,7 +25,7 @@ static void quantise(smrf_choice_layer_t *layer, int index, const float *paramet
         .from_step = inputs,
         .to_step = width,
         .weights = layer->weights,
-        .scale = gain * step / (first ? SMRF_CHOICE_FEATURE_ONE : SMRF_NET_ONE),
+        .scale = gain * step / (first ? SMRF_CHOICE_FEATURE_ONE : SMRF_NN_ONE),
         .biases = layer->biases,
     };
     for (int quad = 0; quad < inputs / 4; quad++)
@@ -38,7 +38,7 @@ static void quantise(smrf_choice_layer_t *layer, int index, const float *paramet
             sum += weight;
         }
         layer->biases[unit] = gain * parameters[inputs * units + unit] + rounding -
-                              (first ? layer->filter.scale * (float)(sum * SMRF_NET_ZERO) : 0);
+                              (first ? layer->filter.scale * (float)(sum * SMRF_NN_ZERO) : 0);
     }
 }
 
@@ -57,7 +57,7 @@ void smrf_choice_net_judge(smrf_verdict_t *verdicts, const smrf_choice_net_t *ne
     const smrf_net_kernels_t *kernels = smrf_net_kernels(isa);
     uint8_t first[SMRF_CHOICE_BATCH * SMRF_CHOICE_FIRST];
     uint8_t second[SMRF_CHOICE_BATCH * SMRF_CHOICE_SECOND];
-    float outputs[SMRF_CHOICE_BATCH][SMRF_NET_LANES];
+    float outputs[SMRF_CHOICE_BATCH][SMRF_NN_LANES];
     kernels->activate(first, (const uint8_t *)features, count, &net->layers[0].filter);
     kernels->activate(second, first, count, &net->layers[1].filter);
     kernels->score((float *)outputs, second, count, &net->layers[2].filter);

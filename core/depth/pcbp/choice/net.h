@@ -4,12 +4,12 @@
 #define SMRF_DEPTH_PCBP_CHOICE_NET_H
 
 #include "core/base/arena.h"
+#include "core/depth/pcbp/choice/filter_kernel.h"
 #include "core/depth/pcbp/weights.h"
-#include "core/label/net/net_kernel.h"
 
 enum {
     SMRF_CHOICE_LAYERS = 3,
-    SMRF_CHOICE_FEATURE_ONE = 63, /* a feature runs from -1 to 1, as a byte about SMRF_NET_ZERO */
+    SMRF_CHOICE_FEATURE_ONE = 63, /* a feature runs from -1 to 1, as a byte about SMRF_NN_ZERO */
     SMRF_CHOICE_BATCH = 96,       /* the most candidates that are judged at a time */
 };
 

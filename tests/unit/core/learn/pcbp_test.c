@@ -180,7 +180,7 @@ static void apply(double *to, const double *from, const float **parameters, int 
         double sum = (*parameters)[inputs * units + unit];
         for (int i = 0; i < inputs; i++)
             sum += from[i] * (*parameters)[i * units + unit];
-        to[unit] = clip ? fmin(fmax(sum, 0), (double)SMRF_NET_TOP / SMRF_NET_ONE) : sum;
+        to[unit] = clip ? fmin(fmax(sum, 0), (double)SMRF_NN_TOP / SMRF_NN_ONE) : sum;
     }
     *parameters += (ptrdiff_t)(inputs + 1) * units;
 }
@@ -197,8 +197,8 @@ TEST(the_net_in_bytes_follows_the_net_in_doubles)
         double values[SMRF_CHOICE_FEATURES], first[SMRF_CHOICE_FIRST], second[SMRF_CHOICE_SECOND],
             last[2];
         for (int i = 0; i < SMRF_CHOICE_FEATURES; i++) {
-            bytes[i] = (uint8_t)(1 + smrf_random_below(&random, SMRF_NET_TOP));
-            values[i] = (bytes[i] - SMRF_NET_ZERO) / (double)SMRF_CHOICE_FEATURE_ONE;
+            bytes[i] = (uint8_t)(1 + smrf_random_below(&random, SMRF_NN_TOP));
+            values[i] = (bytes[i] - SMRF_NN_ZERO) / (double)SMRF_CHOICE_FEATURE_ONE;
         }
         const float *rest = parameters;
         apply(first, values, &rest, SMRF_CHOICE_FEATURES, SMRF_CHOICE_FIRST, true);

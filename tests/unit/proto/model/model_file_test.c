@@ -35,10 +35,13 @@ TEST(the_default_model_holds_every_variant_and_writes_back_the_same)
     smrf_model_t *model = street();
     for (int variant = SMRF_VARIANT_NW_EP; variant <= SMRF_VARIANT_LEARNED; variant++)
         CHECK(smrf_model_holds(model, variant));
-    size_t size, due_size;
+    size_t size, again_size;
     uint8_t *file = smrf_model_write(&size, model);
-    const uint8_t *due = smrf_model_default_file(&due_size);
-    CHECK(size == due_size && memcmp(file, due, size) == 0);
+    smrf_model_destroy(model);
+    CHECK(smrf_model_read(&model, &error, file, size) == SMRF_OK);
+    uint8_t *again = smrf_model_write(&again_size, model);
+    CHECK(size == again_size && memcmp(file, again, size) == 0);
+    free(again);
     free(file);
     smrf_model_destroy(model);
 }
@@ -46,7 +49,8 @@ TEST(the_default_model_holds_every_variant_and_writes_back_the_same)
 TEST(one_changed_weight_changes_the_version)
 {
     smrf_model_t *model = street(), *changed;
-    model->net.weights[1000] = model->net.weights[1000] ? 0 : 1;
+    int8_t *weight = model->net.trunk->nodes[3].weights;
+    *weight = *weight ? 0 : 1;
     size_t size;
     uint8_t *file = smrf_model_write(&size, model);
     CHECK(smrf_model_read(&changed, &error, file, size) == SMRF_OK);
@@ -67,8 +71,8 @@ TEST(damage_is_refused_by_name)
     file[size / 2] ^= 1;
     check_refused(file, size, "checksum");
     file[8] = SMRF_MODEL_FORMAT + 1;
-    check_refused(file, size, "is in format 2");
-    smrf_model_seal(file, size - 1);
+    check_refused(file, size, "is in format 3");
+    smrf_model_seal(file, size - 1, SMRF_MODEL_FORMAT);
     check_refused(file, size - 1, "ends too soon");
     free(file);
     smrf_model_destroy(model);
@@ -85,7 +89,7 @@ TEST(impossible_content_is_refused_under_a_good_checksum)
     check_invalid(model, "out of range");
     (model = street())->edges.of[0] = -1;
     check_invalid(model, "out of range");
-    (model = street())->net.weights[5] = SMRF_NET_MAX_WEIGHT + 1;
+    (model = street())->net.trunk->nodes[3].weights[5] = SMRF_NN_MAX_WEIGHT + 1;
     check_invalid(model, "out of range");
     (model = street())->class_names[1][0] = (char)0xff;
     check_invalid(model, "UTF-8");

@@ -1,0 +1,184 @@
+/* A segment has a part for each class among its cells, and stays the owner of the largest. Another
+ * part goes to the nearest neighbour that is mostly of its class, which moves the border between
+ * them. With no such neighbour it is something thin, such as a pole, and becomes a segment. */
+#include "core/label/split.h"
+
+#include "core/base/numbers.h"
+#include "core/depth/plane/boundary.h"
+
+#define LEAST_CELLS 3     /* a smaller part is a speck, and stays where it is */
+#define MOST_TO_MOVE 0.5f /* of a typical segment: a larger part becomes a segment in any case */
+
+typedef struct {
+    int label, next; /* the next part of its segment, or 0 */
+    int cells;
+    int64_t x, y; /* sums over its cells */
+    int joins;    /* the part whose segment it ends in, which may be itself */
+    int number;   /* of that segment */
+} part_t;
+
+/* Cells first to end - 1 of a row, all of one part. */
+typedef struct {
+    uint16_t y, first, end;
+    int part;
+} stretch_t;
+
+/* Part i is segment i's first, for each segment. */
+typedef struct {
+    const smrf_segments_t *old;
+    part_t *parts;
+    stretch_t *stretches;
+    int *largest; /* a segment each */
+    int part_count, stretch_count, most_parts;
+} job_t;
+
+static int part_for(job_t *job, int segment, int label)
+{
+    int part = segment;
+    if (job->parts[part].cells == 0)
+        job->parts[part].label = label;
+    while (job->parts[part].label != label && job->parts[part].next)
+        part = job->parts[part].next;
+    if (job->parts[part].label == label || job->part_count == job->most_parts)
+        return part;
+    job->parts[job->part_count] = (part_t){.label = label};
+    return job->parts[part].next = job->part_count++;
+}
+
+static int count_changes(smrf_map_u8_t classes)
+{
+    int changes = 0;
+    for (int y = 0; y < classes.height; y++)
+        for (int x = 1; x < classes.width; x++)
+            changes += SMRF_ROW(classes, y)[x] != SMRF_ROW(classes, y)[x - 1];
+    return changes;
+}
+
+static void find_parts(job_t *job, smrf_map_u8_t classes)
+{
+    const smrf_runs_t *runs = &job->old->runs;
+    for (int y = 0; y < classes.height; y++) {
+        const uint8_t *labels = SMRF_ROW(classes, y);
+        int change = 0; /* where the class next changes along the row */
+        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
+            const smrf_run_t run = runs->items[i];
+            const int segment = SMRF_ROW(job->old->cells, y)[run.first];
+            for (int first = run.first, end; first < run.end; first = end) {
+                while (change < classes.width && labels[change] == labels[first])
+                    change++;
+                end = smrf_min(change, run.end);
+                const int index = part_for(job, segment, labels[first]), count = end - first;
+                part_t *part = &job->parts[index];
+                part->cells += count;
+                part->x += (int64_t)count * (first + end - 1) / 2;
+                part->y += (int64_t)count * y;
+                job->stretches[job->stretch_count++] =
+                    (stretch_t){(uint16_t)y, (uint16_t)first, (uint16_t)end, index};
+            }
+        }
+    }
+    for (int segment = 0; segment < job->old->count; segment++) {
+        int best = segment;
+        for (int part = job->parts[segment].next; part; part = job->parts[part].next)
+            best = job->parts[part].cells > job->parts[best].cells ? part : best;
+        job->largest[segment] = best;
+    }
+}
+
+static float distance_squared(const part_t *a, const part_t *b)
+{
+    const float dx = (float)a->x / (float)a->cells - (float)b->x / (float)b->cells;
+    const float dy = (float)a->y / (float)a->cells - (float)b->y / (float)b->cells;
+    return dx * dx + dy * dy;
+}
+
+static int choose_home(const job_t *job, int segment, int index)
+{
+    const smrf_segments_t *old = job->old;
+    const part_t *part = &job->parts[index];
+    const float side = old->step_px / SMRF_CELL;
+    if (index == job->largest[segment] || (float)part->cells > MOST_TO_MOVE * side * side)
+        return index;
+    int home = part->cells < LEAST_CELLS ? job->largest[segment] : index;
+    float nearest = 2 * side * side; /* farther than this, the two hardly touch */
+    for (int k = old->incident_start[segment]; k < old->incident_start[segment + 1]; k++) {
+        const int other = job->largest[smrf_edge_other(old->edges[old->incident[k]], segment)];
+        if (job->parts[other].label == part->label &&
+            distance_squared(part, &job->parts[other]) < nearest) {
+            nearest = distance_squared(part, &job->parts[other]);
+            home = other;
+        }
+    }
+    return home;
+}
+
+/* New segments keep the order of the old ones that they grew from. Returns their number. */
+static int number_segments(int *grew_from, const job_t *job)
+{
+    int count = 0;
+    for (int segment = 0; segment < job->old->count; segment++) {
+        int index = segment;
+        do {
+            part_t *part = &job->parts[index];
+            part->joins = choose_home(job, segment, index);
+            if (part->joins == index)
+                grew_from[part->number = count++] = segment;
+            index = part->next;
+        } while (index);
+    }
+    return count;
+}
+
+/* Where two segments touched before, their boundary stands; the order of the two is unchanged. */
+static bool carry_boundaries(smrf_frame_t *frame, const smrf_segments_t *old, const int *grew_from)
+{
+    const uint8_t *before = frame->boundaries;
+    if (!smrf_label_boundaries(frame))
+        return false;
+    for (int e = 0; before && e < frame->segments.edge_count; e++) {
+        const int first = grew_from[frame->segments.edges[e].first];
+        const int second = grew_from[frame->segments.edges[e].second];
+        for (int k = old->incident_start[first]; k < old->incident_start[first + 1]; k++)
+            if (smrf_edge_other(old->edges[old->incident[k]], first) == second)
+                frame->boundaries[e] = before[old->incident[k]];
+    }
+    return true;
+}
+
+bool smrf_split_by_class(smrf_frame_t *frame, smrf_map_u8_t classes)
+{
+    smrf_context_t *context = frame->context;
+    const smrf_segments_t old = frame->segments;
+    const int most_stretches = old.runs.count + count_changes(classes);
+    job_t job = {.old = &old, .part_count = old.count};
+    job.most_parts = smrf_min(smrf_min(most_stretches, 2 * old.count + 1024), SMRF_NO_SEGMENT - 1);
+    job.parts = SMRF_ZERO(&context->scratch, part_t, job.most_parts);
+    job.stretches = SMRF_NEW(&context->scratch, stretch_t, most_stretches);
+    job.largest = SMRF_NEW(&context->scratch, int, old.count);
+    int *grew_from = SMRF_NEW(&context->scratch, int, job.most_parts);
+    if (context->scratch.failed)
+        return false;
+    find_parts(&job, classes);
+    frame->segments.count = number_segments(grew_from, &job);
+    for (const stretch_t *at = job.stretches; at < job.stretches + job.stretch_count; at++) {
+        const uint16_t number = (uint16_t)job.parts[job.parts[at->part].joins].number;
+        uint16_t *row = SMRF_ROW(old.cells, at->y);
+        for (int x = at->first; x < at->end; x++)
+            row[x] = number;
+    }
+
+    smrf_plane_t *planes = SMRF_NEW(&context->kept, smrf_plane_t, frame->segments.count);
+    if (!planes || !smrf_segments_describe(&frame->segments, context, frame->luv))
+        return false;
+    for (int i = 0; i < frame->segments.count; i++) {
+        const smrf_plane_t *plane = &frame->planes[grew_from[i]];
+        const smrf_moments_t *cells = &frame->segments.items[i].cells;
+        planes[i] = (smrf_plane_t){plane->a, plane->b, smrf_plane_at(plane, cells->x, cells->y),
+                                   cells->x, cells->y};
+    }
+    frame->planes = planes;
+    if (frame->params->want & SMRF_WANT_PLANES)
+        return carry_boundaries(frame, &old, grew_from);
+    frame->boundaries = NULL;
+    return true;
+}

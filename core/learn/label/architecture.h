@@ -1,0 +1,25 @@
+/* The label nets' graphs, and the net that a training starts from. Each function that makes a net
+ * gives it to the caller, or NULL when memory runs out. */
+#ifndef SMRF_LEARN_LABEL_ARCHITECTURE_H
+#define SMRF_LEARN_LABEL_ARCHITECTURE_H
+
+#include "core/label/net/net.h"
+
+/* An untrained net for a model's classes and backbone. */
+smrf_nn_t *smrf_architecture_untrained(const smrf_model_t *model);
+
+/* A copy of a model's net. A hypercolumn net becomes the dense one that applies its head at every
+ * pixel, and gives nearly the same labels. */
+smrf_nn_t *smrf_architecture_dense(const smrf_model_t *model);
+
+/* The same with another model's classes. Those that start does not know by name are untrained. */
+smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model);
+
+/* A copy with one more output, after its last layer: a guess at a backbone's features. */
+smrf_nn_t *smrf_architecture_with_features(const smrf_nn_t *net, int channels);
+
+/* A bit for each class of a model's net that has this name, or is in the group with this name.
+ * Where the name is both, as "building" may be, prefer_group decides. */
+uint64_t smrf_net_classes_named(const smrf_model_t *model, const char *name, bool prefer_group);
+
+#endif

@@ -1,0 +1,244 @@
+/* A few frames are held out at first; near the end they calibrate the beliefs and the edges, and
+ * then they join the rest. Each crop has a seed of its own, so the result does not depend on which
+ * thread made which.
+ *
+ * Under a large teacher the net also learns to give the backbone's features, through an output that
+ * is then dropped (Romero et al., "FitNets", ICLR 2015). They say far more of a picture than its
+ * classes do.
+ */
+#include "core/learn/label/descent.h"
+
+#include "core/base/exp_log.h"
+#include "core/learn/label/architecture.h"
+#include "core/learn/label/augment.h"
+#include "core/learn/label/calibrate.h"
+#include "core/learn/label/chance.h"
+#include "core/learn/label/crop_kernel.h"
+#include "core/nn/train.h"
+
+#define BATCH 8
+#define CALIBRATE_AT 0.75f /* these two are shares of the steps */
+#define FREEZE_AT 0.96f
+
+/* The peak learning rate is this over the square root of the steps: a long training takes short
+ * ones. */
+#define LEARNING_RATE 1.2f
+#define MOST_LEARNING_RATE 0.04f
+#define TUNING_RATIO 12 /* a net that is trained further learns this much slower */
+
+/* By default each pixel is seen this often, within these numbers of steps. */
+#define PASSES 100
+#define LEAST_STEPS 300
+#define MOST_STEPS 20000
+
+/* In the loss a class weighs its share of the pixels to the power of minus LOSS_BALANCE. Of that,
+ * KEPT_BALANCE stays in the logits: enough that rare classes are predicted, and too little to bend
+ * the beliefs much. */
+#define LOSS_BALANCE 0.25f
+#define KEPT_BALANCE 0.1f
+
+#define FEATURE_WEIGHT 2.0f  /* of their mean squared error, beside a pixel's cross-entropy */
+#define FEATURE_DEVIATION 16 /* in steps of a byte */
+#define FORBIDDEN (-1e3f)
+
+typedef struct {
+    smrf_learner_t *learner;
+    smrf_nn_trainer_t *trainer;
+    smrf_sampler_t sampler;
+    smrf_label_loss_t loss;
+    float balance;
+    int logits_layer,
+        feature_shrink; /* the second is SMRF_FEATURES_AS_INPUT, or that of the next layer */
+    smrf_random_t random;
+    smrf_context_t *contexts[BATCH]; /* for each crop's memory */
+    smrf_picture_t crops[BATCH];
+    uint64_t seeds[BATCH];
+} descent_t;
+
+static void draw_crop(void *opaque, int sample, int thread)
+{
+    (void)thread;
+    descent_t *descent = opaque;
+    smrf_context_t *context = descent->contexts[sample];
+    smrf_picture_t *crop = &descent->crops[sample];
+    smrf_random_t random = {descent->seeds[sample]};
+    smrf_arena_reset(&context->scratch);
+    const smrf_nn_tensor_t image = smrf_net_tensor(&context->scratch, descent->sampler.crop_width,
+                                                   descent->sampler.crop_height, SMRF_IN_CHANNELS);
+    if (!image.bytes ||
+        !smrf_crop_draw(crop, context, &random, &descent->sampler, descent->feature_shrink))
+        return;
+    smrf_scene_encode(&image, context->pool, &crop->scene);
+    smrf_nn_set_input(descent->trainer, SMRF_NET_IMAGE, sample, &image);
+    smrf_nn_set_input(descent->trainer, SMRF_NET_DEPTH, sample, &crop->depth);
+    if (descent->learner->model->net.backbone)
+        smrf_nn_set_input(descent->trainer, SMRF_NET_BACKBONE, sample, &crop->features);
+}
+
+static void differentiate_features(const descent_t *descent, int sample)
+{
+    const int layer = descent->logits_layer + 1, shrink = descent->feature_shrink;
+    const smrf_nn_tensor_t *due = &descent->crops[sample].features;
+    const uint8_t *restrict bytes = due->bytes;
+    const float *restrict guess = smrf_nn_outputs(descent->trainer, layer, sample).floats;
+    float *restrict gradients = smrf_nn_output_gradients(descent->trainer, layer, sample).floats;
+    const float weight = 2 * FEATURE_WEIGHT * (float)(shrink * shrink) / (float)due->channels;
+    for (int first = 0; first < due->height * due->stride; first += SMRF_NN_LANES)
+        for (int k = 0; k < SMRF_NN_LANES; k++)
+            gradients[first + k] =
+                weight *
+                (guess[first + k] - (float)(bytes[first + k] - SMRF_NN_ZERO) / FEATURE_DEVIATION);
+}
+
+static void differentiate_crop(void *opaque, int sample, int thread)
+{
+    (void)thread;
+    const descent_t *descent = opaque;
+    const smrf_picture_t *crop = &descent->crops[sample];
+    const smrf_nn_tensor_t logits =
+        smrf_nn_outputs(descent->trainer, descent->logits_layer, sample);
+    const smrf_nn_tensor_t gradients =
+        smrf_nn_output_gradients(descent->trainer, descent->logits_layer, sample);
+    smrf_crop_kernels(descent->learner->context->isa)
+        ->differentiate_loss(&gradients, &logits, &descent->loss, crop->values, &crop->logits);
+    if (descent->feature_shrink != SMRF_FEATURES_AS_INPUT)
+        differentiate_features(descent, sample);
+}
+
+static bool take_step(descent_t *descent, float learning_rate)
+{
+    smrf_pool_t *pool = descent->learner->context->pool;
+    for (int i = 0; i < BATCH; i++)
+        descent->seeds[i] = smrf_random_next(&descent->random);
+    smrf_pool_run(pool, BATCH, draw_crop, descent);
+    for (int i = 0; i < BATCH; i++)
+        if (smrf_context_failed(descent->contexts[i]))
+            return false;
+    smrf_nn_forward(descent->trainer);
+    smrf_pool_run(pool, BATCH, differentiate_crop, descent);
+    smrf_nn_backward(descent->trainer);
+    smrf_nn_update(descent->trainer, learning_rate);
+    return true;
+}
+
+static void make_loss(descent_t *descent)
+{
+    smrf_label_loss_t *loss = &descent->loss;
+    const uint64_t *sets = descent->learner->sets;
+    loss->class_count = descent->sampler.class_count;
+    for (int c = 0; c < loss->class_count; c++)
+        loss->class_weights[c] = smrf_exp(descent->balance * (descent->sampler.rarity[c] - 2));
+    for (int value = 0; value < 256; value++) {
+        loss->labelled[value] = sets[value] != 0;
+        for (int c = 0; c < loss->class_count; c++)
+            loss->barriers[value][c] = !sets[value] || sets[value] >> c & 1 ? 0 : FORBIDDEN;
+    }
+}
+
+static void export_net(const descent_t *descent)
+{
+    smrf_model_t *model = descent->learner->model;
+    smrf_nn_quantise(model->net.trunk, descent->trainer);
+    const smrf_nn_node_t *logits = &model->net.trunk->nodes[descent->logits_layer];
+    for (int pixel = 0; pixel < 4; pixel++)
+        for (int c = 0; c < descent->sampler.class_count; c++)
+            logits->biases[pixel * (logits->channels / 4) + c] +=
+                SMRF_NN_LOGIT_ONE * (KEPT_BALANCE - descent->balance) * descent->sampler.rarity[c];
+    model->variants |= 1u << SMRF_VARIANT_LEARNED;
+}
+
+static smrf_status_t run_schedule(descent_t *descent)
+{
+    smrf_learner_t *learner = descent->learner;
+    const smrf_training_t *training = learner->training;
+    const smrf_sampler_t *sampler = &descent->sampler;
+    const double suited =
+        PASSES * sampler->pixels / (BATCH * sampler->crop_width * sampler->crop_height);
+    const int steps = training->steps > 0
+                          ? training->steps
+                          : (int)smrf_clampf((float)suited, LEAST_STEPS, MOST_STEPS);
+    const float peak = smrf_minf(LEARNING_RATE / sqrtf((float)steps), MOST_LEARNING_RATE) /
+                       (training->start ? TUNING_RATIO : 1);
+    for (int step = 0; step < steps; step++) {
+        smrf_training_report(training, "training the net", step, steps);
+        if (step == (training->start ? 0 : (int)(FREEZE_AT * (float)steps)))
+            smrf_nn_freeze(descent->trainer);
+        if (!take_step(descent, peak * smrf_nn_schedule(step, steps)))
+            return smrf_fail_memory(learner->error);
+        if (step != (int)(CALIBRATE_AT * (float)steps))
+            continue;
+        export_net(descent);
+        const smrf_status_t status = smrf_calibrate_net(learner, sampler->examples);
+        if (status != SMRF_OK)
+            return status;
+        descent->sampler.with_held_out = true;
+    }
+    export_net(descent);
+    smrf_training_report(training, "training the net", steps, steps);
+    return SMRF_OK;
+}
+
+static smrf_status_t start_net(smrf_learner_t *learner, const smrf_example_t *examples)
+{
+    const smrf_model_t *start = learner->training->start;
+    smrf_label_net_t *net = &learner->model->net;
+    if (start && strcmp(start->net.backbone_name, net->backbone_name) != 0)
+        return smrf_fail(learner->error, SMRF_UNUSABLE, "backbone_mismatch",
+                         "a model can be trained further only with its own backbone; to learn from "
+                         "it, make it the teacher");
+    net->trunk = start ? smrf_architecture_inherit(start, learner->model)
+                       : smrf_architecture_untrained(learner->model);
+    net->uses_depth = start && start->net.uses_depth;
+    for (int i = 0; i < learner->training->frame_count; i++)
+        net->uses_depth |= examples[i].has_depth;
+    return net->trunk ? smrf_net_check_backbone(learner->error, net)
+                      : smrf_fail_memory(learner->error);
+}
+
+static smrf_status_t descend(descent_t *descent, const smrf_nn_t *net)
+{
+    smrf_learner_t *learner = descent->learner;
+    const smrf_nn_batch_t batch = {BATCH, descent->sampler.crop_width,
+                                   descent->sampler.crop_height};
+    descent->trainer = smrf_nn_trainer_make(&learner->memory, learner->context, net, batch,
+                                            learner->training->seed);
+    bool ok = descent->trainer != NULL;
+    for (int i = 0; ok && i < BATCH; i++)
+        ok = (descent->contexts[i] = smrf_context_create(1, learner->context->isa)) != NULL;
+    descent->balance = learner->training->start ? KEPT_BALANCE : LOSS_BALANCE;
+    make_loss(descent);
+    const smrf_status_t status = ok ? run_schedule(descent) : smrf_fail_memory(learner->error);
+    for (int i = 0; i < BATCH; i++)
+        smrf_context_destroy(descent->contexts[i]);
+    return status;
+}
+
+smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *examples)
+{
+    const smrf_model_t *model = learner->model;
+    descent_t *descent = SMRF_ZERO(&learner->memory, descent_t, 1);
+    if (!descent ||
+        !smrf_sampler_make(&descent->sampler, &learner->memory, examples,
+                           learner->training->frame_count, smrf_model_net_classes(model)))
+        return smrf_fail_memory(learner->error);
+    if (smrf_sampler_empty(&descent->sampler))
+        return smrf_fail(learner->error, SMRF_UNUSABLE, "no_labels",
+                         "no frame has a labelled region large enough to learn from");
+    smrf_status_t status = start_net(learner, examples);
+    if (status != SMRF_OK)
+        return status;
+    descent->learner = learner;
+    descent->random.state = learner->training->seed;
+    descent->logits_layer = model->net.trunk->count - 1;
+    const smrf_nn_tensor_t *features = &examples[0].picture.features;
+    if (model->net.backbone || !features->bytes)
+        return descend(descent, model->net.trunk);
+
+    smrf_nn_t *extended = smrf_architecture_with_features(model->net.trunk, features->channels);
+    if (!extended)
+        return smrf_fail_memory(learner->error);
+    descent->feature_shrink = extended->nodes[extended->count - 1].shrink;
+    status = descend(descent, extended);
+    smrf_nn_destroy(extended);
+    return status;
+}

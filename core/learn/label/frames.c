@@ -1,0 +1,60 @@
+#include "core/learn/label/frames.h"
+
+smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index)
+{
+    smrf_arena_reset(&learner->frame_memory);
+    *frame = (smrf_measured_frame_t){0};
+    const smrf_status_t status =
+        learner->training->load(&frame->given, learner->error, learner->training->user, index);
+    const smrf_map_u8_t labels = frame->given.labels;
+    const smrf_image_t left = frame->given.input.left;
+    if (status == SMRF_OK && labels.data &&
+        (labels.width != left.width || labels.height != left.height))
+        return smrf_fail(learner->error, SMRF_UNUSABLE, "size_mismatch",
+                         "the labels are %dx%d but left is %dx%d; they must be the same size",
+                         labels.width, labels.height, left.width, left.height);
+    return status;
+}
+
+/* A lone image is segmented as a pair of a flat, distant picture. */
+static bool pair_with_itself(smrf_input_t *input, smrf_params_t *params, smrf_arena_t *arena)
+{
+    float *flat = SMRF_NEW(arena, float, input->left.width);
+    for (int x = 0; flat && x < input->left.width; x++)
+        flat[x] = 1;
+    input->right = input->left;
+    input->disparity = (smrf_map_f32_t){flat, input->left.width, input->left.height, .stride = 0};
+    input->camera.baseline_m = 0;
+    if (params->stereo == SMRF_STEREO_LAYERED && params->segmenter == SMRF_SEGMENTER_AUTO)
+        params->segmenter = SMRF_SEGMENTER_MEANSHIFT;
+    params->stereo = SMRF_STEREO_FAST;
+    params->check_pair = false;
+    params->rectified = SMRF_RECTIFIED_NO;
+    return flat != NULL;
+}
+
+smrf_status_t smrf_frame_measure(smrf_measured_frame_t *frame, smrf_learner_t *learner,
+                                 smrf_variant_t variant)
+{
+    smrf_arena_t *arena = &learner->frame_memory;
+    smrf_input_t input = frame->given.input;
+    const bool depth = smrf_input_has_depth(&input);
+    smrf_params_t params = smrf_params_default();
+    params.stereo = learner->training->stereo;
+    params.segmenter = learner->training->segmenter;
+    params.model = learner->model;
+    params.variant = variant;
+    params.want = SMRF_WANT_SEGMENTS | (depth ? SMRF_WANT_PLANES : 0) |
+                  (variant == SMRF_VARIANT_AUTO ? 0 : SMRF_WANT_BELIEFS);
+    if (!input.right.data && !pair_with_itself(&input, &params, arena))
+        return smrf_fail_memory(learner->error);
+    const smrf_status_t status =
+        smrf_infer(&frame->result, learner->error, learner->context, &input, &params);
+    if (status != SMRF_OK)
+        return status;
+    frame->surfaces = depth ? smrf_surfaces_make(arena, frame->result.frame) : NULL;
+    if (frame->given.labels.data)
+        frame->truths = smrf_truth_make(arena, &frame->result, frame->given.labels, learner->groups,
+                                        learner->model->class_count);
+    return arena->failed ? smrf_fail_memory(learner->error) : SMRF_OK;
+}

@@ -1,0 +1,39 @@
+/* A training's frames, as the pipeline sees them. */
+#ifndef SMRF_LEARN_LABEL_FRAMES_H
+#define SMRF_LEARN_LABEL_FRAMES_H
+
+#include "core/label/surface/surfaces.h"
+#include "core/learn/label/train.h"
+#include "core/learn/label/truth.h"
+
+/* What every part of a training shares. */
+typedef struct {
+    const smrf_training_t *training;
+    smrf_model_t *model;
+    smrf_context_t *context;
+    smrf_error_t *error;
+    uint64_t sets[256];  /* see smrf_training_t */
+    uint8_t groups[256]; /* a label value's class in the model, where it can be only one */
+    smrf_arena_t memory;
+    smrf_arena_t frame_memory; /* until the next frame is loaded */
+} smrf_learner_t;
+
+typedef struct {
+    smrf_labelled_frame_t given;
+    smrf_result_t result;
+    const smrf_surface_t *surfaces; /* NULL without depth */
+    const smrf_truth_t *truths;     /* a segment each; NULL without labels */
+} smrf_measured_frame_t;
+
+smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index);
+
+static inline bool smrf_input_has_depth(const smrf_input_t *input)
+{
+    return input->right.data && input->camera.baseline_m > 0;
+}
+
+/* Runs a loaded frame to its beliefs under a variant or, for SMRF_VARIANT_AUTO, to its segments. */
+smrf_status_t smrf_frame_measure(smrf_measured_frame_t *frame, smrf_learner_t *learner,
+                                 smrf_variant_t variant);
+
+#endif
