@@ -2,7 +2,7 @@
   <Image name="image" value="$image" zoom="true"/>
 
   <Header value="Labels"/>
-  <BrushLabels name="labels" toName="image">
+  <BrushLabels name="labels" toName="image" smart="false">
     <Label value="vehicle" background="#00008e"/>
     <Label value="ground" background="#804080"/>
     <Label value="building" background="#464646"/>

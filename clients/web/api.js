@@ -1,35 +1,37 @@
 // Calls to the daemon. Paths are relative, so that the page works behind a proxy's prefix.
 
+import { noteLoss, noteTraffic, watched } from "./connection.js";
 import { ask, byId, find } from "./dom.js";
+import { Refusal, Unreachable, explain } from "./errors.js";
 
 /**
  * @typedef {object} Job
  * @property {string} id
  * @property {"queued" | "running" | "done" | "failed" | "cancelled"} status
+ * @property {string | null} name
  * @property {string | null} vehicle
  * @property {string} created_at
  * @property {string | null} captured_at
  * @property {{name?: unknown} | null} metadata
  * @property {number | null} uncertainty
+ * @property {string[] | null} classes_present
  * @property {{approved: boolean} | null} corrections
- * @property {{detail: string} | null} error
+ * @property {{status: number, code: string, detail: string} | null} error
+ *
+ * @typedef {object} Call
+ * @property {string} [method]
+ * @property {FormData | string} [body] a string is JSON
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ * @property {(share: number) => void} [onSent] told how much of the body has gone
  */
 
 const TOKEN_KEY = "stereomrf-token";
-
-/** A refusal, in the daemon's own words. */
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} code
-   * @param {string} detail
-   */
-  constructor(status, code, detail) {
-    super(detail);
-    this.status = status;
-    this.code = code;
-  }
-}
+/** A call is given up when no byte has moved for this long, however long it has run. */
+const SILENCE_MS = 60_000;
+const JOB_WAIT_S = 20;
+/** What a reverse proxy answers when the daemon behind it does not. */
+const GATEWAY_STATUSES = [502, 503, 504];
 
 /** @type {Promise<boolean> | null} */
 let asking = null;
@@ -51,32 +53,71 @@ export function askForToken(reason) {
   return asking;
 }
 
-/** @param {Response} reply */
-async function refusal(reply) {
-  const problem = await reply.json().catch(() => ({}));
-  const detail = problem.detail ?? `The server answered ${reply.status} ${reply.statusText}.`;
-  return new Refusal(reply.status, problem.code ?? "", detail);
+/**
+ * Gives the status 0 where no answer came. Unlike fetch, XMLHttpRequest tells how an upload goes.
+ * @param {string} path
+ * @param {Call} request
+ * @param {string | null} token
+ * @returns {Promise<{status: number, response: Blob}>}
+ */
+function exchange(path, { method = "GET", body, headers = {}, signal, onSent }, token) {
+  const http = Object.assign(new XMLHttpRequest(), { responseType: "blob" });
+  http.open(method, path);
+  for (const [name, value] of Object.entries(headers)) http.setRequestHeader(name, value);
+  http.setRequestHeader("Cache-Control", "no-cache");
+  if (token) http.setRequestHeader("Authorization", `Bearer ${token}`);
+  if (typeof body === "string") http.setRequestHeader("Content-Type", "application/json");
+
+  const abort = () => http.abort();
+  let timer = setTimeout(abort, SILENCE_MS);
+  http.onprogress = http.upload.onprogress = ({ target, loaded, total }) => {
+    noteTraffic();
+    clearTimeout(timer);
+    timer = setTimeout(abort, SILENCE_MS);
+    if (target === http.upload) onSent?.(loaded / total);
+  };
+  signal?.addEventListener("abort", abort);
+  return new Promise((resolve) => {
+    http.onloadend = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+      resolve(http);
+    };
+    http.send(body);
+  });
 }
 
 /**
+ * @param {number} status
+ * @param {Blob | null} body
+ */
+async function failure(status, body) {
+  /** @type {{code?: string, detail?: string}} */
+  const { code, detail } = await new Response(body).json().catch(() => ({}));
+  if (code && detail) return new Refusal(status, code, detail);
+  if (status && !GATEWAY_STATUSES.includes(status))
+    return new Refusal(status, "", `The server answered with status ${status}`);
+  noteLoss();
+  return new Unreachable();
+}
+
+/**
+ * Asks for a token where the present one will not do, and then calls again.
  * @param {string} path
- * @param {{method?: string, body?: FormData | string, headers?: Record<string, string>}} request
- * @returns {Promise<Response>}
+ * @param {Call} request
+ * @returns {Promise<Blob>}
  */
 export async function call(path, request = {}) {
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const headers = new Headers(request.headers);
-  if (token) headers.set("Authorization", `Bearer ${token}`);
-  if (typeof request.body === "string") headers.set("Content-Type", "application/json");
-  const reply = await fetch(path, { ...request, headers, cache: "no-store" }).catch(() => {
-    throw new Error("The daemon cannot be reached. Check that it is running, then try again.");
-  });
-  if (reply.ok) return reply;
-  const refused = await refusal(reply);
-  if (reply.status !== 401) throw refused;
-  const reason = token ? "That token was not accepted." : "This server needs a token.";
-  const renewed = token !== sessionStorage.getItem(TOKEN_KEY) || (await askForToken(reason));
-  if (!renewed) throw refused;
+  request.signal?.throwIfAborted();
+  const { status, response } = await watched(exchange(path, request, token));
+  request.signal?.throwIfAborted();
+  if (status >= 200 && status < 300) return response;
+  const error = await failure(status, response);
+  const needsToken = error instanceof Refusal && (status === 401 || error.code === "role_required");
+  if (!needsToken) throw error;
+  if (token === sessionStorage.getItem(TOKEN_KEY) && !(await askForToken(explain(error))))
+    throw error;
   return call(path, request);
 }
 
@@ -84,28 +125,39 @@ export async function call(path, request = {}) {
  * @param {Parameters<typeof call>} request
  * @returns {Promise<any>}
  */
-export const callJson = async (...request) => (await call(...request)).json();
+export const callJson = async (...request) => JSON.parse(await (await call(...request)).text());
 
 /** @param {string} id */
 export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
 
 /**
- * Waits for a job to be done, and throws the reason if it ends otherwise.
+ * Waits until a job is done, has failed or is cancelled.
  * @param {string} id
+ * @param {AbortSignal} signal
  * @returns {Promise<Job>}
  */
-export async function finishedJob(id) {
+export async function finishedJob(id, signal) {
   for (;;) {
     /** @type {Job} */
-    const job = await callJson(`${jobPath(id)}?wait=20`);
-    if (job.status === "done") return job;
-    if (job.status === "cancelled") throw new Error("This job was cancelled.");
-    if (job.status === "failed") throw new Error(job.error?.detail ?? "This job failed.");
+    const job = await callJson(`${jobPath(id)}?wait=${JOB_WAIT_S}`, { signal });
+    if (job.status !== "queued" && job.status !== "running") return job;
   }
 }
+
+/**
+ * Throws the reason why a finished job has no result.
+ * @param {Job} job
+ */
+export function requireResult({ status, error }) {
+  if (error) throw new Refusal(error.status, error.code, error.detail);
+  if (status !== "done") throw new Error("This job was cancelled.");
+}
+
+/** @param {Job} job */
+export const hasLabels = (job) => Boolean(job.classes_present ?? job.corrections);
 
 /** @param {Job} job */
 export function jobName(job) {
   const name = job.metadata?.name;
-  return typeof name === "string" ? name : `${job.vehicle ?? "job"} ${job.id.slice(0, 6)}`;
+  return typeof name === "string" && name ? name : (job.name ?? job.id.slice(0, 6));
 }

@@ -42,37 +42,6 @@ export function swatch(colour) {
 export const percent = (share) => `${(100 * share).toFixed(share < 0.095 ? 1 : 0)}%`;
 
 /**
- * Shows a message over the picture. An empty one hides it.
- * @param {string} text
- * @param {"error" | "note"} kind
- */
-export function say(text, kind = "note") {
-  byId("message-text").textContent = text;
-  byId("message").className = kind;
-  byId("message").hidden = !text;
-}
-
-/** @param {unknown} error */
-export const explain = (error) => (error instanceof Error ? error.message : String(error));
-
-let running = 0;
-
-/**
- * Runs what the user asked for, marking the page busy meanwhile and showing any failure.
- * @param {() => unknown} action
- */
-export async function attempt(action) {
-  document.body.ariaBusy = String(++running > 0);
-  try {
-    await action();
-  } catch (error) {
-    say(explain(error), "error");
-  } finally {
-    document.body.ariaBusy = String(--running > 0);
-  }
-}
-
-/**
  * Opens a dialog, and gives the value of the button that closed it; "" for Escape.
  * @param {string} id
  * @returns {Promise<string>}
@@ -80,7 +49,7 @@ export async function attempt(action) {
 export function ask(id) {
   const dialog = find(`#${id}`, HTMLDialogElement);
   dialog.returnValue = "";
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
   });
@@ -97,13 +66,7 @@ export function press(id, value) {
   }
 }
 
-/**
- * @param {string} id
- * @param {(value: string) => unknown} choose
- */
-export function onChoice(id, choose) {
-  byId(id).addEventListener("click", ({ target }) => {
-    const button = target instanceof Element && target.closest("button");
-    if (button) attempt(() => choose(button.value));
-  });
+/** @param {Record<string, unknown>} states whether each button, by its id, can be pressed */
+export function enable(states) {
+  for (const [id, on] of Object.entries(states)) find(`#${id}`, HTMLButtonElement).disabled = !on;
 }

@@ -1,106 +1,251 @@
 // The list of jobs, with its filters.
 
-import { callJson, jobName } from "./api.js";
-import { attempt, byId, find, make, percent } from "./dom.js";
+import { callJson, hasLabels, jobName } from "./api.js";
+import { byId, find, make, percent } from "./dom.js";
+import { explain } from "./errors.js";
+import { attempt } from "./messages.js";
 
 /** @typedef {import("./api.js").Job} Job */
 
 const PAGE = 100;
+const LONGEST_NAME = 120;
+
+/**
+ * The choices of "Show". approved is the state that a job must be in to stay in the list.
+ * @type {Record<string, {query: string, none: string, approved?: boolean}>}
+ */
+const SHOWN = {
+  review: {
+    query: "status=done&labelled=true&approved=false",
+    none: "Nothing is left to review.",
+    approved: false,
+  },
+  approved: { query: "approved=true", none: "No frame is approved yet.", approved: true },
+  failed: { query: "status=failed,cancelled", none: "No job has failed." },
+  all: { query: "", none: "" },
+};
+const DEFAULTS = { show: "review", sort: "-uncertainty", vehicle: "", class: "" };
+
+/** @param {string} name */
+const select = (name) => find(`#filters [name=${name}]`, HTMLSelectElement);
 
 /** @param {Job} job */
 function stateOf(job) {
   if (job.status !== "done") return job.status;
+  if (!hasLabels(job)) return "depth only";
   if (!job.corrections) return "";
   return job.corrections.approved ? "approved" : "corrected";
 }
 
 /** @param {Job} job */
-function row(job) {
+function describe(job) {
+  const [name, half] = [jobName(job), LONGEST_NAME / 2];
   const time = new Date(job.captured_at ?? job.created_at);
-  const button = make(
-    "button",
-    "",
-    make("span", "", jobName(job)),
+  const when = time.toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
+  return [
+    make(
+      "span",
+      "",
+      name.length > LONGEST_NAME ? `${name.slice(0, half)}…${name.slice(-half)}` : name,
+    ),
     make("span", "", typeof job.uncertainty === "number" ? percent(job.uncertainty) : ""),
-    make("span", "quiet", time.toLocaleString([], { dateStyle: "short", timeStyle: "medium" })),
+    make("span", "quiet", job.vehicle ? `${job.vehicle} · ${when}` : when),
     make("span", stateOf(job), stateOf(job)),
-  );
-  button.value = job.id;
-  button.title = `Job ${job.id}. The percentage is the share of pixels expected to be wrong.`;
-  return make("li", "", button);
+  ];
+}
+
+/**
+ * Offers these values after the first option, which stands for any, and chooses one.
+ * @param {string} name
+ * @param {string[]} values
+ * @param {string} chosen offered too, since a link may name what no job has
+ */
+function offer(name, values, chosen) {
+  const control = select(name);
+  const wanted = [...new Set(["", ...values, chosen])];
+  if (wanted.join("\n") !== [...control.options].map(({ value }) => value).join("\n")) {
+    const options = wanted.slice(1).map((value) => new Option(value, value));
+    control.replaceChildren(control.options[0], ...options);
+  }
+  control.value = chosen;
 }
 
 export class JobList {
-  /** @type {Job[]} */
-  #jobs = [];
+  /**
+   * In the daemon's order. One that no longer passes the filters is hidden but keeps its place,
+   * so that "next" goes on from there. A row is reused, lest it vanish under a press.
+   * @type {Map<string, {job: Job, button: HTMLButtonElement}>}
+   */
+  #rows = new Map();
   /** @type {string | null} */
   #cursor = null;
-  #query = new URLSearchParams();
+  /** @type {{vehicles: string[], classes: string[]}} */
+  #choices = { vehicles: [], classes: [] };
+  #filters = { ...DEFAULTS };
+  #loading = new AbortController();
   #current = "";
-  #form = find("#filters", HTMLFormElement);
+  #whenEmpty = "";
 
-  constructor() {
-    this.#form.addEventListener("change", () => attempt(() => this.refresh()));
-    byId("refresh").addEventListener("click", () => attempt(() => this.refresh()));
-    byId("more-jobs").addEventListener("click", () => attempt(() => this.#load(this.#cursor)));
+  /** @param {() => void} filtered called when the user changes a filter */
+  constructor(filtered) {
+    const form = find("#filters", HTMLFormElement);
+    form.addEventListener("change", () => {
+      this.filters = new URLSearchParams([...new FormData(form)].map((pair) => pair.map(String)));
+      filtered();
+      attempt(() => this.refresh());
+    });
+    byId("more-jobs").addEventListener("click", () => attempt(() => this.#more()));
   }
 
-  refresh() {
-    const filters = new FormData(this.#form);
-    this.#query = new URLSearchParams(`${filters.get("show")}&limit=${PAGE}`);
-    for (const name of ["sort", "vehicle", "class"]) {
-      const value = String(filters.get(name)).trim();
-      if (value) this.#query.set(name, value);
+  /** Those that differ from the defaults. */
+  get filters() {
+    const defaults = Object.values(DEFAULTS);
+    const changed = Object.entries(this.#filters).filter(([, value], i) => value !== defaults[i]);
+    return new URLSearchParams(changed);
+  }
+
+  set filters(given) {
+    /** @param {"show" | "sort"} name */
+    const choose = (name) => {
+      select(name).value = given.get(name) ?? "";
+      return (select(name).value ||= DEFAULTS[name]);
+    };
+    const [vehicle, name] = [given.get("vehicle") ?? "", given.get("class") ?? ""];
+    this.#filters = { show: choose("show"), sort: choose("sort"), vehicle, class: name };
+    this.#offerChoices();
+  }
+
+  #offerChoices() {
+    offer("vehicle", this.#choices.vehicles, this.#filters.vehicle);
+    offer("class", this.#choices.classes, this.#filters.class);
+  }
+
+  /**
+   * @param {string | null} cursor
+   * @returns {Promise<{jobs: Job[], next_cursor: string | null}>}
+   */
+  #fetch(cursor) {
+    const { show, ...rest } = this.#filters;
+    const query = new URLSearchParams(SHOWN[show].query);
+    for (const [name, value] of Object.entries({ ...rest, cursor, limit: String(PAGE) })) {
+      if (value) query.set(name, value);
     }
-    return this.#load(null);
+    return callJson(`v1/jobs?${query}`, { signal: this.#loading.signal });
   }
 
-  /** @param {string | null} cursor */
-  async #load(cursor) {
-    const query = this.#query;
-    const page = await callJson(
-      `v1/jobs?${query}${cursor ? `&cursor=${encodeURIComponent(cursor)}` : ""}`,
+  async #whyEmpty() {
+    const { jobs } = await callJson("v1/jobs?limit=1", { signal: this.#loading.signal });
+    return jobs.length ? "" : "There are no jobs yet. Open a pair, or have a car upload some.";
+  }
+
+  /** Gives whether the list could be read. If not, the reason stands in its place. */
+  async refresh() {
+    this.#loading.abort();
+    const { signal } = (this.#loading = new AbortController());
+    try {
+      // This comes first because it needs the role annotate, and the list does not.
+      this.#choices = await callJson("v1/job-filters", { signal });
+      this.#offerChoices();
+      const page = await this.#fetch(null);
+      this.#whenEmpty = page.jobs.length ? "" : await this.#whyEmpty();
+      this.#fill(page.jobs, page.next_cursor);
+      return true;
+    } catch (error) {
+      if (signal.aborted) return false;
+      this.#whenEmpty = explain(error);
+      this.#fill([], null);
+      return false;
+    }
+  }
+
+  async #more() {
+    const [cursor, { signal }] = [this.#cursor, this.#loading];
+    const page = await this.#fetch(cursor).catch((error) => {
+      if (!signal.aborted) throw error;
+    });
+    if (!page || cursor !== this.#cursor) return false;
+    this.#fill([...this.#jobs(), ...page.jobs], page.next_cursor);
+    return true;
+  }
+
+  #jobs() {
+    return [...this.#rows.values()].map(({ job }) => job);
+  }
+
+  /**
+   * @param {Job[]} jobs
+   * @param {string | null} cursor
+   */
+  #fill(jobs, cursor) {
+    const [old, list] = [this.#rows, byId("jobs")];
+    this.#rows = new Map(
+      jobs.map((job) => [job.id, { job, button: old.get(job.id)?.button ?? make("button", "") }]),
     );
-    if (query !== this.#query || (cursor && cursor !== this.#cursor)) return;
-    this.#jobs = [...(cursor ? this.#jobs : []), ...page.jobs];
-    this.#cursor = page.next_cursor;
-    byId("jobs").replaceChildren(...this.#jobs.map(row));
-    byId("no-jobs").hidden = this.#jobs.length > 0;
-    byId("more-jobs").hidden = !this.#cursor;
+    for (const [id, { button }] of old) if (!this.#rows.has(id)) button.remove();
+    [...this.#rows.values()].forEach(({ job, button }, index) => {
+      button.value = job.id;
+      button.title = `Job ${job.id}. The percentage is the share of pixels expected to be wrong.`;
+      button.replaceChildren(...describe(job));
+      if (list.children[index] !== button) list.insertBefore(button, list.children[index] ?? null);
+    });
+    this.#cursor = cursor;
     this.#mark();
+  }
+
+  /** @param {Job} job */
+  #belongs(job) {
+    const approved = SHOWN[this.#filters.show].approved;
+    return approved === undefined || approved === Boolean(job.corrections?.approved);
   }
 
   #mark() {
-    for (const button of byId("jobs").querySelectorAll("button")) {
-      button.ariaCurrent = String(button.value === this.#current);
+    for (const { job, button } of this.#rows.values()) {
+      button.ariaCurrent = String(job.id === this.#current);
+      button.hidden = !this.#belongs(job);
     }
+    const { show, vehicle, class: name } = this.#filters;
+    const none = vehicle || name ? "No jobs match these filters." : SHOWN[show].none;
+    byId("no-jobs").textContent = this.#whenEmpty || none;
+    byId("no-jobs").hidden = Boolean(this.#cursor) || this.#jobs().some((j) => this.#belongs(j));
+    byId("more-jobs").hidden = !this.#cursor;
   }
 
   /**
-   * Marks the job as the open one and shows its state. It keeps its place until a refresh.
-   * @param {Job} job
+   * Marks the open job, and shows its state once that is known.
+   * @param {string} id
+   * @param {Job} [job]
    */
-  show(job) {
-    const index = this.#jobs.findIndex(({ id }) => id === job.id);
-    const moved = this.#current !== job.id;
-    this.#current = job.id;
-    if (index >= 0 && stateOf(job) !== stateOf(this.#jobs[index])) {
-      this.#jobs[index] = job;
-      byId("jobs").children[index].replaceWith(row(job));
-    }
-    this.#mark();
-    if (moved) byId("jobs").children[index]?.scrollIntoView({ block: "nearest" });
+  show(id, job) {
+    const [row, moved] = [this.#rows.get(id), id !== this.#current];
+    const changed = row && job && stateOf(job) !== stateOf(row.job);
+    if (changed) row.button.replaceChildren(...describe((row.job = job)));
+    this.#current = id;
+    if (changed || moved) this.#mark();
+    if (moved) row?.button.scrollIntoView({ block: "nearest" });
   }
 
   /**
-   * The id of the finished job after (1) or before (-1) the open one.
+   * The id of the job after (1) or before (-1) the open one.
    * @param {1 | -1} step
+   * @param {(job: Job) => boolean} wanted
    * @returns {Promise<string | undefined>}
    */
-  async neighbour(step) {
-    const index = this.#jobs.findIndex(({ id }) => id === this.#current);
-    if (step > 0 && index === this.#jobs.length - 1 && this.#cursor) await this.#load(this.#cursor);
-    const ahead = step > 0 ? this.#jobs.slice(index + 1) : this.#jobs.slice(0, index).reverse();
-    return ahead.find((job) => job.status === "done")?.id;
+  async neighbour(step, wanted = () => true) {
+    const jobs = this.#jobs();
+    const index = jobs.findIndex(({ id }) => id === this.#current);
+    const ahead = step > 0 ? jobs.slice(index + 1) : jobs.slice(0, Math.max(index, 0)).reverse();
+    const found = ahead.find((job) => this.#belongs(job) && wanted(job));
+    if (found || step < 0 || !this.#cursor) return found?.id;
+    return (await this.#more()) ? this.neighbour(step, wanted) : undefined;
+  }
+
+  /** The next frame that awaits approval. Past the end, the list is read again from its start. */
+  async nextToReview() {
+    /** @param {Job} job */
+    const waiting = (job) => hasLabels(job) && !job.corrections?.approved;
+    const next = await this.neighbour(1, waiting);
+    if (next) return next;
+    if (!(await this.refresh())) throw new Error("The list of jobs could not be read.");
+    return this.#jobs().find(waiting)?.id ?? this.neighbour(1, waiting);
   }
 }

@@ -1,8 +1,15 @@
 // Keyboard shortcuts. One table drives them and the help.
 
-import { attempt, byId, make } from "./dom.js";
+import { byId, make } from "./dom.js";
+import { attempt } from "./messages.js";
 
-/** @typedef {[keys: string[], help: string, run: (index: number) => unknown]} Shortcut */
+/**
+ * @typedef {object} Shortcut
+ * @property {string[]} keys
+ * @property {string} [help] one with none is not listed
+ * @property {(index: number, repeated: boolean) => unknown} run told which of its keys it was
+ * @property {boolean} [repeats] it runs again and again while its key is held
+ */
 
 /** @param {KeyboardEvent} event */
 function nameOf(event) {
@@ -11,40 +18,40 @@ function nameOf(event) {
   return event.key === " " ? "Space" : key;
 }
 
-/** @param {KeyboardEvent} event */
-function isTyping({ target }) {
-  const field = "input:not([type=range], [type=checkbox]), select";
-  return (
-    document.querySelector("dialog[open]") || (target instanceof Element && target.matches(field))
-  );
+/** Leaves the keys to the page once a control has been worked with the pointer. */
+function releaseFocus() {
+  let byPointer = false;
+  addEventListener("pointerdown", () => (byPointer = true));
+  addEventListener("keydown", () => (byPointer = false));
+  /** @param {string} selector */
+  const blur = (selector) => {
+    const control = document.activeElement;
+    if (byPointer && control instanceof HTMLElement && control.matches(selector)) control.blur();
+  };
+  addEventListener("click", () => blur(":is(button, input):not(dialog *)"));
+  addEventListener("change", () => blur("select:not(dialog *)"));
 }
 
 /**
- * run is told which of its keys was pressed. A shortcut with no help is not listed.
+ * Text is typed only in dialogs, so outside them every control leaves the letters to the page.
  * @param {Shortcut[]} shortcuts
  * @param {Record<string, (down: boolean) => void>} held keys that act while they are down
+ * @param {() => boolean} paused whether shortcuts must wait
  */
-export function watchKeys(shortcuts, held) {
-  for (const [keys, help] of shortcuts) {
+export function watchKeys(shortcuts, held, paused) {
+  for (const { keys, help } of shortcuts) {
     if (!help) continue;
     byId("keys").append(make("dt", "", make("kbd", "", keys.join(" "))), make("dd", "", help));
   }
-  // A control that was used with the pointer would otherwise keep the keys for itself.
-  addEventListener("click", ({ detail, target }) => {
-    if (detail && target instanceof Element)
-      /** @type {HTMLElement | null} */ (
-        target.closest("button, [type=range], [type=checkbox]")
-      )?.blur();
-  });
+  releaseFocus();
   addEventListener("keydown", (event) => {
     const name = nameOf(event);
     const pressesControl = ["Space", "Enter"].includes(name) && event.target !== document.body;
-    if (isTyping(event) || pressesControl) return;
-    const shortcut = shortcuts.find(([keys]) => keys.includes(name));
+    if (document.querySelector("dialog[open]") || pressesControl) return;
+    const shortcut = shortcuts.find(({ keys }) => keys.includes(name));
     if (shortcut || name in held) event.preventDefault();
-    // A key that is held down must not approve frame after frame.
-    if (shortcut && !(event.repeat && name === "A"))
-      attempt(() => shortcut[2](shortcut[0].indexOf(name)));
+    if (shortcut && !paused() && (shortcut.repeats || !event.repeat))
+      attempt(() => shortcut.run(shortcut.keys.indexOf(name), event.repeat));
     held[name]?.(true);
   });
   addEventListener("keyup", (event) => held[nameOf(event)]?.(false));

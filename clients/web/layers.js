@@ -2,6 +2,7 @@
 
 import { callJson } from "./api.js";
 import { percent } from "./dom.js";
+import { decodeMap } from "./png.js";
 
 /**
  * @typedef {import("./review.js").Review} Review
@@ -18,6 +19,7 @@ const FAR_TO_NEAR = [
   [235, 80, 15],
   [140, 10, 5],
 ];
+const OUTLYING_SHARE = 0.005;
 const SURE_TO_UNSURE = [
   [0, 0, 10],
   [120, 28, 109],
@@ -91,30 +93,35 @@ function labels(review) {
     packed[first] = paler[map[first]] ?? 0;
     packed[second] = paler[map[second]] ?? 0;
   });
-  const legend = review.result.classes.map((name, i) => ({ name, colour: review.colours[i] }));
+  const present = new Uint8Array(256);
+  for (const label of map) present[label] = 1;
+  const legend = review.classes
+    .map((name, label) => ({ name, colour: review.colours[label] }))
+    .filter((_, label) => present[label]);
   return { pixels, lines, legend };
 }
 
 /** @param {Review} review */
 function disparity(review) {
-  // The top is set by all but the nearest pixels, which may be false matches.
-  const sample = review.disparity.filter((_, i) => i % 97 === 0).sort();
-  const top = Math.max(sample[Math.floor(0.995 * (sample.length - 1))], 1);
-  const steps = Array.from({ length: 256 }, (_, step) => along(FAR_TO_NEAR, step / 255));
-  const stepOf = (/** @type {number} */ value) => Math.min(Math.ceil((255 * value) / top), 255);
-  const { pixels } = lookUp(review, review.disparity.map(stepOf), [
-    [0, 0, 0, 0],
-    ...steps.slice(1),
-  ]);
+  // The ends are set by all but the nearest and farthest pixels, which may be false matches.
+  const sample = review.disparity.filter((px, i) => i % 97 === 0 && !Number.isNaN(px)).sort();
+  const at = (/** @type {number} */ share) => sample[Math.floor(share * (sample.length - 1))] ?? 0;
+  const far = Math.min(at(OUTLYING_SHARE), 0);
+  const span = Math.max(at(1 - OUTLYING_SHARE) - far, 1);
+  const colours = Array.from({ length: 256 }, (_, step) => along(FAR_TO_NEAR, step / 255));
+  const steps = new Uint16Array(review.disparity.length);
+  review.disparity.forEach((px, i) => {
+    steps[i] = Number.isNaN(px) ? 256 : Math.min(Math.max((255 * (px - far)) / span, 0), 255);
+  });
   const legend = [1, 0.75, 0.5, 0.3, 0.15, 0.05].map((share) => {
-    const px = (share * top) / review.result.disparity.scale;
+    const px = far + share * span;
     const metres = review.metres(px);
-    const name = Number.isNaN(metres)
-      ? `${px.toFixed(1)} px`
-      : `${Number(metres.toPrecision(2))} m`;
+    const name = Number.isFinite(metres)
+      ? `${Number(metres.toPrecision(2))} m`
+      : `${px.toFixed(1)} px`;
     return { name, colour: along(FAR_TO_NEAR, share) };
   });
-  return { pixels, legend };
+  return { pixels: lookUp(review, steps, colours).pixels, legend };
 }
 
 /** @param {Review} review */
@@ -135,8 +142,11 @@ function uncertainty(review) {
 
 /** @param {Review} review */
 async function boundaries(review) {
-  /** @type {{boundaries: {segments: number[], type: string, front?: number}[]}} */
-  const planes = await callJson(`${review.path}/planes.json`);
+  /**
+   * @type {{boundaries: {segments: number[], type: string, front?: number}[],
+   *         segments: import("./review.js").Encoded}}
+   */
+  const planes = await callJson(`${review.path}/result.json?outputs=segments,planes`);
   const key = (/** @type {number} */ own, /** @type {number} */ other) => own * 65536 + other;
   const { coplanar, hinge, front, behind } = BOUNDARIES;
   const colours = new Map();
@@ -147,7 +157,7 @@ async function boundaries(review) {
       colours.set(key(own, other), pack(kind.colour));
     }
   }
-  const map = review.unrefined.segments;
+  const map = await decodeMap(planes.segments.data);
   const { pixels, packed } = lookUp(review, map, []);
   const [shade, faint] = [pack([0, 0, 0, 140]), pack(coplanar.colour)];
   packed.fill(shade);
@@ -164,13 +174,13 @@ async function boundaries(review) {
 }
 
 /**
- * Each view starts at its own opacity. Those that follow the hints are painted again after each.
+ * Each view starts at its own opacity. Those that show labels are painted again after each hint.
  * @type {Record<string, {paint: (review: Review) => Layer | Promise<Layer>, opacity: number,
- *                        followsHints: boolean}>}
+ *                        showsLabels: boolean}>}
  */
 export const VIEWS = {
-  labels: { paint: labels, opacity: 0.45, followsHints: true },
-  disparity: { paint: disparity, opacity: 0.9, followsHints: false },
-  uncertainty: { paint: uncertainty, opacity: 0.75, followsHints: true },
-  boundaries: { paint: boundaries, opacity: 1, followsHints: false },
+  labels: { paint: labels, opacity: 0.45, showsLabels: true },
+  disparity: { paint: disparity, opacity: 0.9, showsLabels: false },
+  uncertainty: { paint: uncertainty, opacity: 0.75, showsLabels: true },
+  boundaries: { paint: boundaries, opacity: 1, showsLabels: false },
 };

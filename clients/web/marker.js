@@ -1,23 +1,16 @@
 // Draws hints, and what the pointer will do, at one size on the screen whatever the zoom.
 
 import { css } from "./dom.js";
+import { isDot, pathOf } from "./hints.js";
 
 /**
- * @typedef {import("./review.js").Hint} Hint
+ * @typedef {import("./hints.js").Hint} Hint
  * @typedef {import("./viewer.js").Point} Point
- * @typedef {{colour: readonly number[], radius: number}} Tip the radius is 0 but for the brush
+ * @typedef {{colour: readonly number[], width: number}} Tip the width is 0 but for the brush
  */
 
-const DOT_RADIUS = 4;
-
-/**
- * The places by which a hint can be picked.
- * @param {Hint} hint
- */
-export function anchorsOf({ x = 0, y = 0, points, polygon, object, box = object }) {
-  const corners = box && [0, 2].flatMap((across) => [1, 3].map((down) => [box[across], box[down]]));
-  return points ?? polygon ?? corners ?? [[x, y]];
-}
+/** In CSS pixels. */
+export const DOT_RADIUS = 4;
 
 export class Marker {
   /**
@@ -69,17 +62,16 @@ export class Marker {
    */
   hint(hint, colour, pending) {
     const { pen } = this;
-    const { x = 0, y = 0, points, polygon, radius = 1, object, box = object } = hint;
+    const { x = 0, y = 0, points, polygon, radius = 0, object, box = object } = hint;
     if (points || polygon) {
       if (!pending) return;
-      this.#path(anchorsOf(hint));
+      this.#path(pathOf(hint));
       pen.strokeStyle = pen.fillStyle = css(colour);
-      pen.lineWidth = 2 * radius;
+      pen.lineWidth = 2 * radius + 1;
       if (polygon) pen.fill("evenodd");
       else pen.stroke();
     } else if (box) {
-      pen.beginPath();
-      pen.rect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
+      this.#path(pathOf(hint));
       this.#outline();
     } else if (hint.not) {
       const size = DOT_RADIUS * this.unit;
@@ -92,6 +84,26 @@ export class Marker {
     } else {
       this.#dot([x, y], colour);
     }
+  }
+
+  /**
+   * Shows which hint would be removed.
+   * @param {Hint} hint
+   */
+  highlight(hint) {
+    const { pen, unit } = this;
+    if (isDot(hint)) return this.ring({ x: hint.x ?? 0, y: hint.y ?? 0 });
+    this.#path(pathOf(hint));
+    pen.setLineDash([2 * unit, 6 * unit]);
+    this.#outline();
+    pen.setLineDash([]);
+  }
+
+  /** @param {Point} centre */
+  ring({ x, y }) {
+    this.pen.beginPath();
+    this.pen.arc(x, y, 2 * DOT_RADIUS * this.unit, 0, 2 * Math.PI);
+    this.#outline();
   }
 
   /**
@@ -113,8 +125,9 @@ export class Marker {
    * @param {Point} pointer
    * @param {Tip} tip
    */
-  tip({ x, y }, { colour, radius }) {
+  tip({ x, y }, { colour, width }) {
     const { pen, unit } = this;
+    const radius = width / 2;
     const offset = 0.7 * radius + 10 * unit;
     pen.beginPath();
     pen.rect(x + offset, y + offset, 10 * unit, 10 * unit);

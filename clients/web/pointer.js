@@ -1,160 +1,158 @@
-// Turns clicks, drags and the wheel into hints, pans and zooms.
+// Turns the mouse, a pen and fingers into clicks, drags, pans and zooms.
+
+import { attempt } from "./messages.js";
 
 /**
- * @typedef {import("./review.js").Hint} Hint
  * @typedef {import("./viewer.js").Point} Point
  *
- * @typedef {object} Pen what the user has chosen to draw with
- * @property {string} tool "click", "brush", "box" or "polygon"
- * @property {number} radius
- * @property {boolean} spread
- * @property {boolean} panning Space is down
- * @property {readonly number[]} colour
+ * @typedef {object} Press
+ * @property {Point} place on the canvas
+ * @property {boolean} secondary with the right button, or with Alt
+ * @property {boolean} double the second press of a double click
  *
- * @typedef {object} Handlers
- * @property {() => Pen} pen
- * @property {(shape: Hint) => void} draw
- * @property {(pixel: Point) => void} corner of a polygon; it may lie outside the image
- * @property {(pixel: Point) => void} deny
- * @property {(pixel: Point | null) => void} hover
- *
- * @typedef {{move: (place: Point) => void, end: () => void}} Gesture
+ * @typedef {object} Gesture one with no drag pans the picture instead
+ * @property {() => unknown} [click]
+ * @property {(place: Point) => unknown} [drag]
+ * @property {(completed: boolean) => unknown} [end]
  */
 
 /** A press that strays less than this, in CSS pixels, is a click. */
-const CLICK_SLACK = 4;
-
-/** @param {MouseEvent} event */
-const placeOf = (event) => ({ x: event.offsetX, y: event.offsetY });
+const CLICK_SLACK = { mouse: 4, touch: 12 };
+/** A press this soon after a click, and within half of the slack, makes a double click. */
+const DOUBLE_CLICK_MS = 400;
+const WHEEL_LINE_PX = 30;
+/** Turning the wheel this far zooms by a factor of e. */
+const WHEEL_ZOOM_PX = 500;
 
 /**
- * @param {import("./viewer.js").Viewer} viewer
- * @param {Point} start
- * @param {(pixel: Point) => void} [click]
- * @param {boolean} anywhere a click outside the image counts too
- * @returns {Gesture}
+ * @param {Point} first
+ * @param {Point} second
  */
-function panOrClick(viewer, start, click, anywhere = false) {
-  let last = start;
-  return {
-    move(place) {
-      if (last === start && Math.hypot(place.x - start.x, place.y - start.y) < CLICK_SLACK) return;
-      viewer.pan(place.x - last.x, place.y - last.y);
-      last = place;
-    },
-    end() {
-      const { x, y, inside } = viewer.pixelAt(start);
-      if (last === start && (inside || anywhere)) click?.({ x, y });
-    },
-  };
+const gap = (first, second) => Math.hypot(first.x - second.x, first.y - second.y);
+
+/** @param {PointerEvent} event */
+const slackOf = (event) => CLICK_SLACK[event.pointerType === "touch" ? "touch" : "mouse"];
+
+/** @param {Point[]} fingers */
+function spanOf([first, second]) {
+  const middle = { x: (first.x + second.x) / 2, y: (first.y + second.y) / 2 };
+  return { middle, size: Math.max(gap(first, second), 1) };
 }
 
-/**
- * @param {import("./viewer.js").Viewer} viewer
- * @param {Pen} pen
- * @param {Handlers["draw"]} draw
- * @returns {Gesture}
- */
-function brush(viewer, pen, draw) {
-  /** @type {number[][]} */
-  const points = [];
-  const hint = { points, radius: pen.radius, spread: pen.spread };
-  let touched = false;
-  return {
-    move(place) {
-      const { x, y, inside } = viewer.pixelAt(place);
-      const last = points.at(-1);
-      if (last && Math.hypot(x - last[0], y - last[1]) < pen.radius / 4) return;
-      touched ||= inside;
-      points.push([x, y]);
-      viewer.draft = { hint, colour: pen.colour };
-    },
-    end: () => touched && draw(hint),
-  };
-}
+export class Pointer {
+  /** Space is down. */
+  panning = false;
+  /**
+   * The place of each finger on the glass.
+   * @type {Map<number, Point>}
+   */
+  #fingers = new Map();
+  /** @type {{id: number, gesture: Gesture, start: Point, last: Point, moved: boolean} | null} */
+  #active = null;
+  #lastClick = { place: { x: 0, y: 0 }, time: -Infinity };
+  #viewer;
+  #begin;
 
-/**
- * @param {import("./viewer.js").Viewer} viewer
- * @param {Point} start
- * @param {Pen} pen
- * @param {Handlers["draw"]} draw
- * @returns {Gesture}
- */
-function box(viewer, start, pen, draw) {
-  const from = viewer.clamp(viewer.pixelAt(start));
-  const hint = { object: [0, 0, 0, 0] };
-  return {
-    move(place) {
-      const to = viewer.clamp(viewer.pixelAt(place));
-      hint.object = [Math.min, Math.max].flatMap((end) => [end(from.x, to.x), end(from.y, to.y)]);
-      viewer.draft = { hint, colour: pen.colour };
-    },
-    end() {
-      const [left, top, right, bottom] = hint.object;
-      if (right > left && bottom > top) draw(hint);
-    },
-  };
-}
-
-/**
- * @param {import("./viewer.js").Viewer} viewer
- * @param {PointerEvent} event
- * @param {Handlers} handlers
- */
-function begin(viewer, event, handlers) {
-  const [pen, start] = [handlers.pen(), placeOf(event)];
-  if (event.button === 1 || pen.panning) return panOrClick(viewer, start);
-  if (event.button === 2 || event.altKey) return panOrClick(viewer, start, handlers.deny);
-  if (pen.tool === "brush") return brush(viewer, pen, handlers.draw);
-  if (pen.tool === "box") return box(viewer, start, pen, handlers.draw);
-  if (pen.tool === "polygon") return panOrClick(viewer, start, handlers.corner, true);
-  return panOrClick(viewer, start, handlers.draw);
-}
-
-/**
- * @param {import("./viewer.js").Viewer} viewer
- * @param {Handlers} handlers
- */
-export function watchPointer(viewer, handlers) {
-  const canvas = viewer.canvas;
-  /** @type {Gesture | null} */
-  let gesture = null;
+  /**
+   * @param {import("./viewer.js").Viewer} viewer
+   * @param {(press: Press) => Gesture} begin
+   */
+  constructor(viewer, begin) {
+    this.#viewer = viewer;
+    this.#begin = begin;
+    const canvas = viewer.canvas;
+    canvas.addEventListener("pointerdown", (event) => this.#down(event));
+    canvas.addEventListener("pointermove", (event) => this.#move(event));
+    canvas.addEventListener("pointerup", (event) => this.#up(event));
+    canvas.addEventListener("pointercancel", (event) => this.#up(event));
+    canvas.addEventListener("pointerleave", (event) => {
+      if (event.pointerType !== "touch") viewer.point({});
+    });
+    // A key between two clicks makes them two.
+    addEventListener("keydown", ({ repeat }) => repeat || (this.#lastClick.time = -Infinity));
+    // Chromium would take a quick pinch for a fling, and spend the next tap on stopping it.
+    canvas.addEventListener("touchstart", (event) => event.preventDefault());
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE_PX;
+      viewer.zoom(Math.exp((-event.deltaY * unit) / WHEEL_ZOOM_PX), this.#placeOf(event));
+    });
+  }
 
   /** @param {MouseEvent} event */
-  function move(event) {
-    gesture?.move(placeOf(event));
-    const pixel = (viewer.pointer = viewer.pixelAt(placeOf(event)));
-    handlers.hover(pixel.inside ? pixel : null);
-    viewer.redraw();
+  #placeOf(event) {
+    const { left, top } = this.#viewer.canvas.getBoundingClientRect();
+    return { x: event.clientX - left, y: event.clientY - top };
   }
 
-  function stop() {
-    gesture = viewer.draft = null;
-    viewer.redraw();
+  /** @param {PointerEvent} event */
+  #down(event) {
+    const [id, place] = [event.pointerId, this.#placeOf(event)];
+    // A hand that rests on the glass while a pen draws is no finger.
+    if (event.button > 2 || (this.#active && !this.#fingers.has(this.#active.id))) return;
+    this.#viewer.canvas.setPointerCapture(id);
+    if (event.pointerType === "touch") this.#fingers.set(id, place);
+    else this.#fingers.clear();
+    // The first finger of a pinch has drawn nothing.
+    this.#end(false);
+    if (this.#fingers.size > 1) return;
+
+    const secondary = event.button === 2 || event.altKey;
+    const double =
+      event.timeStamp - this.#lastClick.time < DOUBLE_CLICK_MS &&
+      gap(place, this.#lastClick.place) < slackOf(event) / 2;
+    const pans = event.button === 1 || this.panning;
+    const gesture = pans ? {} : this.#begin({ place, secondary, double });
+    this.#active = { id, gesture, start: place, last: place, moved: false };
+    this.#move(event);
   }
 
-  canvas.addEventListener("pointerdown", (event) => {
-    if (event.button > 2 || !event.isPrimary) return;
-    canvas.setPointerCapture(event.pointerId);
-    gesture = begin(viewer, event, handlers);
-    move(event);
-  });
-  canvas.addEventListener("pointermove", (event) => event.isPrimary && move(event));
-  canvas.addEventListener("pointerup", () => {
-    gesture?.end();
-    stop();
-  });
-  canvas.addEventListener("pointercancel", stop);
-  canvas.addEventListener("pointerleave", () => {
-    viewer.pointer = null;
-    handlers.hover(null);
-    viewer.redraw();
-  });
-  canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const distance = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-    viewer.zoom(Math.exp(-distance / 500), placeOf(event));
-    move(event);
-  });
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const [place, active] = [this.#placeOf(event), this.#active];
+    if (this.#fingers.has(event.pointerId)) this.#moveFinger(event.pointerId, place);
+    if (active?.id === event.pointerId) {
+      active.moved ||= gap(place, active.start) >= slackOf(event);
+      if (active.gesture.drag) active.gesture.drag(place);
+      else if (active.moved) this.#viewer.pan(place.x - active.last.x, place.y - active.last.y);
+      if (active.moved) active.last = place;
+    }
+    if (event.pointerType !== "touch") this.#viewer.point({ place });
+  }
+
+  /**
+   * With two fingers, what lies between them stays between them.
+   * @param {number} id
+   * @param {Point} place
+   */
+  #moveFinger(id, place) {
+    const before = [...this.#fingers.values()];
+    this.#fingers.set(id, place);
+    if (before.length < 2) return;
+    const [from, to] = [spanOf(before), spanOf([...this.#fingers.values()])];
+    this.#viewer.zoom(to.size / from.size, from.middle);
+    this.#viewer.pan(to.middle.x - from.middle.x, to.middle.y - from.middle.y);
+  }
+
+  /** @param {PointerEvent} event */
+  #up(event) {
+    const active = this.#active;
+    this.#fingers.delete(event.pointerId);
+    if (active?.id !== event.pointerId) return;
+    const completed = event.type === "pointerup";
+    this.#end(completed);
+    if (!completed || active.moved) return;
+    this.#lastClick = { place: active.start, time: event.timeStamp };
+    if (event.pointerType === "touch")
+      this.#viewer.point({ tapped: this.#viewer.pixelAt(active.start) });
+    if (active.gesture.click) attempt(active.gesture.click);
+  }
+
+  /** @param {boolean} completed */
+  #end(completed) {
+    const end = this.#active?.gesture.end;
+    this.#active = null;
+    if (end) attempt(() => end(completed));
+  }
 }

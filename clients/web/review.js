@@ -1,37 +1,27 @@
-// One job under review: its maps, its hints with their history, and what has been saved.
+// One job on the screen: its photo and maps, and the labels that its corrections give.
 
-import { Refusal, call, callJson, finishedJob, jobPath } from "./api.js";
+import { call, callJson, hasLabels, jobPath } from "./api.js";
+import { Corrections } from "./corrections.js";
 import { decodeMap } from "./png.js";
 
 /**
- * @typedef {object} Hint
- * @property {string} [class]
- * @property {string} [not]
- * @property {number} [x]
- * @property {number} [y]
- * @property {number[][]} [points]
- * @property {number[][]} [polygon]
- * @property {number[]} [box]
- * @property {number[]} [object]
- * @property {number} [radius]
- * @property {boolean} [spread]
- *
- * @typedef {{version: number, hints: Hint[], approved: boolean}} Corrections
+ * @typedef {import("./api.js").Job} Job
+ * @typedef {import("./hints.js").Hint} Hint
  * @typedef {{labels: Uint16Array, segments: Uint16Array, beliefs: number[][]}} Labelling
  * @typedef {{data: string}} Encoded
  *
- * @typedef {object} Result
+ * @typedef {object} Result a job that was run without labels has no optional member
  * @property {number} width
  * @property {number} height
  * @property {{name: string, version: string}} model
- * @property {{fx: number, baseline_m: number, doffs: number} | null} [camera]
- * @property {string[]} classes
- * @property {string[]} colors as "#rrggbb"
- * @property {Encoded} labels
- * @property {Encoded} segments
- * @property {Encoded & {scale: number}} disparity
- * @property {number[][]} beliefs
+ * @property {{fx: number, baseline_m: number, doffs: number} | null} camera
+ * @property {Encoded & {scale: number, offset?: number}} disparity
  * @property {string[]} warnings
+ * @property {string[]} [classes]
+ * @property {string[]} [colors] as "#rrggbb"
+ * @property {Encoded} [labels]
+ * @property {Encoded} [segments]
+ * @property {number[][]} [beliefs]
  */
 
 const LABEL_OUTPUTS = "labels,segments,beliefs";
@@ -40,176 +30,109 @@ const LABEL_OUTPUTS = "labels,segments,beliefs";
  * @param {Result} result
  * @returns {Promise<Labelling>}
  */
-async function decodeLabelling({ labels, segments, beliefs }) {
-  const maps = await Promise.all([decodeMap(labels.data), decodeMap(segments.data)]);
+async function decodeLabelling({ labels, segments, beliefs = [] }) {
+  const maps = await Promise.all(
+    [labels, segments].map((map) => (map ? decodeMap(map.data) : new Uint16Array())),
+  );
   return { labels: maps[0], segments: maps[1], beliefs };
 }
 
-/** @param {string} id */
-export async function loadReview(id) {
-  const job = await finishedJob(id);
-  const path = jobPath(id);
-  /** @type {[Result, Corrections, ImageBitmap]} */
-  const [result, saved, photo] = await Promise.all([
-    callJson(`${path}/result.json?outputs=disparity,${LABEL_OUTPUTS}`),
-    callJson(`${path}/corrections`),
-    call(`${path}/left.png`).then(async (reply) => createImageBitmap(await reply.blob())),
+/**
+ * In pixels; NaN where it is unknown.
+ * @param {Result} result
+ */
+async function decodeDisparity({ disparity: { data, scale, offset = 0 } }) {
+  return Float32Array.from(await decodeMap(data), (value) => (value || NaN) / scale + offset);
+}
+
+/** @param {Hint[]} hints */
+const posting = (hints) => ({ method: "POST", body: JSON.stringify({ hints }) });
+
+/**
+ * @param {Job} job one that is done
+ * @param {AbortSignal} signal
+ */
+export async function loadReview(job, signal) {
+  const path = jobPath(job.id);
+  const corrections = new Corrections(path, await callJson(`${path}/corrections`, { signal }));
+  const refining = { ...posting(corrections.hints), signal };
+  /** @type {[Result, ImageBitmap]} */
+  const [result, photo] = await Promise.all([
+    hasLabels(job)
+      ? callJson(`${path}/refine?outputs=disparity,${LABEL_OUTPUTS}`, refining)
+      : callJson(`${path}/result.json?outputs=disparity`, { signal }),
+    call(`${path}/left.png`, { signal }).then((file) => createImageBitmap(file)),
   ]);
-  const maps = await Promise.all([decodeMap(result.disparity.data), decodeLabelling(result)]);
-  const review = new Review(job, result, photo, maps[0], maps[1], saved);
-  await review.refine();
-  // The daemon runs the pair again for its first hint; this has it do so while the user looks.
-  if (!saved.hints.length) review.withHints("?outputs=labels").catch(() => {});
-  return review;
+  const maps = await Promise.all([decodeDisparity(result), decodeLabelling(result)]);
+  return new Review(job, result, photo, maps[0], maps[1], corrections);
 }
 
 export class Review {
-  /** @type {Hint[][]} */
-  past = [];
-  /** @type {Hint[][]} */
-  future = [];
   /**
-   * The hints that the labelling shows, which lag behind while the daemon works.
-   * @type {Hint[]}
-   */
-  applied = [];
-  /** @type {Promise<unknown>} */
-  #last = Promise.resolve();
-
-  /**
-   * @param {import("./api.js").Job} job
+   * @param {Job} job
    * @param {Result} result
    * @param {ImageBitmap} photo
-   * @param {Uint16Array} disparity
+   * @param {Float32Array} disparity
    * @param {Labelling} labelling
-   * @param {Corrections} saved
+   * @param {Corrections} corrections
    */
-  constructor(job, result, photo, disparity, labelling, saved) {
+  constructor(job, result, photo, disparity, labelling, corrections) {
     this.job = job;
     this.path = jobPath(job.id);
     this.result = result;
-    this.colours = result.colors.map((hex) =>
+    this.classes = result.classes ?? [];
+    this.colours = (result.colors ?? []).map((hex) =>
       [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
     );
     this.photo = photo;
     this.disparity = disparity;
-    this.unrefined = labelling;
     this.labelling = labelling;
-    this.saved = saved;
-    /** Replaced at each change and never altered, so that lists compare by identity. */
-    this.hints = saved.hints;
+    this.corrections = corrections;
+    /** What the labelling shows: hints over a saved version. It lags while the daemon works. */
+    this.applied = { hints: corrections.hints, version: corrections.saved.version };
   }
 
-  get unsaved() {
-    return this.hints !== this.saved.hints;
+  get correctable() {
+    return this.classes.length > 0;
   }
 
-  /** @param {Hint[]} hints */
-  edit(hints) {
-    this.past.push(this.hints);
-    this.future = [];
-    this.hints = hints;
+  get outdated() {
+    const { hints, saved } = this.corrections;
+    return hints !== this.applied.hints || saved.version !== this.applied.version;
   }
 
-  /** @param {"undo" | "redo"} direction */
-  travel(direction) {
-    const [from, to] = direction === "undo" ? [this.past, this.future] : [this.future, this.past];
-    const hints = from.pop();
-    if (!hints) return;
-    to.push(this.hints);
-    this.hints = hints;
+  /** Brings the labelling up to the hints as they are now. */
+  async refine() {
+    const { hints, saved } = this.corrections;
+    const result = await callJson(`${this.path}/refine?outputs=${LABEL_OUTPUTS}`, posting(hints));
+    this.labelling = await decodeLabelling(result);
+    this.applied = { hints, version: saved.version };
   }
 
   /**
-   * Runs one call at a time, so that replies cannot overtake one another.
-   * @param {() => Promise<void>} action
+   * An artifact with the hints as they are now.
+   * @param {string} name
    */
-  #inTurn(action) {
-    const turn = this.#last.then(action);
-    this.#last = turn.catch(() => {});
-    return turn;
+  corrected(name) {
+    return call(`${this.path}/refine/${name}`, posting(this.corrections.hints));
   }
 
-  /** Brings the labelling up to the hints. Hints made in quick succession share one call. */
-  refine() {
-    return this.#inTurn(async () => {
-      const hints = this.hints;
-      if (hints === this.applied) return;
-      const reply = hints.length > 0 && (await this.withHints(`?outputs=${LABEL_OUTPUTS}`));
-      this.labelling = reply ? await decodeLabelling(await reply.json()) : this.unrefined;
-      this.applied = hints;
-    });
-  }
-
-  /** @param {string} suffix a query, or "/" and an artifact */
-  withHints(suffix) {
-    const body = JSON.stringify({ hints: this.hints });
-    return call(`${this.path}/refine${suffix}`, { method: "POST", body });
-  }
-
-  save() {
-    return this.#inTurn(async () => {
-      if (!this.unsaved) return;
-      const hints = this.hints;
-      const { version } = await this.#change("PUT", "corrections", JSON.stringify({ hints }));
-      this.saved = { version, hints, approved: false };
-    });
-  }
-
-  /** @param {boolean} approved */
-  async approve(approved) {
-    await this.save();
-    await this.#inTurn(async () => {
-      const { version } = await this.#change(approved ? "PUT" : "DELETE", "approval");
-      this.saved = { version, hints: this.saved.hints, approved };
-    });
-  }
-
-  /**
-   * If someone else has saved since, their hints are put under ours and nothing is written.
-   * @param {string} method
-   * @param {string} what
-   * @param {string} [body]
-   * @returns {Promise<Corrections>}
-   */
-  async #change(method, what, body) {
-    const headers = { "If-Match": `"${this.saved.version}"` };
-    try {
-      return await callJson(`${this.path}/${what}`, { method, body, headers });
-    } catch (error) {
-      if (!(error instanceof Refusal && error.status === 412)) throw error;
-    }
-    /** @type {Corrections} */
-    const theirs = await callJson(`${this.path}/corrections`);
-    const ours = this.hints.filter((hint) => !this.saved.hints.includes(hint));
-    this.saved = theirs;
-    // Undo must not lead back to a list that lacks their hints.
-    this.past = ours.map((_, count) =>
-      count ? [...theirs.hints, ...ours.slice(0, count)] : theirs.hints,
-    );
-    this.future = [];
-    this.hints = ours.length ? [...theirs.hints, ...ours] : theirs.hints;
-    throw new Error(
-      "Someone else saved this frame first. Their corrections are now shown under yours: " +
-        "look them over, then try again.",
-    );
+  /** @param {string} [name] */
+  colourOf(name = "") {
+    return this.colours[this.classes.indexOf(name)] ?? [0, 0, 0];
   }
 
   /**
    * What is known of one pixel.
-   * @param {number} x
-   * @param {number} y
+   * @param {import("./viewer.js").Point} pixel
    */
-  inspect(x, y) {
-    const { width, classes } = this.result;
-    const index = y * width + x;
-    const disparity = this.disparity[index] / this.result.disparity.scale;
+  inspect({ x, y }) {
+    const index = y * this.result.width + x;
     return {
       /** @type {string | undefined} */
-      name: classes[this.labelling.labels[index]],
+      name: this.classes[this.labelling.labels[index]],
       beliefs: this.labelling.beliefs[this.labelling.segments[index]] ?? [],
-      disparity,
-      metres: this.metres(disparity),
+      disparity: this.disparity[index],
     };
   }
 
@@ -219,7 +142,7 @@ export class Review {
    */
   metres(disparity) {
     const camera = this.result.camera;
-    if (!camera?.baseline_m || !disparity || disparity + camera.doffs <= 0) return NaN;
-    return (camera.fx * camera.baseline_m) / (disparity + camera.doffs);
+    if (!camera?.baseline_m) return NaN;
+    return (camera.fx * camera.baseline_m) / Math.max(disparity + camera.doffs, 0);
   }
 }

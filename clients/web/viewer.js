@@ -3,8 +3,14 @@
 import { Marker } from "./marker.js";
 
 /**
- * @typedef {import("./review.js").Hint} Hint
+ * @typedef {import("./hints.js").Hint} Hint
  * @typedef {{x: number, y: number}} Point
+ *
+ * @typedef {object} Marks what is drawn over the picture
+ * @property {{hint: Hint, colour: readonly number[], pending: boolean}[]} hints
+ * @property {number[][]} corners of the unfinished polygon
+ * @property {Hint} [highlighted]
+ * @property {import("./marker.js").Tip} [tip] absent where the pointer draws nothing
  */
 
 const MAX_SCALE = 40;
@@ -28,19 +34,14 @@ export class Viewer {
   /** Of the layer. Its lines stay as they are. */
   opacity = 1;
   photoAlone = false;
-  /** @type {{hint: Hint, colour: readonly number[], pending: boolean}[]} */
-  marks = [];
+  /** @type {Marks} */
+  marks = { hints: [], corners: [] };
   /**
-   * What is being drawn.
-   * @type {{hint: Hint, colour: readonly number[]} | null}
+   * A mouse stays at its place on the canvas while the picture moves under it. A finger has left
+   * the glass, so the pixel that it tapped is kept.
+   * @type {{place?: Point, tapped?: Point}}
    */
-  draft = null;
-  /** @type {number[][]} */
-  corners = [];
-  /** @type {Point | null} */
-  pointer = null;
-  /** @type {import("./marker.js").Tip} */
-  tip = { colour: [0, 0, 0], radius: 0 };
+  #pointer = {};
 
   /** An image pixel's size, and the image's corner, in the canvas's CSS pixels. */
   scale = 1;
@@ -49,18 +50,51 @@ export class Viewer {
   #fitted = true;
   #drawing = false;
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  #onPoint;
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {() => void} onPoint called whenever another pixel may be under the pointer
+   */
+  constructor(canvas, onPoint) {
     this.canvas = canvas;
+    this.#onPoint = onPoint;
     new ResizeObserver(() => (this.#fitted ? this.fit() : this.redraw())).observe(canvas);
   }
 
+  /** @param {{place?: Point, tapped?: Point}} pointer */
+  point(pointer) {
+    this.#pointer = pointer;
+    this.#onPoint();
+  }
+
+  /** The pixel under the pointer, which may lie outside the image. */
+  get #pointed() {
+    const { place, tapped } = this.#pointer;
+    return place ? this.pixelAt(place) : tapped;
+  }
+
+  /** The pixel of the image under the pointer. */
+  get hovered() {
+    const pixel = this.#pointed;
+    return pixel && this.holds(pixel) ? pixel : null;
+  }
+
   /**
-   * @param {ImageBitmap} photo
-   * @param {number} gamma above 1 lightens the shadows
+   * Starts on another frame, or on none.
+   * @param {ImageBitmap | null} photo
    */
-  setPhoto(photo, gamma) {
+  setPhoto(photo) {
     this.photo = photo;
+    this.#pointer.tapped = undefined;
+    this.setLayer();
+    this.fit();
+  }
+
+  /** @param {number} gamma above 1 lightens the shadows */
+  setGamma(gamma) {
+    const photo = this.photo;
+    if (!photo) return;
     const { width, height } = photo;
     const pen = Object.assign(this.#shown, { width, height }).getContext("2d");
     pen?.drawImage(photo, 0, 0);
@@ -83,6 +117,10 @@ export class Viewer {
     this.redraw();
   }
 
+  #centre() {
+    return { x: this.canvas.clientWidth / 2, y: this.canvas.clientHeight / 2 };
+  }
+
   #fittingScale() {
     const { clientWidth, clientHeight } = this.canvas;
     const { width, height } = this.photo ?? { width: 1, height: 1 };
@@ -96,13 +134,14 @@ export class Viewer {
     this.top = (this.canvas.clientHeight - this.scale * this.photo.height) / 2;
     this.#fitted = true;
     this.redraw();
+    this.#onPoint();
   }
 
   /**
    * @param {number} factor
    * @param {Point} about the place on the canvas that stays still
    */
-  zoom(factor, about = { x: this.canvas.clientWidth / 2, y: this.canvas.clientHeight / 2 }) {
+  zoom(factor, about = this.#pointer.place ?? this.#centre()) {
     const scale = Math.max(this.#fittingScale() / 2, Math.min(this.scale * factor, MAX_SCALE));
     const shrink = 1 - scale / this.scale;
     this.scale = scale;
@@ -118,6 +157,7 @@ export class Viewer {
     this.top += down;
     this.#fitted = false;
     this.redraw();
+    this.#onPoint();
   }
 
   /**
@@ -127,8 +167,13 @@ export class Viewer {
   pixelAt(place) {
     const x = Math.floor((place.x - this.left) / this.scale);
     const y = Math.floor((place.y - this.top) / this.scale);
+    return { x, y };
+  }
+
+  /** @param {Point} pixel */
+  holds({ x, y }) {
     const { width, height } = this.photo ?? { width: 0, height: 0 };
-    return { x, y, inside: x >= 0 && y >= 0 && x < width && y < height };
+    return x >= 0 && y >= 0 && x < width && y < height;
   }
 
   /**
@@ -167,9 +212,13 @@ export class Viewer {
 
     pen.translate(0.5, 0.5);
     const marker = new Marker(pen, this.scale);
-    for (const { hint, colour, pending } of this.marks) marker.hint(hint, colour, pending);
-    if (this.draft) marker.hint(this.draft.hint, this.draft.colour, true);
-    if (this.corners.length) marker.corners(this.corners, this.pointer, this.tip.colour);
-    if (this.pointer) marker.tip(this.pointer, this.tip);
+    const { hints, corners, highlighted, tip } = this.marks;
+    const { tapped } = this.#pointer;
+    const mouse = (!tapped && this.#pointed) || null;
+    for (const { hint, colour, pending } of hints) marker.hint(hint, colour, pending);
+    if (highlighted) marker.highlight(highlighted);
+    if (tip && corners.length) marker.corners(corners, mouse, tip.colour);
+    if (tip && mouse) marker.tip(mouse, tip);
+    if (tapped) marker.ring(tapped);
   }
 }

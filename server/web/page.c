@@ -7,7 +7,13 @@
 #include <string.h>
 
 SMRF_EMBED(api_js, "clients/web/api.js");
+SMRF_EMBED(connection_js, "clients/web/connection.js");
+SMRF_EMBED(corrections_js, "clients/web/corrections.js");
 SMRF_EMBED(dom_js, "clients/web/dom.js");
+SMRF_EMBED(editor_js, "clients/web/editor.js");
+SMRF_EMBED(errors_js, "clients/web/errors.js");
+SMRF_EMBED(files_js, "clients/web/files.js");
+SMRF_EMBED(hints_js, "clients/web/hints.js");
 SMRF_EMBED(icon_svg, "clients/web/icon.svg");
 SMRF_EMBED(index_html, "clients/web/index.html");
 SMRF_EMBED(jobs_js, "clients/web/jobs.js");
@@ -15,12 +21,14 @@ SMRF_EMBED(keys_js, "clients/web/keys.js");
 SMRF_EMBED(layers_js, "clients/web/layers.js");
 SMRF_EMBED(main_js, "clients/web/main.js");
 SMRF_EMBED(marker_js, "clients/web/marker.js");
+SMRF_EMBED(messages_js, "clients/web/messages.js");
 SMRF_EMBED(panels_js, "clients/web/panels.js");
 SMRF_EMBED(png_js, "clients/web/png.js");
 SMRF_EMBED(pointer_js, "clients/web/pointer.js");
-SMRF_EMBED(polygon_js, "clients/web/polygon.js");
 SMRF_EMBED(review_js, "clients/web/review.js");
+SMRF_EMBED(session_js, "clients/web/session.js");
 SMRF_EMBED(style_css, "clients/web/style.css");
+SMRF_EMBED(tools_js, "clients/web/tools.js");
 SMRF_EMBED(upload_js, "clients/web/upload.js");
 SMRF_EMBED(viewer_js, "clients/web/viewer.js");
 
@@ -31,19 +39,27 @@ static const struct {
     smrf_bytes_t (*content)(void);
 } FILES[] = {
     {"api.js", SCRIPT, api_js},
+    {"connection.js", SCRIPT, connection_js},
+    {"corrections.js", SCRIPT, corrections_js},
     {"dom.js", SCRIPT, dom_js},
+    {"editor.js", SCRIPT, editor_js},
+    {"errors.js", SCRIPT, errors_js},
+    {"files.js", SCRIPT, files_js},
+    {"hints.js", SCRIPT, hints_js},
     {"icon.svg", "image/svg+xml", icon_svg},
     {"jobs.js", SCRIPT, jobs_js},
     {"keys.js", SCRIPT, keys_js},
     {"layers.js", SCRIPT, layers_js},
     {"main.js", SCRIPT, main_js},
     {"marker.js", SCRIPT, marker_js},
+    {"messages.js", SCRIPT, messages_js},
     {"panels.js", SCRIPT, panels_js},
     {"png.js", SCRIPT, png_js},
     {"pointer.js", SCRIPT, pointer_js},
-    {"polygon.js", SCRIPT, polygon_js},
     {"review.js", SCRIPT, review_js},
+    {"session.js", SCRIPT, session_js},
     {"style.css", "text/css; charset=utf-8", style_css},
+    {"tools.js", SCRIPT, tools_js},
     {"upload.js", SCRIPT, upload_js},
     {"viewer.js", SCRIPT, viewer_js},
 };

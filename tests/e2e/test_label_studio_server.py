@@ -6,10 +6,10 @@ import json
 import numpy as np
 import pytest
 from support.daemon import ROOT, wait_until
-from support.label_studio import CONFIG, LEGACY_TOKEN, LabelStudio, masks, point
+from support.label_studio import CONFIG, LEGACY_TOKEN, LabelStudio, brush_mask, masks, point
 from support.pairs import decode
 from support.streets import render, street_files
-from support.tools import installed, run
+from support.tools import installed, program, run, run_node
 
 SIZE = 192, 64
 SAMPLE = json.loads((ROOT / "clients/label-studio/tasks.json").read_text())[0]["data"]
@@ -163,6 +163,19 @@ def test_clicks_and_boxes_are_answered_for_the_left_image_alone(studio, backend,
     boxed = prompt(studio, model, task, {"type": "rectanglelabels", "value": value})["data"]
     vehicle = masks(boxed)["vehicle"]
     assert 0 < vehicle.sum() == vehicle[32:49, 48:97].sum()
+
+
+def test_a_click_in_the_editor_adds_its_object_to_the_prediction(studio, backend, root, labels):
+    project, _ = connect(studio, backend(studio, studio.token), root)
+    task = studio.add_task(project, SAMPLE)
+    retrieve_predictions(studio, project, [task])
+    url = f"{studio.url}/projects/{project}/data?task={task}"
+    script = ROOT / "tests/e2e/web/label_studio.cjs"
+    run_node(script, program("chromium"), url, studio.http.cookies["sessionid"])
+    (annotation,) = studio.api("GET", f"/tasks/{task}/annotations/")
+    *predicted, clicked = annotation["result"]
+    assert same_masks({"result": predicted}, labels)
+    assert clicked["value"]["brushlabels"] == ["people"] and brush_mask(clicked)[31:33, 95:97].any()
 
 
 def test_polygons_pass_label_studios_own_validation(studio, backend, root):

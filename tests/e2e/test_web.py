@@ -1,31 +1,91 @@
-"""The web page, driven in headless Chromium by the scenarios in web/."""
+"""The web page in Chromium and Firefox. The scenarios are in web/; these tests set their stage."""
 
 import base64
+import io
 import json
 import re
+import select
+import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from support.daemon import ROOT, problem
 from support.pairs import decode
 from support.streets import render, street_files, street_paths
-from support.tools import program, run_node
+from support.tools import PATIENCE_S, node_environment, program
 
-SIZE, ROAD, WALL = (320, 96), (150, 88), (20, 20)
+SIZE, ROAD = (320, 96), (150, 88)
+PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
+
+pytestmark = pytest.mark.plain_build
 
 
 @pytest.fixture(scope="module")
 def streets(tmp_path_factory):
     folder = tmp_path_factory.mktemp("streets")
-    render(folder, *SIZE, count=3)
+    render(folder, *SIZE)
     return folder
 
 
-def play(scenario, daemon, streets, **settings):
-    files = {name: str(path) for name, path in street_paths(streets).items()}
-    settings |= {"url": daemon.url, "files": files, "size": SIZE, "road": ROAD, "wall": WALL}
-    script = Path(__file__).parent / "web/drive.cjs"
-    run_node(script, program("chromium"), scenario, json.dumps(settings))
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    command = [program("node"), Path(__file__).parent / "web/drive.cjs", request.param]
+    command += [program(PROGRAMS[request.param]), downloads]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=node_environment(), **pipes) as driver:
+        driver.downloads = downloads
+        yield driver
+
+
+class Stage:
+    """A daemon with no jobs, and a browser to play a scenario against it."""
+
+    def __init__(self, daemon, browser, streets):
+        self.daemon, self.browser, self.files = daemon, browser, street_files(streets)
+
+    def add_job(self, name=None, files=None, **query):
+        query["metadata"] = json.dumps({"name": name})
+        job = self.daemon.post("/v1/jobs", params=query, files=self.files | (files or {})).json()
+        assert "id" in job, job
+        return self.daemon.get(f"/v1/jobs/{job['id']}?wait=100").json()["id"]
+
+    def add_jobs(self, count):
+        """In the order of the page's list."""
+        for _ in range(count):
+            self.add_job()
+        return [job["id"] for job in self.daemon.get("/v1/jobs?sort=-uncertainty").json()["jobs"]]
+
+    def at_road(self, job):
+        result = self.daemon.get(f"/v1/jobs/{job}/result.json").json()
+        label, segment, stored = (
+            int(decode(base64.b64decode(result[name]["data"]))[ROAD[::-1]])
+            for name in ("labels", "segments", "disparity")
+        )
+        disparity = stored / result["disparity"]["scale"] + result["disparity"].get("offset", 0)
+        return {
+            "classes": result["classes"],
+            "name": result["classes"][label],
+            "beliefs": result["beliefs"][segment],
+            "disparity": disparity,
+            "distance": result["camera"]["fx"] * result["camera"]["baseline_m"] / disparity,
+        }
+
+    def play(self, scenario, **settings):
+        settings |= {"scenario": scenario, "size": SIZE, "road": ROAD}
+        settings |= {"url": self.daemon.url, "pid": self.daemon.pid}
+        print(json.dumps(settings, default=str), file=self.browser.stdin, flush=True)
+        if not select.select([self.browser.stdout], [], [], PATIENCE_S)[0]:
+            self.browser.terminate()
+            pytest.fail(f"{scenario} does not end")
+        if failure := json.loads(self.browser.stdout.readline()):
+            pytest.fail(failure, pytrace=False)
+
+
+@pytest.fixture
+def stage(start_daemon, browser, streets):
+    return Stage(start_daemon(), browser, streets)
 
 
 def test_every_file_is_served_without_a_token_under_a_strict_policy(start_daemon):
@@ -40,56 +100,76 @@ def test_every_file_is_served_without_a_token_under_a_strict_policy(start_daemon
     problem(daemon.get("/web/jsconfig.json"), 404)
 
 
-@pytest.mark.plain_build
-def test_a_dropped_pair_is_inspected_corrected_saved_and_downloaded(
-    start_daemon, streets, tmp_path
-):
-    daemon = start_daemon()
-    result = daemon.post("/v1/infer", files=street_files(streets)).json()
-    at_road = {
-        name: int(decode(base64.b64decode(result[name]["data"]))[ROAD[::-1]])
-        for name in ("labels", "segments", "disparity")
-    }
-    disparity = at_road["disparity"] / result["disparity"]["scale"]
-    metres = result["camera"]["fx"] * result["camera"]["baseline_m"] / disparity
-    expected = {
-        "name": result["classes"][at_road["labels"]],
-        "beliefs": result["beliefs"][at_road["segments"]],
-        "disparity": disparity,
-        "distance": metres,
-    }
-    play("annotate", daemon, streets, expected=expected, folder=str(tmp_path))
-
-    (job,) = daemon.get("/v1/jobs").json()["jobs"]
-    saved = daemon.get(f"/v1/jobs/{job['id']}/corrections").json()
-    assert saved["approved"] and saved["hints"][0] == {"x": 150, "y": 88, "class": "people"}
-    labels = daemon.get(f"/v1/jobs/{job['id']}/corrections/labels.png").content
-    assert (decode((tmp_path / "b_left-labels.png").read_bytes()) == decode(labels)).all()
-    assert json.loads((tmp_path / "b_left-coco.json").read_text())["annotations"]
-    assert decode((tmp_path / "b_left-disparity.png").read_bytes()).shape == SIZE[::-1]
+def test_looking_shows_the_results_values_and_changes_nothing(stage):
+    job = stage.add_job()
+    stage.play("looking", jobs=[job], expected=stage.at_road(job))
 
 
-@pytest.mark.plain_build
-def test_two_annotators_with_tokens_work_through_the_fleets_jobs(start_daemon, streets):
-    daemon = start_daemon()
-    token = daemon.make_token("annotator", "annotate")
-    markup = "<img src=x onerror=alert(1)>"
-    jobs = []
-    for number in range(3):
-        query = {"metadata": json.dumps({"name": markup})}
-        files = street_files(streets, number)
-        job = daemon.post("/v1/jobs", token=token, params=query, files=files).json()
-        jobs.append(daemon.get(f"/v1/jobs/{job['id']}?wait=60", token=token).json())
-    order = [job["id"] for job in sorted(jobs, key=lambda job: -job["uncertainty"])]
-    play("fleet", daemon, streets, token=token, order=order, markup=markup)
-
-    both, discarded = (
-        daemon.get(f"/v1/jobs/{id}/corrections", token=token).json() for id in order[:2]
-    )
-    assert both["approved"] and [hint["class"] for hint in both["hints"]] == ["sky", "people"]
-    assert discarded["hints"] == []
+@pytest.mark.parametrize(
+    "scenario, count",
+    [
+        ("tools", 1),
+        ("removing", 1),
+        ("unfinishedPolygon", 2),
+        ("tablet", 2),
+        ("twoTabs", 1),
+        ("lostReplies", 1),
+        ("slowLink", 3),
+        ("hungDaemon", 2),
+    ],
+)
+def test_corrections_are_saved_as_they_were_meant(stage, scenario, count):
+    stage.play(scenario, jobs=stage.add_jobs(count))
 
 
-@pytest.mark.plain_build
-def test_mistakes_are_explained_and_lose_nothing(start_daemon, streets):
-    play("mistakes", start_daemon(), streets)
+def test_reviewing_goes_through_every_frame_with_labels(stage):
+    names = [f"2011_09_26_drive_000{n}_sync/image_02/data/0000000000.png" for n in range(2)]
+    names.append("<img src=x onerror=alert(1)>")
+    jobs = [
+        stage.add_job(names[n], vehicle=f"car-{n}", captured_at=1_700_000_000 + n)
+        for n in (2, 1, 0)
+    ]
+    depth_only = stage.add_job(outputs="disparity")
+    stage.play("reviewing", jobs=jobs[::-1], names=names, depthOnly=depth_only)
+
+
+def test_history_and_failed_jobs(stage):
+    jobs = stage.add_jobs(2)
+    stage.play("history", jobs=jobs, failed=stage.add_job(files={"right": stage.files["left"]}))
+
+
+def test_only_an_annotators_token_is_taken(stage):
+    jobs, make = stage.add_jobs(1), stage.daemon.make_token
+    stage.play("tokens", jobs=jobs, token=make("a", "annotate"), uploadToken=make("car", "upload"))
+
+
+def test_downloads_hold_the_corrections_under_names_of_their_own(stage):
+    jobs = [stage.add_job("1700000000.100"), stage.add_job("1700000000.200")]
+    stage.play("downloading", jobs=jobs)
+
+    def read(job, stem, name):
+        return (stage.browser.downloads / f"1700000000.{stem}-{job[:6]}-{name}").read_bytes()
+
+    for job, stem in zip(jobs, (100, 200)):
+        labels = stage.daemon.get(f"/v1/jobs/{job}/corrections/labels.png").content
+        assert (decode(read(job, stem, "labels.png")) == decode(labels)).all()
+    assert json.loads(read(jobs[0], 100, "coco.json"))["annotations"]
+    assert decode(read(jobs[1], 200, "disparity.png")).shape == SIZE[::-1]
+
+
+def test_negative_disparities_and_many_classes(stage):
+    right, shifted = Image.open(io.BytesIO(stage.files["right"])), io.BytesIO()
+    shift = round(stage.at_road(stage.add_job())["disparity"]) + 4
+    right.transform(SIZE, Image.AFFINE, (1, 0, -shift, 0, 1, 0)).save(shifted, "PNG")
+    options = {"min_disparity": -shift - 2, "doffs": shift}
+    job = stage.add_job(files={"right": shifted.getvalue()}, **options)
+    stage.play("otherResults", jobs=[job], expected=stage.at_road(job))
+
+
+@pytest.mark.parametrize("scenario", ["dropping", "cancelling"])
+def test_a_pair_is_sent_as_the_dialog_shows_it(stage, streets, tmp_path, scenario):
+    files = street_paths(streets) | {"pair": tmp_path / "both.mpo", "bmp": tmp_path / "left.bmp"}
+    left, right = (Image.open(files[side]) for side in ("left", "right"))
+    left.save(files["pair"], save_all=True, append_images=[right], quality=95)
+    left.save(files["bmp"])
+    stage.play(scenario, files=files)
