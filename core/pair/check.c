@@ -185,7 +185,9 @@ static smrf_status_t look_farther(check_t *check)
     smrf_ties_add(&all, &check->ties);
     if (far_is_better)
         *check = far;
-    const int moved = smrf_ties_off_by_travel(&all, &check->drift, frame->width, frame->height);
+    /* On a lattice, false ties leave their rows as regularly as true ones would. */
+    const bool lattice = 3 * far.ties.periodic > far.survey.patch_count;
+    const int moved = lattice ? 0 : smrf_ties_off_by_travel(&all, &check->drift, frame->width, frame->height);
     if (moved)
         return smrf_fail(frame->error, SMRF_UNUSABLE, "pair_misaligned",
                          "left and right seem to be from different moments: %d of %d matched "

@@ -134,7 +134,6 @@ int smrf_ties_off_by_travel(const smrf_ties_t *ties, const smrf_drift_t *rows, i
     int count = 0;
     for (const smrf_tie_t *tie = ties->items; tie < ties->items + ties->count; tie++) {
         const double x = (tie->x - width / 2.0) / half, y = (tie->y - height / 2.0) / half;
-        if (!tie->periodic)
             matches[count++] =
                 (match_t){{x, y, 1}, {x - tie->disparity / half, y + tie->drop / half, 1}};
     }
