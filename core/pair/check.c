@@ -173,6 +173,23 @@ static smrf_status_t publish_ties(const check_t *check)
     return SMRF_OK;
 }
 
+/* Adds the ties that start from patches of the right image. False when memory runs out. */
+static bool add_reverse_ties(smrf_ties_t *ties, const smrf_frame_t *frame)
+{
+    smrf_survey_t survey;
+    if (!smrf_survey_start(&survey, frame->context,
+                           (smrf_map_u8_t[]){frame->grey[1], frame->grey[0]}))
+        return false;
+    smrf_ties_t reverse;
+    smrf_survey_search(&reverse, &survey, SMRF_SEARCH_FAR);
+    for (smrf_tie_t *tie = reverse.items; tie < reverse.items + reverse.count; tie++)
+        *tie =
+            (smrf_tie_t){tie->x - tie->disparity, tie->y + tie->drop, -tie->disparity, -tie->drop,
+                         tie->variance,           tie->periodic};
+    smrf_ties_add(ties, &reverse);
+    return true;
+}
+
 /* For a near search that left doubt. Keeps the search whose ties agree better. */
 static smrf_status_t look_farther(check_t *check)
 {
@@ -183,11 +200,14 @@ static smrf_status_t look_farther(check_t *check)
         is_measured(&far) && (!is_measured(check) || far.drift.agreeing > check->drift.agreeing);
     smrf_ties_t all = far.ties;
     smrf_ties_add(&all, &check->ties);
+    if (!add_reverse_ties(&all, frame))
+        return smrf_fail_memory(frame->error);
     if (far_is_better)
         *check = far;
     /* On a lattice, false ties leave their rows as regularly as true ones would. */
     const bool lattice = 3 * far.ties.periodic > far.survey.patch_count;
-    const int moved = lattice ? 0 : smrf_ties_off_by_travel(&all, &check->drift, frame->width, frame->height);
+    const int moved =
+        lattice ? 0 : smrf_ties_off_by_travel(&all, &check->drift, frame->width, frame->height);
     if (moved)
         return smrf_fail(frame->error, SMRF_UNUSABLE, "pair_misaligned",
                          "left and right seem to be from different moments: %d of %d matched "

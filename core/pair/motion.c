@@ -17,8 +17,8 @@ enum {
     TERMS = 9,
     TRIALS = 300,
     LEAST_TIES = 12,
-    LEAST_OFF_ROW = 5,
-    LEAST_GAIN = 3, /* over level rows, in ties: F has five more numbers to fit with */
+    LEAST_OFF_ROW = 7,
+    LEAST_GAIN = 4, /* over level rows, in ties: F has five more numbers to fit with */
 };
 
 /* In drift units. */
@@ -134,8 +134,8 @@ int smrf_ties_off_by_travel(const smrf_ties_t *ties, const smrf_drift_t *rows, i
     int count = 0;
     for (const smrf_tie_t *tie = ties->items; tie < ties->items + ties->count; tie++) {
         const double x = (tie->x - width / 2.0) / half, y = (tie->y - height / 2.0) / half;
-            matches[count++] =
-                (match_t){{x, y, 1}, {x - tie->disparity / half, y + tie->drop / half, 1}};
+        matches[count++] =
+            (match_t){{x, y, 1}, {x - tie->disparity / half, y + tie->drop / half, 1}};
     }
     double f[TERMS], slopes[SMRF_MAX_TIES];
     if (count < LEAST_TIES || !fit(f, matches, count, on_line_squared))
