@@ -3,6 +3,7 @@
 #include "clients/cli/eval/eval.h"
 #include "clients/cli/infer.h"
 #include "clients/cli/render.h"
+#include "clients/cli/store.h"
 #include "clients/cli/token.h"
 #include "clients/cli/train.h"
 #include "clients/cli/upload/upload.h"
@@ -22,6 +23,8 @@ static const struct {
     {"eval", smrf_eval_main, "scores labels and disparity against folders with the truth"},
     {"upload", smrf_upload_main, "follows a folder of pairs and sends each to a daemon as a job"},
     {"render", smrf_render_main, "draws streets with exact truth, as a folder to try things on"},
+    {"store", smrf_store_main,
+     "checks the daemon's jobs, backs them up, or moves them to a bucket"},
     {"token", smrf_token_main, "make, list and revoke the daemon's access tokens"},
 };
 

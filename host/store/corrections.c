@@ -5,12 +5,12 @@ static smrf_status_t read_document(smrf_buffer_t *out, smrf_error_t *error, smrf
 {
     sqlite3_stmt *row =
         smrf_db_run(db, "SELECT document, checksum FROM corrections WHERE id = ?", "t", id);
-    if (!row)
-        return smrf_fail_damaged(error, id, "corrections", "they are missing");
-    const uint8_t *data = sqlite3_column_blob(row, 0);
-    const smrf_bytes_t document = {data, (size_t)sqlite3_column_bytes(row, 0)};
-    if (smrf_checksum(0, document) != sqlite3_column_int64(row, 1))
-        return smrf_fail_damaged(error, id, "corrections", "they do not match their checksum");
+    const uint8_t *data = row ? sqlite3_column_blob(row, 0) : NULL;
+    const smrf_bytes_t document = {data, data ? (size_t)sqlite3_column_bytes(row, 0) : 0};
+    if (!row || smrf_checksum(0, document) != sqlite3_column_int64(row, 1))
+        return smrf_fail(error, SMRF_INTERNAL, "job_damaged",
+                         "job %s is damaged in its corrections: they do not match their checksum",
+                         id);
     smrf_buffer_append(out, document.data, document.size);
     return smrf_buffer_check(out, error);
 }

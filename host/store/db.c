@@ -166,3 +166,22 @@ smrf_status_t smrf_db_end(smrf_db_t *db, smrf_error_t *error, smrf_status_t stat
     pthread_mutex_unlock(&db->lock);
     return status;
 }
+
+smrf_status_t smrf_db_copy(smrf_error_t *error, smrf_db_t *db, const char *path)
+{
+    pthread_mutex_lock(&db->lock);
+    db->code = SQLITE_OK;
+    smrf_db_run(db, "VACUUM INTO ?", "t", path);
+    const smrf_status_t status = db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+smrf_status_t smrf_db_checkpoint(smrf_error_t *error, smrf_db_t *db)
+{
+    pthread_mutex_lock(&db->lock);
+    db->code = sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    const smrf_status_t status = db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}

@@ -40,6 +40,11 @@ smrf_status_t smrf_db_end(smrf_db_t *db, smrf_error_t *error, smrf_status_t stat
 sqlite3_stmt *smrf_db_run(smrf_db_t *db, const char *sql, const char *types, ...);
 sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row);
 
+/* Both outside any transaction. Copying writes the rows of one moment to an empty file. After a
+ * checkpoint the database's own file holds everything, durably. */
+smrf_status_t smrf_db_copy(smrf_error_t *error, smrf_db_t *db, const char *path);
+smrf_status_t smrf_db_checkpoint(smrf_error_t *error, smrf_db_t *db);
+
 /* Several statements, with no arguments. */
 void smrf_db_script(smrf_db_t *db, const char *sql);
 

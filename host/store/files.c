@@ -26,11 +26,11 @@ smrf_blob_t smrf_store_blob(const char *id, const char *run, smrf_job_file_t fil
     return blob;
 }
 
-smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, const char *what,
+smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, smrf_job_file_t file,
                                 const char *how)
 {
     return smrf_fail(error, SMRF_INTERNAL, "job_damaged", "job %s is damaged in its %s: %s", id,
-                     what, how);
+                     file_names[file], how);
 }
 
 bool smrf_is_damage(smrf_status_t status, const smrf_error_t *error)
@@ -74,7 +74,7 @@ static smrf_status_t add_checksum(smrf_error_t *error, smrf_store_t *store, cons
                                                                     : SMRF_INTERNAL;
     smrf_pack_release(&pack);
     if (status == SMRF_INTERNAL)
-        return smrf_fail_damaged(error, job->id, file_names[file], "the file is not whole");
+        return smrf_fail_damaged(error, job->id, file, "the file is not whole");
     if (status != SMRF_OK)
         return status;
 
@@ -105,7 +105,7 @@ static smrf_status_t explain_absence(smrf_error_t *error, smrf_store_t *store,
         return status;
     if (!smrf_job_has_file(&now, file) || strcmp(now.files[file].name, job->files[file].name) != 0)
         return fail_no_result(error, job->id);
-    return smrf_fail_damaged(error, job->id, file_names[file], "the file is missing");
+    return smrf_fail_damaged(error, job->id, file, "the file is missing");
 }
 
 smrf_status_t smrf_store_read_file(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
@@ -122,7 +122,7 @@ smrf_status_t smrf_store_read_file(smrf_buffer_t *out, smrf_error_t *error, smrf
     else if (status == SMRF_OK && blob->size < 0)
         status = add_checksum(error, store, job, file, bytes);
     else if (status == SMRF_OK && !smrf_blob_matches(blob, bytes))
-        status = smrf_fail_damaged(error, job->id, file_names[file],
+        status = smrf_fail_damaged(error, job->id, file,
                                    blob->size == (int64_t)bytes.size
                                        ? "the file does not match its checksum"
                                        : "the file has the wrong size");

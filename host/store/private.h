@@ -47,9 +47,8 @@ void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row);
 smrf_status_t smrf_store_lookup(smrf_job_t *job, smrf_error_t *error, smrf_db_t *db,
                                 const char *id);
 
-/* The first job from number *next on, which is moved past it. SMRF_NOT_FOUND after the last. */
-smrf_status_t smrf_store_next_job(smrf_job_t *job, int64_t *next, smrf_error_t *error,
-                                  smrf_store_t *store);
+/* Within a transaction: whether a row names this blob. */
+bool smrf_store_names_blob(smrf_db_t *db, const char *name);
 
 /* The frame's name, from the first line of its inputs. */
 smrf_status_t smrf_store_frame_name(char name[SMRF_MAX_FRAME_NAME + 1], smrf_error_t *error,
@@ -73,8 +72,8 @@ smrf_status_t smrf_store_write(smrf_error_t *error, smrf_store_t *store, const c
 smrf_status_t smrf_store_read_file(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
                                    const smrf_job_t *job, smrf_job_file_t file);
 
-/* what is "inputs", "result" or "corrections", and how completes the sentence. */
-smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, const char *what,
+/* how completes the sentence. */
+smrf_status_t smrf_fail_damaged(smrf_error_t *error, const char *id, smrf_job_file_t file,
                                 const char *how);
 
 /* Fails where a file of this size would eat into the disk's reserve. Results may use most of it. */
@@ -90,8 +89,8 @@ pthread_mutex_t *smrf_store_stripe(smrf_store_t *store, const char *id);
 
 /* upkeep.c */
 
-/* Has a blob that was written for this job removed, unless the job's row names it. */
-void smrf_store_discard(smrf_store_t *store, const char *id, const char *name);
+/* Has a blob removed unless a row names it, and returns whether it does so. */
+bool smrf_store_discard(smrf_store_t *store, const char *name);
 
 /* Sweeps now where that takes no more than the disk. */
 void smrf_store_sweep_folder(smrf_store_t *store);

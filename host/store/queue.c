@@ -276,7 +276,7 @@ smrf_status_t smrf_store_finish(smrf_error_t *error, smrf_store_t *store, const 
         status = record_result(error, &store->writer, id, &result, outcome);
     pthread_mutex_unlock(smrf_store_stripe(store, id->job));
     if (status == SMRF_CONFLICT || status == SMRF_NOT_FOUND)
-        smrf_store_discard(store, id->job, result.name);
+        smrf_store_discard(store, result.name);
     return status;
 }
 

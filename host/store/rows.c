@@ -68,18 +68,17 @@ smrf_status_t smrf_store_find(smrf_job_t *job, smrf_error_t *error, smrf_store_t
     return smrf_db_end(&store->reader, error, smrf_store_lookup(job, error, &store->reader, id));
 }
 
-smrf_status_t smrf_store_next_job(smrf_job_t *job, int64_t *next, smrf_error_t *error,
-                                  smrf_store_t *store)
+bool smrf_store_names_blob(smrf_db_t *db, const char *name)
 {
-    smrf_db_t *db = &store->reader;
-    smrf_db_begin(db, SMRF_DB_READ);
-    sqlite3_stmt *row = smrf_db_run(
-        db, "SELECT " SMRF_JOB_COLUMNS ", seq FROM jobs WHERE seq >= ? ORDER BY seq", "l", *next);
-    if (row) {
-        smrf_store_read_row(job, row);
-        *next = sqlite3_column_int64(row, SMRF_JOB_COLUMN_COUNT) + 1;
-    }
-    return smrf_db_end(db, error, row ? SMRF_OK : smrf_fail_unknown_job(error, "after the last"));
+    char id[SMRF_JOB_ID_LENGTH + 1];
+    snprintf(id, sizeof id, "%.32s", name);
+    smrf_job_t job;
+    smrf_error_t ignored;
+    bool named = false;
+    if (smrf_store_lookup(&job, &ignored, db, id) == SMRF_OK)
+        for (smrf_job_file_t file = 0; file < SMRF_JOB_FILE_COUNT; file++)
+            named |= smrf_job_has_file(&job, file) && strcmp(job.files[file].name, name) == 0;
+    return named;
 }
 
 /* Clients that have no file name send none, or the part's own name. */

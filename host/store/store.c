@@ -227,7 +227,7 @@ smrf_status_t smrf_store_add(smrf_job_t *job, bool *added, smrf_error_t *error, 
     }
     *added = status == SMRF_OK && strcmp(job->id, id) == 0;
     if (!*added)
-        smrf_store_discard(store, id, blob.name);
+        smrf_store_discard(store, blob.name);
     return status;
 }
 
@@ -238,7 +238,7 @@ smrf_status_t smrf_store_restore_inputs(smrf_error_t *error, smrf_store_t *store
     const inputs_t inputs = gather(head, parts);
     const smrf_blob_t *blob = &job->files[SMRF_JOB_INPUTS];
     if (inputs.size != blob->size || inputs.checksum != blob->checksum)
-        return smrf_fail_damaged(error, job->id, "inputs",
+        return smrf_fail_damaged(error, job->id, SMRF_JOB_INPUTS,
                                  "this upload is not known to equal them; delete the job, and send "
                                  "the frame again");
     pthread_mutex_lock(smrf_store_stripe(store, job->id));
@@ -253,7 +253,7 @@ smrf_status_t smrf_store_restore_inputs(smrf_error_t *error, smrf_store_t *store
     }
     smrf_buffer_release(&stored);
     pthread_mutex_unlock(smrf_store_stripe(store, job->id));
-    smrf_store_discard(store, job->id, blob->name);
+    smrf_store_discard(store, blob->name);
     return status;
 }
 

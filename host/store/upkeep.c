@@ -183,17 +183,12 @@ void smrf_store_sweep_folder(smrf_store_t *store)
         continue;
 }
 
-void smrf_store_discard(smrf_store_t *store, const char *id, const char *name)
+bool smrf_store_discard(smrf_store_t *store, const char *name)
 {
-    smrf_job_t job;
     smrf_error_t ignored;
     smrf_db_t *db = &store->writer;
     smrf_db_begin(db, SMRF_DB_WRITE);
-    bool named = false;
-    if (smrf_store_lookup(&job, &ignored, db, id) == SMRF_OK)
-        for (smrf_job_file_t file = 0; file < SMRF_JOB_FILE_COUNT; file++)
-            named |= smrf_job_has_file(&job, file) && strcmp(job.files[file].name, name) == 0;
-    const bool unwanted = !named && db->code == SQLITE_OK;
+    const bool unwanted = !smrf_store_names_blob(db, name) && db->code == SQLITE_OK;
     if (unwanted)
         smrf_db_run(db, "REPLACE INTO loose (name, due_ms) VALUES (?, 0)", "t", name);
     smrf_db_end(db, &ignored, SMRF_OK);
@@ -201,6 +196,7 @@ void smrf_store_discard(smrf_store_t *store, const char *id, const char *name)
     /* At once, since half a file may be what has filled the disk. */
     if (unwanted && !atomic_load(&store->damaged))
         smrf_blob_folder_remove(&store->frames, name);
+    return unwanted;
 }
 
 bool smrf_store_add_checksums(int64_t *next, smrf_store_t *store)

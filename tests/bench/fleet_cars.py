@@ -71,10 +71,11 @@ class Cars:
                     return
                 pause = min(2 * pause, 1)
 
-    def run(self, blows: Sequence[Callable[[], None]], progress: Callable[[], int]) -> None:
-        """Deals each blow when progress, from 0 to the number of frames, passes a random mark."""
+    def run(self, blows: Sequence[Callable[[], None]], progress: Callable[[], int], by: float = 0.9) -> None:
+        """Deals each blow when progress, from 0 to the number of frames, passes a random mark
+        within the share `by` of them."""
         luck = random.Random(0)
-        marks = sorted(luck.randrange(1, self.frames * 9 // 10) for _ in blows)
+        marks = sorted(luck.randrange(1, max(2, int(self.frames * by))) for _ in blows)
         with ThreadPoolExecutor(self.cars) as pool:
             drives = [pool.submit(self.drive, car) for car in range(self.cars)]
 
@@ -105,5 +106,5 @@ class Cars:
         assert len(jobs) == len(self.jobs) == self.frames
         assert {job["metadata"]["frame"]: job["id"] for job in jobs} == self.jobs
         expected = [f"{job['id']}.{kind}" for job in jobs for kind in ("inputs", "result")]
-        assert stored_files(daemon) == sorted(expected)
+        wait_until(lambda: stored_files(daemon) == sorted(expected), "stray files to be swept")
         return sum(job["attempts"] > 1 for job in jobs)

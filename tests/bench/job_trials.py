@@ -9,12 +9,13 @@ import random
 import sqlite3
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
 import requests
+from support.bucket import Seaweed
 from support.daemon import Daemon, cpu_s, wait_until
 from support.fleet import DONE, QUEUED, Files, Site, finished, listed, submit
 from support.pairs import pair_files
@@ -73,6 +74,45 @@ def backlog(folder: Path, jobs: int = 2000, calls: int = 200, tiny: bool = False
     }
 
 
+def drain_rate(site: Site) -> float:
+    """Waits for a backlog. Its jobs a second, once the workers are warm."""
+    for job in site.daemon.get("/v1/jobs?limit=20").json()["jobs"]:
+        finished(site.daemon, job)
+    wait_until(lambda: not listed(site.daemon, status="queued,running"))
+    ends = sorted(
+        datetime.fromisoformat(job["finished_at"][:-1])
+        for job in listed(site.daemon, limit=1000)
+    )[8:]
+    return (len(ends) - 1) / (ends[-1] - ends[0]).total_seconds()
+
+
+def bucket_drain(folder: Path, jobs: int = 150, rounds: int = 3) -> Figures:
+    """A backlog's frames a second from the data folder and from a bucket, in turns. The S3 server
+    shares the cores, so processor time says what a busy machine hides."""
+    frames = frames_for(folder, tiny=False)
+    rates: dict[str, list[float]] = {"folder": [], "bucket": []}
+    used_ms: dict[str, list[float]] = {"folder": [], "bucket": []}
+    with Seaweed(folder / "s3") as server:
+        for turn, kind in itertools.product(range(rounds), rates):
+            storage = server.prefix().flags if kind == "bucket" else ()
+            with Site(folder / f"{kind}-{turn}", "--workers", 0, "--threads", 0, *storage) as site:
+                queue_up(site, frames, jobs)
+                server_s = cpu_s(server.pid)
+                rates[kind].append(drain_rate(site))
+                used_s = cpu_s(site.daemon.pid) + (cpu_s(server.pid) - server_s) * bool(storage)
+                used_ms[kind].append(1e3 * used_s / jobs)
+    local, remote = (statistics.median(values) for values in rates.values())
+    local_ms, remote_ms = (statistics.median(values) for values in used_ms.values())
+    return {
+        "jobs a second from the folder": [round(rate, 1) for rate in rates["folder"]],
+        "jobs a second from the bucket": [round(rate, 1) for rate in rates["bucket"]],
+        "percent, of the medians (at least 80)": 100 * remote / local,
+        "processor ms a job from the folder": local_ms,
+        "from the bucket, with the S3 server's": remote_ms,
+        "the percent that those two imply": 100 * local_ms / remote_ms,
+    }
+
+
 def drain(folder: Path, jobs: int = 400, tiny: bool = False) -> Figures:
     """A backlog's frames a second, beside those of /v1/infer with every worker kept busy."""
     frames = frames_for(folder, tiny)
@@ -93,12 +133,7 @@ def drain(folder: Path, jobs: int = 400, tiny: bool = False) -> Figures:
             list(pool.map(client, [jobs // 4] * 4))
             direct = jobs // 4 * 4 / (time.perf_counter() - start)
         queue_up(site, frames, jobs)
-        finished(daemon, daemon.get("/v1/jobs?limit=1").json()["jobs"][0])
-        wait_until(lambda: daemon.metric(DONE) == jobs)
-        ends = sorted(
-            datetime.fromisoformat(job["finished_at"][:-1]) for job in listed(daemon, limit=1000)
-        )[8:]
-    drained = (len(ends) - 1) / (ends[-1] - ends[0]).total_seconds()
+        drained = drain_rate(site)
     return {
         "/v1/infer frames a second": direct,
         "jobs a second": drained,
@@ -173,11 +208,11 @@ def listing(folder: Path, jobs: int = 100_000) -> Figures:
     }
 
 
-def cost(folder: Path, jobs: int = 600, direct: bool = True) -> Figures:
+def cost(folder: Path, jobs: int = 600, direct: bool = True, storage: Sequence[object] = ()) -> Figures:
     """Processor time for a frame, from its upload to its stored result, while the worker keeps up:
     frames come in bursts of sixteen, each when the last is done."""
     frames = frames_for(folder, tiny=False)
-    with Site(folder, workers=1, direct=direct) as site:
+    with Site(folder, *storage, workers=1, direct=direct) as site:
         pids = [site.computer.pid, site.daemon.pid, site.broker.pid]
         for count in (16, jobs):
             before = [cpu_s(pid) for pid in pids]
@@ -193,7 +228,7 @@ def cost(folder: Path, jobs: int = 600, direct: bool = True) -> Figures:
         "worker ms": worker,
         "gateway ms": gateway,
         "broker ms": broker,
-        "the last two, percent of the first (at most 20)": 100 * (gateway + broker) / worker,
+        f"the last two, percent of the first (at most {15 if storage else 20})": 100 * (gateway + broker) / worker,
         "MB stored a frame": stored_mb,
         "MB of that uploaded": statistics.mean(sum(map(len, f.values())) for f in frames) / 1e6,
     }

@@ -8,14 +8,33 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from support.bucket import Seaweed
+
 from bench import job_trials, load_trials, loss_trials
 
 Trial = Callable[[Path], dict[str, object]]
+
+
+def in_bucket(trial: Callable[..., dict[str, object]]) -> Trial:
+    """The same trial, with the frames in a SeaweedFS of its own."""
+
+    def run(folder: Path) -> dict[str, object]:
+        with Seaweed(folder / "s3") as server:
+            return trial(folder, storage=server.prefix().flags)
+
+    return run
+
 
 UNTIMED: dict[str, Trial] = {
     "kills": loss_trials.kills,
     "cluster-kills": loss_trials.cluster_kills,
     "relayed-kills": functools.partial(loss_trials.cluster_kills, direct=False),
+    "nats-loss": loss_trials.nats_loss,
+    "nats-restarts": loss_trials.nats_restarts,
+    "s3-kills": in_bucket(loss_trials.kills),
+    "s3-cluster-kills": in_bucket(loss_trials.cluster_kills),
+    "s3-nats-loss": in_bucket(loss_trials.nats_loss),
+    "s3-outages": loss_trials.bucket_kills,
     "disk": loss_trials.full_disk,
     "quota": functools.partial(loss_trials.full_disk, real=False),
     "swaps": load_trials.swaps,
@@ -26,10 +45,14 @@ TIMED: dict[str, Trial] = {
     "listing": job_trials.listing,
     "cost": job_trials.cost,
     "relayed-cost": functools.partial(job_trials.cost, direct=False),
+    "s3-cost": in_bucket(job_trials.cost),
+    "s3-relayed-cost": in_bucket(functools.partial(job_trials.cost, direct=False)),
     "drain": job_trials.drain,
+    "s3-drain": job_trials.bucket_drain,
     "backlog": job_trials.backlog,
 }
-TRIALS: dict[str, Trial] = UNTIMED | TIMED | {"power-cuts": loss_trials.power_cuts}
+AS_ROOT: dict[str, Trial] = {"power-cuts": loss_trials.power_cuts, "s3-power-cuts": in_bucket(loss_trials.power_cuts)}
+TRIALS = UNTIMED | TIMED | AS_ROOT
 GROUPS = {"untimed": list(UNTIMED), "timed": list(TIMED)}
 
 

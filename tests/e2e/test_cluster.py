@@ -24,18 +24,8 @@ def check_result(daemon, job, files, **query):
     assert untimed(daemon.get(f"/v1/jobs/{job['id']}/result.json")) == untimed(direct)
 
 
-def ask_jetstream(broker, subject):
-    """A request in NATS' text protocol, and its answer."""
-    with socket.create_connection(("127.0.0.1", broker.port)) as link, link.makefile("rb") as lines:
-        link.sendall(f"CONNECT {{}}\r\nSUB me 1\r\nPUB $JS.API.{subject} me 0\r\n\r\n".encode())
-        while not lines.readline().startswith(b"MSG"):
-            pass
-        return lines.readline().decode()
-
-
 def tickets(broker):
-    found = re.search(r'"messages":(\d+)', ask_jetstream(broker, "STREAM.INFO.stereomrf"))
-    return int(found[1]) if found else None
+    return broker.ask("STREAM.INFO.stereomrf").get("state", {}).get("messages")
 
 
 @pytest.mark.concurrent
@@ -67,7 +57,7 @@ def test_the_stream_is_bounded_and_what_it_loses_is_offered_again(tmp_path, pair
         with site.held():
             jobs = [submit(site.daemon, pair) for _ in range(6)]
             wait_until(lambda: tickets(site.broker) == 3)
-            assert '"success":true' in ask_jetstream(site.broker, loss)
+            assert site.broker.ask(loss)["success"]
             wait_until(lambda: tickets(site.broker) == 3)
         for job in jobs:
             finished(site.daemon, job)

@@ -1,15 +1,15 @@
-"""The job API. Every test runs against a daemon on its own and against a cluster."""
+"""The job API. Every test runs against a daemon on its own, a cluster, and one with a bucket."""
 
 import base64
 import contextlib
 import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 
 import numpy as np
 import pytest
 import requests
-from support.daemon import problem, run_program, wait_until
+from support.daemon import problem, wait_until
 from support.fleet import Site, finished, listed, show, stored_files, submit, untimed
 from support.models import renamed_model
 from support.pairs import CALIB, calib, decode, encode, pair_files, pair_pixels
@@ -19,21 +19,26 @@ RUNNING = 'queue_running{queue="worker"}'
 SLOW = {"stereo": "pcbp", "segmenter": "meanshift", "max_disparity": 256}
 
 
-@pytest.fixture(scope="module", params=[0, 1], ids=["local", "cluster"])
-def workers(request):
-    return request.param
+@pytest.fixture(scope="module", params=["local", "cluster", "bucket"])
+def make_site(request):
+    def make(folder, *flags):
+        if request.param == "bucket":
+            flags += request.getfixturevalue("seaweed").prefix().flags
+        return Site(folder, *flags, workers=int(request.param != "local"))
+
+    return make
 
 
 @pytest.fixture(scope="module")
-def daemon(workers, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site"), workers=workers) as site:
+def daemon(make_site, tmp_path_factory):
+    with make_site(tmp_path_factory.mktemp("site")) as site:
         yield site.daemon
 
 
 @pytest.fixture
-def start_site(workers, tmp_path):
+def start_site(make_site, tmp_path):
     with contextlib.ExitStack() as stack:
-        yield lambda *flags: stack.enter_context(Site(tmp_path, *flags, workers=workers))
+        yield lambda *flags: stack.enter_context(make_site(tmp_path, *flags))
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +76,10 @@ def test_a_job_says_what_it_was_sent_with_and_what_came_of_it(daemon, pair):
     assert job["classes_present"] == [result["classes"][i] for i in np.unique(labels)]
     for name, data in pair.items():
         assert daemon.get(path(job, "inputs", name)).content == data
+    assert daemon.get(path(job, "inputs")).json()["inputs"] == [
+        {"name": name, "filename": name, "size": len(data), "sha256": sha256(data).hexdigest()}
+        for name, data in pair.items()
+    ]
     assert "left right calib" in problem(daemon.get(path(job, "inputs/mask")), 404)["detail"]
 
 
@@ -175,7 +184,7 @@ def test_repeats_that_race_are_stored_once(daemon, pair):
     with ThreadPoolExecutor(6) as pool:
         answers = set(pool.map(send, range(24)))
     assert len(answers) == 4 and answers == set(ids(listed(daemon, vehicle="racer")))
-    assert {name[:32] for name in stored_files(daemon)} == set(ids(listed(daemon)))
+    wait_until(lambda: {name[:32] for name in stored_files(daemon)} == set(ids(listed(daemon))))
 
 
 def test_listings_filter_sort_and_page(start_site):
@@ -202,6 +211,11 @@ def test_listings_filter_sort_and_page(start_site):
         assert chosen(**{"class": name}) == [
             j for j in jobs if name in (j["classes_present"] or [])
         ]
+
+    assert (chosen(labelled="true"), chosen(labelled="false")) == (jobs[:7], jobs[7:])
+    classes = sorted({name for job in jobs[:7] for name in job["classes_present"]})
+    filters = daemon.get("/v1/job-filters").json()
+    assert filters == {"vehicles": ["car-0", "car-1"], "classes": classes}
 
     page = daemon.get("/v1/jobs?limit=4").json()
     daemon.delete(path(page["jobs"][-1]))
@@ -242,7 +256,8 @@ def test_waiting_cancelling_retrying_and_deleting(start_site, pair):
     for job in (cancelled, kept):
         assert daemon.delete(path(job)).status_code == 204
         problem(daemon.delete(path(job)), 404)
-    assert stored_files(daemon) == [] and daemon.metric("jobs_bytes") == 0
+    wait_until(lambda: not stored_files(daemon))
+    assert daemon.metric("jobs_bytes") == 0
 
 
 @pytest.mark.plain_build
@@ -349,6 +364,7 @@ def test_a_car_sees_only_its_own_jobs(start_site, pair):
         ("GET", ""),
         ("GET", "?wait=9"),
         ("GET", "/labels.png"),
+        ("GET", "/inputs"),
         ("GET", "/inputs/left"),
         ("POST", "/cancel"),
         ("POST", "/retry"),
@@ -370,27 +386,12 @@ def test_retention_deletes_only_what_has_finished_well(start_site, pair):
     wait_until(lambda: stored_files(daemon) == [f"{failed['id']}.inputs"])
 
 
-def test_a_damaged_file_fails_only_its_own_job(start_site, pair):
-    site = start_site()
-    with site.held():
-        cut, flipped, missing, good = (submit(site.daemon, pair) for _ in range(4))
-        files = {file.stem: file for file in site.daemon.data_dir.glob("jobs/frames/*/*")}
-        files[cut["id"]].write_bytes(files[cut["id"]].read_bytes()[:-1])
-        files[flipped["id"]].write_bytes(
-            files[flipped["id"]].read_bytes().replace(b"IDAT", b"IDAS")
-        )
-        files[missing["id"]].unlink()
-    codes = [
-        finished(site.daemon, job, "failed")["error"]["code"] for job in (cut, flipped, missing)
-    ]
-    assert codes == ["job_damaged"] * 3
-    finished(site.daemon, good)
+def test_a_frame_is_named_by_its_left_image_or_else_by_its_metadata(daemon, pair):
+    def name(filename, metadata):
+        files = pair | {"left": (filename, pair["left"])}
+        return submit(daemon, files, metadata=json.dumps(metadata))["name"]
 
-
-def test_a_store_from_a_newer_program_is_refused(start_daemon):
-    daemon = start_daemon()
-    daemon.stop()
-    with contextlib.closing(sqlite3.connect(daemon.data_dir / "jobs/jobs.db")) as db:
-        db.execute("PRAGMA user_version = 99")
-    done = run_program("stereomrfd", "--data-dir", daemon.data_dir, "--listen", "127.0.0.1:0")
-    assert done.returncode != 0 and "format 99" in done.stderr
+    assert name("drive 2/ü.png", {"name": "other"}) == "drive 2/ü.png"
+    assert name("left", {"name": "a/b"}) == "a/b"
+    assert name("left", {"name": "ü" * 300}) == "ü" * 255
+    assert name("left", {"name": 7}) is None

@@ -1,12 +1,15 @@
 """Jobs as a client sees them, and the sites that run them: one daemon, or a cluster on loopback."""
 
 import contextlib
+import json
 import re
+import socket
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from support.bucket import Prefix
 from support.daemon import PATIENCE_S, Daemon, wait_until
 from support.tools import program, run
 
@@ -59,8 +62,10 @@ def untimed(reply: Any) -> dict[str, Any]:
 
 
 def stored_files(daemon: Daemon) -> list[str]:
-    """As ID.inputs and ID.result, without the run in a result's name."""
+    """In the data folder or the bucket, as ID.inputs and ID.result, without a result's run."""
     names = [path.name for path in daemon.data_dir.glob("jobs/frames/*/*")]
+    if "--s3-url" in daemon.flags:
+        names += Prefix.of(daemon).names()
     return sorted(f"{name[:32]}.{name.rsplit('.')[-1]}" for name in names)
 
 
@@ -130,6 +135,56 @@ class Broker:
             self.process.wait()
             self.process = None
 
+    def ask(self, subject: str) -> dict[str, Any]:
+        """A JetStream request in NATS' text protocol, and its answer; {} if none comes."""
+        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as link:
+            link.sendall(f"CONNECT {{}}\r\nSUB me 1\r\nPUB $JS.API.{subject} me 0\r\n\r\n".encode())
+            with contextlib.suppress(TimeoutError), link.makefile("rb") as lines:
+                for line in lines:
+                    if line.startswith(b"MSG"):
+                        return dict(json.loads(lines.readline()))
+        return {}
+
+
+class BrokerCluster:
+    """Three nats-servers that share their streams."""
+
+    def __init__(self, folder: Path) -> None:
+        with contextlib.ExitStack() as stack:
+            sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in "abc"]
+            routes = [f"nats://127.0.0.1:{each.getsockname()[1]}" for each in sockets]
+        shared = ("--cluster_name", "test", "--routes", ",".join(routes))
+        self.nodes = {
+            name: Broker(folder / name, "-n", name, "--cluster", route, *shared)
+            for name, route in zip("abc", routes)
+        }
+
+    def __enter__(self) -> "BrokerCluster":
+        with contextlib.ExitStack() as stack:
+            for node in self.nodes.values():
+                stack.enter_context(node)
+            stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for node in self.nodes.values():
+            node.kill()
+
+    @property
+    def url(self) -> str:
+        return ",".join(node.url for node in self.nodes.values())
+
+    def holder(self, replicas: int = 3, subject: str = "STREAM.INFO.stereomrf") -> Broker:
+        """The leader of the stream or its consumer, once that many replicas are up to date."""
+
+        def leader() -> str | None:
+            living = next(node for node in self.nodes.values() if node.process)
+            cluster = living.ask(subject).get("cluster", {})
+            current = 1 + sum(replica["current"] for replica in cluster.get("replicas", []))
+            return cluster.get("leader") if current >= replicas else None
+
+        return self.nodes[str(wait_until(leader, "the stream's replicas"))]
+
 
 class Site:
     """With no workers, a daemon on its own; else a broker, a gateway and that many workers, whose
@@ -140,14 +195,14 @@ class Site:
         folder: Path,
         *flags: object,
         workers: int = 0,
-        broker: Broker | None = None,
+        broker: Broker | BrokerCluster | None = None,
         direct: bool = False,
     ) -> None:
         self.folder = folder
         self.flags = flags
         self.direct = direct
         self.worker_count = workers
-        self.broker = broker or Broker(folder / "nats")
+        self.broker: Any = broker or Broker(folder / "nats")
         self.workers: list[Daemon] = []
         self.stack = contextlib.ExitStack()
 

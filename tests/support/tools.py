@@ -15,7 +15,7 @@ PATIENCE_S = 300
 def find_program(name: str) -> str | None:
     """Such as nats-server, promtool, docker-compose, node or chromium."""
     folders = [*os.get_exec_path(), "/usr/sbin", TOOLS / "debian/usr/sbin"]
-    folders += [TOOLS / "debian/usr/bin", TOOLS / "conda/bin"]
+    folders += [TOOLS / "debian/usr/bin", TOOLS / "conda/bin", TOOLS / "s3/bin"]
     return shutil.which(name, path=os.pathsep.join(map(str, folders)))
 
 
