@@ -71,7 +71,9 @@ class Cars:
                     return
                 pause = min(2 * pause, 1)
 
-    def run(self, blows: Sequence[Callable[[], None]], progress: Callable[[], int], by: float = 0.9) -> None:
+    def run(
+        self, blows: Sequence[Callable[[], None]], progress: Callable[[], int], by: float = 0.9
+    ) -> None:
         """Deals each blow when progress, from 0 to the number of frames, passes a random mark
         within the share `by` of them."""
         luck = random.Random(0)

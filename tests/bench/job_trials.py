@@ -80,8 +80,7 @@ def drain_rate(site: Site) -> float:
         finished(site.daemon, job)
     wait_until(lambda: not listed(site.daemon, status="queued,running"))
     ends = sorted(
-        datetime.fromisoformat(job["finished_at"][:-1])
-        for job in listed(site.daemon, limit=1000)
+        datetime.fromisoformat(job["finished_at"][:-1]) for job in listed(site.daemon, limit=1000)
     )[8:]
     return (len(ends) - 1) / (ends[-1] - ends[0]).total_seconds()
 
@@ -208,7 +207,9 @@ def listing(folder: Path, jobs: int = 100_000) -> Figures:
     }
 
 
-def cost(folder: Path, jobs: int = 600, direct: bool = True, storage: Sequence[object] = ()) -> Figures:
+def cost(
+    folder: Path, jobs: int = 600, direct: bool = True, storage: Sequence[object] = ()
+) -> Figures:
     """Processor time for a frame, from its upload to its stored result, while the worker keeps up:
     frames come in bursts of sixteen, each when the last is done."""
     frames = frames_for(folder, tiny=False)
@@ -228,7 +229,9 @@ def cost(folder: Path, jobs: int = 600, direct: bool = True, storage: Sequence[o
         "worker ms": worker,
         "gateway ms": gateway,
         "broker ms": broker,
-        f"the last two, percent of the first (at most {15 if storage else 20})": 100 * (gateway + broker) / worker,
+        f"the last two, percent of the first (at most {15 if storage else 20})": 100
+        * (gateway + broker)
+        / worker,
         "MB stored a frame": stored_mb,
         "MB of that uploaded": statistics.mean(sum(map(len, f.values())) for f in frames) / 1e6,
     }

@@ -14,7 +14,18 @@ from typing import Any
 
 from support.bucket import Seaweed
 from support.daemon import Daemon, problem, wait_until
-from support.fleet import DONE, Broker, BrokerCluster, Files, Site, finished, show, stored_files, submit, untimed
+from support.fleet import (
+    DONE,
+    Broker,
+    BrokerCluster,
+    Files,
+    Site,
+    finished,
+    show,
+    stored_files,
+    submit,
+    untimed,
+)
 from support.pairs import pair_files
 
 from bench.fleet_cars import Cars, tiny_frame
@@ -28,7 +39,9 @@ def crash(process: Daemon | Broker | Seaweed) -> None:
     process.start()
 
 
-def kills(folder: Path, cars: int = 200, frames: int = 5000, count: int = 50, storage: Flags = ()) -> Figures:
+def kills(
+    folder: Path, cars: int = 200, frames: int = 5000, count: int = 50, storage: Flags = ()
+) -> Figures:
     """Cars upload over links that drop, while the daemon is killed at random moments."""
     with Site(folder, "--workers", 2, *storage) as site:
         fleet = Cars(site.daemon.port, cars, frames)
@@ -43,7 +56,12 @@ def kills(folder: Path, cars: int = 200, frames: int = 5000, count: int = 50, st
 
 
 def cluster_kills(
-    folder: Path, cars: int = 50, frames: int = 2000, rounds: int = 4, direct: bool = True, storage: Flags = ()
+    folder: Path,
+    cars: int = 50,
+    frames: int = 2000,
+    rounds: int = 4,
+    direct: bool = True,
+    storage: Flags = (),
 ) -> Figures:
     """The same through a cluster, whose workers, gateway and broker are killed in turn."""
     with Site(folder, "--cluster-lease-s", 2, *storage, workers=2, direct=direct) as site:
@@ -160,7 +178,9 @@ def cut_power(daemon: Daemon, disk: Path) -> None:
     unsynced.unlink(missing_ok=True)
 
 
-def power_cuts(folder: Path, cars: int = 20, frames: int = 600, count: int = 20, storage: Flags = ()) -> Figures:
+def power_cuts(
+    folder: Path, cars: int = 20, frames: int = 600, count: int = 20, storage: Flags = ()
+) -> Figures:
     """Cars upload to a daemon on an ext4 image of its own. Mounting that needs root."""
     disk = folder / "disk"
     (folder / "data").mkdir()
@@ -184,7 +204,10 @@ def on_small_disk(folder: Path) -> list[str]:
 def can_mount() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         command = [*on_small_disk(Path(folder)), "true"]
-        return bool(shutil.which("unshare")) and not subprocess.run(command, capture_output=True, check=False).returncode
+        return (
+            bool(shutil.which("unshare"))
+            and not subprocess.run(command, capture_output=True, check=False).returncode
+        )
 
 
 def fill(daemon: Daemon, files: Files) -> tuple[list[dict[str, Any]], str]:

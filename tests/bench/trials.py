@@ -51,7 +51,10 @@ TIMED: dict[str, Trial] = {
     "s3-drain": job_trials.bucket_drain,
     "backlog": job_trials.backlog,
 }
-AS_ROOT: dict[str, Trial] = {"power-cuts": loss_trials.power_cuts, "s3-power-cuts": in_bucket(loss_trials.power_cuts)}
+AS_ROOT: dict[str, Trial] = {
+    "power-cuts": loss_trials.power_cuts,
+    "s3-power-cuts": in_bucket(loss_trials.power_cuts),
+}
 TRIALS = UNTIMED | TIMED | AS_ROOT
 GROUPS = {"untimed": list(UNTIMED), "timed": list(TIMED)}
 

@@ -10,6 +10,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 pytest.register_assert_rewrite("support")
 
+from support.bucket import Seaweed  # noqa: E402
 from support.daemon import DATA, Daemon  # noqa: E402
 from support.pairs import pair_files  # noqa: E402
 
@@ -37,6 +38,13 @@ def start_daemon(tmp_path_factory):
         yield lambda *flags, **options: stack.enter_context(
             Daemon(tmp_path_factory.mktemp("daemon"), *flags, **options)
         )
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    """One S3 server for all tests. Each takes a prefix of its own."""
+    with Seaweed(tmp_path_factory.mktemp("seaweed")) as server:
+        yield server
 
 
 @pytest.fixture
