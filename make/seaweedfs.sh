@@ -25,25 +25,23 @@ cat >identities.json <<JSON
   "credentials": [{"accessKey": "stereomrf", "secretKey": "$(cut -d : -f 2 secret)"}]}]}
 JSON
 
-# It listens some seconds before it can store anything. curl 7.81 signs the host without its port.
+# Once it has volumes, which the first write makes, it holds writes back for some 15 s after its
+# start. curl 7.81 signs the host without its port.
 announce() {
     local url=http://127.0.0.1:$port/frames
     put() {
         printf 'user = "%s"\n' "$(cat secret)" |
-            curl -fsS -K - -m 20 --noproxy '*' -o /dev/null --aws-sigv4 aws:amz:us-east-1:s3 \
+            curl -fsS -K - -m 30 --noproxy '*' -o /dev/null --aws-sigv4 aws:amz:us-east-1:s3 \
                 -H 'Host: 127.0.0.1' -H 'Content-Type: text/plain' -X PUT -d "$2" "$1" \
                 -H "x-amz-content-sha256: $(printf %s "$2" | sha256sum | cut -c -64)" 2>>curl.log
     }
-    until put "$url" '' || true; put "$url/ready" "$(printf '%2000s' ready)"; do
+    until put "$url" '' || true; put "$url/ready" 1 && put "$url/ready" 2; do
         kill -0 $$ 2>/dev/null || return
         sleep 0.2
     done
     echo "$url" >url.new && mv url.new url
 }
 announce &
-
-# With its old election state, a lone master waits 20 s before it leads. The volumes hold the rest.
-rm -rf master && mkdir master
 
 exec weed -logtostderr server -dir data -ip 127.0.0.1 -ip.bind 127.0.0.1 -master.telemetry=false \
     -s3 -s3.config identities.json -s3.port.iceberg 0 -s3.iam=false \
@@ -52,4 +50,4 @@ exec weed -logtostderr server -dir data -ip 127.0.0.1 -ip.bind 127.0.0.1 -master
     -master.port $((port + 4)) -master.port.grpc $((port + 5)) \
     -volume.port $((port + 6)) -volume.port.grpc $((port + 7)) \
     -master.volumeSizeLimitMB 1024 -volume.max 100 -volume.minFreeSpace 100MiB \
-    -volume.preStopSeconds 0 -master.dir master -master.electionTimeout 1s
+    -volume.preStopSeconds 0 -master.electionTimeout 1s

@@ -30,6 +30,11 @@ debian_tools() {
     done
 }
 
+s3_tools() {
+    rm -rf s3
+    micromamba create -q -y -p "$PWD/s3" -f "$lists/s3.yml"
+}
+
 # python_tools NAME   makes the environment NAME from the pinned packages of NAME.txt.
 python_tools() {
     [ -x uv/bin/uv ] || micromamba create -q -y -p "$PWD/uv" -c conda-forge uv=0.12
@@ -43,10 +48,11 @@ outdated() {
 }
 
 if outdated environment.yml; then conda_tools; fi
+if outdated s3.yml; then s3_tools; fi
 if outdated package.json; then node_tools; fi
 if outdated debian.txt; then debian_tools; fi
 if outdated label-studio.txt; then python_tools label-studio; fi
 if outdated cvat.txt; then python_tools cvat; fi
-for list in environment.yml package.json debian.txt label-studio.txt cvat.txt; do
+for list in environment.yml s3.yml package.json debian.txt label-studio.txt cvat.txt; do
     cp "$lists/$list" "installed-$list"
 done

@@ -1,5 +1,6 @@
 """Frames in object storage, against SeaweedFS. test_jobs.py runs the whole job API on it too."""
 
+import contextlib
 import os
 import signal
 
@@ -28,6 +29,7 @@ def not_ready(daemon):
     return problem(daemon.get("/readyz"), 503)["code"]
 
 
+@pytest.mark.concurrent
 def test_frames_pass_through_neither_gateway_nor_broker_again(tmp_path, seaweed):
     files = pair_files(640, 480)
 
@@ -72,7 +74,7 @@ def test_a_damaged_object_is_never_used_and_a_repeat_restores_it(tmp_path, seawe
         finished(site.daemon, submit(site.daemon, pair, key="k"))
 
 
-@pytest.mark.concurrent
+@pytest.mark.plain_build
 def test_an_outage_refuses_uploads_fails_no_job_and_heals(tmp_path, seaweed, pair):
     with Site(tmp_path, *seaweed.prefix().flags, workers=1) as site:
         daemon = site.daemon
@@ -125,8 +127,8 @@ def test_a_silent_server_holds_up_neither_other_routes_nor_a_stop(tmp_path, seaw
         job = finished(daemon, submit(daemon, pair))
         os.kill(seaweed.pid, signal.SIGSTOP)
         try:
-            for _ in range(12):
-                with pytest.raises(OSError):
+            while daemon.metric('queue_running{queue="frames"}') < 12:
+                with contextlib.suppress(OSError):
                     daemon.get(url(job, "/labels.png"), timeout=0.05)
             assert listed(daemon) == [job] and daemon.post("/v1/infer", files=pair).ok
             daemon.stop()

@@ -187,7 +187,7 @@ def test_check_names_each_damaged_job(start_daemon, pair):
         db.execute("UPDATE corrections SET document = ?", [DAMAGES["flipped"](document)])
     (model,) = daemon.data_dir.glob("models/archive/*")
     damage(model, "flipped")
-    stored_path(daemon, jobs[3], "inputs").with_name("0" * 32 + ".inputs").touch()
+    stored_path(daemon, jobs[3], "inputs").with_suffix(".stray").touch()
     said = store(daemon, "check", code=1)
     for job, what in zip(jobs, ("inputs", "result", "corrections")):
         assert f"job {job['id']} is damaged in its {what}" in said
