@@ -136,8 +136,10 @@ smrf_status_t smrf_tokens_read(smrf_buffer_t *text, smrf_error_t *error, const c
 {
     char path[PATH_MAX];
     smrf_status_t status = smrf_path_format(path, error, FILE_PATH, data_dir);
+    /* Asked first, since a lack of descriptors would hide that there is no file. */
     if (status == SMRF_OK)
-        status = smrf_file_read(text, error, path, MAX_FILE_BYTES);
+        status = access(path, F_OK) == 0 ? smrf_file_read(text, error, path, MAX_FILE_BYTES)
+                                         : smrf_fail_file(error, "read", path);
     if (status != SMRF_NOT_FOUND || !passes_dangling_link(path))
         return status;
     return smrf_fail(error, SMRF_INTERNAL, "bad_token_file",

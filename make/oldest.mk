@@ -14,12 +14,14 @@ TOO_NEW := $(TOO_NEW)|js_(UpdateConsumer|DirectGetMsg)|jsRePublish_|natsMsg_NakW
 TOO_NEW := $(TOO_NEW)|natsOptions_Set(CustomInboxPrefix|IgnoreDiscoveredServers)
 TOO_NEW := $(TOO_NEW)|natsSubscription_(FetchRequest|GetConsumerInfo|GetID|GetSubject)
 
-# libtiff brings another project's libjpeg, which must not hide the system's libjpeg-turbo.
+# The environment brings another project's libjpeg and iconv, which must not hide the system's.
+UNWANTED := include/j*.h include/iconv.h lib/libjpeg.so lib/libjpeg.a lib/pkgconfig/libjpeg.pc
+
 oldest-libraries:
 	@cmp -s .ci/tools/oldest.yml $(OLDEST)/installed.yml || { rm -rf $(OLDEST) && \
 	    micromamba create -q -y -p $(OLDEST) -f .ci/tools/oldest.yml && \
-	    rm -f $(addprefix $(OLDEST)/,include/j*.h lib/libjpeg.so lib/libjpeg.a lib/pkgconfig/libjpeg.pc) && \
 	    cp .ci/tools/oldest.yml $(OLDEST)/installed.yml; }
+	@rm -f $(addprefix $(OLDEST)/,$(UNWANTED))
 
 test-oldest: oldest-libraries
 	@PKG_CONFIG_PATH=$(OLDEST)/lib/pkgconfig $(MAKE) --no-print-directory BUILD=$(OLDEST_BUILD) \

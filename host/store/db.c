@@ -42,6 +42,8 @@ smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path,
     const int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0) |
                       SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     note(db, sqlite3_open_v2(path, &db->sqlite, flags, NULL));
+    if (db->code != SQLITE_OK)
+        return fail_code(error, db);
     sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
     smrf_db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                        "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 256");

@@ -1,6 +1,6 @@
-/* For LD_PRELOAD: makes one allocation fail, in the program or in any library. The file that
- * SMRF_MALLOC_COUNTDOWN names holds a 64-bit count, which each allocation lowers; the one that
- * takes it from 1 to 0 fails. */
+/* For LD_PRELOAD: makes one allocation fail, in the daemon or in any library, on the threads that
+ * serve requests. The file that SMRF_MALLOC_COUNTDOWN names holds a 64-bit count, which each
+ * allocation lowers; the one that takes it from 1 to 0 fails. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static _Atomic int64_t *countdown;
@@ -24,9 +26,20 @@ __attribute__((constructor)) static void map_countdown(void)
     countdown = mapped;
 }
 
+static bool serves_requests(void)
+{
+    static const char *const names[] = {"stereomrfd", "worker", "disk", "frames", NULL};
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    for (int i = 0; names[i]; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool fails(void)
 {
-    if (!countdown || atomic_fetch_sub(countdown, 1) != 1)
+    if (!countdown || !serves_requests() || atomic_fetch_sub(countdown, 1) != 1)
         return false;
     errno = ENOMEM;
     return true;

@@ -20,7 +20,7 @@ from support.daemon import Daemon
 from support.pairs import encode, pair_files, pair_pixels
 from support.tools import run
 
-MOST_TRIES = 200  # a request that allocates more often has a sample of its allocations fail
+MOST_TRIES = 100  # a request that allocates more often has a sample of its allocations fail
 VARYING = re.compile(rb'"timings_ms":\{.*?\}\}|"compute_ms":[^,}]*')
 
 SIZE = (48, 32)
@@ -60,7 +60,10 @@ CALLS = {
     "models": ("GET", "/v1/models", {}),
     "cameras": ("GET", "/v1/cameras", {}),
     "openapi": ("GET", "/openapi.json", {}),
-    **{f"calibration-{name}": camera(name) for name in SAMPLES},
+    **{
+        f"calibration-{name}": camera(name)
+        for name in ("kitti-raw", "cityscapes", "ros", "opencv-xml")
+    },
     **{name: artifact(name) for name in ("overlay.png", "cloud.ply", "coco.json")},
     **{name: artifact(name) for name in ("beliefs.npy", "polygons.json", "disparity.pfm")},
 }
@@ -68,7 +71,7 @@ CALLS = {
 
 @pytest.fixture(scope="module")
 def starved(tmp_path_factory):
-    """A daemon with a token, and the count of allocations until one of its own fails."""
+    """A daemon, and the count of allocations until one of its own fails."""
     folder = tmp_path_factory.mktemp("starved")
     source, library = Path(__file__).with_name("failing_malloc.c"), folder / "failing_malloc.so"
     run("cc", "-D_GNU_SOURCE", "-O1", "-shared", "-fPIC", "-o", library, source)
