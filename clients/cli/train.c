@@ -1,12 +1,14 @@
 /* stereomrf train: folders of labelled frames in, a model file out. */
 #include "clients/cli/train.h"
 
+#include "clients/cli/common/backbone.h"
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/folder.h"
 #include "core/learn/label/train.h"
 #include "core/learn/pcbp.h"
 #include "host/catalog/lookup.h"
+#include "host/catalog/model_load.h"
 #include "host/file.h"
 #include "proto/api/options.h"
 #include "proto/model/model_file.h"
@@ -24,7 +26,8 @@ enum {
 };
 
 typedef struct {
-    char out[PATH_MAX], classes[PATH_MAX], from[PATH_MAX];
+    char out[PATH_MAX], classes[PATH_MAX], from[PATH_MAX], teacher[PATH_MAX];
+    char data_dir[PATH_MAX], backbone[SMRF_CLASS_NAME_BYTES];
     char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
     unsigned learn, pcbp_without;
     int steps, seed, threads, pcbp_pairs;
@@ -49,8 +52,16 @@ static const smrf_field_t FLAGS[] = {
      "too), and the weights of stereo=pcbp",
      "gmms,net,pcbp", .choices = PARTS},
     {"from", SMRF_FIELD_TEXT, AT(from),
-     "A model to start from: a file, or " SMRF_DEFAULT_MODEL_NAME " for the built-in one. Its net "
-     "is trained further, on any classes, and its PCBP weights stay unless they are learned",
+     "A model to start from: a file, or a name such as " SMRF_DEFAULT_MODEL_NAME ". Its net "
+     "is trained further, on any classes, and its stereo weights stay unless they are learned",
+     .max = PATH_MAX - 1},
+    {"teacher", SMRF_FIELD_TEXT, AT(teacher),
+     "A model, such as street-large, whose answers the net learns too. Frames then need no labels",
+     .max = PATH_MAX - 1},
+    {"backbone", SMRF_FIELD_TEXT, AT(backbone),
+     "Train a large model on this backbone, such as dinov2-small; by default --from's",
+     .max = SMRF_CLASS_NAME_BYTES - 1},
+    {"data_dir", SMRF_FIELD_TEXT, AT(data_dir), "The daemon's, for --from and --teacher by name",
      .max = PATH_MAX - 1},
     {"steps", SMRF_FIELD_INT, AT(steps), "Of each net's training; 0 suits them to the data", "0",
      .max = 1e7},
@@ -71,9 +82,10 @@ static const char *const OPTIONS[] = {"stereo", "segmenter",  "fx",    "fy",    
 typedef struct {
     settings_t settings;
     smrf_options_t options;
+    smrf_backbone_flags_t backbones;
     smrf_dataset_t dataset;
     smrf_context_t *context;
-    smrf_model_t *model, *from;
+    smrf_model_t *model, *from, *teacher;
 
     int *chosen; /* the items that the running learner reads */
     int chosen_count;
@@ -133,8 +145,8 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
 {
     job_t *job = user;
     const smrf_status_t status = load_chosen(job, error, index);
-    smrf_labels_in_view(job->sample.labels, job->sample.labels, &job->dataset.classes, false);
-    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels, 0};
+    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels,
+                                     job->dataset.items[job->chosen[index]].folder};
     smrf_input_t *input = &frame->input;
     if (input->camera.fx > 0 && !(job->lent.fx > 0))
         job->lent = zoomed(input->camera, 1.0 / input->left.width);
@@ -143,13 +155,19 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
     return status;
 }
 
+static bool has_net(const smrf_model_t *model)
+{
+    return model && smrf_model_holds(model, SMRF_VARIANT_LEARNED);
+}
+
 static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
 {
     /* Pairs go first, so that one of them can lend its camera. */
     job->chosen_count = 0;
     for (int lone = 0; lone < 2; lone++)
         for (int i = 0; i < job->dataset.count; i++)
-            if (job->dataset.items[i].labels && (job->dataset.items[i].right == NULL) == lone)
+            if ((job->dataset.items[i].labels || job->teacher) &&
+                (job->dataset.items[i].right == NULL) == lone)
                 job->chosen[job->chosen_count++] = i;
     const smrf_training_t training = {
         .frame_count = job->chosen_count,
@@ -159,7 +177,9 @@ static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
         .stereo = job->options.stereo,
         .segmenter = job->options.segmenter,
         .gmms_only = !(job->settings.learn & LEARN_NET),
-        .start = job->from && smrf_model_holds(job->from, SMRF_VARIANT_LEARNED) ? job->from : NULL,
+        .sets = job->dataset.classes.sets,
+        .start = has_net(job->from) ? job->from : NULL,
+        .teacher = job->teacher,
         .steps = job->settings.steps,
         .seed = (uint64_t)job->settings.seed,
     };
@@ -205,63 +225,93 @@ static smrf_status_t learn_pcbp(job_t *job, smrf_error_t *error)
 static smrf_status_t check_out(smrf_error_t *error, const char *path)
 {
     char copy[PATH_MAX];
-    if (smrf_path_format(copy, error, "%s/.", path))
-        return error->status;
+    smrf_status_t status = smrf_path_format(copy, error, "%s/.", path);
+    if (status != SMRF_OK)
+        return status;
     if (access(copy, F_OK) == 0)
         return smrf_fail(error, SMRF_UNUSABLE, "bad_option",
                          "--out is the folder %s; name a file, such as model" SMRF_MODEL_EXTENSION,
                          path);
     copy[strlen(path)] = 0;
     const char *folder = dirname(copy);
-    if (smrf_folder_create(error, folder, 0))
-        return error->status;
-    return access(folder, W_OK) == 0 ? SMRF_OK : smrf_fail_file(error, "write", path);
+    status = smrf_folder_create(error, folder, 0);
+    return status != SMRF_OK || access(folder, W_OK) == 0 ? status
+                                                          : smrf_fail_file(error, "write", path);
 }
 
 static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folders, int count)
 {
     const smrf_calib_source_t source = smrf_options_calibration(&job->options);
+    const smrf_model_t *guide = job->teacher ? job->teacher : job->from;
+    smrf_class_map_t known;
+    if (guide)
+        smrf_class_map_of_model(&known, guide);
     const smrf_dataset_options_t options = {
         .use = SMRF_DATASET_TRAIN,
         .folders = (const char *const *)folders,
         .folder_count = count,
         .class_map_path = job->settings.classes[0] ? job->settings.classes : NULL,
+        .known = guide ? &known : NULL,
+        .known_by_default = job->teacher,
         .calib_paths = {job->settings.calib[0], job->settings.calib[1]},
         .calibration = &source,
+        .with_unlabelled = job->teacher,
     };
-    if (smrf_dataset_open(&job->dataset, error, &options))
-        return error->status;
-    return smrf_dataset_check(&job->dataset, error, job->settings.threads);
+    const smrf_status_t status = smrf_dataset_open(&job->dataset, error, &options);
+    return status == SMRF_OK ? smrf_dataset_check(&job->dataset, error, job->settings.threads)
+                             : status;
+}
+
+/* Whether anything tells the finer classes of a group apart: a model, or some pixel's label. */
+static bool can_learn_fine(const job_t *job)
+{
+    const smrf_class_map_t *classes = &job->dataset.classes;
+    bool found = smrf_dataset_has_fine_labels(&job->dataset);
+    const smrf_model_t *const guides[] = {job->from, job->teacher};
+    for (int i = 0; i < SMRF_COUNT(guides); i++)
+        found |= guides[i] && smrf_model_view(guides[i], classes->fine_name);
+    return found && (job->settings.learn & LEARN_NET);
+}
+
+static smrf_status_t keep_stereo(smrf_model_t *model, smrf_error_t *error,
+                                 const smrf_model_t *parent)
+{
+    smrf_model_t *built_in = NULL;
+    smrf_status_t status = parent ? SMRF_OK : smrf_model_read_default(&built_in, error);
+    if (status == SMRF_OK && !smrf_model_copy_stereo(model, parent ? parent : built_in))
+        status = smrf_fail_memory(error);
+    smrf_model_destroy(built_in);
+    return status;
 }
 
 static smrf_status_t start_model(job_t *job, smrf_error_t *error, bool new_labels)
 {
-    job->model = smrf_model_create();
-    if (!job->model)
-        return smrf_fail_memory(error);
-    if (!new_labels) {
-        smrf_model_destroy(job->model);
-        job->model = smrf_model_copy(job->from);
-        return job->model ? SMRF_OK : smrf_fail_memory(error);
-    }
-    if (job->from)
-        job->model->pcbp = job->from->pcbp;
-    smrf_class_map_drop_fine(&job->dataset.classes);
-    smrf_class_map_to_model(job->model, &job->dataset.classes);
-    return SMRF_OK;
+    smrf_model_t *model = job->model =
+        new_labels ? smrf_model_create() : smrf_model_copy(job->from);
+    if (!model || !new_labels)
+        return model ? SMRF_OK : smrf_fail_memory(error);
+    if (!can_learn_fine(job))
+        smrf_class_map_drop_fine(&job->dataset.classes);
+    smrf_class_map_to_model(model, &job->dataset.classes);
+    if (job->settings.learn & LEARN_NET)
+        snprintf(model->net.backbone_name, sizeof model->net.backbone_name, "%s",
+                 job->settings.backbone);
+    const smrf_status_t status = smrf_model_find_backbone(model, error);
+    return status == SMRF_OK ? keep_stereo(model, error, job->from) : status;
 }
 
 static void describe(const smrf_model_t *model, const job_t *job)
 {
-    printf("%s: version %s, %d classes, variants", job->settings.out, model->version,
-           model->class_count);
+    printf("%s: version %s, %d classes", job->settings.out, model->version, model->class_count);
+    if (model->fine.count)
+        printf(" (%d as classes=%s)", model->fine.count, model->fine.name);
+    if (*model->net.backbone_name)
+        printf(", backbone %s", model->net.backbone_name);
+    fputs(", variants", stdout);
     for (int variant = SMRF_VARIANT_NW_EP; variant <= SMRF_VARIANT_LEARNED; variant++)
         if (smrf_model_holds(model, variant))
             printf(" %s", smrf_variant_name(variant));
     putchar('\n');
-    if ((job->settings.learn & LEARN_NET) && !smrf_model_holds(model, SMRF_VARIANT_LEARNED))
-        smrf_cli_say("No frame had a calibration, so the model lacks its best variants. To learn "
-                     "them, give --calib, or --fx, --cx, --cy and --baseline-m.");
 }
 
 /* Reading the bytes back proves that a daemon will take them, and gives their version. */
@@ -283,6 +333,34 @@ static smrf_status_t save(const job_t *job, smrf_error_t *error)
     return status;
 }
 
+/* The models and the backbones that the flags name, so that a missing one is found at once. */
+static smrf_status_t load_guides(job_t *job, smrf_error_t *error)
+{
+    settings_t *settings = &job->settings;
+    const bool net = settings->learn & LEARN_NET;
+    if (!net && (*settings->teacher || *settings->backbone))
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "--teacher and --backbone are for the net, which --learn leaves out");
+    char name[SMRF_MAX_NAME + 1];
+    smrf_status_t status = SMRF_OK;
+    if (*settings->from)
+        status = smrf_lookup_model(&job->from, name, error, settings->from, settings->data_dir);
+    if (status == SMRF_OK && *settings->teacher)
+        status =
+            smrf_lookup_model(&job->teacher, name, error, settings->teacher, settings->data_dir);
+    if (status != SMRF_OK || !net)
+        return status;
+    if (job->teacher && !has_net(job->teacher))
+        return smrf_fail(error, SMRF_UNUSABLE, "bad_option",
+                         "--teacher must be a model that holds variant=learned");
+    if (job->from && !*settings->backbone)
+        snprintf(settings->backbone, sizeof settings->backbone, "%s", job->from->net.backbone_name);
+    status = smrf_cli_load_backbone(error, &job->backbones, settings->backbone);
+    return status == SMRF_OK && job->teacher
+               ? smrf_cli_load_backbone(error, &job->backbones, job->teacher->net.backbone_name)
+               : status;
+}
+
 static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int count)
 {
     const settings_t *settings = &job->settings;
@@ -290,19 +368,24 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
     if (!labels && !settings->from[0])
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "--learn pcbp needs --from, the model to put the weights in");
-    char name[SMRF_MAX_NAME + 1];
-    if ((settings->from[0] && smrf_lookup_model(&job->from, name, error, settings->from, "")) ||
-        open_dataset(job, error, folders, count) || check_out(error, settings->out) ||
-        start_model(job, error, labels))
-        return error->status;
+    smrf_status_t status = load_guides(job, error);
+    if (status == SMRF_OK)
+        status = open_dataset(job, error, folders, count);
+    if (status == SMRF_OK)
+        status = check_out(error, settings->out);
+    if (status == SMRF_OK)
+        status = start_model(job, error, labels);
+    if (status != SMRF_OK)
+        return status;
     job->context = smrf_context_create(settings->threads, SMRF_ISA_BEST);
     job->chosen = calloc((size_t)job->dataset.count, sizeof *job->chosen);
     if (!job->context || !job->chosen)
         return smrf_fail_memory(error);
-    if (((settings->learn & LEARN_PCBP) && learn_pcbp(job, error)) ||
-        (labels && learn_labels(job, error)))
-        return error->status;
-    return save(job, error);
+    if (settings->learn & LEARN_PCBP)
+        status = learn_pcbp(job, error);
+    if (status == SMRF_OK && labels)
+        status = learn_labels(job, error);
+    return status == SMRF_OK ? save(job, error) : status;
 }
 
 int smrf_train_main(int argc, char **argv)
@@ -314,8 +397,11 @@ int smrf_train_main(int argc, char **argv)
     const smrf_flags_t flags = {
         .usage = "stereomrf train FOLDER... [flags]\n\n"
                  "Learns a model from labelled frames in KITTI's, Cityscapes' or the plain\n"
-                 "left/right/labels layout. A folder of left images alone helps too.",
-        .groups = {{FLAGS, &job.settings}, {options, &job.options}},
+                 "left/right/labels layout. A folder of left images alone helps too, and with\n"
+                 "--teacher so do frames that have no labels.",
+        .groups = {{FLAGS, &job.settings},
+                   {options, &job.options},
+                   {smrf_backbone_flags, &job.backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,
     };
@@ -329,6 +415,7 @@ int smrf_train_main(int argc, char **argv)
     free(job.chosen);
     smrf_model_destroy(job.model);
     smrf_model_destroy(job.from);
+    smrf_model_destroy(job.teacher);
     smrf_context_destroy(job.context);
     smrf_dataset_close(&job.dataset);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);

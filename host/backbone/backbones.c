@@ -6,6 +6,7 @@
 #include "proto/bytes/limits.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,25 +18,26 @@
 #define MAX_PATCH_PX 64
 #define PROBE_PATCHES 2 /* along each side of the image that shows a backbone's channels */
 
-/* As the runtime's symbols spell them. */
-const char *const smrf_provider_names[] = {"CPU", "CUDA", "Tensorrt", "MIGraphX", NULL};
+const char *const smrf_provider_names[] = {"cpu", "cuda", "tensorrt", "migraphx", NULL};
 
-typedef struct loaded {
+typedef struct graph {
     smrf_backbone_t backbone; /* first, so that run finds the rest */
     char name[SMRF_MAX_NAME + 1], path[PATH_MAX];
     /* A session's threads are fixed when it is made. The second, for callers that have several,
-     * takes the count of the first of them; it is under the lock. */
+     * takes the count of the first of them; it is under process.loading. */
     OrtSession *serial, *parallel;
-    struct loaded *next;
-} loaded_t;
+    atomic_bool loaded;
+    struct graph *next;
+} graph_t;
 
 static struct {
     char folder[PATH_MAX];
     smrf_provider_t provider;
-    pthread_mutex_t lock; /* for what follows */
+    pthread_mutex_t loading; /* for ort, and while a session is made */
     smrf_ort_t ort;
-    loaded_t *loaded;
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    pthread_mutex_t listing; /* for graphs */
+    graph_t *graphs;
+} process = {.loading = PTHREAD_MUTEX_INITIALIZER, .listing = PTHREAD_MUTEX_INITIALIZER};
 
 void smrf_backbones_configure(const char *folder, smrf_provider_t provider)
 {
@@ -51,36 +53,38 @@ void smrf_backbones_configure(const char *folder, smrf_provider_t provider)
     setenv("ORT_DISABLE_TELEMETRY", "1", false);
 }
 
-static smrf_status_t find_files(char runtime[PATH_MAX], char graph[PATH_MAX], smrf_error_t *error,
+static smrf_status_t find_files(char runtime[PATH_MAX], char file[PATH_MAX], smrf_error_t *error,
                                 const char *name)
 {
     smrf_status_t status = smrf_name_check(error, "backbone", name);
     if (status == SMRF_OK)
         status = smrf_path_format(runtime, error, "%s/" RUNTIME_FILE, process.folder);
     if (status == SMRF_OK)
-        status = smrf_path_format(graph, error, "%s/%s.onnx", process.folder, name);
-    if (status != SMRF_OK || (access(runtime, R_OK) == 0 && access(graph, R_OK) == 0))
+        status = smrf_path_format(file, error, "%s/%s.onnx", process.folder, name);
+    if (status != SMRF_OK || (access(runtime, R_OK) == 0 && access(file, R_OK) == 0))
         return status;
     const bool installable = access(runtime, R_OK) != 0 || strcmp(name, INSTALLED_NAME) == 0;
     return smrf_fail(error, SMRF_UNUSABLE, "backbone_missing",
                      "this model needs the backbone %s, and %.200s cannot be read; %s", name,
-                     access(runtime, R_OK) != 0 ? runtime : graph,
+                     access(runtime, R_OK) != 0 ? runtime : file,
                      installable ? "run `make large` in stereomrf's source folder, as the user "
                                    "that runs stereomrf. No restart is needed"
                                  : "copy that file there");
 }
 
-smrf_status_t smrf_backbone_check(smrf_error_t *error, const char *name)
+smrf_status_t smrf_backbone_check(smrf_error_t *error, const smrf_backbone_t *backbone)
 {
-    char runtime[PATH_MAX], graph[PATH_MAX];
-    return find_files(runtime, graph, error, name);
+    const graph_t *graph = (const graph_t *)backbone;
+    char runtime[PATH_MAX], file[PATH_MAX];
+    return !graph || graph->loaded ? SMRF_OK : find_files(runtime, file, error, graph->name);
 }
 
-static smrf_status_t create_session(OrtSession **session, smrf_error_t *error,
-                                    const loaded_t *loaded, int threads)
+static smrf_status_t create_session(OrtSession **session, smrf_error_t *error, const graph_t *graph,
+                                    int threads)
 {
-    const char *provider = process.provider ? smrf_provider_names[process.provider] : NULL;
-    return smrf_ort_create_session(session, error, &process.ort, loaded->path, provider, threads);
+    static const char *const in_symbols[] = {NULL, "CUDA", "Tensorrt", "MIGraphX"};
+    const char *provider = in_symbols[process.provider];
+    return smrf_ort_create_session(session, error, &process.ort, graph->path, provider, threads);
 }
 
 /* What a session gave: floats as [1][rows][columns][channels]. */
@@ -90,7 +94,7 @@ typedef struct {
     int64_t channels;
 } output_t;
 
-static smrf_status_t read_output(output_t *output, smrf_error_t *error, const loaded_t *loaded,
+static smrf_status_t read_output(output_t *output, smrf_error_t *error, const graph_t *graph,
                                  smrf_image_t image)
 {
     const smrf_ort_t *ort = &process.ort;
@@ -109,8 +113,8 @@ static smrf_status_t read_output(output_t *output, smrf_error_t *error, const lo
         failure = ort->GetTensorMutableData(output->value, (void **)&output->floats);
     ort->ReleaseTensorTypeAndShapeInfo(info);
     if (failure)
-        return smrf_ort_check(error, ort, failure, loaded->path);
-    const smrf_backbone_t *backbone = &loaded->backbone;
+        return smrf_ort_check(error, ort, failure, graph->path);
+    const smrf_backbone_t *backbone = &graph->backbone;
     const int rows = image.height / backbone->patch_px, columns = image.width / backbone->patch_px;
     output->channels = shape[3];
     const bool channels_fit = backbone->channels ? shape[3] == backbone->channels
@@ -122,12 +126,12 @@ static smrf_status_t read_output(output_t *output, smrf_error_t *error, const lo
     return smrf_fail_backbone(error,
                               "%s: for an image of %dx%d, \"features\" must be floats of shape "
                               "[1, %d, %d, C], where C is a fixed multiple of %d up to %d",
-                              loaded->path, image.width, image.height, rows, columns, SMRF_NN_LANES,
+                              graph->path, image.width, image.height, rows, columns, SMRF_NN_LANES,
                               SMRF_NN_MAX_CHANNELS);
 }
 
 /* An image with no data is black. Release output->value even after a failure. */
-static smrf_status_t run_session(output_t *output, smrf_error_t *error, const loaded_t *loaded,
+static smrf_status_t run_session(output_t *output, smrf_error_t *error, const graph_t *graph,
                                  OrtSession *session, smrf_image_t image)
 {
     const smrf_ort_t *ort = &process.ort;
@@ -146,8 +150,8 @@ static smrf_status_t run_session(output_t *output, smrf_error_t *error, const lo
                            (const char *[]){"features"}, 1, &output->value);
     ort->ReleaseValue(input);
     free(pixels);
-    return failure ? smrf_ort_check(error, ort, failure, loaded->path)
-                   : read_output(output, error, loaded, image);
+    return failure ? smrf_ort_check(error, ort, failure, graph->path)
+                   : read_output(output, error, graph, image);
 }
 
 static void quantise(const smrf_nn_tensor_t *features, const float *floats, int channels)
@@ -165,31 +169,31 @@ static void quantise(const smrf_nn_tensor_t *features, const float *floats, int 
 static smrf_status_t run(const smrf_backbone_t *backbone, smrf_error_t *error,
                          const smrf_nn_tensor_t *features, smrf_image_t image, int threads)
 {
-    loaded_t *loaded = (loaded_t *)backbone;
-    OrtSession *session = loaded->serial;
+    graph_t *graph = (graph_t *)backbone;
+    OrtSession *session = graph->serial;
     smrf_status_t status = SMRF_OK;
     if (threads > 1 && process.provider == SMRF_PROVIDER_CPU) {
-        pthread_mutex_lock(&process.lock);
-        if (!loaded->parallel)
-            status = create_session(&loaded->parallel, error, loaded, threads);
-        session = loaded->parallel;
-        pthread_mutex_unlock(&process.lock);
+        pthread_mutex_lock(&process.loading);
+        if (!graph->parallel)
+            status = create_session(&graph->parallel, error, graph, threads);
+        session = graph->parallel;
+        pthread_mutex_unlock(&process.loading);
     }
     output_t output = {0};
     if (status == SMRF_OK)
-        status = run_session(&output, error, loaded, session, image);
+        status = run_session(&output, error, graph, session, image);
     if (status == SMRF_OK)
         quantise(features, output.floats, backbone->channels);
     process.ort.ReleaseValue(output.value);
     return status;
 }
 
-static smrf_status_t read_patch_size(loaded_t *loaded, smrf_error_t *error)
+static smrf_status_t read_patch_size(graph_t *graph, smrf_error_t *error)
 {
     const smrf_ort_t *ort = &process.ort;
     OrtModelMetadata *metadata = NULL;
     char *text = NULL;
-    OrtStatus *failure = ort->SessionGetModelMetadata(loaded->serial, &metadata);
+    OrtStatus *failure = ort->SessionGetModelMetadata(graph->serial, &metadata);
     if (!failure)
         failure =
             ort->ModelMetadataLookupCustomMetadataMap(metadata, ort->allocator, "patch_px", &text);
@@ -198,59 +202,66 @@ static smrf_status_t read_patch_size(loaded_t *loaded, smrf_error_t *error)
     if (text)
         failure = ort->AllocatorFree(ort->allocator, text);
     if (failure)
-        return smrf_ort_check(error, ort, failure, loaded->path);
+        return smrf_ort_check(error, ort, failure, graph->path);
     if (side < 1 || side > MAX_PATCH_PX)
         return smrf_fail_backbone(error, "%s needs the metadata property patch_px, from 1 to %d",
-                                  loaded->path, MAX_PATCH_PX);
-    loaded->backbone.patch_px = (int)side;
+                                  graph->path, MAX_PATCH_PX);
+    graph->backbone.patch_px = (int)side;
     return SMRF_OK;
 }
 
-static smrf_status_t load(loaded_t *loaded, smrf_error_t *error, const char *name)
+static smrf_status_t load(graph_t *graph, smrf_error_t *error)
 {
     char runtime[PATH_MAX];
-    smrf_status_t status = find_files(runtime, loaded->path, error, name);
+    smrf_status_t status = find_files(runtime, graph->path, error, graph->name);
     if (status == SMRF_OK && !process.ort.env)
         status = smrf_ort_open(&process.ort, error, runtime);
     if (status == SMRF_OK)
-        status = create_session(&loaded->serial, error, loaded, 1);
+        status = create_session(&graph->serial, error, graph, 1);
     if (status != SMRF_OK)
         return status;
-    status = read_patch_size(loaded, error);
-    const int side = PROBE_PATCHES * loaded->backbone.patch_px;
+    status = read_patch_size(graph, error);
+    const int side = PROBE_PATCHES * graph->backbone.patch_px;
     output_t output = {0};
     if (status == SMRF_OK)
-        status = run_session(&output, error, loaded, loaded->serial,
+        status = run_session(&output, error, graph, graph->serial,
                              (smrf_image_t){.width = side, .height = side});
     process.ort.ReleaseValue(output.value);
-    if (status != SMRF_OK)
-        process.ort.ReleaseSession(loaded->serial);
-    loaded->backbone.channels = (int)output.channels;
-    loaded->backbone.run = run;
-    snprintf(loaded->name, sizeof loaded->name, "%s", name);
+    if (status != SMRF_OK) {
+        process.ort.ReleaseSession(graph->serial);
+        return status;
+    }
+    graph->backbone.channels = (int)output.channels;
+    graph->backbone.run = run;
+    graph->loaded = true;
+    return SMRF_OK;
+}
+
+smrf_status_t smrf_backbone_load(smrf_error_t *error, const smrf_backbone_t *backbone)
+{
+    graph_t *graph = (graph_t *)backbone;
+    if (!graph || graph->loaded)
+        return SMRF_OK;
+    pthread_mutex_lock(&process.loading);
+    const smrf_status_t status = graph->loaded ? SMRF_OK : load(graph, error);
+    pthread_mutex_unlock(&process.loading);
     return status;
 }
 
-smrf_status_t smrf_backbone_get(const smrf_backbone_t **backbone, smrf_error_t *error,
-                                const char *name)
+const smrf_backbone_t *smrf_backbone_named(const char *name)
 {
-    pthread_mutex_lock(&process.lock);
-    loaded_t *loaded = process.loaded;
-    while (loaded && strcmp(loaded->name, name) != 0)
-        loaded = loaded->next;
-    smrf_status_t status = SMRF_OK;
-    if (!loaded) {
-        loaded = calloc(1, sizeof *loaded);
-        status = loaded ? load(loaded, error, name) : smrf_fail_memory(error);
-        if (status == SMRF_OK) {
-            loaded->next = process.loaded;
-            process.loaded = loaded;
-        } else {
-            free(loaded);
-            loaded = NULL;
+    pthread_mutex_lock(&process.listing);
+    graph_t *graph = process.graphs;
+    while (graph && strcmp(graph->name, name) != 0)
+        graph = graph->next;
+    if (!graph) {
+        graph = calloc(1, sizeof *graph);
+        if (graph) {
+            snprintf(graph->name, sizeof graph->name, "%s", name);
+            graph->next = process.graphs;
+            process.graphs = graph;
         }
     }
-    pthread_mutex_unlock(&process.lock);
-    *backbone = (const smrf_backbone_t *)loaded;
-    return status;
+    pthread_mutex_unlock(&process.listing);
+    return (const smrf_backbone_t *)graph;
 }

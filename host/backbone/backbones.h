@@ -19,11 +19,15 @@ extern const char *const smrf_provider_names[]; /* ends with NULL */
  * fills by default. */
 void smrf_backbones_configure(const char *folder, smrf_provider_t provider);
 
-/* Whether the files are there, without loading them. The error says how to get them. */
-smrf_status_t smrf_backbone_check(smrf_error_t *error, const char *name);
+/* The backbone of this name, which need not be installed yet, and cannot run until it is loaded.
+ * NULL when memory runs out. */
+const smrf_backbone_t *smrf_backbone_named(const char *name);
 
-/* Loads it, the first time. A failure is not remembered. Any thread. */
-smrf_status_t smrf_backbone_get(const smrf_backbone_t **backbone, smrf_error_t *error,
-                                const char *name);
+/* Whether it is loaded or its files are there. The error says how to get them. Never waits for a
+ * load. This and the next accept NULL, which a model with no backbone has. */
+smrf_status_t smrf_backbone_check(smrf_error_t *error, const smrf_backbone_t *backbone);
+
+/* Call it on each thread before reading the backbone's members. A failure is not remembered. */
+smrf_status_t smrf_backbone_load(smrf_error_t *error, const smrf_backbone_t *backbone);
 
 #endif

@@ -1,11 +1,29 @@
 #include "host/catalog/model_load.h"
 
+#include "host/backbone/backbones.h"
 #include "host/file.h"
 #include "proto/api/fields.h"
 
+smrf_status_t smrf_model_find_backbone(smrf_model_t *model, smrf_error_t *error)
+{
+    const char *name = model->net.backbone_name;
+    const smrf_status_t status = *name ? smrf_name_check(error, "backbone", name) : SMRF_OK;
+    if (!*name || status != SMRF_OK)
+        return status;
+    smrf_model_attach_backbone(model, smrf_backbone_named(name));
+    return model->net.backbone ? SMRF_OK : smrf_fail_memory(error);
+}
+
 smrf_status_t smrf_model_from_bytes(smrf_model_t **model, smrf_error_t *error, smrf_bytes_t file)
 {
-    return smrf_model_read(model, error, file.data, file.size);
+    smrf_status_t status = smrf_model_read(model, error, file.data, file.size);
+    if (status == SMRF_OK)
+        status = smrf_model_find_backbone(*model, error);
+    if (status != SMRF_OK) {
+        smrf_model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
 }
 
 smrf_status_t smrf_model_read_file(smrf_model_t **model, smrf_error_t *error, const char *path)

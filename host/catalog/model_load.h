@@ -7,6 +7,9 @@
 
 #include <limits.h>
 
+/* Attaches the backbone that a large model names. It is not loaded yet; see host/backbone. */
+smrf_status_t smrf_model_find_backbone(smrf_model_t *model, smrf_error_t *error);
+
 /* The caller destroys *model, which is NULL after a failure. */
 smrf_status_t smrf_model_from_bytes(smrf_model_t **model, smrf_error_t *error, smrf_bytes_t file);
 

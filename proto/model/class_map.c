@@ -105,6 +105,14 @@ void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model)
     for (int c = 0; c < model->class_count; c++)
         smrf_class_list_add(&map->classes, model->class_names[c], model->class_colours[c]);
     smrf_class_map_drop_fine(map);
+    const smrf_fine_classes_t *fine = &model->fine;
+    if (fine->count) {
+        map->fine.count = fine->count;
+        memcpy(map->fine_name, fine->name, sizeof map->fine_name);
+        memcpy(map->fine.names, fine->names, sizeof map->fine.names);
+        memcpy(map->fine.colours, fine->colours, sizeof map->fine.colours);
+        memcpy(map->group_of, fine->group_of, sizeof map->group_of);
+    }
     smrf_class_map_use_indices(map, false);
 }
 
@@ -113,4 +121,12 @@ void smrf_class_map_to_model(smrf_model_t *model, const smrf_class_map_t *map)
     model->class_count = map->classes.count;
     memcpy(model->class_names, map->classes.names, sizeof model->class_names);
     memcpy(model->class_colours, map->classes.colours, sizeof model->class_colours);
+    if (!*map->fine_name)
+        return;
+    smrf_fine_classes_t *fine = &model->fine;
+    fine->count = map->fine.count;
+    memcpy(fine->name, map->fine_name, sizeof fine->name);
+    memcpy(fine->names, map->fine.names, sizeof fine->names);
+    memcpy(fine->colours, map->fine.colours, sizeof fine->colours);
+    memcpy(fine->group_of, map->group_of, sizeof fine->group_of);
 }

@@ -290,19 +290,50 @@ smrf_status_t smrf_class_map_street(smrf_class_map_t *map, smrf_error_t *error)
     return smrf_class_map_read(map, error, street_file().data, street_file().size);
 }
 
+/* False when memory runs out. */
+static bool write_ids(json_t *item, const smrf_class_map_t *map, uint64_t set)
+{
+    json_t *ids = json_array();
+    bool ok = ids;
+    for (int i = 0; i < map->source_count; i++)
+        if (map->sources[i] <= MAX_ID && map->sets[map->source_codes[i]] == set)
+            ok &= json_array_append_new(ids, json_integer(map->sources[i])) == 0;
+    ok &= json_array_size(ids) == 0 || json_object_set(item, "ids", ids) == 0;
+    json_decref(ids);
+    return ok;
+}
+
+/* A group of one finer class leaves its ids to that class. */
+static json_t *write_classes(const smrf_class_map_t *map, bool fine)
+{
+    const smrf_class_list_t *list = fine ? &map->fine : &map->classes;
+    json_t *items = json_array();
+    bool ok = true;
+    for (int c = 0; c < list->count; c++) {
+        char colour[SMRF_SOURCE_TEXT_BYTES];
+        smrf_source_format(colour, smrf_colour_source(list->colours[c]));
+        json_t *item =
+            json_pack("{so ss ss*}", "name", smrf_json_text(list->names[c]), "color", colour,
+                      "group", fine ? map->classes.names[map->group_of[c]] : NULL);
+        const uint64_t set = fine ? (uint64_t)1 << c : smrf_class_map_members(map, c);
+        if (fine || __builtin_popcountll(set) > 1)
+            ok &= write_ids(item, map, set);
+        ok &= json_array_append_new(items, item) == 0;
+    }
+    if (!ok)
+        json_decref(items);
+    return ok ? items : NULL;
+}
+
 char *smrf_class_map_write(const smrf_class_map_t *map)
 {
-    json_t *classes = json_array();
-    bool failed = false;
-    for (int i = 0; i < map->classes.count; i++) {
-        char colour[SMRF_SOURCE_TEXT_BYTES];
-        smrf_source_format(colour, smrf_colour_source(map->classes.colours[i]));
-        failed |= json_array_append_new(classes, json_pack("{s:o, s:s}", "name",
-                                                           smrf_json_text(map->classes.names[i]),
-                                                           "color", colour)) != 0;
-    }
-    json_t *root = json_pack("{s:i, s:o}", "version", FLAT_VERSION, "classes", classes);
-    char *text = failed ? NULL : json_dumps(root, JSON_INDENT(2));
+    json_t *classes = write_classes(map, false);
+    json_t *root =
+        *map->fine_name
+            ? json_pack("{si so s{ss so}}", "version", FORMAT_VERSION, "classes", classes, "finer",
+                        "name", map->fine_name, "classes", write_classes(map, true))
+            : json_pack("{si so}", "version", FLAT_VERSION, "classes", classes);
+    char *text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);
     return text;
 }

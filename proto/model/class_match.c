@@ -55,21 +55,29 @@ bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *kno
     smrf_class_map_t grouped = {.fine = known->fine};
     memcpy(grouped.fine_name, known->fine_name, sizeof grouped.fine_name);
     bool fits = true;
+    if (!smrf_classes_are_groups(listed, known))
+        grouped.classes = known->classes;
     for (int c = 0; c < listed->count; c++)
         if (!is_only_finer(known, listed->names[c])) {
             fits &= include(&grouped.classes, listed, c);
             if (smrf_class_list_find(&known->classes, listed->names[c]) < 0)
                 fits &= include(&grouped.fine, listed, c);
         }
-    for (int c = 0; c < known->classes.count; c++)
-        fits &= include(&grouped.classes, &known->classes, c);
     for (int c = 0; c < grouped.fine.count; c++)
         grouped.group_of[c] = (uint8_t)smrf_class_list_find(
             &grouped.classes, c < known->fine.count ? known->classes.names[known->group_of[c]]
                                                     : grouped.fine.names[c]);
-    if (fits)
-        *map = grouped;
-    return fits;
+    if (!fits)
+        return false;
+    grouped.code_count = map->code_count;
+    const char *unknown = NULL;
+    for (int code = 0; code < map->code_count; code++)
+        grouped.sets[code] = smrf_classes_translate(&unknown, &grouped, map, (uint8_t)code);
+    grouped.source_count = map->source_count;
+    memcpy(grouped.sources, map->sources, sizeof grouped.sources);
+    memcpy(grouped.source_codes, map->source_codes, sizeof grouped.source_codes);
+    *map = grouped;
+    return true;
 }
 
 static uint64_t group_named(const smrf_class_map_t *map, const char *name)

@@ -7,9 +7,10 @@
 /* Whether a list has every group of a known map, and none of its finer classes beside them. */
 bool smrf_classes_are_groups(const smrf_class_list_t *list, const smrf_class_map_t *known);
 
-/* Gives a map with no finer classes those of a known one, and their groups. Its own classes keep
- * their order, but those that are finer classes leave the default view. It forgets its sources.
- * False, with nothing changed, where the classes would be too many. */
+/* Gives a map with no finer classes those of a known one. Where its own classes are the groups they
+ * keep their order; otherwise the known groups come first, and those of its own that are finer
+ * classes leave the default view. False, with nothing changed, where the classes would be too many.
+ */
 bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *known);
 
 /* The set of the target's finer classes that a code of own stands for. 0 where the target lacks one

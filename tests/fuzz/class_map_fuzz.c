@@ -24,6 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(again.classes.count == map.classes.count &&
             memcmp(again.classes.names, map.classes.names, sizeof map.classes.names) == 0);
     REQUIRE(memcmp(again.classes.colours, map.classes.colours, sizeof map.classes.colours) == 0);
+    REQUIRE(memcmp(&again.fine, &map.fine, sizeof map.fine) == 0);
+    REQUIRE(memcmp(again.group_of, map.group_of, sizeof map.group_of) == 0);
     free(text);
     return 0;
 }

@@ -83,3 +83,15 @@ smrf_status_t smrf_dataset_check(smrf_dataset_t *dataset, smrf_error_t *error, i
     free(job.pixels);
     return status;
 }
+
+bool smrf_dataset_has_fine_labels(const smrf_dataset_t *dataset)
+{
+    const smrf_class_map_t *classes = &dataset->classes;
+    bool found = false;
+    for (int code = 0; code < classes->code_count; code++)
+        for (int group = 0; group < classes->classes.count && dataset->code_pixels[code]; group++) {
+            const uint64_t members = smrf_class_map_members(classes, group);
+            found |= (classes->sets[code] & members) && (members & ~classes->sets[code]);
+        }
+    return found;
+}

@@ -44,7 +44,7 @@ static smrf_status_t choose_classes(smrf_dataset_t *dataset, smrf_error_t *error
         path = dataset->folders[i].listing.class_map_path;
     smrf_class_map_t street;
     smrf_status_t status = smrf_class_map_street(&street, error);
-    dataset->classes = street;
+    dataset->classes = options->known_by_default ? *options->known : street;
     if (status == SMRF_OK && path)
         status = read_class_map(&dataset->classes, error, path);
     if (status != SMRF_OK)
@@ -135,8 +135,8 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
         item.disparity = infer || options->without_disparity ? NULL : item.disparity;
         if (!infer && !item.labels && !item.disparity && !options->with_unlabelled)
             continue;
-        const bool left_only = options->use == SMRF_DATASET_TRAIN && !listing->has_right_views &&
-                               (item.labels || options->with_unlabelled);
+        const bool left_only =
+            !infer && !listing->has_right_views && (item.labels || options->with_unlabelled);
         if (!item.right && !left_only && !item.both_views)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);

@@ -14,7 +14,7 @@
 typedef enum {
     SMRF_DATASET_INFER, /* every pair; labels and true disparity are not looked at */
     SMRF_DATASET_TRAIN, /* frames with labels or true disparity, left-only ones too */
-    SMRF_DATASET_EVAL,  /* pairs with labels or true disparity */
+    SMRF_DATASET_EVAL,  /* the same, of a Cityscapes root's val/ */
 } smrf_dataset_use_t;
 
 /* All borrowed for the call. */
@@ -29,6 +29,7 @@ typedef struct {
     /* Optional, in place of that: a model's classes, whose finer ones the folders' classes take
      * where they are its groups. By default the street classes. */
     const smrf_class_map_t *known;
+    bool known_by_default; /* they, not the street classes, serve where no class map is named */
     /* Optional: --calib, in place of the folders' own. NULL or "" is none. */
     const char *calib_paths[SMRF_CALIB_MAX_FILES];
     /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
@@ -83,6 +84,9 @@ void smrf_dataset_close(smrf_dataset_t *dataset);
 /* Loads every frame once, on this many threads, and reports the first fault in frame order. Shows
  * progress on stderr, and says there what was left out: frames, and label values in no class. */
 smrf_status_t smrf_dataset_check(smrf_dataset_t *dataset, smrf_error_t *error, int threads);
+
+/* After the check: whether some pixel's label names only a part of a group. */
+bool smrf_dataset_has_fine_labels(const smrf_dataset_t *dataset);
 
 smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
                                 const smrf_dataset_t *dataset, int index);

@@ -1,6 +1,7 @@
 /* stereomrf eval: runs every frame of some folders, and compares the results with their truth. */
 #include "clients/cli/eval/eval.h"
 
+#include "clients/cli/common/backbone.h"
 #include "clients/cli/common/flags.h"
 #include "clients/cli/eval/pictures.h"
 #include "clients/cli/eval/report.h"
@@ -21,23 +22,32 @@ typedef struct {
     int threads;
 } settings_t;
 
+enum {
+    DEFAULT_VIEW,
+    FINE_VIEW,
+    VIEW_COUNT
+};
+
 typedef struct {
     smrf_context_t *context;
-    smrf_scores_t scores;
+    smrf_scores_t scores[VIEW_COUNT];
 } worker_t;
 
 typedef struct {
     settings_t settings;
     smrf_options_t options;
+    smrf_backbone_flags_t backbones;
     smrf_model_t *model;
     char *camera; /* the stored one that the options name */
     smrf_dataset_t dataset;
     worker_t *workers;
+    smrf_view_scores_t views[VIEW_COUNT]; /* one with no model is not scored */
+    int named_view;                       /* that of plain label images and of the pictures */
 } job_t;
 
 static const char USAGE[] =
     "stereomrf eval FOLDER... [flags]\n\n"
-    "Accuracy and IoU by class, the confusion matrix, calibration error and D1, for the frames\n"
+    "Accuracy and IoU by class and by finer class, calibration error, D1 and more, for the frames\n"
     "that have labels or true disparity. --outputs labels or --outputs disparity scores one alone.";
 
 #define PATH(member) SMRF_FIELD_TEXT, offsetof(settings_t, member), .max = PATH_MAX - 1
@@ -45,7 +55,9 @@ static const char USAGE[] =
 static const smrf_field_t FLAGS[] = {
     {"model", PATH(model), .help = "A model file, or the name of one in the data directory"},
     {"data_dir", PATH(data_dir), .help = "The daemon's, for --camera and --model by name"},
-    {"classes", PATH(classes), .help = "A class map, for folders that have none of their own"},
+    {"classes", PATH(classes),
+     .help = "A class map, for folders that have none of their own; or the name of the model's "
+             "finer classes, where plain labels and the pictures are to be in those"},
     {"calib", PATH(calib[0]), .help = "In place of the folders' own; give the flag twice for two"},
     {"calib2", PATH(calib[1])},
     {"json", SMRF_FIELD_BOOL, offsetof(settings_t, json), .help = "Print JSON, not a table"},
@@ -55,37 +67,54 @@ static const smrf_field_t FLAGS[] = {
     {0},
 };
 
-static smrf_status_t score_frame(void *data, smrf_error_t *error, smrf_sample_t *sample, int index,
-                                 int thread)
+/* sample->labels holds the classes of the view. */
+static smrf_status_t score_view(const job_t *job, smrf_error_t *error, smrf_sample_t *sample,
+                                int index, worker_t *worker, int view)
 {
-    const job_t *job = data;
     const smrf_dataset_item_t *item = &job->dataset.items[index];
-    worker_t *worker = &job->workers[thread];
     smrf_params_t params = smrf_options_params(&job->options);
-    params.model = job->model;
-    params.want =
-        (item->labels ? SMRF_WANT_LABELS : 0) | (item->disparity ? SMRF_WANT_DISPARITY : 0);
+    params.model = job->views[view].model;
+    params.want = (item->labels ? SMRF_WANT_LABELS : 0) |
+                  (item->disparity && view == DEFAULT_VIEW ? SMRF_WANT_DISPARITY : 0);
     smrf_result_t result;
     const smrf_status_t status =
         smrf_infer(&result, error, worker->context, &sample->input, &params);
     if (status != SMRF_OK)
         return smrf_dataset_blame(error, status, item->left);
-    smrf_labels_in_view(sample->labels, sample->labels, &job->dataset.classes, false);
     if (result.labels.data)
-        smrf_scores_add_labels(&worker->scores, &result, sample->labels);
+        job->views[view].frames[index] =
+            smrf_scores_add_labels(&worker->scores[view], &result, sample->labels);
     if (result.disparity.data) {
         smrf_fill_holes(result.disparity);
-        smrf_scores_add_disparity(&worker->scores, result.disparity, sample->disparity);
+        smrf_scores_add_disparity(&worker->scores[view], result.disparity, sample->disparity);
     }
-    return *job->settings.errors ? smrf_write_error_pictures(error, sample, &result, job->model,
+    if (view != job->named_view)
+        result.labels.data = NULL;
+    return *job->settings.errors ? smrf_write_error_pictures(error, sample, &result, params.model,
                                                              job->settings.errors, item->name)
                                  : SMRF_OK;
 }
 
+static smrf_status_t score_frame(void *data, smrf_error_t *error, smrf_sample_t *sample, int index,
+                                 int thread)
+{
+    const job_t *job = data;
+    const smrf_map_u8_t codes = sample->labels;
+    if (codes.data)
+        sample->labels = smrf_arena_map_u8(&sample->memory, codes.width, codes.height);
+    smrf_status_t status = sample->memory.failed ? smrf_fail_memory(error) : SMRF_OK;
+    const int views = codes.data && job->views[FINE_VIEW].model ? VIEW_COUNT : 1;
+    for (int view = 0; view < views && status == SMRF_OK; view++) {
+        smrf_labels_in_view(sample->labels, codes, &job->dataset.classes, view == FINE_VIEW);
+        status = score_view(job, error, sample, index, &job->workers[thread], view);
+    }
+    return status;
+}
+
 static smrf_status_t print_report(smrf_error_t *error, const job_t *job)
 {
-    const smrf_report_t report = {&job->workers[0].scores, job->model, job->options.model,
-                                  job->dataset.count};
+    const smrf_report_t report = {job->options.model, job->dataset.count, &job->views[DEFAULT_VIEW],
+                                  job->views[FINE_VIEW].model ? &job->views[FINE_VIEW] : NULL};
     smrf_buffer_t text = {0};
     (job->settings.json ? smrf_report_json : smrf_report_table)(&text, &report);
     smrf_status_t status = smrf_buffer_check(&text, error);
@@ -93,6 +122,24 @@ static smrf_status_t print_report(smrf_error_t *error, const job_t *job)
         status = smrf_fail_file(error, "write", "the report");
     smrf_buffer_release(&text);
     return status;
+}
+
+/* The finer classes are scored where the variant has them and some label tells them apart. */
+static smrf_status_t choose_views(job_t *job, smrf_error_t *error)
+{
+    const smrf_variant_t variant = job->options.variant;
+    job->views[DEFAULT_VIEW].model = job->model;
+    if ((variant == SMRF_VARIANT_AUTO || variant == SMRF_VARIANT_LEARNED) &&
+        smrf_dataset_has_fine_labels(&job->dataset))
+        job->views[FINE_VIEW].model = smrf_model_view(job->model, job->model->fine.name);
+    if (!job->views[job->named_view].model)
+        job->named_view = DEFAULT_VIEW;
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        job->views[view].frames = calloc((size_t)job->dataset.count, sizeof(smrf_frame_score_t));
+        if (!job->views[view].frames)
+            return smrf_fail_memory(error);
+    }
+    return SMRF_OK;
 }
 
 static smrf_status_t score_dataset(job_t *job, smrf_error_t *error)
@@ -103,14 +150,17 @@ static smrf_status_t score_dataset(job_t *job, smrf_error_t *error)
     if (!job->workers)
         return smrf_fail_memory(error);
     smrf_status_t status = smrf_dataset_check(&job->dataset, error, threads);
+    if (status == SMRF_OK)
+        status = choose_views(job, error);
     for (int i = 0; i < threads && status == SMRF_OK; i++) {
         job->workers[i].context = smrf_context_create(1, SMRF_ISA_BEST);
         status = job->workers[i].context ? SMRF_OK : smrf_fail_memory(error);
     }
     if (status == SMRF_OK)
         status = smrf_dataset_visit(error, &job->dataset, threads, "scoring", score_frame, job);
-    for (int i = 1; i < threads; i++)
-        smrf_scores_merge(&job->workers[0].scores, &job->workers[i].scores);
+    for (int i = 0; i < threads; i++)
+        for (int view = 0; view < VIEW_COUNT; view++)
+            smrf_scores_merge(&job->views[view].scores, &job->workers[i].scores[view]);
     if (status == SMRF_OK)
         status = print_report(error, job);
     for (int i = 0; i < threads; i++)
@@ -123,17 +173,22 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
 {
     const settings_t *settings = &job->settings;
     smrf_calib_source_t source = smrf_options_calibration(&job->options);
-    if (smrf_lookup_camera(&job->camera, error, job->options.camera, settings->data_dir) != SMRF_OK)
-        return error->status;
+    const smrf_status_t status =
+        smrf_lookup_camera(&job->camera, error, job->options.camera, settings->data_dir);
+    if (status != SMRF_OK)
+        return status;
     if (job->camera)
         source.files[source.file_count++] = (smrf_calib_file_t){job->camera, strlen(job->camera)};
     smrf_class_map_t classes;
     smrf_class_map_of_model(&classes, job->model);
+    const bool named = *settings->classes && smrf_model_view(job->model, settings->classes);
+    job->named_view = named && strcmp(settings->classes, classes.fine_name) == 0;
+    smrf_class_map_use_indices(&classes, job->named_view == FINE_VIEW);
     const smrf_dataset_options_t options = {
         .use = SMRF_DATASET_EVAL,
         .folders = (const char *const *)folders,
         .folder_count = count,
-        .class_map_path = *settings->classes ? settings->classes : NULL,
+        .class_map_path = *settings->classes && !named ? settings->classes : NULL,
         .classes = &classes,
         .calib_paths = {settings->calib[0], settings->calib[1]},
         .calibration = &source,
@@ -148,7 +203,9 @@ int smrf_eval_main(int argc, char **argv)
     job_t job = {0};
     const smrf_flags_t flags = {
         .usage = USAGE,
-        .groups = {{FLAGS, &job.settings}, {smrf_option_fields, &job.options}},
+        .groups = {{FLAGS, &job.settings},
+                   {smrf_option_fields, &job.options},
+                   {smrf_backbone_flags, &job.backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,
     };
@@ -156,6 +213,8 @@ int smrf_eval_main(int argc, char **argv)
     smrf_error_t error;
     smrf_status_t status = smrf_lookup_model(&job.model, job.options.model, &error,
                                              job.settings.model, job.settings.data_dir);
+    if (status == SMRF_OK && (job.options.outputs & SMRF_OUTPUT_LABELS))
+        status = smrf_cli_load_backbone(&error, &job.backbones, job.model->net.backbone_name);
     if (status == SMRF_OK)
         status = open_dataset(&job, &error, argv, count);
     if (status == SMRF_OK)
@@ -163,5 +222,7 @@ int smrf_eval_main(int argc, char **argv)
     smrf_dataset_close(&job.dataset);
     smrf_model_destroy(job.model);
     free(job.camera);
+    for (int view = 0; view < VIEW_COUNT; view++)
+        free(job.views[view].frames);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);
 }

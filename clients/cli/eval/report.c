@@ -4,14 +4,13 @@
 #include "proto/bytes/json.h"
 
 #include <math.h>
-
 #include <string.h>
 
 /* Shares are percentages, and NaN where there is nothing to divide by. */
 typedef struct {
     uint64_t pixels, unlabelled, class_pixels[SMRF_MAX_CLASSES];
     double accuracy, miou, class_accuracy[SMRF_MAX_CLASSES], iou[SMRF_MAX_CLASSES];
-    double calibration_error, d1, mean_error_px;
+    double edge_accuracy, calibration_error, uncertainty_rank, d1, mean_error_px;
 } figures_t;
 
 static double ratio(double part, uint64_t whole)
@@ -37,9 +36,13 @@ static double calibration_error(const smrf_belief_bin_t *bins)
 }
 
 /* A class that is in neither the truth nor the labels has no IoU, and is left out of the mean. */
-static figures_t figures_of(const smrf_scores_t *scores, int class_count)
+static figures_t figures_of(const smrf_view_scores_t *view, int frames)
 {
+    const smrf_scores_t *scores = &view->scores;
+    const int class_count = view->model->class_count;
     figures_t figures = {
+        .edge_accuracy = percent(scores->edge_right, scores->edge_pixels),
+        .uncertainty_rank = smrf_uncertainty_rank(view->frames, frames),
         .calibration_error = calibration_error(scores->bins),
         .d1 = percent(scores->outliers, scores->disparity_pixels),
         .mean_error_px =
@@ -95,10 +98,10 @@ static void write_name(smrf_buffer_t *out, int width, const char *name)
     smrf_buffer_printf(out, "\n%s%*s", name, width - length_of(name), "");
 }
 
-static void write_confusion(smrf_buffer_t *out, const smrf_report_t *report,
+static void write_confusion(smrf_buffer_t *out, const smrf_view_scores_t *view,
                             const figures_t *figures, int width)
 {
-    const smrf_model_t *model = report->model;
+    const smrf_model_t *model = view->model;
     smrf_buffer_puts(out, "\nConfusion: the % of each row's true pixels that got each label");
     write_name(out, width, "");
     for (int c = 0; c < model->class_count; c++) {
@@ -107,7 +110,7 @@ static void write_confusion(smrf_buffer_t *out, const smrf_report_t *report,
     }
     smrf_buffer_puts(out, figures->unlabelled ? "  (none)" : "");
     for (int actual = 0; actual < model->class_count; actual++) {
-        const uint64_t *row = report->scores->confusion[actual];
+        const uint64_t *row = view->scores.confusion[actual];
         const uint64_t pixels = figures->class_pixels[actual];
         write_name(out, width, model->class_names[actual]);
         for (int c = 0; c < model->class_count; c++)
@@ -118,10 +121,11 @@ static void write_confusion(smrf_buffer_t *out, const smrf_report_t *report,
     smrf_buffer_puts(out, "\n");
 }
 
-static void write_classes(smrf_buffer_t *out, const smrf_report_t *report, const figures_t *figures)
+static void write_classes(smrf_buffer_t *out, const smrf_view_scores_t *view,
+                          const figures_t *figures)
 {
     static const char *const headings[] = {"% of pixels", "accuracy", "     IoU"};
-    const smrf_model_t *model = report->model;
+    const smrf_model_t *model = view->model;
     int width = column_width("");
     for (int c = 0; c < model->class_count; c++)
         width = smrf_max(width, length_of(model->class_names[c]));
@@ -135,21 +139,39 @@ static void write_classes(smrf_buffer_t *out, const smrf_report_t *report, const
             write_cell(out, length_of(headings[i]), cells[i]);
     }
     smrf_buffer_puts(out, "\n");
-    write_confusion(out, report, figures, width);
+    write_confusion(out, view, figures, width);
+}
+
+static void write_labels(smrf_buffer_t *out, const smrf_view_scores_t *view,
+                         const figures_t *figures)
+{
+    smrf_buffer_printf(out, ": accuracy %.2f%%, mIoU %.2f, calibration error %.3f",
+                       figures->accuracy, figures->miou, figures->calibration_error);
+    if (!isnan(figures->edge_accuracy))
+        smrf_buffer_printf(out, ", edge accuracy %.2f%%", figures->edge_accuracy);
+    if (!isnan(figures->uncertainty_rank))
+        smrf_buffer_printf(out, ", uncertainty rank %.2f", figures->uncertainty_rank);
+    smrf_buffer_puts(out, "\n");
+    write_classes(out, view, figures);
 }
 
 void smrf_report_table(smrf_buffer_t *out, const smrf_report_t *report)
 {
-    const figures_t figures = figures_of(report->scores, report->model->class_count);
-    smrf_buffer_printf(out, "Model %s (%s) on %d frame%s\n", report->model_name,
-                       report->model->version, report->frames, report->frames == 1 ? "" : "s");
-    if (report->scores->disparity_pixels)
+    const smrf_model_t *model = report->own->model;
+    figures_t figures = figures_of(report->own, report->frames);
+    smrf_buffer_printf(out, "Model %s (%s) on %d frame%s\n", report->model_name, model->version,
+                       report->frames, report->frames == 1 ? "" : "s");
+    if (report->own->scores.disparity_pixels)
         smrf_buffer_printf(out, "Disparity: D1 %.2f%%, mean error %.2f px\n", figures.d1,
                            figures.mean_error_px);
     if (figures.pixels) {
-        smrf_buffer_printf(out, "Labels: accuracy %.2f%%, mIoU %.2f, calibration error %.3f\n",
-                           figures.accuracy, figures.miou, figures.calibration_error);
-        write_classes(out, report, &figures);
+        smrf_buffer_puts(out, "Labels");
+        write_labels(out, report->own, &figures);
+    }
+    if (report->fine) {
+        figures = figures_of(report->fine, report->frames);
+        smrf_buffer_printf(out, "\nWith classes=%s", model->fine.name);
+        write_labels(out, report->fine, &figures);
     }
 }
 
@@ -164,19 +186,19 @@ static bool append(json_t *array, json_t *value)
 }
 
 /* NULL when memory runs out. */
-static json_t *classes_json(const smrf_report_t *report, const figures_t *figures)
+static json_t *classes_json(const smrf_view_scores_t *view, const figures_t *figures)
 {
-    const int count = report->model->class_count;
+    const int count = view->model->class_count;
     json_t *classes = json_array();
     bool good = true;
     for (int c = 0; c < count; c++) {
-        const uint64_t *counts = report->scores->confusion[c];
+        const uint64_t *counts = view->scores.confusion[c];
         json_t *row = json_array();
         for (int label = 0; label < count; label++)
             good &= append(row, json_integer((json_int_t)counts[label]));
         good &=
             append(classes,
-                   json_pack("{ss sI so so so sI}", "name", report->model->class_names[c], "pixels",
+                   json_pack("{ss sI so so so sI}", "name", view->model->class_names[c], "pixels",
                              (json_int_t)figures->class_pixels[c], "accuracy",
                              number(figures->class_accuracy[c]), "iou", number(figures->iou[c]),
                              "confusion", row, "unlabelled", (json_int_t)counts[SMRF_MAX_CLASSES]));
@@ -186,15 +208,32 @@ static json_t *classes_json(const smrf_report_t *report, const figures_t *figure
     return good ? classes : NULL;
 }
 
+/* Adds a view's figures to an object, whose reference it takes. */
+static json_t *with_labels(json_t *object, const smrf_view_scores_t *view, int frames)
+{
+    const figures_t figures = figures_of(view, frames);
+    json_t *more = json_pack("{so so so so so so}", "accuracy", number(figures.accuracy), "miou",
+                             number(figures.miou), "edge_accuracy", number(figures.edge_accuracy),
+                             "calibration_error", number(figures.calibration_error),
+                             "uncertainty_rank", number(figures.uncertainty_rank), "classes",
+                             figures.pixels ? classes_json(view, &figures) : json_array());
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
 void smrf_report_json(smrf_buffer_t *out, const smrf_report_t *report)
 {
-    const figures_t figures = figures_of(report->scores, report->model->class_count);
-    smrf_json_write(
-        out, json_pack("{s{so ss} si so so so so so so}", "model", "name",
-                       smrf_json_text(report->model_name), "version", report->model->version,
-                       "frames", report->frames, "accuracy", number(figures.accuracy), "miou",
-                       number(figures.miou), "calibration_error", number(figures.calibration_error),
-                       "d1", number(figures.d1), "mean_error_px", number(figures.mean_error_px),
-                       "classes", figures.pixels ? classes_json(report, &figures) : json_array()));
+    const smrf_model_t *model = report->own->model;
+    const figures_t figures = figures_of(report->own, report->frames);
+    json_t *finer = report->fine ? with_labels(json_pack("{ss}", "name", model->fine.name),
+                                               report->fine, report->frames)
+                                 : json_null();
+    json_t *root =
+        json_pack("{s{so ss} si so so so}", "model", "name", smrf_json_text(report->model_name),
+                  "version", model->version, "frames", report->frames, "d1", number(figures.d1),
+                  "mean_error_px", number(figures.mean_error_px), "finer", finer);
+    smrf_json_write(out, with_labels(root, report->own, report->frames));
     smrf_buffer_puts(out, "\n");
 }
