@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
+#include "host/backbone/backbones.h"
 #include "proto/image/pair.h"
 #include "proto/model/model_file.h"
 
@@ -146,9 +147,40 @@ static smrf_params_t params_of(const smrf_request_t *request)
 {
     smrf_params_t params = smrf_options_params(&request->options);
     params.want = request->want ? request->want : params.want;
-    params.model = request->model;
+    params.model =
+        request->model ? smrf_model_view(request->model, request->options.classes) : NULL;
     params.cancel = request->cancel;
     return params;
+}
+
+/* NULL unless the request runs a large model's net. */
+static const smrf_backbone_t *backbone_of(const smrf_params_t *params)
+{
+    const bool learned =
+        params->variant == SMRF_VARIANT_AUTO || params->variant == SMRF_VARIANT_LEARNED;
+    const bool labels = params->want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS | SMRF_WANT_SEGMENTS |
+                                        SMRF_WANT_PLANES);
+    return params->model && learned && labels ? params->model->net.backbone : NULL;
+}
+
+static smrf_status_t check_classes(smrf_error_t *error, const smrf_model_t *model,
+                                   const smrf_options_t *options)
+{
+    const smrf_model_t *view = smrf_model_view(model, options->classes);
+    if (!view && model->fine_view)
+        return smrf_fail(error, SMRF_UNUSABLE, "classes_not_in_model",
+                         "classes is %s, but this model has default and %s", options->classes,
+                         model->fine.name);
+    if (!view)
+        return smrf_fail(error, SMRF_UNUSABLE, "classes_not_in_model",
+                         "classes is %s, but this model has only its default classes",
+                         options->classes);
+    if (view != model && options->variant != SMRF_VARIANT_AUTO &&
+        options->variant != SMRF_VARIANT_LEARNED)
+        return smrf_fail(error, SMRF_UNUSABLE, "variant_not_in_model",
+                         "variant is %s, but classes=%s needs variant=learned",
+                         smrf_variant_name(options->variant), options->classes);
+    return SMRF_OK;
 }
 
 static smrf_status_t check_needs(smrf_error_t *error, const smrf_request_t *request,
@@ -157,8 +189,13 @@ static smrf_status_t check_needs(smrf_error_t *error, const smrf_request_t *requ
     if (request->metric && !calibrated)
         return smrf_fail_uncalibrated(error, request->metric);
     const smrf_params_t params = params_of(request);
-    if (!params.model || !(params.want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS)))
-        return SMRF_OK;
+    smrf_status_t status =
+        request->model ? check_classes(error, request->model, &request->options) : SMRF_OK;
+    if (status == SMRF_OK)
+        status = smrf_backbone_check(error, backbone_of(&params));
+    if (status != SMRF_OK || !params.model ||
+        !(params.want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS)))
+        return status;
     smrf_variant_t variant = params.variant;
     return smrf_model_settle_variant(&variant, error, params.model, params.variant, calibrated);
 }
@@ -273,7 +310,10 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
     smrf_request_cost_t cost;
     smrf_calibration_t calibration = {0};
     smrf_input_t input = {.left = request->left, .right = request->right};
+    const smrf_params_t params = params_of(request);
     smrf_status_t status = prepare(&files, &calibration, &cost, error, request);
+    if (status == SMRF_OK)
+        status = smrf_backbone_load(error, backbone_of(&params));
     if (status == SMRF_OK)
         status = decode(&input, &calibration, error, workspace, &files);
     smrf_calibration_release(&calibration);
@@ -282,7 +322,7 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
 
     const smrf_part_t *left = smrf_parts_find(request->parts, files.pair.name ? "pair" : "left", 0);
     *answer = (smrf_answer_t){
-        .model = request->model,
+        .model = params.model,
         .left = input.left,
         .name = left && left->filename[0] ? left->filename : NULL,
         .cancel = request->cancel,
@@ -292,7 +332,6 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
     const char *named = *request->options.model ? request->options.model : SMRF_DEFAULT_MODEL_NAME;
     snprintf(answer->model_name, sizeof answer->model_name, "%s",
              request->model_name ? request->model_name : named);
-    const smrf_params_t params = params_of(request);
     smrf_result_t *result = &answer->result;
     status = smrf_infer(result, error, workspace->context, &input, &params);
     if (status == SMRF_OK)

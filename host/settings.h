@@ -13,6 +13,14 @@ typedef enum {
     SMRF_NODE_WORKER,
 } smrf_node_role_t;
 
+/* What runs a large model's backbone. */
+typedef enum {
+    SMRF_PROVIDER_CPU,
+    SMRF_PROVIDER_CUDA,
+    SMRF_PROVIDER_TENSORRT,
+    SMRF_PROVIDER_MIGRAPHX,
+} smrf_provider_t;
+
 #define SMRF_SETTING_BYTES 2048
 
 /* A text is "" where it is not set. The table in settings_table.c says what each means. */
@@ -24,6 +32,8 @@ typedef struct {
     smrf_isa_t isa;
 
     char default_model[SMRF_MAX_NAME + 1];
+    smrf_setting_text_t backbone_dir;
+    smrf_provider_t backbone_provider;
 
     int max_body_mb, memory_mb, buffer_mb, queue, max_connections, min_rate_kb;
     double request_timeout_s, idle_timeout_s, drain_timeout_s;

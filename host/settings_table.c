@@ -11,6 +11,7 @@
 #define NUMBER(member, preset, low, high, text)                                                    \
     ROW(member, NUMBER, preset, text), .min = (low), .max = (high)
 
+static const char *const providers[] = {"cpu", "cuda", "tensorrt", "migraphx", NULL};
 static const char *const roles[] = {"standalone", "gateway", "worker", NULL};
 
 const smrf_field_t smrf_setting_fields[] = {
@@ -21,6 +22,8 @@ const smrf_field_t smrf_setting_fields[] = {
     {INT(threads, "0", 0, 64, "the most threads for one pair; 0 is one a core, up to 8")},
     {ROW(isa, CHOICE, "best", "the highest instruction set to use"), .choices = smrf_isa_names},
     {ROW(default_model, NAME, SMRF_DEFAULT_MODEL_NAME, "the model for requests that name none")},
+    {TEXT(backbone_dir, NULL, "large models' backbones; where `make large` puts them if unset")},
+    {ROW(backbone_provider, CHOICE, "cpu", "what runs a backbone"), .choices = providers},
 
     {INT(max_body_mb, "192", 1, 2048, "the largest request body; at most half of buffer-mb")},
     {INT(memory_mb, "0", 0, 1e7, "memory for all running work; 0 fits the machine or container")},

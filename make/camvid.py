@@ -59,9 +59,10 @@ def convert(out: Path, image_path: Path, labels_path: Path) -> None:
 
 
 def main(source: Path, out: Path) -> None:
-    labels = sorted(source.glob("*annot/*.png"))
+    labels = list(source.glob("*annot/*.png"))
     if not labels:
         sys.exit(f"{source} has no trainannot/, valannot/ or testannot/ with label images")
+    labels = sorted(labels, key=lambda path: path.name)[::2]  # neighbours are near twins
     for path in labels:
         convert(out, source / path.parent.name.removesuffix("annot") / path.name, path)
     camera = {"extrinsic": {"baseline": NOMINAL_BASELINE_M}, "intrinsic": CAMERA}

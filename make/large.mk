@@ -11,3 +11,9 @@ PRECISION ?= int8
 large:
 	@make/packages.sh large
 	@PYTHON='$(PYTHON)' make/large/install.sh '$(BACKBONE_DIR)' '$(PRECISION)'
+
+# The tests use a copy of their own.
+.PHONY: tools-large
+tools: tools-large
+tools-large:
+	@$(MAKE) --no-print-directory large BACKBONE_DIR='$(TOOLS)/backbones' PRECISION=int8

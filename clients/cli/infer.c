@@ -1,6 +1,7 @@
 /* stereomrf infer: files in and files out, by the path that the daemon's requests take. */
 #include "clients/cli/infer.h"
 
+#include "clients/cli/common/backbone.h"
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
@@ -35,6 +36,7 @@ typedef struct {
 
 typedef struct {
     settings_t settings;
+    smrf_backbone_flags_t backbones;
     smrf_request_t request; /* all but the parts */
     bool folders;           /* each frame has a folder of its own under out */
     bool one_file;          /* out is the file itself */
@@ -343,7 +345,9 @@ static int read_flags(batch_t *batch, int argc, char **argv)
     };
     const smrf_flags_t flags = {
         .usage = USAGE,
-        .groups = {{fields, &batch->settings}, {smrf_option_fields, &batch->request.options}},
+        .groups = {{fields, &batch->settings},
+                   {smrf_option_fields, &batch->request.options},
+                   {smrf_backbone_flags, &batch->backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,
     };
@@ -365,6 +369,8 @@ int smrf_infer_main(int argc, char **argv)
     smrf_status_t status = choose_artifacts(&batch, &error);
     if (status == SMRF_OK)
         status = smrf_lookup_model(&model, options->model, &error, batch.settings.model, data_dir);
+    if (status == SMRF_OK)
+        status = smrf_cli_load_backbone(&error, &batch.backbones, model->net.backbone_name);
     if (status == SMRF_OK)
         status = smrf_lookup_camera(&camera, &error, options->camera, data_dir);
     batch.request.model = model;

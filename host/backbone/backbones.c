@@ -18,8 +18,6 @@
 #define MAX_PATCH_PX 64
 #define PROBE_PATCHES 2 /* along each side of the image that shows a backbone's channels */
 
-const char *const smrf_provider_names[] = {"cpu", "cuda", "tensorrt", "migraphx", NULL};
-
 typedef struct graph {
     smrf_backbone_t backbone; /* first, so that run finds the rest */
     char name[SMRF_MAX_NAME + 1], path[PATH_MAX];

@@ -5,15 +5,7 @@
 #define SMRF_HOST_BACKBONE_BACKBONES_H
 
 #include "core/model/backbone.h"
-
-typedef enum {
-    SMRF_PROVIDER_CPU,
-    SMRF_PROVIDER_CUDA,
-    SMRF_PROVIDER_TENSORRT,
-    SMRF_PROVIDER_MIGRAPHX,
-} smrf_provider_t;
-
-extern const char *const smrf_provider_names[]; /* ends with NULL */
+#include "host/settings.h"
 
 /* Call it before any thread starts; it loads nothing. An empty folder is the one that `make large`
  * fills by default. */

@@ -61,6 +61,8 @@ const smrf_field_t smrf_option_fields[] = {
      "The largest disparity to search, in pixels; 0 finds the pair's range", .fallback = "0",
      .min = 0, .max = SMRF_MAX_DISPARITY},
     {"model", SMRF_FIELD_NAME, AT(model), .help = "The model to label with, if not the default"},
+    {"classes", SMRF_FIELD_NAME, AT(classes),
+     .help = "The name of the model's finer classes, such as cityscapes, to label with those"},
     {"camera", SMRF_FIELD_NAME, AT(camera), .help = "A stored camera, in place of a calib part"},
     CALIBRATION_ROWS,
     {"rectified", SMRF_FIELD_CHOICE, AT(rectified),

@@ -28,6 +28,7 @@ typedef struct {
     double min_disparity; /* NaN finds it */
     int max_disparity;
     char model[SMRF_MAX_NAME + 1], camera[SMRF_MAX_NAME + 1]; /* empty where not given */
+    char classes[SMRF_MAX_NAME + 1];                          /* likewise */
     smrf_camera_t numbers;                                    /* NaN where not given */
     smrf_unit_t baseline_unit;
     smrf_layout_t layout;

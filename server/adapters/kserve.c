@@ -1,6 +1,7 @@
 #include "server/adapters/kserve.h"
 
 #include "core/model/model.h"
+#include "host/backbone/backbones.h"
 #include "host/catalog/registry.h"
 #include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"
@@ -41,13 +42,16 @@ static smrf_status_t check_version(smrf_error_t *error, const smrf_exchange_t *e
 }
 
 static smrf_status_t show_model(smrf_exchange_t *exchange, smrf_error_t *error,
-                                json_t *(*describe)(const smrf_held_model_t *held))
+                                json_t *(*describe)(const smrf_held_model_t *held),
+                                bool must_be_ready)
 {
     const smrf_held_model_t *held = NULL;
     smrf_status_t status = smrf_registry_hold(&held, error, exchange->server->models,
                                               smrf_exchange_path(exchange, "name"));
     if (status == SMRF_OK)
         status = check_version(error, exchange, held->version);
+    if (status == SMRF_OK && must_be_ready)
+        status = smrf_backbone_check(error, held->model->net.backbone);
     if (status == SMRF_OK)
         status = smrf_reply_json(exchange, error, 200, describe(held));
     smrf_registry_release(held);
@@ -93,17 +97,17 @@ static json_t *readiness_of(const smrf_held_model_t *held)
 
 static smrf_status_t show_metadata(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    return show_model(exchange, error, metadata_of);
+    return show_model(exchange, error, metadata_of, false);
 }
 
 static smrf_status_t show_config(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    return show_model(exchange, error, config_of);
+    return show_model(exchange, error, config_of, false);
 }
 
 static smrf_status_t show_model_ready(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    return show_model(exchange, error, readiness_of);
+    return show_model(exchange, error, readiness_of, true);
 }
 
 static smrf_status_t reply_tensors(smrf_exchange_t *exchange, smrf_error_t *error,

@@ -1,6 +1,7 @@
 #include "server/annotate/selection.h"
 
 #include "host/timestamp.h"
+#include "proto/model/class_match.h"
 #include "server/jobs/routes/routes.h"
 
 #include <stdio.h>
@@ -161,12 +162,27 @@ static int add_class(smrf_model_t *classes, const char *name, const uint8_t colo
     return label;
 }
 
-static smrf_status_t add_classes(smrf_selection_t *selection, smrf_error_t *error,
-                                 const smrf_held_model_t *held)
+#define KEY_BYTES (2 * (SMRF_MAX_NAME + 1))
+
+/* Jobs with one key have the same classes. */
+static void format_key(char key[KEY_BYTES], const smrf_job_t *job)
 {
-    const smrf_model_t *model = held->model;
+    snprintf(key, (size_t)KEY_BYTES, "%s/%s", job->model_version, job->classes);
+}
+
+static smrf_status_t add_classes(smrf_selection_t *selection, smrf_error_t *error,
+                                 const smrf_held_model_t *held, const smrf_job_t *job)
+{
+    const smrf_model_t *model = smrf_model_view(held->model, job->classes);
+    if (!model)
+        return smrf_fail(error, SMRF_INTERNAL, "job_damaged",
+                         "the model of job %s lacks its classes", job->id);
+    if (model != held->model && !selection->finer.fine_name[0])
+        smrf_class_map_of_model(&selection->finer, held->model);
+    char key[KEY_BYTES];
+    format_key(key, job);
     json_t *indices = json_array();
-    if (json_object_set_new(selection->indices, held->version, indices) != 0)
+    if (json_object_set_new(selection->indices, key, indices) != 0)
         return smrf_fail_memory(error);
     for (int i = 0; i < model->class_count; i++) {
         int label = smrf_model_find_class(selection->classes, model->class_names[i]);
@@ -194,15 +210,24 @@ smrf_status_t smrf_selection_read(smrf_selection_t *selection, smrf_error_t *err
     for (int i = 0; i < selection->count && status == SMRF_OK; i++) {
         const smrf_job_t *job = &selection->jobs[i];
         const smrf_held_model_t *held = NULL;
-        if (json_object_get(selection->indices, job->model_version))
+        char key[KEY_BYTES];
+        format_key(key, job);
+        if (json_object_get(selection->indices, key))
             continue;
         status = smrf_registry_hold_version(&held, error, exchange->server->models, job->model,
                                             job->model_version);
         if (status == SMRF_OK)
-            status = add_classes(selection, error, held);
+            status = add_classes(selection, error, held, job);
         smrf_registry_release(held);
     }
     return status;
+}
+
+void smrf_selection_class_map(smrf_class_map_t *map, const smrf_selection_t *selection)
+{
+    smrf_class_map_of_model(map, selection->classes);
+    if (selection->finer.fine_name[0])
+        smrf_classes_adopt_finer(map, &selection->finer);
 }
 
 void smrf_selection_release(smrf_selection_t *selection)
@@ -215,7 +240,9 @@ void smrf_selection_release(smrf_selection_t *selection)
 void smrf_selection_relabel(smrf_map_u8_t labels, const smrf_map_u16_t *own,
                             const smrf_selection_t *selection, const smrf_job_t *job)
 {
-    const json_t *indices = json_object_get(selection->indices, job->model_version);
+    char key[KEY_BYTES];
+    format_key(key, job);
+    const json_t *indices = json_object_get(selection->indices, key);
     uint8_t table[UINT8_MAX + 1];
     memset(table, SMRF_NO_LABEL, sizeof table);
     for (size_t i = 0; i < json_array_size(indices); i++)

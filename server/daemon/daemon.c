@@ -3,6 +3,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
+#include "host/backbone/backbones.h"
 #include "host/catalog/registry.h"
 #include "host/data_dir.h"
 #include "host/file.h"
@@ -167,6 +168,7 @@ static smrf_status_t start_modules(process_t *process, smrf_error_t *error)
 static smrf_status_t start(process_t *process, smrf_error_t *error)
 {
     smrf_server_t *server = &process->server;
+    smrf_backbones_configure(server->settings->backbone_dir, server->settings->backbone_provider);
     smrf_status_t status = smrf_origin_check_list(error, server->settings->cors_origins);
     if (status == SMRF_OK)
         status = claim_data_dir(process, error);

@@ -1,5 +1,6 @@
 #include "server/models/routes.h"
 
+#include "host/backbone/backbones.h"
 #include "host/catalog/registry.h"
 #include "proto/api/parts.h"
 #include "proto/model/model_file.h"
@@ -20,22 +21,51 @@ static void append(json_t **array, json_t *value)
     }
 }
 
+static json_t *class_names(const smrf_model_t *model)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < model->class_count; i++)
+        append(&names, json_string(model->class_names[i]));
+    return names;
+}
+
+static json_t *class_colours(const smrf_model_t *model)
+{
+    json_t *colours = json_array();
+    for (int i = 0; i < model->class_count; i++) {
+        const uint8_t *rgb = model->class_colours[i];
+        append(&colours, json_sprintf("#%02x%02x%02x", rgb[0], rgb[1], rgb[2]));
+    }
+    return colours;
+}
+
+static json_t *describe_finer(const smrf_model_t *model)
+{
+    const smrf_model_t *view = model->fine_view;
+    if (!view)
+        return json_null();
+    json_t *groups = json_array();
+    for (int i = 0; i < view->class_count; i++)
+        append(&groups, json_string(model->class_names[model->fine.group_of[i]]));
+    return json_pack("{ss so so so}", "name", model->fine.name, "classes", class_names(view),
+                     "colors", class_colours(view), "groups", groups);
+}
+
 static json_t *describe(const smrf_registry_t *registry, const smrf_held_model_t *held)
 {
     const smrf_model_t *model = held->model;
-    json_t *classes = json_array(), *colours = json_array(), *variants = json_array();
-    for (int i = 0; i < model->class_count; i++) {
-        const uint8_t *rgb = model->class_colours[i];
-        append(&classes, json_string(model->class_names[i]));
-        append(&colours, json_sprintf("#%02x%02x%02x", rgb[0], rgb[1], rgb[2]));
-    }
+    json_t *variants = json_array();
     for (smrf_variant_t v = SMRF_VARIANT_NW_EP; v <= SMRF_VARIANT_LEARNED; v++)
         if (smrf_model_holds(model, v))
             append(&variants, json_string(smrf_variant_name(v)));
-    return json_pack("{ss ss sb sb so so so}", "name", held->name, "version", held->version,
-                     "default", strcmp(held->name, smrf_registry_default_name(registry)) == 0,
-                     "built_in", held->built_in, "classes", classes, "colors", colours, "variants",
-                     variants);
+    smrf_error_t ignored;
+    return json_pack("{ss ss sb sb so so so so ss? sb}", "name", held->name, "version",
+                     held->version, "default",
+                     strcmp(held->name, smrf_registry_default_name(registry)) == 0, "built_in",
+                     held->built_in, "classes", class_names(model), "colors", class_colours(model),
+                     "finer", describe_finer(model), "variants", variants, "backbone",
+                     model->net.backbone ? model->net.backbone_name : NULL, "ready",
+                     smrf_backbone_check(&ignored, model->net.backbone) == SMRF_OK);
 }
 
 static smrf_status_t list(smrf_exchange_t *exchange, smrf_error_t *error)

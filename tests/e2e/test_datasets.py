@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -126,7 +127,7 @@ def test_a_folders_own_class_map_is_matched_by_name(tmp_path):
 
 TWO_CLASSES = b'[{"name": "sky", "color": "#000001"}, {"name": "moon", "color": "#000002"}]'
 FAULTS = [
-    ({"right/a.png": None}, "left/a.png has no right image"),
+    ({"right/a.png": None, "right/b.png": b""}, "left/a.png has no right image"),
     ({"labels/b.png": TRUTH}, "labels/b.png has no left image"),
     ({"left/a.jpg": b""}, "are for the same frame"),
     ({"right/a.png": pair_files()["right"][:900]}, "right/a.png"),
@@ -152,10 +153,10 @@ def test_the_file_at_fault_is_named(tmp_path, changes, message):
     assert message in done.stderr and str(tmp_path) in done.stderr
 
 
-def test_left_only_frames_are_for_training_alone(tmp_path):
+def test_left_only_frames_are_trained_on_and_scored(tmp_path):
     jpeg = encode(decode(pair_files()["left"]), ".jpg")
     lone = write(tmp_path / "lone", {"image_2/a.JPG": jpeg, "semantic/a.png": IDS[TRUTH]})
-    assert "has no right image" in run_program("stereomrf", "eval", lone).stderr
+    assert pixels_of(evaluate(lone, "--variant", "Nw_EP")) == PIXELS
     flags = ("--learn", "gmms", "-o", tmp_path / "model.smrf")
     done = run_program("stereomrf", "train", plain(tmp_path / "pairs"), lone, *flags)
     assert done.returncode == 0 and "2/2" in done.stderr, done.stderr
@@ -196,6 +197,8 @@ def test_the_figures_are_those_of_the_daemons_maps(tmp_path, daemon):
         )
     right = maps["labels"] == truth
     assert report["accuracy"] == pytest.approx(100 * right[truth != 255].mean())
+    edges = cv2.morphologyEx(truth.astype(np.uint8), cv2.MORPH_GRADIENT, np.ones((7, 7))) > 0
+    assert report["edge_accuracy"] == pytest.approx(100 * right[edges & (truth != 255)].mean())
 
     scored = (truth != 255) & (bonnet == 0)
     belief = np.max(reply["beliefs"], axis=1)[maps["segments"][scored]]

@@ -17,7 +17,15 @@ smrf_status_t smrf_cli_load_backbone(smrf_error_t *error, const smrf_backbone_fl
 {
     if (!*name)
         return SMRF_OK;
-    smrf_backbones_configure(flags->folder, SMRF_PROVIDER_CPU);
+    smrf_settings_t settings;
+    smrf_status_t status = smrf_settings_load(&settings, error, 0, NULL);
+    if (status == SMRF_OK && *flags->provider)
+        status = smrf_fields_set(&settings, error, smrf_setting_fields, "backbone_provider",
+                                 flags->provider);
+    if (status != SMRF_OK)
+        return status;
+    smrf_backbones_configure(*flags->folder ? flags->folder : settings.backbone_dir,
+                             settings.backbone_provider);
     const smrf_backbone_t *backbone = smrf_backbone_named(name);
     return backbone ? smrf_backbone_load(error, backbone) : smrf_fail_memory(error);
 }

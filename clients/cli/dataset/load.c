@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "host/file.h"
 #include "proto/bytes/limits.h"
+#include "proto/image/pair.h"
 
 typedef struct {
     smrf_sample_t *sample;
@@ -37,19 +38,22 @@ static smrf_status_t load_views(loader_t *loader)
     smrf_input_t *input = &loader->sample->input;
     smrf_arena_t *arena = &loader->sample->memory;
     smrf_status_t status = read_file(loader, 0, item->left, SMRF_MAX_IMAGE_BYTES);
-    if (status == SMRF_OK && !item->right)
+    if (status == SMRF_OK && !item->right && !item->both_views)
         return smrf_image_decode(&input->left, loader->error, arena, loader->files[0]);
-    if (status == SMRF_OK)
+    if (status == SMRF_OK && item->right)
         status = read_file(loader, 1, item->right, SMRF_MAX_IMAGE_BYTES);
     smrf_image_t views[2];
+    smrf_arena_t *const arenas[] = {arena, arena};
     if (status == SMRF_OK)
-        status = smrf_image_decode_pair(views, loader->error, (smrf_arena_t *[]){arena, arena},
-                                        NULL, loader->files);
+        status = item->right
+                     ? smrf_image_decode_pair(views, loader->error, arenas, NULL, loader->files)
+                     : smrf_pair_decode(views, loader->error, arenas, NULL, loader->files[0]);
     if (status != SMRF_OK)
         return status;
     input->left = views[0];
     input->right = views[1];
-    return check_size(loader, item->right, views[1].width, views[1].height);
+    return check_size(loader, item->right ? item->right : item->left, views[1].width,
+                      views[1].height);
 }
 
 static smrf_status_t load_mask(smrf_calibration_t *calibration, loader_t *loader)

@@ -6,6 +6,7 @@
 #include "clients/cli/eval/pictures.h"
 #include "clients/cli/eval/report.h"
 #include "core/base/numbers.h"
+#include "core/learn/label/frames.h"
 #include "host/catalog/lookup.h"
 #include "host/file.h"
 #include "host/machine.h"
@@ -76,9 +77,14 @@ static smrf_status_t score_view(const job_t *job, smrf_error_t *error, smrf_samp
     params.model = job->views[view].model;
     params.want = (item->labels ? SMRF_WANT_LABELS : 0) |
                   (item->disparity && view == DEFAULT_VIEW ? SMRF_WANT_DISPARITY : 0);
+    smrf_input_t input = sample->input;
+    if (!input.right.data) {
+        params.want = SMRF_WANT_LABELS;
+        if (!smrf_pair_with_itself(&input, &params, &sample->memory))
+            return smrf_fail_memory(error);
+    }
     smrf_result_t result;
-    const smrf_status_t status =
-        smrf_infer(&result, error, worker->context, &sample->input, &params);
+    const smrf_status_t status = smrf_infer(&result, error, worker->context, &input, &params);
     if (status != SMRF_OK)
         return smrf_dataset_blame(error, status, item->left);
     if (result.labels.data)

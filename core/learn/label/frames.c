@@ -16,8 +16,7 @@ smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *lear
     return status;
 }
 
-/* A lone image is segmented as a pair of a flat, distant picture. */
-static bool pair_with_itself(smrf_input_t *input, smrf_params_t *params, smrf_arena_t *arena)
+bool smrf_pair_with_itself(smrf_input_t *input, smrf_params_t *params, smrf_arena_t *arena)
 {
     float *flat = SMRF_NEW(arena, float, input->left.width);
     for (int x = 0; flat && x < input->left.width; x++)
@@ -46,7 +45,7 @@ smrf_status_t smrf_frame_measure(smrf_measured_frame_t *frame, smrf_learner_t *l
     params.variant = variant;
     params.want = SMRF_WANT_SEGMENTS | (depth ? SMRF_WANT_PLANES : 0) |
                   (variant == SMRF_VARIANT_AUTO ? 0 : SMRF_WANT_BELIEFS);
-    if (!input.right.data && !pair_with_itself(&input, &params, arena))
+    if (!input.right.data && !smrf_pair_with_itself(&input, &params, arena))
         return smrf_fail_memory(learner->error);
     const smrf_status_t status =
         smrf_infer(&frame->result, learner->error, learner->context, &input, &params);

@@ -32,6 +32,10 @@ static inline bool smrf_input_has_depth(const smrf_input_t *input)
     return input->right.data && input->camera.baseline_m > 0;
 }
 
+/* Makes a lone image a pair of a flat, distant picture, with no depth to use. False when the arena
+ * runs out. */
+bool smrf_pair_with_itself(smrf_input_t *input, smrf_params_t *params, smrf_arena_t *arena);
+
 /* Runs a loaded frame to its beliefs under a variant or, for SMRF_VARIANT_AUTO, to its segments. */
 smrf_status_t smrf_frame_measure(smrf_measured_frame_t *frame, smrf_learner_t *learner,
                                  smrf_variant_t variant);
