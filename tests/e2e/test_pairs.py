@@ -1,12 +1,15 @@
 """The range, the pair check and its warnings, and odd rigs, on scenes with exact truth."""
 
+import base64
 import functools
+import importlib
 import json
 
 import cv2
 import numpy as np
 import pytest
-from support.daemon import problem
+from support.daemon import ROOT, problem
+from support.fleet import finished, submit
 from support.pairs import decode, encode, texture
 from support.results import fetch, map_of
 from support.rigs import Panel, Rig, chessboard, room, rotation
@@ -86,6 +89,28 @@ def test_no_artifact_wraps_or_clips_a_negative_disparity(daemon):
     assert decode(fetch(daemon, "disparity-color.png", files)).any(axis=2).all()
     overflow = refusal(daemon, files, artifact="disparity.png")
     assert overflow["code"] == "disparity_overflow" and "disparity.pfm" in overflow["detail"]
+
+
+def test_jobs_kserve_and_the_python_client_keep_the_sign(daemon, monkeypatch):
+    files = parts(*cropped(22)[:2])
+    floats = decode(fetch(daemon, "disparity.pfm", files))
+    job = finished(daemon, submit(daemon, files, outputs="disparity"))
+    stored = f"/v1/jobs/{job['id']}"
+    assert problem(daemon.get(f"{stored}/disparity.png"), 422)["code"] == "disparity_overflow"
+    assert np.array_equal(decode(daemon.get(f"{stored}/disparity.pfm").content), floats)
+
+    inputs = [
+        {"name": name, "datatype": "BYTES", "shape": [1], "data": [base64.b64encode(data).decode()]}
+        for name, data in files.items()
+    ]
+    call = {"inputs": inputs, "outputs": [{"name": "disparity"}]}
+    tensor = daemon.post("/v2/models/street/infer", json=call).json()["outputs"][0]
+    assert np.abs(np.reshape(tensor["data"], tensor["shape"]) - floats).max() < 1e-4
+
+    monkeypatch.syspath_prepend(ROOT / "clients/python")
+    result = importlib.import_module("stereomrf").Result(infer(daemon, files, **NUMBERS, doffs=22))
+    assert np.median(result.disparity[:40]) == pytest.approx(-7, abs=0.2)
+    assert np.median(result.depth[:40]) == pytest.approx(4, rel=0.02)
 
 
 def test_a_result_with_no_negative_value_has_no_new_member(daemon):
