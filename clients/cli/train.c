@@ -90,8 +90,8 @@ typedef struct {
     int *chosen; /* the items that the running learner reads */
     int chosen_count;
     smrf_sample_t sample;
-    const char *working_on; /* the left image that the learner has in hand, or NULL */
-    smrf_camera_t lent;     /* to lone images that have none, for a width of 1 pixel */
+    const char *working_on;     /* the left image that the learner has in hand, or NULL */
+    smrf_camera_t first_camera; /* for lone images that have none; scaled to a width of 1 pixel */
     smrf_progress_t progress;
     bool showing;
 } job_t;
@@ -148,10 +148,10 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
     *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels,
                                      job->dataset.items[job->chosen[index]].folder};
     smrf_input_t *input = &frame->input;
-    if (input->camera.fx > 0 && !(job->lent.fx > 0))
-        job->lent = zoomed(input->camera, 1.0 / input->left.width);
+    if (input->camera.fx > 0 && !(job->first_camera.fx > 0))
+        job->first_camera = zoomed(input->camera, 1.0 / input->left.width);
     if (!input->right.data && !(input->camera.fx > 0))
-        input->camera = zoomed(job->lent, input->left.width);
+        input->camera = zoomed(job->first_camera, input->left.width);
     return status;
 }
 
@@ -162,7 +162,7 @@ static bool has_net(const smrf_model_t *model)
 
 static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
 {
-    /* Pairs go first, so that one of them can lend its camera. */
+    /* Pairs go first, so that lone images can take the camera of one. */
     job->chosen_count = 0;
     for (int lone = 0; lone < 2; lone++)
         for (int i = 0; i < job->dataset.count; i++)
@@ -242,16 +242,16 @@ static smrf_status_t check_out(smrf_error_t *error, const char *path)
 static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folders, int count)
 {
     const smrf_calib_source_t source = smrf_options_calibration(&job->options);
-    const smrf_model_t *guide = job->teacher ? job->teacher : job->from;
+    const smrf_model_t *model = job->teacher ? job->teacher : job->from;
     smrf_class_map_t known;
-    if (guide)
-        smrf_class_map_of_model(&known, guide);
+    if (model)
+        smrf_class_map_of_model(&known, model);
     const smrf_dataset_options_t options = {
         .use = SMRF_DATASET_TRAIN,
         .folders = (const char *const *)folders,
         .folder_count = count,
         .class_map_path = job->settings.classes[0] ? job->settings.classes : NULL,
-        .known = guide ? &known : NULL,
+        .known = model ? &known : NULL,
         .known_by_default = job->teacher,
         .calib_paths = {job->settings.calib[0], job->settings.calib[1]},
         .calibration = &source,
@@ -267,9 +267,9 @@ static bool can_learn_fine(const job_t *job)
 {
     const smrf_class_map_t *classes = &job->dataset.classes;
     bool found = smrf_dataset_has_fine_labels(&job->dataset);
-    const smrf_model_t *const guides[] = {job->from, job->teacher};
-    for (int i = 0; i < SMRF_COUNT(guides); i++)
-        found |= guides[i] && smrf_model_view(guides[i], classes->fine_name);
+    const smrf_model_t *const known[] = {job->from, job->teacher};
+    for (int i = 0; i < SMRF_COUNT(known); i++)
+        found |= known[i] && smrf_model_view(known[i], classes->fine_name);
     return found && (job->settings.learn & LEARN_NET);
 }
 
@@ -334,7 +334,7 @@ static smrf_status_t save(const job_t *job, smrf_error_t *error)
 }
 
 /* The models and the backbones that the flags name, so that a missing one is found at once. */
-static smrf_status_t load_guides(job_t *job, smrf_error_t *error)
+static smrf_status_t load_models(job_t *job, smrf_error_t *error)
 {
     settings_t *settings = &job->settings;
     const bool net = settings->learn & LEARN_NET;
@@ -368,7 +368,7 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
     if (!labels && !settings->from[0])
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "--learn pcbp needs --from, the model to put the weights in");
-    smrf_status_t status = load_guides(job, error);
+    smrf_status_t status = load_models(job, error);
     if (status == SMRF_OK)
         status = open_dataset(job, error, folders, count);
     if (status == SMRF_OK)

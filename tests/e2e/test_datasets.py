@@ -2,15 +2,18 @@
 
 import json
 import shutil
+import sys
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 from support.classes import CLASSES, STREET
-from support.daemon import run_program
+from support.daemon import ROOT, run_program
 from support.pairs import CALIB, decode, encode, pair_files
 from support.results import map_of
+from support.streets import render, street_files
+from support.tools import run
 
 IDS = np.array([entry["ids"][0] for entry in CLASSES] + [0] * 249, np.uint8)
 COLOURS = np.zeros((256, 3), np.uint8)
@@ -184,9 +187,7 @@ def test_the_figures_are_those_of_the_daemons_maps(tmp_path, daemon):
     report = evaluate(folder, "--stereo", "sgm", "--errors", tmp_path / "errors")
 
     ids = decode((folder / "semantic/000000_10.png").read_bytes())
-    truth = np.select(
-        [np.isin(ids, [i for i in c["ids"] if isinstance(i, int)]) for c in CLASSES], range(7), 255
-    )
+    truth = np.select([np.isin(ids, c["ids"]) for c in CLASSES], range(7), 255)
     for label, entry in enumerate(report["classes"]):
         actual, given = truth == label, (maps["labels"] == label) & (truth != 255)
         assert entry["confusion"] == [np.sum(actual & (maps["labels"] == c)) for c in range(7)]
@@ -220,3 +221,35 @@ def test_the_figures_are_those_of_the_daemons_maps(tmp_path, daemon):
     assert f"accuracy {report['accuracy']:.2f}%" in table and f"D1 {report['d1']:.2f}%" in table
     shutil.rmtree(folder / "calib_cam_to_cam")
     assert evaluate(folder, "--stereo=sgm", "--outputs=disparity")["accuracy"] is None
+
+
+def test_the_uncertainty_rank_is_spearmans(tmp_path, daemon):
+    render(tmp_path, 128, 48, count=6)
+    wrong, expected = [], []
+    for number in range(6):
+        reply = daemon.post("/v1/infer?variant=Nw_EP", files=street_files(tmp_path, number)).json()
+        ids = decode((tmp_path / f"semantic/{number:06}_10.png").read_bytes())
+        truth = np.select([np.isin(ids, c["ids"]) for c in CLASSES], range(7), 255)
+        wrong.append(np.mean((map_of(reply["labels"]) != truth)[truth != 255]))
+        expected.append(reply["uncertainty"])
+    rho = np.corrcoef(np.argsort(np.argsort([wrong, expected])))[0, 1]
+    assert evaluate(tmp_path, "--variant=Nw_EP")["uncertainty_rank"] == pytest.approx(rho)
+
+
+def test_camvid_becomes_a_folder_whose_labels_are_sets(tmp_path):
+    ids = np.tile(np.repeat(np.arange(12, dtype=np.uint8), 4), (36, 1))
+    frame = cv2.resize(decode(pair_files()["left"]), (48, 36))
+    for name in ("a", "b"):
+        write(tmp_path / "CamVid", {f"val/{name}.png": frame, f"valannot/{name}.png": ids})
+    run(sys.executable, ROOT / "make/camvid.py", tmp_path / "CamVid", tmp_path / "out")
+    report = evaluate(tmp_path / "out", "--variant=Nw_EP")
+    # Of the twelve bands, void and the two whose sets span groups have no class among the seven.
+    assert [round(pixels / (800 * 450 / 12)) for pixels in pixels_of(report)] == [
+        1,
+        2,
+        1,
+        1,
+        0,
+        1,
+        3,
+    ]
