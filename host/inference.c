@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 #include "proto/image/pair.h"
 #include "proto/model/model_file.h"
 

@@ -1,6 +1,6 @@
 #include "host/catalog/model_load.h"
 
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 #include "host/file.h"
 #include "proto/api/fields.h"
 

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-/* Attaches the backbone that a large model names. It is not loaded yet; see host/backbone. */
+/* Attaches the backbone that a large model names. It is not loaded yet; see host/backbones.h. */
 smrf_status_t smrf_model_find_backbone(smrf_model_t *model, smrf_error_t *error);
 
 /* The caller destroys *model, which is NULL after a failure. */

@@ -1,7 +1,7 @@
 #include "server/adapters/kserve.h"
 
 #include "core/model/model.h"
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 #include "host/catalog/registry.h"
 #include "proto/bytes/json.h"
 #include "proto/kserve/kserve.h"

@@ -3,7 +3,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 #include "host/catalog/registry.h"
 #include "host/data_dir.h"
 #include "host/file.h"

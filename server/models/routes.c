@@ -1,6 +1,6 @@
 #include "server/models/routes.h"
 
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 #include "host/catalog/registry.h"
 #include "proto/api/parts.h"
 #include "proto/model/model_file.h"

@@ -1,6 +1,6 @@
 #include "clients/cli/common/backbone.h"
 
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 
 #define TEXT(member)                                                                               \
     SMRF_FIELD_TEXT, offsetof(smrf_backbone_flags_t, member), .max = SMRF_SETTING_BYTES - 1

@@ -1,8 +1,8 @@
 /* The backbones of large models: files NAME.onnx in one folder, run by the libonnxruntime.so beside
  * them. docs/large-model.md gives their contract. ONNX Runtime has one environment a process, so
  * these are the process's too, and stay loaded until it ends. */
-#ifndef SMRF_HOST_BACKBONE_BACKBONES_H
-#define SMRF_HOST_BACKBONE_BACKBONES_H
+#ifndef SMRF_HOST_BACKBONES_H
+#define SMRF_HOST_BACKBONES_H
 
 #include "core/model/backbone.h"
 #include "host/settings.h"

@@ -1,7 +1,7 @@
-#include "host/backbone/backbones.h"
+#include "host/backbones.h"
 
-#include "host/backbone/onnx_runtime.h"
 #include "host/file.h"
+#include "host/onnx_runtime.h"
 #include "proto/api/fields.h"
 #include "proto/bytes/limits.h"
 

@@ -1,4 +1,4 @@
-#include "host/backbone/onnx_runtime.h"
+#include "host/onnx_runtime.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

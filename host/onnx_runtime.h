@@ -1,7 +1,7 @@
 /* The part of ONNX Runtime's C API that we call. The library is opened at run time, so a build
  * needs neither it nor its header. Names and signatures are those of onnxruntime_c_api.h. */
-#ifndef SMRF_HOST_BACKBONE_ONNX_RUNTIME_H
-#define SMRF_HOST_BACKBONE_ONNX_RUNTIME_H
+#ifndef SMRF_HOST_ONNX_RUNTIME_H
+#define SMRF_HOST_ONNX_RUNTIME_H
 
 #include "core/base/error.h"
 
