@@ -1,22 +1,54 @@
-/* How alike a frame's segments are, worked out once for all its hints. */
+/* How unlike two patches are, in several ways. Each is 0 for equals, and about 1 for patches that
+ * clearly belong to different things. */
 #ifndef SMRF_REFINE_LIKENESS_H
 #define SMRF_REFINE_LIKENESS_H
 
-#include "core/frame/frame.h"
+#include "core/base/exp_log.h"
+#include "core/refine/snapshot.h"
 
-#define SMRF_TRAITS 7
+#include <stdlib.h>
 
-typedef struct {
-    int count, trait_count; /* of segments, and of traits for each */
-    int *first_link;        /* segment i's links are first_link[i] up to first_link[i + 1] */
-    int *neighbours;
-    float *lengths;
-    float *bonds;  /* an edge each: the energy that it gains beside a hint */
-    float *traits; /* a row a segment: SMRF_TRAITS, and one for each class */
-} smrf_likeness_t;
+static inline float smrf_brightness_gap(const smrf_patch_t *a, const smrf_patch_t *b)
+{
+    return fabsf(a->colour[0] - b->colour[0]) / 64;
+}
 
-/* The likeness belongs to the arena. False when memory runs out. */
-bool smrf_likeness_make(smrf_likeness_t *likeness, smrf_arena_t *arena, const smrf_frame_t *frame,
-                        const smrf_result_t *result);
+static inline float smrf_chroma_gap(const smrf_patch_t *a, const smrf_patch_t *b)
+{
+    return (fabsf(a->colour[1] - b->colour[1]) + fabsf(a->colour[2] - b->colour[2])) / 32;
+}
+
+/* Positive where a is nearer. It is relative, with a floor, since small disparities are noisy. */
+static inline float smrf_depth_gap(const smrf_snapshot_t *snapshot, float a, float b)
+{
+    return 10 * (a - b) / (fabsf(a) + fabsf(b) + snapshot->unit_px);
+}
+
+static inline float smrf_embedding_gap(const smrf_snapshot_t *snapshot, ptrdiff_t segment,
+                                       ptrdiff_t other)
+{
+    const int size = segment == other ? 0 : snapshot->embedding_size;
+    int sum = 0;
+    for (int i = 0; i < size; i++)
+        sum +=
+            abs(snapshot->embeddings[segment * size + i] - snapshot->embeddings[other * size + i]);
+    return (float)sum * snapshot->embedding_scale;
+}
+
+/* The length of a step between two patches that touch, in a path that should stay on one thing. */
+static inline float smrf_link_length(const smrf_snapshot_t *snapshot, const smrf_patch_t *a,
+                                     const smrf_patch_t *b)
+{
+    const float gap = 0.7f * (smrf_brightness_gap(a, b) + smrf_chroma_gap(a, b)) +
+                      2 * fabsf(smrf_depth_gap(snapshot, a->disparity, b->disparity));
+    return 0.03f +
+           gap * smrf_minf(gap + 0.2f, 1); /* a gradual change counts for less than an edge */
+}
+
+/* Keeps small values, and draws large ones in: log(1 + |x|) with the sign of x. */
+static inline float smrf_soften(float x)
+{
+    return copysignf(smrf_log(1 + fabsf(x)), x);
+}
 
 #endif

@@ -1,17 +1,18 @@
 /* Refinement, as a list of steps:
  *
- *   marks.c   what the hints demand of pixels, and which segments they speak for
- *   spread.c  what this says about the other segments, as changes to the MRF's energies
- *   mrf/bp.c  beliefs in the frame's own MRF, with the hinted segments held
- *   split.c   pieces for the pixels where a segment's label still breaks a hint
+ *   saved.c   which hints are in the saved labels already, and the undoing of those left out
+ *   editor.c  each new hint's own pixels
+ *   spread.c  the pixels around a click or stroke that share its mistake
+ *   object.c  the object in a box
+ *   split.c   segments and beliefs that agree with the new labels
  */
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
-#include "core/label/mrf/bp.h"
+#include "core/refine/saved.h"
 #include "core/refine/split.h"
-#include "core/refine/spread.h"
 
-#include <stdlib.h>
+#define BYTES_PER_PIXEL 32 /* three editors, and the regions that undoing looks for */
+#define BYTES_PER_PATCH 384
 
 static smrf_status_t check_hint(smrf_error_t *error, const smrf_result_t *result,
                                 const smrf_hint_t *hint, int index)
@@ -52,72 +53,34 @@ static smrf_status_t check_hints(smrf_error_t *error, const smrf_result_t *resul
     return status;
 }
 
-static void forbid(float *energies, smrf_class_set_t allowed, int class_count)
-{
-    float most = energies[0];
-    for (int c = 1; c < class_count; c++)
-        most = smrf_maxf(most, energies[c]);
-    for (int c = 0; c < class_count; c++)
-        if (!smrf_class_set_has(allowed, c))
-            energies[c] = most + 2 * SMRF_BP_FORBIDDEN;
-}
-
-/* NULL when memory runs out. */
-static const float *believe(smrf_context_t *context, const smrf_snapshot_t *snapshot,
-                            const smrf_marks_t *marks)
-{
-    const smrf_result_t *first = &snapshot->result;
-    if (marks->seed_count == 0)
-        return first->beliefs;
-    smrf_arena_t *arena = &context->scratch;
-    const int classes = first->class_count, size = first->segment_count * classes;
-    float *energies = SMRF_NEW(arena, float, size), *beliefs = SMRF_NEW(arena, float, size);
-    float *edge_energy = SMRF_NEW(arena, float, first->edge_count);
-    if (arena->failed || !smrf_spread(energies, edge_energy, context, snapshot, marks))
-        return NULL;
-    for (int i = 0; i < marks->seed_count; i++) {
-        const ptrdiff_t segment = marks->seeds[i].segment;
-        forbid(energies + segment * classes, marks->allowed[segment], classes);
-    }
-    const smrf_mrf_t mrf = {
-        .node_count = first->segment_count,
-        .class_count = classes,
-        .edge_count = first->edge_count,
-        .edges = first->edges,
-        .node_energy = energies,
-        .edge_energy = edge_energy,
-    };
-    return smrf_bp_beliefs(beliefs, arena, &mrf, SMRF_BP_SWEEPS) ? beliefs : NULL;
-}
-
 size_t smrf_refine_bytes(const smrf_snapshot_t *snapshot)
 {
     const smrf_result_t *result = &snapshot->result;
-    const size_t rows = 8 * (size_t)result->segment_count + 2 * (size_t)result->edge_count;
-    return ((size_t)4 << 20) + 10 * (size_t)result->width * (size_t)result->height +
-           rows * sizeof(float) * (size_t)smrf_round_up(result->class_count, 8);
+    const size_t rows = 8 * (size_t)result->segment_count;
+    return ((size_t)4 << 20) + BYTES_PER_PIXEL * (size_t)result->width * (size_t)result->height +
+           BYTES_PER_PATCH * (size_t)snapshot->patches.count +
+           rows * sizeof(float) * (size_t)result->class_count;
 }
 
 smrf_status_t smrf_refine(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
-                          const smrf_snapshot_t *snapshot, const smrf_hint_t *hints, int count)
+                          const smrf_snapshot_t *snapshot, const smrf_saved_labels_t *saved,
+                          const smrf_hint_t *hints, int count)
 {
     const double start_ms = smrf_now_ms();
     smrf_arena_reset(&context->kept);
     smrf_arena_reset(&context->scratch);
     *result = snapshot->result;
+    const smrf_saved_labels_t unsaved = {.labels = result->labels, .base = result->labels};
+    result->labels = smrf_arena_map_u8(&context->kept, result->width, result->height);
 
-    smrf_marks_t marks;
-    smrf_status_t status = check_hints(error, result, hints, count);
+    smrf_status_t status =
+        result->labels.data ? check_hints(error, result, hints, count) : smrf_fail_memory(error);
     if (status == SMRF_OK)
-        status = smrf_marks_make(&marks, error, &context->scratch, snapshot, hints, count);
-    if (status == SMRF_OK) {
-        const float *beliefs = believe(context, snapshot, &marks);
-        status = beliefs ? smrf_split_segments(result, error, context, &marks, snapshot, beliefs)
-                         : smrf_fail_memory(error);
-    }
+        status = smrf_resume(result->labels, error, context, snapshot, saved ? saved : &unsaved,
+                             hints, count);
+    if (status == SMRF_OK)
+        status = smrf_split_segments(result, error, context, snapshot);
     smrf_arena_reset(&context->scratch);
-    if (count == 0)
-        result->uncertainty = snapshot->result.uncertainty;
     result->compute_ms = smrf_now_ms() - start_ms;
     result->stages[0] = (smrf_timing_t){"refine", result->compute_ms};
     result->stage_count = 1;

@@ -1,5 +1,5 @@
-/* Interactive refinement: a labelled frame is kept as a snapshot, and each call labels it again
- * under all the hints given so far. The answer depends only on the snapshot and the hints. */
+/* Interactive refinement: a labelled frame is kept as a snapshot, and each call applies all the
+ * hints given so far, in order. The answer depends on nothing but the call's arguments. */
 #ifndef SMRF_REFINE_REFINE_H
 #define SMRF_REFINE_REFINE_H
 
@@ -11,7 +11,9 @@
 #define SMRF_MAX_HINT_COORDINATE 1000000 /* either way: a shape may leave the image */
 
 /* What smrf_infer must have been asked for, at least, to take a snapshot of its result. */
-#define SMRF_WANT_SNAPSHOT (SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES | SMRF_WANT_BELIEFS)
+#define SMRF_WANT_SNAPSHOT                                                                         \
+    (SMRF_WANT_LABELS | SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES | SMRF_WANT_BELIEFS |                \
+     SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE)
 
 typedef struct {
     int x, y; /* in the left image as it was sent */
@@ -34,6 +36,15 @@ typedef struct {
     bool exact;    /* changes its own pixels and no others */
 } smrf_hint_t;
 
+/* Labels that were saved, perhaps by a release with other methods, and the hints that made them.
+ * The maps have the snapshot's size, and hold its classes or SMRF_NO_LABEL. All borrowed. */
+typedef struct {
+    smrf_map_u8_t labels;
+    smrf_map_u8_t base; /* the labels before any of the hints */
+    const smrf_hint_t *hints;
+    int count;
+} smrf_saved_labels_t;
+
 /* Never changes, so threads may share one. It points to no context, input or model. */
 typedef struct smrf_snapshot smrf_snapshot_t;
 
@@ -46,13 +57,20 @@ size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot);
 /* The left image as it was sent; borrowed from the snapshot. */
 smrf_image_t smrf_snapshot_left(const smrf_snapshot_t *snapshot);
 
+/* Between maps of one size. */
+void smrf_copy_labels(smrf_map_u8_t to, smrf_map_u8_t from);
+
 /* About the most memory that smrf_refine takes from its context. */
 size_t smrf_refine_bytes(const smrf_snapshot_t *snapshot);
 
 /* Gives the snapshot's result with new labels, beliefs and segments: pieces split off by hints
- * follow the frame's own segments. With no hints they equal the frame's. The result borrows from
- * the snapshot and, like smrf_infer's, from the context; its frame is NULL. */
+ * follow the frame's own segments. The result borrows from the snapshot and, like smrf_infer's,
+ * from the context; its frame is NULL.
+ *
+ * Work starts from the saved labels, or where saved is NULL from the snapshot's. Hints that are
+ * among the saved ones are in those labels already, and saved hints that are missing are undone. */
 smrf_status_t smrf_refine(smrf_result_t *result, smrf_error_t *error, smrf_context_t *context,
-                          const smrf_snapshot_t *snapshot, const smrf_hint_t *hints, int count);
+                          const smrf_snapshot_t *snapshot, const smrf_saved_labels_t *saved,
+                          const smrf_hint_t *hints, int count);
 
 #endif

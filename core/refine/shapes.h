@@ -3,6 +3,7 @@
 #define SMRF_REFINE_SHAPES_H
 
 #include "core/base/arena.h"
+#include "core/base/numbers.h"
 #include "core/refine/refine.h"
 
 typedef struct {
@@ -12,6 +13,18 @@ typedef struct {
 typedef struct {
     int left, top, right, bottom; /* included */
 } smrf_box_t;
+
+/* Inside out where there is none. */
+static inline smrf_box_t smrf_box_overlap(smrf_box_t a, smrf_box_t b)
+{
+    return (smrf_box_t){smrf_max(a.left, b.left), smrf_max(a.top, b.top),
+                        smrf_min(a.right, b.right), smrf_min(a.bottom, b.bottom)};
+}
+
+static inline int smrf_box_area(smrf_box_t box)
+{
+    return smrf_max(box.right - box.left + 1, 0) * smrf_max(box.bottom - box.top + 1, 0);
+}
 
 typedef void smrf_span_visit_fn(void *data, int y, smrf_span_t span);
 

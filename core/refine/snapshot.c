@@ -1,10 +1,13 @@
 #include "core/refine/snapshot.h"
 
-#include "core/base/numbers.h"
+#include "core/frame/frame.h"
+#include "core/refine/likeness.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define PATCH_SIDE 0.38f /* in sides of a segment */
+#define LEAST_PATCH_SIDE_PX 3
 
 /* NULL for NULL. */
 static void *keep(smrf_arena_t *arena, const void *data, ptrdiff_t count, size_t size)
@@ -23,34 +26,56 @@ static void keep_result(smrf_result_t *result, smrf_arena_t *arena)
     const ptrdiff_t segments = result->segment_count, edges = result->edge_count;
     KEEP_MAP(arena, result->disparity, result->width);
     KEEP_MAP(arena, result->confidence, result->width);
+    KEEP_MAP(arena, result->labels, result->width);
     KEEP_MAP(arena, result->segments, result->width);
     result->planes = keep(arena, result->planes, segments, sizeof(smrf_plane_t));
     result->edges = keep(arena, result->edges, edges, sizeof(smrf_edge_t));
     result->boundaries = keep(arena, result->boundaries, edges, 1);
     result->beliefs = keep(arena, result->beliefs, segments * result->class_count, sizeof(float));
     result->segment_labels = keep(arena, result->segment_labels, segments, 1);
-    result->labels = (smrf_map_u8_t){0};
     result->rectified_left = result->rectified_right = (smrf_image_t){0};
     result->frame = NULL;
 }
 
-static void measure_footprints(smrf_footprint_t *footprints, const smrf_result_t *result)
+void smrf_copy_labels(smrf_map_u8_t to, smrf_map_u8_t from)
 {
-    for (int i = 0; i < result->segment_count; i++)
-        footprints[i] = (smrf_footprint_t){0, {INT_MAX, INT_MAX, -1, -1}};
-    for (int y = 0; y < result->height; y++) {
-        const uint16_t *row = SMRF_ROW(result->segments, y);
-        for (int x = 0, end = 0; x < result->width; x = end) {
-            while (end < result->width && row[end] == row[x])
-                end++;
-            if (row[x] == SMRF_NO_SEGMENT)
-                continue;
-            smrf_box_t *box = &footprints[row[x]].box;
-            *box = (smrf_box_t){smrf_min(box->left, x), smrf_min(box->top, y),
-                                smrf_max(box->right, end - 1), y};
-            footprints[row[x]].area += end - x;
-        }
-    }
+    for (int y = 0; y < to.height; y++)
+        memcpy(SMRF_ROW(to, y), SMRF_ROW(from, y), (size_t)to.width);
+}
+
+static void measure_segments(int *areas, smrf_map_u16_t segments)
+{
+    for (int y = 0; y < segments.height; y++)
+        for (int x = 0; x < segments.width; x++)
+            if (SMRF_ROW(segments, y)[x] != SMRF_NO_SEGMENT)
+                areas[SMRF_ROW(segments, y)[x]]++;
+}
+
+/* The pairs are far apart in the image, and so stand for any two segments. */
+static void scale_embeddings(smrf_snapshot_t *snapshot)
+{
+    const int count = snapshot->result.segment_count;
+    float sum = 0;
+    snapshot->embedding_scale = 1;
+    for (int i = 0; i < count; i++)
+        sum += smrf_embedding_gap(snapshot, i, count - 1 - i);
+    snapshot->embedding_scale = sum > 0 ? (float)count / sum : 0;
+}
+
+static bool fill(smrf_snapshot_t *snapshot, const smrf_frame_t *frame)
+{
+    smrf_arena_t *arena = &snapshot->memory;
+    smrf_result_t *result = &snapshot->result;
+    keep_result(result, arena);
+    KEEP_MAP(arena, snapshot->left, (ptrdiff_t)snapshot->left.width * snapshot->left.channels);
+    snapshot->segment_areas = SMRF_ZERO(arena, int, result->segment_count);
+    snapshot->unit_px = frame->segments.step_px;
+    if (arena->failed)
+        return false;
+    measure_segments(snapshot->segment_areas, result->segments);
+    scale_embeddings(snapshot);
+    const int side_px = smrf_max((int)(snapshot->unit_px * PATCH_SIDE + 0.5f), LEAST_PATCH_SIDE_PX);
+    return smrf_patches_make(&snapshot->patches, arena, result, &snapshot->left, side_px);
 }
 
 smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left)
@@ -59,21 +84,10 @@ smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_im
     if (!snapshot)
         return NULL;
     *snapshot = (smrf_snapshot_t){.result = *result, .left = *left};
-    smrf_arena_t *arena = &snapshot->memory;
-    const smrf_frame_t *frame = result->frame;
-    keep_result(&snapshot->result, arena);
-    KEEP_MAP(arena, snapshot->left, (ptrdiff_t)left->width * left->channels);
-    snapshot->node_energy =
-        keep(arena, frame->node_energy, (ptrdiff_t)result->segment_count * result->class_count,
-             sizeof(float));
-    snapshot->edge_energy = keep(arena, frame->edge_energy, result->edge_count, sizeof(float));
-    snapshot->footprints = SMRF_NEW(arena, smrf_footprint_t, result->segment_count);
-    if (arena->failed || !smrf_likeness_make(&snapshot->likeness, arena, frame, result)) {
-        smrf_snapshot_destroy(snapshot);
-        return NULL;
-    }
-    measure_footprints(snapshot->footprints, result);
-    return snapshot;
+    if (fill(snapshot, result->frame))
+        return snapshot;
+    smrf_snapshot_destroy(snapshot);
+    return NULL;
 }
 
 void smrf_snapshot_destroy(smrf_snapshot_t *snapshot)

@@ -4,35 +4,21 @@
 
 #include "core/base/context.h"
 #include "core/base/error.h"
-#include "core/refine/likeness.h"
-#include "core/refine/shapes.h"
-
-/* A segment's pixels in the image that was sent, which for a raw camera is not the frame's. */
-typedef struct {
-    int area;
-    smrf_box_t box;
-} smrf_footprint_t;
+#include "core/refine/patches.h"
 
 struct smrf_snapshot {
     smrf_result_t result;
     smrf_image_t left;
-    float *node_energy, *edge_energy;
-    smrf_footprint_t *footprints;
-    smrf_likeness_t likeness;
+    smrf_patches_t patches;
+    int *segment_areas; /* in the image that was sent, which for a raw camera is not the frame's */
+    float unit_px;      /* the side of a typical segment, which lengths are measured in */
+
+    /* A row a segment from the label net's last hidden layer; none where the model has no net. */
+    const uint8_t *embeddings;
+    int embedding_size;
+    float embedding_scale; /* makes the mean distance between two rows 1 */
+
     smrf_arena_t memory;
 };
-
-/* A bit for each class that a pixel or segment may have. */
-typedef uint64_t smrf_class_set_t;
-
-static inline smrf_class_set_t smrf_every_class(int class_count)
-{
-    return UINT64_MAX >> (SMRF_MAX_CLASSES - class_count);
-}
-
-static inline bool smrf_class_set_has(smrf_class_set_t set, int label)
-{
-    return set >> label & 1;
-}
 
 #endif

@@ -1,13 +1,12 @@
-/* Makes every hint hold at its own pixels, by splitting the segments whose label breaks one. */
+/* Makes a result's segments and beliefs agree with labels that have been edited. */
 #ifndef SMRF_REFINE_SPLIT_H
 #define SMRF_REFINE_SPLIT_H
 
-#include "core/refine/marks.h"
+#include "core/refine/snapshot.h"
 
-/* Given the beliefs of the snapshot's segments, sets the result's segments, planes, beliefs, labels
- * and uncertainty, from the context's kept arena. It may mark more pixels. */
+/* The result is the snapshot's, but for its labels. Sets its segments, planes, beliefs, segment
+ * labels and uncertainty, from the context's kept arena. */
 smrf_status_t smrf_split_segments(smrf_result_t *result, smrf_error_t *error,
-                                  smrf_context_t *context, smrf_marks_t *marks,
-                                  const smrf_snapshot_t *snapshot, const float *beliefs);
+                                  smrf_context_t *context, const smrf_snapshot_t *snapshot);
 
 #endif

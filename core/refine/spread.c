@@ -1,185 +1,266 @@
-/* A hint is evidence about the segments that are like the one it lies on, its seed s.
+/* How a click or a stroke spreads.
  *
- * With path(s, i) the shortest way over the links of likeness.c, and t the traits, it reaches
- * segment i by
+ * The patches under the hint are its seeds. From them, patches are visited in the order of their
+ * shortest paths (Dijkstra's method), over links that are long where colour, depth or the label
+ * changes. A small net looks at each patch, its path and its seed, and gives the log odds that the
+ * patch is truly of the hint's class rather than of the label that it has. Those above THRESHOLD
+ * take the class, so a hint never changes a pixel to any other.
  *
- *   k(s, i) = JOINED_SHARE fade(path(s, i)) + (1 - JOINED_SHARE) fade(|t_s - t_i|^2)
+ * The search stops MAX_MISSES steps past the last patch that scored above KEEP_LOOKING. Its cost
+ * is thus in proportion to the mistake, and what is far from the mistake cannot change.
  *
- * where fade(d) is about exp(-d). The first term fills the object and stops at its outline. The
- * second is weak and wide: the model tends to repeat a mistake across a frame. A box around an
- * object has the first term alone.
- *
- * The seeds are taken in turn, as a kernel perceptron takes examples. Where the hinted class does
- * not yet lead at s by MARGIN in log belief, the shortfall times k(s, i) is moved at every i from
- * the leading class to the hinted one. A hint that agrees with a sure model thus changes little,
- * and a second pass settles hints that pull against each other.
- *
- * Near a hint the model has been shown to be unreliable, so the MRF's edges gain strength there,
- * along short links alone. That clears the specks which evidence by itself would leave. Where it
- * was wrong by more than USUAL_SURPRISE in log belief, its own energies are also scaled down, at s
- * to that much; else a model that is sure of itself would give up no more than the seed.
+ * "Not this class" is a click with the class that the model finds likeliest after that one. It
+ * changes only pixels of the class that it rules out.
  */
 #include "core/refine/spread.h"
 
-#include "core/base/exp_log.h"
-#include "core/refine/reach_kernel.h"
+#include "core/refine/likeness.h"
 
 #include <float.h>
 
-#define LANES ((ptrdiff_t)SMRF_REACH_LANES)
-#define MAX_BLOCKS 128 /* of that many seeds, which bounds the time; seeds left over still hold */
-#define PASSES 2
+#define THRESHOLD 0.8f
+#define KEEP_LOOKING (-1.5f)
+#define MAX_MISSES 3
+#define SMOOTHING 0.5f /* the neighbours' share of a patch's final score */
+#define LABEL_CHANGE_LENGTH 0.5f
 
-#define JOINED_SHARE 0.7f
-#define MARGIN 1.5f
-#define RAISE_SHARE                                                                                \
-    0.7f /* of a shortfall goes to the hinted class; the rest comes off the other                  \
-          */
-#define LEAST_BELIEF 1e-15f
-#define USUAL_SURPRISE 2.5f
-#define OBJECT_EVIDENCE 8.0f /* the least shortfall of a box, which vouches for a whole object */
+/* Visits by all the hints of a call, which bounds its time to about a second. Hints past it change
+ * their own pixels alone. A click takes some hundreds. */
+#define MAX_WORK 4000000
 
-typedef struct {
-    const smrf_reach_kernels_t *kernels;
-    const smrf_snapshot_t *snapshot;
-    const smrf_marks_t *marks;
-    float *evidence; /* segments by classes, in the units of the node energies */
-    float *temper;   /* a segment each: the model's energies are divided by 1 plus this */
-    float *nearness; /* a segment each: its largest k */
-    const smrf_seed_t *block[LANES];
-    int size, pass;
-    float *reach; /* k, as segments by lanes */
-} spreader_t;
+#define NO_SCORE (-FLT_MAX)
 
-typedef struct {
-    int right, wrong;
-    float shortfall;
-} verdict_t;
-
-static verdict_t judge(const spreader_t *spreader, const smrf_seed_t *seed)
+bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
+                        const smrf_snapshot_t *snapshot, smrf_map_u8_t labels)
 {
-    const smrf_result_t *first = &spreader->snapshot->result;
-    const ptrdiff_t segment = seed->segment;
-    const float *evidence = spreader->evidence + segment * first->class_count;
-    float best[2] = {-FLT_MAX, -FLT_MAX};
-    int label[2] = {0, 0};
-    for (int c = 0; c < first->class_count; c++) {
-        const bool allowed = smrf_class_set_has(spreader->marks->allowed[segment], c);
-        const float belief = first->beliefs[segment * first->class_count + c];
-        const float score =
-            smrf_log(belief + LEAST_BELIEF) / (1 + spreader->temper[segment]) + evidence[c];
-        if (score > best[allowed]) {
-            best[allowed] = score;
-            label[allowed] = c;
-        }
-    }
-    const bool object = seed->hint->shape == SMRF_HINT_OBJECT && spreader->pass == 0;
-    return (verdict_t){label[1], label[0],
-                       smrf_maxf(MARGIN - (best[1] - best[0]), object ? OBJECT_EVIDENCE : 0)};
-}
-
-static void find_reach(const spreader_t *spreader)
-{
-    smrf_reach_block_t block = {.count = spreader->size};
-    for (int lane = 0; lane < spreader->size; lane++) {
-        const smrf_seed_t *seed = spreader->block[lane];
-        block.segments[lane] = seed->segment;
-        block.joined_share[lane] = seed->hint->shape == SMRF_HINT_OBJECT ? 1 : JOINED_SHARE;
-    }
-    spreader->kernels->reach(spreader->reach, &spreader->snapshot->likeness, &block);
-}
-
-/* Nothing passes an object's box. */
-static void confine(const spreader_t *spreader, int lane)
-{
-    const smrf_result_t *first = &spreader->snapshot->result;
-    const smrf_box_t box = smrf_hint_box(spreader->block[lane]->hint, first->width, first->height);
-    for (int i = 0; i < first->segment_count; i++) {
-        const smrf_box_t own = spreader->snapshot->footprints[i].box;
-        const int x = (own.left + own.right) / 2, y = (own.top + own.bottom) / 2;
-        if (x < box.left || x > box.right || y < box.top || y > box.bottom)
-            spreader->reach[i * LANES + lane] = 0;
-    }
-}
-
-static void temper_model(const spreader_t *spreader, int lane)
-{
-    const smrf_result_t *first = &spreader->snapshot->result;
-    const ptrdiff_t segment = spreader->block[lane]->segment;
-    float best[2] = {LEAST_BELIEF, LEAST_BELIEF};
-    for (int c = 0; c < first->class_count; c++) {
-        const bool allowed = smrf_class_set_has(spreader->marks->allowed[segment], c);
-        best[allowed] = smrf_maxf(best[allowed], first->beliefs[segment * first->class_count + c]);
-    }
-    const float excess = smrf_log(best[false] / best[true]) / USUAL_SURPRISE - 1;
-    for (int i = 0; excess > 0 && i < first->segment_count; i++)
-        spreader->temper[i] =
-            smrf_maxf(spreader->temper[i], excess * spreader->reach[i * LANES + lane]);
-}
-
-static void apply_block(spreader_t *spreader)
-{
-    const smrf_result_t *first = &spreader->snapshot->result;
-    const ptrdiff_t classes = first->class_count;
-    find_reach(spreader);
-    for (int lane = 0; lane < spreader->size; lane++) {
-        const smrf_seed_t *seed = spreader->block[lane];
-        if (seed->hint->shape == SMRF_HINT_OBJECT)
-            confine(spreader, lane);
-        temper_model(spreader, lane);
-        const verdict_t verdict = judge(spreader, seed);
-        const float raise = seed->hint->negative ? 0 : RAISE_SHARE * verdict.shortfall;
-        const float lower = verdict.shortfall - raise;
-        for (int i = 0; verdict.shortfall > 0 && i < first->segment_count; i++) {
-            const float k = spreader->reach[i * LANES + lane];
-            spreader->evidence[i * classes + verdict.right] += raise * k;
-            spreader->evidence[i * classes + verdict.wrong] -= lower * k;
-            spreader->nearness[i] = smrf_maxf(spreader->nearness[i], k);
-        }
-    }
-    spreader->size = 0;
-}
-
-static void gather_evidence(spreader_t *spreader)
-{
-    const smrf_marks_t *marks = spreader->marks;
-    for (int blocks = 0; spreader->pass < PASSES; spreader->pass++)
-        for (int i = 0; i < marks->seed_count && blocks < MAX_BLOCKS; i++) {
-            const smrf_seed_t *seed = &marks->seeds[i];
-            if (judge(spreader, seed).shortfall > 0.01f)
-                spreader->block[spreader->size++] = seed;
-            if (spreader->size == LANES || (spreader->size > 0 && i == marks->seed_count - 1)) {
-                apply_block(spreader);
-                blocks++;
-            }
-        }
-}
-
-bool smrf_spread(float *node_energy, float *edge_energy, smrf_context_t *context,
-                 const smrf_snapshot_t *snapshot, const smrf_marks_t *marks)
-{
-    const smrf_result_t *first = &snapshot->result;
-    const int count = first->segment_count, size = count * first->class_count;
-    smrf_arena_t *arena = &context->scratch;
-    spreader_t spreader = {
-        .kernels = smrf_reach_kernels(context->isa),
-        .snapshot = snapshot,
-        .marks = marks,
-        .evidence = SMRF_ZERO(arena, float, size),
-        .temper = SMRF_ZERO(arena, float, count),
-        .nearness = SMRF_ZERO(arena, float, count),
-        .reach = SMRF_NEW(arena, float, count *LANES),
+    const ptrdiff_t count = snapshot->patches.count;
+    *spreader = (smrf_spreader_t){
+        .visits = SMRF_NEW(&context->scratch, smrf_visit_t, count),
+        .visit_of = SMRF_ZERO(&context->scratch, int, count),
+        .heap = SMRF_NEW(&context->scratch, smrf_heap_item_t, (SMRF_MAX_PATCH_LINKS + 1) * count),
     };
-    if (arena->failed)
-        return false;
-    gather_evidence(&spreader);
-    for (int i = 0; i < size; i++)
-        node_energy[i] = snapshot->node_energy[i] / (1 + spreader.temper[i / first->class_count]) -
-                         spreader.evidence[i];
-    for (int e = 0; e < first->edge_count; e++) {
-        const float nearness =
-            spreader.nearness[first->edges[e].first] + spreader.nearness[first->edges[e].second];
-        edge_energy[e] = snapshot->edge_energy[e] + nearness * snapshot->likeness.bonds[e];
+    return smrf_editor_init(&spreader->editor, context, snapshot, labels);
+}
+
+static void push(smrf_spreader_t *spreader, const smrf_visit_t *visit)
+{
+    smrf_heap_item_t *heap = spreader->heap;
+    int at = spreader->heap_count++;
+    for (; at > 0 && heap[(at - 1) / 2].path > visit->path; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = (smrf_heap_item_t){visit->path, (int)(visit - spreader->visits)};
+}
+
+static smrf_visit_t *pop(smrf_spreader_t *spreader)
+{
+    smrf_heap_item_t *heap = spreader->heap;
+    const smrf_heap_item_t first = heap[0], last = heap[--spreader->heap_count];
+    int at = 0;
+    for (int child = 1; child < spreader->heap_count; at = child, child = 2 * at + 1) {
+        child += child + 1 < spreader->heap_count && heap[child + 1].path < heap[child].path;
+        if (heap[child].path >= last.path)
+            break;
+        heap[at] = heap[child];
     }
-    return true;
+    heap[at] = last;
+    return &spreader->visits[first.visit];
+}
+
+typedef struct {
+    smrf_spreader_t *spreader;
+    const smrf_hint_t *hint;
+} search_t;
+
+/* Whether the hint asks to change a pixel with this label. */
+static bool contradicts(const smrf_hint_t *hint, int label)
+{
+    return (label == hint->label) == hint->negative;
+}
+
+/* A seed's label is one under the hint that it contradicts, if there is one. */
+static void add_seeds(void *data, int y, smrf_span_t span)
+{
+    const search_t *search = data;
+    smrf_spreader_t *spreader = search->spreader;
+    const int *patches = smrf_patches_row(&spreader->editor.snapshot->patches, y);
+    const uint8_t *labels = SMRF_ROW(spreader->editor.labels, y);
+    for (int x = span.first; x <= span.last; x++) {
+        if (patches[x] == SMRF_NO_PATCH)
+            continue;
+        smrf_visit_t *seed = smrf_spreader_find(spreader, patches[x]);
+        if (!seed)
+            push(spreader, smrf_spreader_add(spreader, (smrf_visit_t){.patch = patches[x],
+                                                                      .seed = spreader->visit_count,
+                                                                      .label = labels[x]}));
+        else if (!contradicts(search->hint, seed->label))
+            seed->label = labels[x];
+    }
+}
+
+/* The class that a patch would take. */
+static int class_for(const search_t *search, const smrf_visit_t *visit)
+{
+    const smrf_editor_t *editor = &search->spreader->editor;
+    const smrf_class_set_t others =
+        editor->allowed[0] & ~((smrf_class_set_t)1 << search->hint->label);
+    return search->hint->negative
+               ? smrf_editor_likeliest(editor, search->spreader->visits[visit->seed].patch, others)
+               : search->hint->label;
+}
+
+/* The model has no belief in "unlabelled"; the patch's own label stands in for it. */
+static float *describe_beliefs(float *out, const smrf_editor_t *editor, const smrf_visit_t *visit,
+                               int wanted)
+{
+    const smrf_snapshot_t *snapshot = editor->snapshot;
+    const smrf_patches_t *patches = &snapshot->patches;
+    const smrf_patch_t *patch = &patches->items[visit->patch];
+    const ptrdiff_t row = (ptrdiff_t)visit->patch * snapshot->result.class_count;
+    const int label = visit->label == SMRF_NO_LABEL ? patch->label : visit->label;
+    const int nearest = patches->nearest[row + wanted];
+    const smrf_patch_t *example =
+        &patches->items[nearest == SMRF_NO_PATCH ? visit->patch : nearest];
+    *out++ = smrf_soften(patches->log_beliefs[row + wanted]);
+    *out++ = smrf_exp(patches->log_beliefs[row + label]);
+    *out++ = visit->label != patch->label;
+    *out++ = wanted == patch->label;
+    *out++ = smrf_log(1 + (float)patch->region_area / (snapshot->unit_px * snapshot->unit_px));
+    *out++ =
+        smrf_soften(nearest == SMRF_NO_PATCH
+                        ? 20
+                        : smrf_minf(smrf_patch_distance(patch, example) / snapshot->unit_px, 20));
+    *out++ = smrf_soften(smrf_brightness_gap(patch, example) + smrf_chroma_gap(patch, example));
+    *out++ = smrf_soften(smrf_depth_gap(snapshot, patch->disparity, example->disparity));
+    *out++ = smrf_soften(patch->texture / 8);
+    return out;
+}
+
+static void describe(float *out, const search_t *search, const smrf_visit_t *visit)
+{
+    const smrf_editor_t *editor = &search->spreader->editor;
+    const smrf_snapshot_t *snapshot = editor->snapshot;
+    const smrf_visit_t *start = &search->spreader->visits[visit->seed];
+    const smrf_patch_t *patch = &snapshot->patches.items[visit->patch],
+                       *seed = &snapshot->patches.items[start->patch];
+    const int wanted = class_for(search, visit);
+    const float unit = snapshot->unit_px;
+    out = describe_beliefs(out, editor, visit, wanted);
+    out = describe_beliefs(out, editor, start, wanted);
+    *out++ = smrf_soften(visit->path);
+    *out++ = smrf_soften(visit->barrier);
+    *out++ = smrf_soften(smrf_patch_distance(patch, seed) / unit);
+    *out++ = smrf_soften(fabsf(patch->x - seed->x) / unit);
+    *out++ = smrf_soften((patch->y - seed->y) / unit);
+    *out++ = smrf_soften(smrf_brightness_gap(patch, seed));
+    *out++ = smrf_soften(smrf_chroma_gap(patch, seed));
+    const float depth = smrf_soften(smrf_depth_gap(snapshot, patch->disparity, seed->disparity));
+    *out++ = depth;
+    *out++ = fabsf(depth);
+    *out++ = smrf_embedding_gap(snapshot, patch->segment, seed->segment);
+    *out++ = snapshot->embedding_size > 0;
+    *out++ = visit->label == start->label;
+    *out++ = start->label == wanted;
+    *out++ = patch->region == seed->region;
+    *out++ = patch->segment == seed->segment;
+    *out++ = smrf_editor_border_share(editor, visit->patch, wanted);
+    *out++ = smrf_editor_border_share(editor, visit->patch, visit->label);
+    *out++ = smrf_editor_labels(editor, visit->patch).first == wanted;
+    *out++ = smrf_soften((float)patch->area * 8 / (unit * unit));
+    *out++ = smrf_soften(seed->disparity / unit);
+    *out++ = patch->confidence;
+    *out = smrf_soften(20 * snapshot->patches.class_shares[wanted]);
+}
+
+/* Sets the label in question, and its score. Unlabelled pixels were left so on purpose, and are
+ * filled only by a hint that lies on them. */
+static void judge(const search_t *search, smrf_visit_t *visit)
+{
+    const smrf_editor_t *editor = &search->spreader->editor;
+    const smrf_visit_t *seed = &search->spreader->visits[visit->seed];
+    const smrf_patch_labels_t labels = smrf_editor_labels(editor, visit->patch);
+    if (visit != seed)
+        visit->label = contradicts(search->hint, labels.first) && labels.second != seed->label
+                           ? labels.first
+                       : contradicts(search->hint, labels.second) ? labels.second
+                                                                  : labels.first;
+    visit->score = NO_SCORE;
+    if (!contradicts(search->hint, visit->label) ||
+        (visit->label == SMRF_NO_LABEL && seed->label != SMRF_NO_LABEL))
+        return;
+    smrf_scorer_input_t input = {.patch = visit->patch, .label = visit->label};
+    describe(input.features, search, visit);
+    visit->score = smrf_score(&editor->scorer, editor->scorer.click, &input);
+}
+
+static void reach_neighbours(smrf_spreader_t *spreader, const smrf_visit_t *from)
+{
+    const smrf_editor_t *editor = &spreader->editor;
+    const smrf_patch_t *items = editor->snapshot->patches.items, *patch = &items[from->patch];
+    const int label = smrf_editor_labels(editor, from->patch).first;
+    for (int k = 0; k < patch->link_count; k++) {
+        const int index = patch->links[k].patch;
+        smrf_visit_t *next = smrf_spreader_find(spreader, index);
+        if (next && next->done)
+            continue;
+        if (!next)
+            next = smrf_spreader_add(
+                spreader, (smrf_visit_t){.patch = index, .path = FLT_MAX, .misses = from->misses});
+        next->misses = smrf_min(next->misses, from->misses);
+        const float length =
+            smrf_link_length(editor->snapshot, patch, &items[index]) +
+            (smrf_editor_labels(editor, index).first == label ? 0 : LABEL_CHANGE_LENGTH);
+        if (from->path + length < next->path) {
+            next->path = from->path + length;
+            next->barrier = smrf_maxf(from->barrier, length);
+            next->seed = from->seed;
+            push(spreader, next);
+        }
+    }
+}
+
+/* A patch's score with its neighbours', which clears specks and closes holes. */
+static float smoothed_score(const smrf_spreader_t *spreader, const smrf_visit_t *visit)
+{
+    const smrf_patch_t *patch = &spreader->editor.snapshot->patches.items[visit->patch];
+    float score = visit->score;
+    for (int k = 0; k < patch->link_count; k++) {
+        const smrf_visit_t *other = smrf_spreader_find(spreader, patch->links[k].patch);
+        if (other && other->score != NO_SCORE && other->label == visit->label)
+            score += SMOOTHING * patch->links[k].border * (other->score - visit->score);
+    }
+    return score;
+}
+
+static void spread_from_seeds(smrf_spreader_t *spreader, const smrf_hint_t *hint)
+{
+    search_t search = {spreader, hint};
+    smrf_editor_t *editor = &spreader->editor;
+    smrf_trace_hint(&editor->tracer, hint, add_seeds, &search);
+    while (spreader->heap_count > 0) {
+        smrf_visit_t *visit = pop(spreader);
+        if (visit->done)
+            continue;
+        visit->done = true;
+        judge(&search, visit);
+        visit->misses = visit->score > KEEP_LOOKING ? 0 : visit->misses + 1;
+        if (visit->misses <= MAX_MISSES)
+            reach_neighbours(spreader, visit);
+    }
+    for (int i = 0; i < spreader->visit_count; i++) {
+        const smrf_visit_t *visit = &spreader->visits[i];
+        if (visit->score != NO_SCORE && smoothed_score(spreader, visit) > THRESHOLD)
+            smrf_editor_relabel(editor, visit->patch,
+                                editor->snapshot->patches.items[visit->patch].box, visit->label,
+                                class_for(&search, visit));
+    }
+}
+
+smrf_status_t smrf_spreader_apply(smrf_spreader_t *spreader, smrf_error_t *error,
+                                  const smrf_hint_t *hint)
+{
+    spreader->visit_count = 0;
+    if (!hint->exact && spreader->work < MAX_WORK)
+        (hint->shape == SMRF_HINT_OBJECT ? smrf_spread_in_box : spread_from_seeds)(spreader, hint);
+    spreader->work += spreader->visit_count;
+    return smrf_editor_mark(&spreader->editor, error, hint, true);
 }

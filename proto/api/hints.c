@@ -152,11 +152,17 @@ smrf_status_t smrf_hints_parse(smrf_hints_t *hints, smrf_error_t *error, smrf_by
                                const smrf_model_t *model)
 {
     json_t *root = NULL;
-    const smrf_status_t status = smrf_json_parse(&root, error, "the body", body);
-    if (status != SMRF_OK)
-        return status;
-    hints->list = json_incref(json_object_get(root, "hints"));
+    smrf_status_t status = smrf_json_parse(&root, error, "the body", body);
+    if (status == SMRF_OK)
+        status = smrf_hints_read(hints, error, root, model);
     json_decref(root);
+    return status;
+}
+
+smrf_status_t smrf_hints_read(smrf_hints_t *hints, smrf_error_t *error, const json_t *root,
+                              const smrf_model_t *model)
+{
+    hints->list = json_incref(json_object_get(root, "hints"));
     if (!json_is_array(hints->list))
         return bad_hint(error, "the body must hold an array \"hints\", as in {\"hints\": [{\"x\": "
                                "10, \"y\": 20, \"class\": \"vehicle\"}]}");

@@ -20,6 +20,8 @@ typedef struct {
 /* Classes are named as the model names them. */
 smrf_status_t smrf_hints_parse(smrf_hints_t *hints, smrf_error_t *error, smrf_bytes_t body,
                                const smrf_model_t *model);
+smrf_status_t smrf_hints_read(smrf_hints_t *hints, smrf_error_t *error, const json_t *root,
+                              const smrf_model_t *model);
 void smrf_hints_release(smrf_hints_t *hints);
 
 #endif

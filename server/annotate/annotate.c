@@ -1,5 +1,6 @@
 #include "server/annotate/annotate.h"
 
+#include "host/timestamp.h"
 #include "proto/openapi/openapi.h"
 
 static const smrf_field_t if_match[] = {
@@ -9,7 +10,7 @@ static const smrf_field_t if_match[] = {
 };
 
 static const smrf_route_doc_t refine_doc = {
-    "Label a done job again under hints; nothing is saved",
+    "A done job's saved labels under these hints; nothing is saved",
     {smrf_refine_fields},
     .body = "Hints",
     .reply = "Result",
@@ -25,6 +26,9 @@ static const smrf_route_doc_t save_doc = {"Save corrections, which withdraws any
                                           .reply = "Corrections"};
 static const smrf_route_doc_t labels_doc = {"The labels with the saved corrections",
                                             .reply = "Binary", .reply_type = "image/png"};
+static const smrf_route_doc_t mask_doc = {
+    "Save a finished mask of class indices, in place of the labels and hints so far",
+    .headers = if_match, .body = "Binary", .body_type = "image/png", .reply = "Corrections"};
 static const smrf_route_doc_t approve_doc = {"Approve the labels, as corrected, for training",
                                              .headers = if_match, .reply = "Corrections"};
 static const smrf_route_doc_t withdraw_doc = {"Withdraw an approval", .headers = if_match,
@@ -44,12 +48,14 @@ static const smrf_route_doc_t export_list_doc = {
     }
 
 static const smrf_route_t routes[] = {
-    ROUTE("POST", "/v1/jobs/{id}/refine", SMALL, WORKER, smrf_refine_job, refine_doc),
-    ROUTE("POST", "/v1/jobs/{id}/refine/{artifact}", SMALL, WORKER, smrf_refine_job, artifact_doc),
+    ROUTE("POST", "/v1/jobs/{id}/refine", SMALL, FRAMES, smrf_refine_job, refine_doc),
+    ROUTE("POST", "/v1/jobs/{id}/refine/{artifact}", SMALL, FRAMES, smrf_refine_job, artifact_doc),
     ROUTE("GET", "/v1/jobs/{id}/corrections", NONE, DISK, smrf_corrections_show, show_doc),
-    ROUTE("PUT", "/v1/jobs/{id}/corrections", SMALL, WORKER, smrf_corrections_save, save_doc),
+    ROUTE("PUT", "/v1/jobs/{id}/corrections", SMALL, FRAMES, smrf_corrections_save, save_doc),
     ROUTE("GET", "/v1/jobs/{id}/corrections/labels.png", NONE, FRAMES, smrf_corrections_labels,
           labels_doc),
+    ROUTE("PUT", "/v1/jobs/{id}/corrections/labels.png", LARGE, DISK, smrf_corrections_save_mask,
+          mask_doc),
     ROUTE("PUT", "/v1/jobs/{id}/approval", NONE, FRAMES, smrf_corrections_approve, approve_doc),
     ROUTE("DELETE", "/v1/jobs/{id}/approval", NONE, DISK, smrf_corrections_withdraw, withdraw_doc),
     ROUTE("GET", "/v1/export/{file}", NONE, FRAMES, smrf_export, export_doc),
@@ -62,6 +68,41 @@ smrf_status_t smrf_annotate_open(smrf_job_t *job, smrf_error_t *error,
     const smrf_status_t status =
         smrf_job_open(job, error, exchange, smrf_exchange_path(exchange, "id"));
     return status == SMRF_OK ? smrf_job_require_done(error, job) : status;
+}
+
+smrf_status_t smrf_job_classes_hold(smrf_job_classes_t *classes, smrf_error_t *error,
+                                    smrf_server_t *server, const smrf_job_t *job)
+{
+    const smrf_status_t status = smrf_registry_hold_version(&classes->held, error, server->models,
+                                                            job->model, job->model_version);
+    if (status != SMRF_OK) /* a model goes when its last job is deleted */
+        return smrf_store_find(&(smrf_job_t){0}, &(smrf_error_t){0}, smrf_jobs_store(server),
+                               job->id) == SMRF_NOT_FOUND
+                   ? smrf_fail_unknown_job(error, job->id)
+                   : status;
+    classes->model = smrf_model_view(classes->held->model, job->classes);
+    return classes->model ? SMRF_OK
+                          : smrf_fail(error, SMRF_INTERNAL, "job_damaged",
+                                      "the model of job %s lacks its classes", job->id);
+}
+
+void smrf_job_classes_release(smrf_job_classes_t *classes)
+{
+    smrf_registry_release(classes->held);
+    *classes = (smrf_job_classes_t){0};
+}
+
+json_t *smrf_add_approval(json_t *object, const smrf_job_t *job)
+{
+    char time[SMRF_TIMESTAMP_SIZE];
+    smrf_timestamp_format(time, job->approved_ms * 1000000);
+    if (json_object_update_new(
+            object, json_pack("{ss? ss?}", "approved_by",
+                              job->approved && *job->approver ? job->approver : NULL, "approved_at",
+                              job->approved && job->approved_ms ? time : NULL)) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
 }
 
 const smrf_module_t smrf_annotate_module = {SMRF_ROUTES(routes)};

@@ -1,60 +1,17 @@
-/* A job's saved corrections and their approval.
- *
- * They are stored as a pack: the hints, and the labels that those gave. What was approved is thus
- * what is exported, even by a later program that would spread the same hints differently. */
-#include "host/timestamp.h"
-#include "proto/image/write.h"
+/* The routes that show, save and approve a job's corrections. */
+#include "proto/masks/label_map.h"
 #include "server/annotate/annotate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define LABELS_PART "labels"
 #define MAX_VERSION_DIGITS 9
 
 static const char *const no_query[] = {NULL};
 
-/* Zero-initialise. The pack has no head at version 0. */
-typedef struct {
-    smrf_job_t job;
-    smrf_buffer_t file;
-    smrf_pack_t pack;
-} saved_t;
-
-static smrf_status_t load(saved_t *saved, smrf_error_t *error, smrf_store_t *store, const char *id)
+static smrf_corrections_t *corrections_of(const smrf_exchange_t *exchange)
 {
-    const smrf_status_t status =
-        smrf_store_corrections(&saved->file, &saved->job, error, store, id);
-    return status == SMRF_OK && saved->job.corrections_version > 0
-               ? smrf_pack_parse(&saved->pack, error, smrf_buffer_bytes(&saved->file))
-               : status;
-}
-
-static void release(saved_t *saved)
-{
-    smrf_pack_release(&saved->pack);
-    smrf_buffer_release(&saved->file);
-}
-
-smrf_status_t smrf_corrected_labels(smrf_buffer_t *out, smrf_job_t *job, smrf_error_t *error,
-                                    smrf_store_t *store)
-{
-    saved_t saved = {0};
-    smrf_status_t status = load(&saved, error, store, job->id);
-    const smrf_part_t *labels = smrf_parts_find(&saved.pack.parts, LABELS_PART, 0);
-    if (status == SMRF_OK) {
-        *job = saved.job;
-        if (labels)
-            smrf_buffer_append(out, labels->bytes.data, labels->bytes.size);
-        else if ((status = smrf_job_stored_map(out, error, store, job->id, "labels.png")) ==
-                 SMRF_NOT_FOUND)
-            status = smrf_fail(error, SMRF_CONFLICT, "no_labels",
-                               "job %s was run without labels among its outputs; saving "
-                               "corrections, even with no hints, makes them",
-                               job->id);
-    }
-    release(&saved);
-    return status == SMRF_OK ? smrf_buffer_check(out, error) : status;
+    return &((smrf_refinement_t *)exchange->data)->corrections;
 }
 
 /* Takes "3", 3, and the W/"3" that a compressing proxy makes of it; but not *, which would let one
@@ -81,37 +38,40 @@ static smrf_status_t read_if_match(int *version, smrf_error_t *error,
     return SMRF_OK;
 }
 
-static smrf_status_t reply_saved(smrf_exchange_t *exchange, smrf_error_t *error,
-                                 const saved_t *saved)
+/* Stale work is refused before it is done. The store checks again as it commits. */
+static smrf_status_t open_version(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    const json_t *head = saved->pack.head;
-    smrf_reply_header(exchange, "ETag", "\"%d\"", saved->job.corrections_version);
-    return smrf_reply_json(
-        exchange, error, 200,
-        json_pack("{si so sb sO? sO?}", "version", saved->job.corrections_version, "hints",
-                  head ? json_incref(json_object_get(head, "hints")) : json_array(), "approved",
-                  saved->job.approved, "author", json_object_get(head, "author"), "saved_at",
-                  json_object_get(head, "saved_at")));
+    int version = 0;
+    smrf_status_t status = read_if_match(&version, error, exchange);
+    if (status == SMRF_OK)
+        status = smrf_refinement_open(exchange, error);
+    if (status != SMRF_OK || corrections_of(exchange)->job.corrections_version == version)
+        return status;
+    return smrf_fail(
+        error, SMRF_STALE, "corrections_changed",
+        "If-Match is \"%d\", but someone else has saved version %d; load the corrections again",
+        version, corrections_of(exchange)->job.corrections_version);
 }
 
-static smrf_status_t load_for(saved_t *saved, smrf_error_t *error, const smrf_exchange_t *exchange)
+static smrf_status_t reply_corrections(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    smrf_job_t job;
-    const smrf_status_t status = smrf_annotate_open(&job, error, exchange);
-    return status == SMRF_OK ? load(saved, error, smrf_jobs_store(exchange->server), job.id)
-                             : status;
+    const smrf_job_t *job = &corrections_of(exchange)->job;
+    const json_t *head = corrections_of(exchange)->pack.head;
+    smrf_reply_header(exchange, "ETag", "\"%d\"", job->corrections_version);
+    json_t *reply =
+        json_pack("{si so sb sb sO? sO?}", "version", job->corrections_version, "hints",
+                  head ? json_incref(json_object_get(head, "hints")) : json_array(), "mask",
+                  json_is_true(json_object_get(head, "mask")), "approved", job->approved, "author",
+                  json_object_get(head, "author"), "saved_at", json_object_get(head, "saved_at"));
+    return smrf_reply_json(exchange, error, 200, smrf_add_approval(reply, job));
 }
 
 smrf_status_t smrf_corrections_show(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    saved_t saved = {0};
     smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status == SMRF_OK)
-        status = load_for(&saved, error, exchange);
-    if (status == SMRF_OK)
-        status = reply_saved(exchange, error, &saved);
-    release(&saved);
-    return status;
+        status = smrf_refinement_open(exchange, error);
+    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
 }
 
 smrf_status_t smrf_corrections_labels(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -131,64 +91,77 @@ smrf_status_t smrf_corrections_labels(smrf_exchange_t *exchange, smrf_error_t *e
     return status;
 }
 
-static smrf_status_t write_document(smrf_buffer_t *out, smrf_error_t *error,
-                                    const smrf_refinement_t *refinement, const char *author)
-{
-    char now[SMRF_TIMESTAMP_SIZE];
-    smrf_timestamp_format(now, smrf_timestamp_now_ms() * 1000000);
-    smrf_buffer_t labels = {0};
-    smrf_parts_t parts = {0};
-    smrf_png_write_u8(&labels, refinement->answer.result.labels);
-    smrf_status_t status = smrf_buffer_check(&labels, error);
-    if (status == SMRF_OK)
-        status = smrf_parts_add(&parts, error, LABELS_PART, NULL, smrf_buffer_bytes(&labels));
-    if (status == SMRF_OK) {
-        smrf_pack_write_head(out,
-                             json_pack("{sO ss? ss}", "hints", refinement->hints.list, "author",
-                                       *author ? author : NULL, "saved_at", now),
-                             &parts);
-        smrf_buffer_append(out, labels.data, labels.size);
-        status = smrf_buffer_check(out, error);
-    }
-    smrf_buffer_release(&labels);
-    return status;
-}
-
 /* The reply is what this request saved, whatever others have saved since. */
 static smrf_status_t commit(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    saved_t *saved = exchange->data;
-    const smrf_bytes_t document = smrf_buffer_bytes(&saved->file);
-    smrf_status_t status = smrf_pack_parse(&saved->pack, error, document);
-    if (status == SMRF_OK)
-        status = smrf_store_correct(error, smrf_jobs_store(exchange->server), saved->job.id,
-                                    saved->job.corrections_version, document);
-    saved->job.corrections_version++;
-    saved->job.approved = false;
-    return status == SMRF_OK ? reply_saved(exchange, error, saved) : status;
+    smrf_corrections_t *corrections = corrections_of(exchange);
+    smrf_job_t *job = &corrections->job;
+    const smrf_status_t status =
+        smrf_store_correct(error, smrf_jobs_store(exchange->server), job->id,
+                           job->corrections_version, smrf_buffer_bytes(&corrections->file));
+    job->corrections_version++;
+    job->approved = false;
+    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
 }
 
-static void destroy(void *saved)
+static smrf_status_t apply_hints(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    release(saved);
-    free(saved);
+    smrf_refinement_t *refinement = exchange->data;
+    smrf_corrections_t *corrections = &refinement->corrections;
+    smrf_answer_t answer;
+    smrf_status_t status = smrf_refinement_run(&answer, error, exchange);
+    if (status != SMRF_OK)
+        return status;
+    const smrf_new_corrections_t fresh = {
+        .hints = refinement->hints.list,
+        .author = exchange->client,
+        .is_mask = json_is_true(json_object_get(corrections->pack.head, "mask")),
+        .labels = answer.result.labels,
+        .base = corrections->base,
+    };
+    status = smrf_corrections_write(corrections, error, &fresh);
+    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_DISK, commit) : status;
 }
 
 smrf_status_t smrf_corrections_save(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    saved_t *saved = exchange->data = calloc(1, sizeof *saved);
-    if (!saved)
-        return smrf_fail_memory(error);
-    exchange->release = destroy;
-    smrf_refinement_t refinement = {0};
-    smrf_status_t status = read_if_match(&saved->job.corrections_version, error, exchange);
+    smrf_status_t status = open_version(exchange, error);
     if (status == SMRF_OK)
-        status = smrf_refinement_run(&refinement, error, exchange);
+        status = smrf_refinement_fetch(exchange->data, error);
+    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, apply_hints) : status;
+}
+
+static smrf_status_t read_mask(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    smrf_corrections_t *corrections = corrections_of(exchange);
+    const smrf_job_t *job = &corrections->job;
+    smrf_job_classes_t classes = {0};
+    smrf_arena_t scratch = {0};
+    smrf_status_t status = smrf_job_classes_hold(&classes, error, exchange->server, job);
     if (status == SMRF_OK)
-        status = write_document(&saved->file, error, &refinement, exchange->client);
-    memcpy(saved->job.id, refinement.job.id, sizeof saved->job.id);
-    smrf_refinement_release(&refinement, exchange->server);
+        status = smrf_worker_reserve(exchange->worker, error,
+                                     (size_t)2 * SMRF_LABEL_MAP_BYTES_PER_PIXEL *
+                                         (size_t)job->width * (size_t)job->height);
+    const smrf_new_corrections_t fresh = {
+        .author = exchange->client,
+        .is_mask = true,
+        .labels = smrf_arena_map_u8(&scratch, job->width, job->height),
+    };
+    const smrf_image_file_t file = {"the body", {exchange->body, exchange->body_size}};
+    if (status == SMRF_OK)
+        status =
+            smrf_label_map_decode(fresh.labels, error, &scratch, file, classes.model->class_count);
+    if (status == SMRF_OK)
+        status = smrf_corrections_write(corrections, error, &fresh);
+    smrf_arena_release(&scratch);
+    smrf_job_classes_release(&classes);
     return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_DISK, commit) : status;
+}
+
+smrf_status_t smrf_corrections_save_mask(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_status_t status = open_version(exchange, error);
+    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, read_mask) : status;
 }
 
 static smrf_status_t check_has_labels(smrf_error_t *error, smrf_store_t *store, smrf_job_t job)
@@ -202,21 +175,22 @@ static smrf_status_t check_has_labels(smrf_error_t *error, smrf_store_t *store, 
 static smrf_status_t set_approval(smrf_exchange_t *exchange, smrf_error_t *error, bool approved)
 {
     smrf_store_t *store = smrf_jobs_store(exchange->server);
-    saved_t saved = {0};
-    int version = 0;
-    smrf_status_t status = read_if_match(&version, error, exchange);
+    smrf_status_t status = open_version(exchange, error);
+    if (status != SMRF_OK)
+        return status;
+    smrf_job_t *job = &corrections_of(exchange)->job;
+    if (approved)
+        status = check_has_labels(error, store, *job);
     if (status == SMRF_OK)
-        status = load_for(&saved, error, exchange);
-    if (status == SMRF_OK && approved)
-        status = check_has_labels(error, store, saved.job);
+        status = smrf_store_approve(error, store, job->id, job->corrections_version, approved,
+                                    exchange->client);
+    smrf_job_t now;
     if (status == SMRF_OK)
-        status =
-            smrf_store_approve(error, store, saved.job.id, version, approved, exchange->client);
-    saved.job.approved = approved;
-    if (status == SMRF_OK)
-        status = reply_saved(exchange, error, &saved);
-    release(&saved);
-    return status;
+        status = smrf_store_find(&now, error, store, job->id);
+    if (status == SMRF_OK && now.corrections_version == job->corrections_version)
+        *job = now;
+    job->approved = approved;
+    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
 }
 
 smrf_status_t smrf_corrections_approve(smrf_exchange_t *exchange, smrf_error_t *error)

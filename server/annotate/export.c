@@ -1,11 +1,11 @@
 /* /v1/export/{file}: many jobs, with their corrections, as one file.
  *
- * The file is built on disk, a slice of time at a go, so that neither memory nor a worker is held
- * for as long as a large export takes. */
-#include "core/base/clock.h"
+ * The file is built on disk. A few jobs are read, then a worker adds them, and so on in turn:
+ * neither memory nor a worker is held for as long as a large export takes, or waits for a bucket.
+ */
 #include "core/base/numbers.h"
 #include "host/file.h"
-#include "proto/image/image.h"
+#include "proto/masks/label_map.h"
 #include "proto/masks/mask_set.h"
 #include "server/annotate/selection.h"
 #include "server/annotate/training_folder.h"
@@ -16,7 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SLICE_MS 20
+#define BATCH_JOBS 16
+#define BATCH_PIXELS (4 << 20)
 #define BYTES_PER_PIXEL 48 /* a bound: the inputs as files and decoded, and all made from them */
 
 typedef struct {
@@ -32,96 +33,88 @@ static const format_t formats[] = {
     {"cvat.zip", "application/zip", .masks = SMRF_MASKS_CVAT},
 };
 
+/* One job's files, from when they are read until they have been added. */
+typedef struct {
+    smrf_job_t *job;
+    smrf_buffer_t png;
+    smrf_class_indices_t indices;
+    smrf_job_request_t inputs; /* only for training */
+} frame_t;
+
 typedef struct {
     const format_t *format;
     smrf_selection_t selection;
-    int next;      /* job */
-    json_t *stems; /* the image names in use, less their extensions */
-    smrf_zip_t zip;
+    int next; /* job */
+    frame_t batch[BATCH_JOBS];
+    int batch_count, added_count;
+
+    smrf_class_union_t classes;
+    smrf_training_folder_t folder;
     smrf_mask_set_t masks;
     smrf_buffer_t out; /* what has yet to go to the file */
     FILE *file;
 } export_t;
 
-/* One job's files, while it is being added. */
-typedef struct {
-    smrf_job_t *job;
-    smrf_buffer_t png;
-    smrf_map_u8_t labels;
-    smrf_job_request_t inputs;
-    smrf_arena_t scratch;
-} frame_t;
-
-static smrf_status_t fail_unapproved(smrf_error_t *error, const smrf_job_t *job)
+static void release_frame(frame_t *frame)
 {
-    return smrf_fail(error, SMRF_CONFLICT, "not_approved",
-                     "job %s is not approved, and only approved jobs are exported for training",
-                     job->id);
+    smrf_buffer_release(&frame->png);
+    smrf_job_request_release(&frame->inputs);
 }
 
-static smrf_status_t decode_labels(frame_t *frame, smrf_error_t *error, smrf_worker_t *worker,
-                                   const smrf_selection_t *selection)
+/* Whatever a job's files fail with, the message says whose they are. */
+static smrf_status_t blame_job(smrf_error_t *error, smrf_status_t status, const smrf_job_t *job)
 {
-    const smrf_image_file_t file = {"labels.png", smrf_buffer_bytes(&frame->png)};
-    smrf_image_header_t header;
-    smrf_label_image_t own;
-    smrf_status_t status = smrf_image_probe(&header, error, file);
-    if (status == SMRF_OK)
-        status = smrf_worker_reserve(
-            worker, error, BYTES_PER_PIXEL * (size_t)header.width * (size_t)header.height);
-    if (status == SMRF_OK)
-        status = smrf_label_image_decode(&own, error, &frame->scratch, file);
-    if (status != SMRF_OK)
-        return status;
-    frame->labels = smrf_arena_map_u8(&frame->scratch, own.ids.width, own.ids.height);
-    if (!frame->labels.data)
-        return smrf_fail_memory(error);
-    smrf_selection_relabel(frame->labels, &own.ids, selection, frame->job);
-    return SMRF_OK;
+    return status == SMRF_OK || strstr(error->detail, job->id)
+               ? status
+               : smrf_fail(error, status, error->code, "job %s: %s", job->id, error->detail);
 }
 
-/* Tools match masks to images by name, so a frame keeps the name that its left image was sent
- * under. One that has none, or shares it with an earlier frame, is named by its job. */
-static smrf_status_t add_masks(export_t *export, smrf_error_t *error, const frame_t *frame)
+/* Since the job was chosen it may have been deleted, or corrected again and so lost its approval.
+ * It is then left out of the batch. */
+static smrf_status_t read_job(export_t *export, smrf_error_t *error, smrf_server_t *server)
 {
-    const smrf_parts_t *parts = frame->inputs.request.parts;
-    const smrf_part_t *left = smrf_parts_find(parts, "left", 0);
-    const char *name = left ? left->filename : "";
-    for (const char *c = name; *c; c++)
-        name = *c == '/' || *c == '\\' ? c + 1 : name;
-    const char *dot = strrchr(name, '.');
-    char own[SMRF_JOB_ID_LENGTH + sizeof ".png"];
-    if (!dot || json_object_getn(export->stems, name, (size_t)(dot - name))) {
-        snprintf(own, sizeof own, "%s.png", frame->job->id);
-        name = own;
-    } else if (json_object_setn_new_nocheck(export->stems, name, (size_t)(dot - name),
-                                            json_true()) != 0) {
-        return smrf_fail_memory(error);
-    }
-    return smrf_mask_set_add(&export->masks, error, name, frame->labels);
-}
-
-static smrf_status_t add_frame(export_t *export, smrf_error_t *error, frame_t *frame,
-                               const smrf_exchange_t *exchange)
-{
-    smrf_store_t *store = smrf_jobs_store(exchange->server);
-    const bool listed = export->selection.listed, for_training = export->format->for_training;
+    smrf_store_t *store = smrf_jobs_store(server);
+    frame_t *frame = &export->batch[export->batch_count];
+    *frame = (frame_t){.job = &export->selection.jobs[export->next++]};
     smrf_status_t status = smrf_corrected_labels(&frame->png, frame->job, error, store);
-    /* The job may have been deleted, or corrected again, since it was chosen. */
-    if (!listed && (status == SMRF_NOT_FOUND || (status == SMRF_OK && !frame->job->approved)))
-        return SMRF_OK;
-    if (status == SMRF_OK && for_training && !frame->job->approved)
-        return fail_unapproved(error, frame->job);
-    if (status == SMRF_OK)
-        status = decode_labels(frame, error, exchange->worker, &export->selection);
-    if (status == SMRF_OK)
-        status = smrf_job_inputs_load(&frame->inputs, error, store, frame->job->id);
+    const bool wanted = export->selection.listed || frame->job->approved;
+    if (status == SMRF_OK && wanted && export->format->for_training)
+        status = frame->job->approved
+                     ? smrf_job_inputs_load(&frame->inputs, error, store, frame->job->id)
+                     : smrf_fail(error, SMRF_CONFLICT, "not_approved",
+                                 "job %s is not approved, and only approved jobs are exported for "
+                                 "training",
+                                 frame->job->id);
+    if (status == SMRF_OK && wanted)
+        status = smrf_class_union_add(&frame->indices, error, &export->classes, server, frame->job);
+    if (status == SMRF_OK && wanted)
+        export->batch_count++;
+    else
+        release_frame(frame);
+    return smrf_job_is_gone(status, error) ? SMRF_OK : blame_job(error, status, frame->job);
+}
+
+static smrf_status_t add_frame(export_t *export, smrf_error_t *error, const frame_t *frame,
+                               smrf_arena_t *scratch)
+{
+    const smrf_job_t *job = frame->job;
+    const smrf_map_u8_t labels = smrf_arena_map_u8(scratch, job->width, job->height);
+    const smrf_image_file_t file = {"labels.png", smrf_buffer_bytes(&frame->png)};
+    const smrf_status_t status =
+        smrf_label_map_decode(labels, error, scratch, file, frame->indices.count);
     if (status != SMRF_OK)
         return status;
-    return for_training
-               ? smrf_training_folder_add(&export->zip, error, &frame->scratch, frame->job->id,
-                                          &frame->inputs.request, frame->labels)
-               : add_masks(export, error, frame);
+    for (int y = 0; y < labels.height; y++)
+        for (int x = 0; x < labels.width; x++)
+            SMRF_ROW(labels, y)[x] = frame->indices.of[SMRF_ROW(labels, y)[x]];
+    export->added_count++;
+    if (export->format->for_training)
+        return smrf_training_folder_add(&export->folder, error, scratch, job,
+                                        &frame->inputs.request, labels);
+    char by_id[SMRF_JOB_ID_LENGTH + sizeof ".png"];
+    snprintf(by_id, sizeof by_id, "%s.png", job->id);
+    const bool named = export->selection.named[job - export->selection.jobs];
+    return smrf_mask_set_add(&export->masks, error, named ? job->name : by_id, labels);
 }
 
 static smrf_status_t write_out(export_t *export, smrf_error_t *error)
@@ -139,11 +132,14 @@ static smrf_status_t write_out(export_t *export, smrf_error_t *error)
 static smrf_status_t finish(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     export_t *export = exchange->data;
+    const int left_out = export->selection.count - export->added_count;
+    if (export->added_count == 0)
+        return smrf_fail(error, SMRF_NOT_FOUND, "nothing_approved",
+                         "every job was deleted or lost its approval during the export");
     smrf_status_t status =
         export->format->for_training
-            ? smrf_training_folder_add_classes(&export->zip, error, export->selection.classes)
+            ? smrf_training_folder_finish(&export->folder, error, &export->classes)
             : smrf_mask_set_finish(&export->masks, error);
-    smrf_zip_finish(&export->zip);
     if (status == SMRF_OK)
         status = write_out(export, error);
     if (status != SMRF_OK)
@@ -151,29 +147,56 @@ static smrf_status_t finish(smrf_exchange_t *exchange, smrf_error_t *error)
     const int file = fcntl(fileno(export->file), F_DUPFD_CLOEXEC, 0);
     if (file < 0)
         return smrf_fail_file(error, "send", "the export");
+    if (left_out)
+        smrf_reply_header(exchange, "X-Stereomrf-Warning",
+                          "%d of %d jobs were deleted or lost their approval during the export, "
+                          "and are left out",
+                          left_out, export->selection.count);
     smrf_reply_header(exchange, "Content-Disposition", "attachment; filename=\"%s\"",
                       export->format->name);
     return smrf_reply_file(exchange, 200, export->format->media_type, file,
                            (size_t)ftello(export->file));
 }
 
-static smrf_status_t add_slice(smrf_exchange_t *exchange, smrf_error_t *error)
+static smrf_step_fn read_batch;
+
+static smrf_status_t add_batch(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     export_t *export = exchange->data;
-    const double end_ms = smrf_now_ms() + SLICE_MS;
-    smrf_status_t status;
-    do {
-        frame_t frame = {.job = &export->selection.jobs[export->next++]};
-        status = add_frame(export, error, &frame, exchange);
-        smrf_buffer_release(&frame.png);
-        smrf_job_request_release(&frame.inputs);
-        smrf_arena_release(&frame.scratch);
+    smrf_status_t status = SMRF_OK;
+    for (int i = 0; i < export->batch_count && status == SMRF_OK; i++) {
+        frame_t *frame = &export->batch[i];
+        smrf_arena_t scratch = {0};
+        status = smrf_worker_reserve(exchange->worker, error,
+                                     BYTES_PER_PIXEL * (size_t)frame->job->width *
+                                         (size_t)frame->job->height);
+        if (status == SMRF_OK)
+            status = add_frame(export, error, frame, &scratch);
+        status = blame_job(error, status, frame->job);
+        smrf_arena_release(&scratch);
+        release_frame(frame);
         if (status == SMRF_OK)
             status = write_out(export, error);
-        if (status == SMRF_OK && export->next == export->selection.count)
-            return finish(exchange, error);
-    } while (status == SMRF_OK && smrf_now_ms() < end_ms);
-    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, add_slice) : status;
+    }
+    if (status != SMRF_OK)
+        return status;
+    return export->next == export->selection.count
+               ? finish(exchange, error)
+               : smrf_exchange_then(exchange, SMRF_ON_FRAMES, read_batch);
+}
+
+static smrf_status_t read_batch(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    export_t *export = exchange->data;
+    smrf_status_t status = SMRF_OK;
+    export->batch_count = 0;
+    for (int pixels = 0; status == SMRF_OK && export->next < export->selection.count &&
+                         export->batch_count < BATCH_JOBS && pixels < BATCH_PIXELS;) {
+        const smrf_job_t *job = &export->selection.jobs[export->next];
+        pixels += job->width * job->height;
+        status = read_job(export, error, exchange->server);
+    }
+    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, add_batch) : status;
 }
 
 /* The file has no name, so nothing is left behind however the export ends. */
@@ -197,11 +220,13 @@ static smrf_status_t open_file(export_t *export, smrf_error_t *error, const char
 static void destroy(void *data)
 {
     export_t *export = data;
-    smrf_zip_finish(&export->zip);
+    for (int i = 0; i < export->batch_count; i++)
+        release_frame(&export->batch[i]);
+    smrf_class_union_release(&export->classes);
+    smrf_training_folder_release(&export->folder);
     smrf_mask_set_release(&export->masks);
     smrf_selection_release(&export->selection);
     smrf_buffer_release(&export->out);
-    json_decref(export->stems);
     if (export->file)
         fclose(export->file);
     free(export);
@@ -223,16 +248,15 @@ smrf_status_t smrf_export(smrf_exchange_t *exchange, smrf_error_t *error)
         return smrf_fail_memory(error);
     exchange->release = destroy;
     export->format = format;
-    export->stems = json_object();
     smrf_status_t status = smrf_selection_read(&export->selection, error, exchange);
     if (status == SMRF_OK)
         status = open_file(export, error, exchange->server->settings->data_dir);
     if (status != SMRF_OK)
         return status;
     if (format->for_training)
-        smrf_zip_init(&export->zip, &export->out);
+        smrf_training_folder_init(&export->folder, &export->out);
     else
-        smrf_mask_set_init(&export->masks, &export->out, format->masks, export->selection.classes,
+        smrf_mask_set_init(&export->masks, &export->out, format->masks, &export->classes.model,
                            exchange->cancel);
-    return smrf_exchange_then(exchange, SMRF_ON_WORKER, add_slice);
+    return read_batch(exchange, error);
 }

@@ -1,6 +1,8 @@
-/* POST /v1/jobs/{id}/refine. */
+/* Applying hints to a job's saved labels, and POST /v1/jobs/{id}/refine. */
 #include "server/annotate/annotate.h"
 #include "server/infer/infer.h"
+
+#include <stdlib.h>
 
 typedef struct {
     char outputs[128];
@@ -12,50 +14,84 @@ const smrf_field_t smrf_refine_fields[] = {
     {0},
 };
 
-static smrf_status_t find_frame(smrf_refinement_t *refinement, smrf_error_t *error,
-                                smrf_exchange_t *exchange)
+static void destroy(void *data)
 {
-    const smrf_job_t *job = &refinement->job;
-    refinement->frame = smrf_snapshots_find(exchange->server, job->id);
+    smrf_refinement_t *refinement = data;
+    smrf_hints_release(&refinement->hints);
+    smrf_hints_release(&refinement->saved_hints);
+    smrf_buffer_release(&refinement->job_labels);
+    smrf_job_request_release(&refinement->inputs);
+    smrf_snapshots_release(refinement->server, refinement->frame);
+    smrf_corrections_release(&refinement->corrections);
+    free(refinement);
+}
+
+smrf_status_t smrf_refinement_open(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    smrf_refinement_t *refinement = exchange->data = calloc(1, sizeof *refinement);
+    if (!refinement)
+        return smrf_fail_memory(error);
+    exchange->release = destroy;
+    refinement->server = exchange->server;
+    smrf_job_t job;
+    const smrf_status_t status = smrf_annotate_open(&job, error, exchange);
+    return status == SMRF_OK ? smrf_corrections_load(&refinement->corrections, error,
+                                                     smrf_jobs_store(exchange->server), job.id)
+                             : status;
+}
+
+smrf_status_t smrf_refinement_fetch(smrf_refinement_t *refinement, smrf_error_t *error)
+{
+    const smrf_job_t *job = &refinement->corrections.job;
+    refinement->frame = smrf_snapshots_find(refinement->server, job->id);
     if (refinement->frame)
         return SMRF_OK;
-    smrf_job_request_t loaded = {0};
-    smrf_status_t status = smrf_job_request_load(&loaded, error, exchange->server, job);
-    if (status == SMRF_OK)
-        status =
-            smrf_snapshots_compute(&refinement->frame, error, exchange, job->id, &loaded.request);
-    smrf_job_request_release(&loaded);
-    return status;
+    const smrf_status_t status = smrf_job_stored_map(
+        &refinement->job_labels, error, smrf_jobs_store(refinement->server), job->id, "labels.png");
+    return status == SMRF_OK || status == SMRF_NOT_FOUND /* a job need not have labels */
+               ? smrf_job_request_load(&refinement->inputs, error, refinement->server, job)
+               : status;
 }
 
-smrf_status_t smrf_refinement_run(smrf_refinement_t *refinement, smrf_error_t *error,
+smrf_status_t smrf_refinement_run(smrf_answer_t *answer, smrf_error_t *error,
                                   smrf_exchange_t *exchange)
 {
-    smrf_hints_t *hints = &refinement->hints;
-    smrf_status_t status = smrf_annotate_open(&refinement->job, error, exchange);
-    if (status == SMRF_OK)
-        status = find_frame(refinement, error, exchange);
-    if (status == SMRF_OK)
-        status = smrf_hints_parse(hints, error, (smrf_bytes_t){exchange->body, exchange->body_size},
-                                  smrf_cached_frame_model(refinement->frame));
-    if (status == SMRF_OK)
-        status = smrf_snapshots_refine(&refinement->answer, error, exchange, refinement->frame,
-                                       hints->items, hints->count);
-    return status;
-}
-
-void smrf_refinement_release(smrf_refinement_t *refinement, smrf_server_t *server)
-{
-    smrf_hints_release(&refinement->hints);
-    smrf_snapshots_release(server, refinement->frame);
-}
-
-static smrf_status_t read_query(smrf_request_t *request, smrf_error_t *error,
-                                const smrf_exchange_t *exchange, const smrf_artifact_t *artifact)
-{
-    query_t query;
+    smrf_refinement_t *refinement = exchange->data;
+    const smrf_corrections_t *corrections = &refinement->corrections;
+    smrf_hints_t *hints = &refinement->hints, *saved = &refinement->saved_hints;
+    /* The pair was accepted once, and a later release's stricter check must not lock it away. */
+    refinement->inputs.request.options.check_pair = false;
     smrf_status_t status =
-        smrf_exchange_fields(exchange, error, smrf_refine_fields, &query, NULL, NULL);
+        refinement->frame ? SMRF_OK
+                          : smrf_snapshots_reopen(&refinement->frame, error, exchange,
+                                                  corrections->job.id, &refinement->inputs.request,
+                                                  smrf_buffer_bytes(&refinement->job_labels));
+    if (status != SMRF_OK)
+        return status;
+    const smrf_model_t *model = smrf_cached_frame_model(refinement->frame);
+    status =
+        smrf_hints_parse(hints, error, (smrf_bytes_t){exchange->body, exchange->body_size}, model);
+    if (status == SMRF_OK && corrections->pack.head)
+        status = smrf_hints_read(saved, error, corrections->pack.head, model);
+    if (status != SMRF_OK)
+        return status;
+    const smrf_saved_files_t files = {corrections->labels, corrections->base, saved->items,
+                                      saved->count};
+    return smrf_snapshots_resume(answer, error, exchange, refinement->frame, &files, hints->items,
+                                 hints->count);
+}
+
+static smrf_status_t read_query(smrf_request_t *request, const smrf_artifact_t **found,
+                                smrf_error_t *error, const smrf_exchange_t *exchange)
+{
+    const char *name = smrf_exchange_path(exchange, "artifact");
+    *request = (smrf_request_t){.options = smrf_options_default()};
+    smrf_status_t status = smrf_artifact_find(found, error, name ? name : smrf_artifacts->name);
+    if (status != SMRF_OK)
+        return status;
+    const smrf_artifact_t *artifact = *found;
+    query_t query;
+    status = smrf_exchange_fields(exchange, error, smrf_refine_fields, &query, NULL, NULL);
     if (status == SMRF_OK && smrf_exchange_query(exchange, "outputs"))
         status =
             smrf_fields_set(&request->options, error, smrf_option_fields, "outputs", query.outputs);
@@ -67,20 +103,22 @@ static smrf_status_t read_query(smrf_request_t *request, smrf_error_t *error,
     return status;
 }
 
+static smrf_status_t reply_refined(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    const smrf_artifact_t *artifact;
+    smrf_request_t request;
+    smrf_answer_t answer;
+    smrf_status_t status = read_query(&request, &artifact, error, exchange);
+    if (status == SMRF_OK)
+        status = smrf_refinement_run(&answer, error, exchange);
+    answer.outputs = request.options.outputs;
+    return status == SMRF_OK ? smrf_reply_artifact(exchange, error, artifact, &answer) : status;
+}
+
 smrf_status_t smrf_refine_job(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    const char *name = smrf_exchange_path(exchange, "artifact");
-    const smrf_artifact_t *artifact = smrf_artifacts;
-    smrf_request_t request = {.options = smrf_options_default()};
-    smrf_refinement_t refinement = {0};
-    smrf_status_t status = name ? smrf_artifact_find(&artifact, error, name) : SMRF_OK;
+    smrf_status_t status = smrf_refinement_open(exchange, error);
     if (status == SMRF_OK)
-        status = read_query(&request, error, exchange, artifact);
-    if (status == SMRF_OK)
-        status = smrf_refinement_run(&refinement, error, exchange);
-    refinement.answer.outputs = request.options.outputs;
-    if (status == SMRF_OK)
-        status = smrf_reply_artifact(exchange, error, artifact, &refinement.answer);
-    smrf_refinement_release(&refinement, exchange->server);
-    return status;
+        status = smrf_refinement_fetch(exchange->data, error);
+    return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, reply_refined) : status;
 }

@@ -1,10 +1,9 @@
 #include "server/annotate/selection.h"
 
 #include "host/timestamp.h"
-#include "proto/model/class_match.h"
+#include "proto/masks/frame_name.h"
 #include "server/jobs/routes/routes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -147,107 +146,39 @@ static smrf_status_t find_jobs(smrf_selection_t *selection, smrf_error_t *error,
     return status;
 }
 
-/* Two models may give one colour to different classes, which a class map does not allow. */
-static int add_class(smrf_model_t *classes, const char *name, const uint8_t colour[3])
+/* Names that are safe as they were sent choose first, so that none is lost to a name that had to be
+ * changed. A name with no extension, such as "left", is a client's placeholder. */
+static bool choose_names(const smrf_selection_t *selection)
 {
-    const int label = classes->class_count++;
-    snprintf(classes->class_names[label], SMRF_CLASS_NAME_BYTES, "%s", name);
-    memcpy(classes->class_colours[label], colour, 3);
-    for (int other = 0; other < label; other++)
-        if (memcmp(classes->class_colours[other], classes->class_colours[label], 3) == 0) {
-            classes->class_colours[label][1] += 85;
-            classes->class_colours[label][2] += 1;
-            other = -1;
-        }
-    return label;
-}
-
-#define KEY_BYTES (2 * (SMRF_MAX_NAME + 1))
-
-/* Jobs with one key have the same classes. */
-static void format_key(char key[KEY_BYTES], const smrf_job_t *job)
-{
-    snprintf(key, (size_t)KEY_BYTES, "%s/%s", job->model_version, job->classes);
-}
-
-static smrf_status_t add_classes(smrf_selection_t *selection, smrf_error_t *error,
-                                 const smrf_held_model_t *held, const smrf_job_t *job)
-{
-    const smrf_model_t *model = smrf_model_view(held->model, job->classes);
-    if (!model)
-        return smrf_fail(error, SMRF_INTERNAL, "job_damaged",
-                         "the model of job %s lacks its classes", job->id);
-    if (model != held->model && !selection->finer.fine_name[0])
-        smrf_class_map_of_model(&selection->finer, held->model);
-    char key[KEY_BYTES];
-    format_key(key, job);
-    json_t *indices = json_array();
-    if (json_object_set_new(selection->indices, key, indices) != 0)
-        return smrf_fail_memory(error);
-    for (int i = 0; i < model->class_count; i++) {
-        int label = smrf_model_find_class(selection->classes, model->class_names[i]);
-        if (label < 0 && selection->classes->class_count == SMRF_MAX_CLASSES)
-            return smrf_fail(error, SMRF_UNUSABLE, "too_many_classes",
-                             "the jobs' models have more than %d classes between them; export "
-                             "those of the model %s apart",
-                             SMRF_MAX_CLASSES, held->name);
-        if (label < 0)
-            label = add_class(selection->classes, model->class_names[i], model->class_colours[i]);
-        if (json_array_append_new(indices, json_integer(label)) != 0)
-            return smrf_fail_memory(error);
+    json_t *stems = json_object();
+    bool good = stems && selection->named;
+    for (int step = 0; step < 2 * selection->count && good; step++) {
+        const int i = step % selection->count;
+        char name[SMRF_FRAME_NAME_BYTES];
+        const bool same = smrf_frame_name_make_safe(name, selection->jobs[i].name);
+        char *extension = name + smrf_frame_name_stem(name);
+        if (same != (step == i) || !*extension)
+            continue;
+        *extension = 0;
+        selection->named[i] = !json_object_get(stems, name);
+        good = json_object_set_new(stems, name, json_true()) == 0;
     }
-    return SMRF_OK;
+    json_decref(stems);
+    return good;
 }
 
 smrf_status_t smrf_selection_read(smrf_selection_t *selection, smrf_error_t *error,
                                   const smrf_exchange_t *exchange)
 {
-    selection->classes = smrf_model_create();
-    selection->indices = json_object();
-    if (!selection->classes || !selection->indices)
-        return smrf_fail_memory(error);
-    smrf_status_t status = find_jobs(selection, error, exchange);
-    for (int i = 0; i < selection->count && status == SMRF_OK; i++) {
-        const smrf_job_t *job = &selection->jobs[i];
-        const smrf_held_model_t *held = NULL;
-        char key[KEY_BYTES];
-        format_key(key, job);
-        if (json_object_get(selection->indices, key))
-            continue;
-        status = smrf_registry_hold_version(&held, error, exchange->server->models, job->model,
-                                            job->model_version);
-        if (status == SMRF_OK)
-            status = add_classes(selection, error, held, job);
-        smrf_registry_release(held);
-    }
-    return status;
-}
-
-void smrf_selection_class_map(smrf_class_map_t *map, const smrf_selection_t *selection)
-{
-    smrf_class_map_of_model(map, selection->classes);
-    if (selection->finer.fine_name[0])
-        smrf_classes_adopt_finer(map, &selection->finer);
+    const smrf_status_t status = find_jobs(selection, error, exchange);
+    if (status != SMRF_OK)
+        return status;
+    selection->named = calloc((size_t)selection->count, sizeof *selection->named);
+    return choose_names(selection) ? SMRF_OK : smrf_fail_memory(error);
 }
 
 void smrf_selection_release(smrf_selection_t *selection)
 {
     free(selection->jobs);
-    smrf_model_destroy(selection->classes);
-    json_decref(selection->indices);
-}
-
-void smrf_selection_relabel(smrf_map_u8_t labels, const smrf_map_u16_t *own,
-                            const smrf_selection_t *selection, const smrf_job_t *job)
-{
-    char key[KEY_BYTES];
-    format_key(key, job);
-    const json_t *indices = json_object_get(selection->indices, key);
-    uint8_t table[UINT8_MAX + 1];
-    memset(table, SMRF_NO_LABEL, sizeof table);
-    for (size_t i = 0; i < json_array_size(indices); i++)
-        table[i] = (uint8_t)json_integer_value(json_array_get(indices, i));
-    for (int y = 0; y < labels.height; y++)
-        for (int x = 0; x < labels.width; x++)
-            SMRF_ROW(labels, y)[x] = table[SMRF_ROW(*own, y)[x] & UINT8_MAX];
+    free(selection->named);
 }

@@ -1,6 +1,7 @@
 #include "server/annotate/snapshot_cache.h"
 
 #include "core/model/model.h"
+#include "proto/masks/label_map.h"
 #include "server/infer/infer.h"
 #include "server/metrics.h"
 
@@ -17,7 +18,8 @@ struct smrf_cached_frame {
     char model_name[SMRF_MAX_NAME + 1];
     char image_name[sizeof((smrf_part_t *)0)->filename];
     smrf_snapshot_t *snapshot;
-    smrf_model_t model; /* a copy, so that the cache keeps no version from being pruned */
+    smrf_map_u8_t labels; /* under all hints; from malloc */
+    smrf_model_t model;   /* a copy, so that the cache keeps no version from being pruned */
 };
 
 typedef struct {
@@ -34,7 +36,8 @@ static cache_t *cache_of(const smrf_server_t *server)
 
 static size_t bytes_of(const smrf_cached_frame_t *frame)
 {
-    return sizeof *frame + smrf_snapshot_bytes(frame->snapshot);
+    return sizeof *frame + smrf_snapshot_bytes(frame->snapshot) +
+           (size_t)frame->labels.width * (size_t)frame->labels.height;
 }
 
 /* These three need the lock. */
@@ -43,6 +46,7 @@ static void drop_reference(smrf_cached_frame_t *frame)
     if (--frame->references > 0)
         return;
     smrf_snapshot_destroy(frame->snapshot);
+    free(frame->labels.data);
     free(frame);
 }
 
@@ -105,14 +109,51 @@ static void insert(cache_t *cache, smrf_cached_frame_t *frame)
     pthread_mutex_unlock(&cache->lock);
 }
 
+/* Fills labels from the file. The workspace's decoded views have served their turn, and give the
+ * memory. */
+static smrf_status_t decode(smrf_map_u8_t labels, smrf_error_t *error,
+                            const smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
+                            smrf_bytes_t file)
+{
+    smrf_arena_t *scratch = &exchange->worker->workspace->views[1];
+    smrf_arena_reset(scratch);
+    const smrf_status_t status = smrf_label_map_decode(
+        labels, error, scratch, (smrf_image_file_t){"labels.png", file}, frame->model.class_count);
+    return status == SMRF_OK || status == SMRF_NO_MEMORY
+               ? status
+               : smrf_fail(error, SMRF_INTERNAL, "job_damaged", "job %s: %s", frame->key,
+                           error->detail);
+}
+
+static smrf_status_t set_labels(smrf_cached_frame_t *frame, smrf_error_t *error,
+                                const smrf_exchange_t *exchange, smrf_map_u8_t fresh,
+                                smrf_bytes_t stored)
+{
+    frame->labels = (smrf_map_u8_t){malloc((size_t)fresh.width * (size_t)fresh.height), fresh.width,
+                                    fresh.height, fresh.width};
+    if (!frame->labels.data)
+        return smrf_fail_memory(error);
+    if (stored.size)
+        return decode(frame->labels, error, exchange, frame, stored);
+    smrf_copy_labels(frame->labels, fresh);
+    return SMRF_OK;
+}
+
 smrf_status_t smrf_snapshots_compute(smrf_cached_frame_t **frame, smrf_error_t *error,
                                      smrf_exchange_t *exchange, const char *key,
                                      const smrf_request_t *request)
 {
+    return smrf_snapshots_reopen(frame, error, exchange, key, request, (smrf_bytes_t){0});
+}
+
+smrf_status_t smrf_snapshots_reopen(smrf_cached_frame_t **frame, smrf_error_t *error,
+                                    smrf_exchange_t *exchange, const char *key,
+                                    const smrf_request_t *request, smrf_bytes_t labels)
+{
     smrf_request_t whole = *request;
-    whole.want = SMRF_WANT_SNAPSHOT | SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE;
+    whole.want = SMRF_WANT_SNAPSHOT;
     smrf_answer_t answer;
-    const smrf_status_t status =
+    smrf_status_t status =
         smrf_worker_run(&answer, error, exchange->server, exchange->worker, &whole);
     if (status != SMRF_OK)
         return status;
@@ -126,6 +167,11 @@ smrf_status_t smrf_snapshots_compute(smrf_cached_frame_t **frame, smrf_error_t *
     snprintf(fresh->key, sizeof fresh->key, "%s", key);
     snprintf(fresh->model_name, sizeof fresh->model_name, "%s", answer.model_name);
     snprintf(fresh->image_name, sizeof fresh->image_name, "%s", answer.name ? answer.name : "");
+    status = set_labels(fresh, error, exchange, answer.result.labels, labels);
+    if (status != SMRF_OK) {
+        smrf_snapshots_release(exchange->server, fresh);
+        return status;
+    }
     insert(cache_of(exchange->server), fresh);
     *frame = fresh;
     return SMRF_OK;
@@ -140,20 +186,49 @@ smrf_status_t smrf_snapshots_refine(smrf_answer_t *answer, smrf_error_t *error,
                                     smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
                                     const smrf_hint_t *hints, int count)
 {
+    return smrf_snapshots_resume(answer, error, exchange, frame, &(smrf_saved_files_t){0}, hints,
+                                 count);
+}
+
+/* Leaves the frame's labels where the file is empty. */
+static smrf_status_t read_saved(smrf_map_u8_t *labels, smrf_error_t *error,
+                                const smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
+                                smrf_bytes_t file)
+{
+    *labels = frame->labels;
+    if (!file.size)
+        return SMRF_OK;
+    *labels =
+        smrf_arena_map_u8(&exchange->worker->workspace->views[0], labels->width, labels->height);
+    return decode(*labels, error, exchange, frame, file);
+}
+
+smrf_status_t smrf_snapshots_resume(smrf_answer_t *answer, smrf_error_t *error,
+                                    smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
+                                    const smrf_saved_files_t *files, const smrf_hint_t *hints,
+                                    int count)
+{
     *answer = (smrf_answer_t){
         .model = &frame->model,
         .left = smrf_snapshot_left(frame->snapshot),
         .name = frame->image_name[0] ? frame->image_name : NULL,
+        .cancel = exchange->cancel,
         .outputs = SMRF_OUTPUT_LABELS,
         .queue_ms = exchange->queue_ms,
     };
     memcpy(answer->model_name, frame->model_name, sizeof answer->model_name);
-    /* Encoding takes about as much again. */
+    /* Decoding and encoding take about as much again. */
     smrf_status_t status =
         smrf_worker_reserve(exchange->worker, error, 2 * smrf_refine_bytes(frame->snapshot));
+    smrf_saved_labels_t saved = {.hints = files->hints, .count = files->count};
+    smrf_arena_reset(&exchange->worker->workspace->views[0]);
+    if (status == SMRF_OK)
+        status = read_saved(&saved.labels, error, exchange, frame, files->labels);
+    if (status == SMRF_OK)
+        status = read_saved(&saved.base, error, exchange, frame, files->base);
     if (status == SMRF_OK)
         status = smrf_refine(&answer->result, error, exchange->worker->workspace->context,
-                             frame->snapshot, hints, count);
+                             frame->snapshot, &saved, hints, count);
     if (status == SMRF_OK)
         smrf_metrics_stage(exchange->server->metrics, "refine", answer->result.compute_ms);
     return status;

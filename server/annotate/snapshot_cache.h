@@ -30,6 +30,12 @@ smrf_status_t smrf_snapshots_compute(smrf_cached_frame_t **frame, smrf_error_t *
                                      smrf_exchange_t *exchange, const char *key,
                                      const smrf_request_t *request);
 
+/* The same, for a pair that was labelled before, perhaps by another release. labels, a PNG file
+ * unless it is empty, takes the place of the labels that the pair gets now. */
+smrf_status_t smrf_snapshots_reopen(smrf_cached_frame_t **frame, smrf_error_t *error,
+                                    smrf_exchange_t *exchange, const char *key,
+                                    const smrf_request_t *request, smrf_bytes_t labels);
+
 /* A model that has the frame's classes and version; borrowed from the frame. */
 const smrf_model_t *smrf_cached_frame_model(const smrf_cached_frame_t *frame);
 
@@ -37,5 +43,18 @@ const smrf_model_t *smrf_cached_frame_model(const smrf_cached_frame_t *frame);
 smrf_status_t smrf_snapshots_refine(smrf_answer_t *answer, smrf_error_t *error,
                                     smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
                                     const smrf_hint_t *hints, int count);
+
+/* An smrf_saved_labels_t with PNG files for maps. An empty file stands for the frame's labels. */
+typedef struct {
+    smrf_bytes_t labels, base;
+    const smrf_hint_t *hints;
+    int count;
+} smrf_saved_files_t;
+
+/* The same, going on from saved labels. */
+smrf_status_t smrf_snapshots_resume(smrf_answer_t *answer, smrf_error_t *error,
+                                    smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
+                                    const smrf_saved_files_t *files, const smrf_hint_t *hints,
+                                    int count);
 
 #endif

@@ -1,8 +1,8 @@
 #include "server/annotate/training_folder.h"
 
+#include "host/timestamp.h"
 #include "proto/image/image.h"
 #include "proto/image/write.h"
-#include "proto/model/class_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,10 +80,40 @@ static smrf_status_t add_calibration(smrf_zip_t *zip, smrf_error_t *error, const
     return status;
 }
 
-smrf_status_t smrf_training_folder_add(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
-                                       const char *id, const smrf_request_t *inputs,
-                                       smrf_map_u8_t labels)
+static void add_to_manifest(smrf_buffer_t *manifest, const smrf_job_t *job)
 {
+    char time[SMRF_TIMESTAMP_SIZE], uploaded[SMRF_TIMESTAMP_SIZE];
+    smrf_timestamp_format(time, job->time_ns);
+    smrf_timestamp_format(uploaded, job->created_ms * 1000000);
+    json_t *entry = json_pack("{ss so? ss? ss? ss s{ss ss} si}", "id", job->id, "name",
+                              *job->name ? smrf_json_text(job->name) : NULL, "vehicle",
+                              *job->vehicle ? job->vehicle : NULL, "captured_at",
+                              job->has_capture_time ? time : NULL, "created_at", uploaded, "model",
+                              "name", job->model, "version", job->model_version,
+                              "corrections_version", job->corrections_version);
+    smrf_buffer_puts(manifest, manifest->size ? ",\n" : "{\"frames\":[\n");
+    smrf_json_write(manifest, smrf_add_approval(entry, job));
+}
+
+void smrf_training_folder_init(smrf_training_folder_t *folder, smrf_buffer_t *out)
+{
+    *folder = (smrf_training_folder_t){0};
+    smrf_zip_init(&folder->zip, out);
+}
+
+void smrf_training_folder_release(smrf_training_folder_t *folder)
+{
+    smrf_zip_finish(&folder->zip);
+    smrf_buffer_release(&folder->manifest);
+}
+
+smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_error_t *error,
+                                       smrf_arena_t *scratch, const smrf_job_t *job,
+                                       const smrf_request_t *inputs, smrf_map_u8_t labels)
+{
+    smrf_zip_t *zip = &folder->zip;
+    const char *id = job->id;
+    add_to_manifest(&folder->manifest, job);
     smrf_buffer_t png = {0};
     smrf_png_write_u8(&png, labels);
     add_png(zip, "labels", id, &png);
@@ -100,15 +130,20 @@ smrf_status_t smrf_training_folder_add(smrf_zip_t *zip, smrf_error_t *error, smr
     return status == SMRF_OK ? smrf_buffer_check(zip->out, error) : status;
 }
 
-smrf_status_t smrf_training_folder_add_classes(smrf_zip_t *zip, smrf_error_t *error,
-                                               const smrf_model_t *classes)
+smrf_status_t smrf_training_folder_finish(smrf_training_folder_t *folder, smrf_error_t *error,
+                                          const smrf_class_union_t *classes)
 {
+    smrf_zip_t *zip = &folder->zip;
     smrf_class_map_t map;
-    smrf_class_map_of_model(&map, classes);
+    smrf_class_union_map(&map, classes);
     char *text = smrf_class_map_write(&map);
     if (!text)
         return smrf_fail_memory(error);
     smrf_zip_add(zip, "classes.json", smrf_bytes_of(text));
     free(text);
+    smrf_buffer_puts(&folder->manifest, "\n]}\n");
+    zip->out->failed |= folder->manifest.failed;
+    smrf_zip_add(zip, "manifest.json", smrf_buffer_bytes(&folder->manifest));
+    smrf_zip_finish(zip);
     return smrf_buffer_check(zip->out, error);
 }

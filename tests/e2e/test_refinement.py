@@ -1,63 +1,32 @@
-"""Refining a job, saving and approving corrections, and exporting them for training."""
+"""Refining a job, and saving and approving corrections."""
 
+import hashlib
 import io
 import json
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import requests
-from support.daemon import problem, run_program
+from PIL import Image
+from support.annotation import (
+    CLICK,
+    PAINT,
+    approve,
+    at_version,
+    corrected,
+    done_job,
+    exported,
+    id_of,
+    refine,
+    refined,
+    save,
+)
+from support.daemon import Daemon, problem, run_program
 from support.models import renamed_model
-from support.pairs import decode, encode, pair_files, pair_pixels
+from support.pairs import decode, encode, pair_files
+from support.released import copy_store_1
 from support.results import map_of
-from support.tools import run_python
-
-CLICK = {"x": 48, "y": 32, "class": "people"}
-PAINT = {"box": [4, 4, 20, 12], "class": "vehicle", "spread": False}
-
-
-def done_job(daemon, files, token=None, **query):
-    reply = daemon.post("/v1/jobs", files=files, params=query, token=token)
-    assert reply.status_code == 202, reply.text
-    path = f"/v1/jobs/{reply.json()['id']}"
-    assert daemon.get(f"{path}?wait=100", token=token).json()["status"] == "done"
-    return path
-
-
-def refine(daemon, job, *hints, **query):
-    reply = daemon.post(f"{job}/refine", json={"hints": hints}, params=query)
-    assert reply.status_code == 200, reply.text
-    return reply.json()
-
-
-def at_version(version):
-    return {"If-Match": f'"{version}"'}
-
-
-def save(daemon, job, version, *hints, **arguments):
-    body = {"hints": hints}
-    return daemon.put(f"{job}/corrections", json=body, headers=at_version(version), **arguments)
-
-
-def approve(daemon, job, version):
-    reply = daemon.put(f"{job}/approval", headers=at_version(version))
-    assert reply.status_code == 200 and reply.json()["approved"], reply.text
-
-
-def corrected(daemon, job):
-    return decode(daemon.get(f"{job}/corrections/labels.png").content)
-
-
-def exported(daemon, name, **query):
-    reply = daemon.get(f"/v1/export/{name}", params=query)
-    assert reply.status_code == 200, reply.text
-    return zipfile.ZipFile(io.BytesIO(reply.content))
-
-
-def id_of(job):
-    return job.rsplit("/", 1)[1]
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +35,9 @@ def job(daemon):
 
 
 def test_no_hints_give_the_jobs_own_result(daemon, job):
-    stored, refined = daemon.get(f"{job}/result.json").json(), refine(daemon, job)
-    del stored["timings_ms"], refined["timings_ms"]
-    assert refined == stored
+    stored, again = daemon.get(f"{job}/result.json").json(), refine(daemon, job)
+    del stored["timings_ms"], again["timings_ms"]
+    assert again == stored
 
 
 def test_hints_hold_and_the_result_stays_consistent(daemon, job):
@@ -214,75 +183,121 @@ def test_only_annotators_correct_and_export(start_daemon, pair):
     problem(save(daemon, job, 0, token=car), 403)
     problem(daemon.get("/v1/export/dataset.zip", token=car), 403)
     assert save(daemon, job, 0, token=ann).json()["author"] == "ann"
+    bob = daemon.make_token("bob", "annotate")
+    reply = daemon.put(f"{job}/approval", headers=at_version(1), token=bob).json()
+    assert reply == daemon.get(f"{job}/corrections", token=ann).json()
+    assert reply["approved_by"] == "bob" and reply["approved_at"]
+    assert save(daemon, job, 1, token=ann).json()["approved_by"] is None
 
 
-READ_COCO = """
-import json, sys
-from pycocotools import mask
-coco = json.load(sys.stdin)
-print(json.dumps([mask.decode(a["segmentation"]).tolist() for a in coco["annotations"]]))
-"""
+def test_the_most_points_that_the_docs_allow_can_be_saved(daemon, pair):
+    job = done_job(daemon, pair)
+    hints = [{"points": [[i % 96, 5]] * 50, "class": "sky", "spread": False} for i in range(2000)]
+    assert save(daemon, job, 0, *hints).ok
+    assert (refined(daemon, job, *hints)[5] == 5).all()
+    hints[0]["points"].append([0, 0])
+    assert problem(save(daemon, job, 1, *hints), 413)["code"] == "too_many_hints"
 
 
-def test_masks_of_many_jobs_have_their_corrections_and_names(daemon, pair):
-    named = pair | {"left": ("drive/0007.png", pair["left"])}
-    jobs = [done_job(daemon, named), done_job(daemon, named)]
-    assert save(daemon, jobs[1], 0, CLICK, PAINT).ok
-    ids = [id_of(job) for job in jobs]
-    archive = exported(daemon, "cvat.zip", jobs=",".join(ids + ids))
-    assert archive.read("ImageSets/Segmentation/default.txt").decode().split() == ["0007", ids[1]]
-    assert list(decode(archive.read(f"SegmentationClass/{ids[1]}.png"))[8, 8]) == [142, 0, 0]
-    assert daemon.post("/v1/export/polygons.json", json={"jobs": ids}).json()["annotations"]
-
-    coco = daemon.post("/v1/export/coco.json", json={"jobs": ids})
-    painted = np.full((2, 64, 96), 255)
-    masks = json.loads(run_python("-c", READ_COCO, stdin=coco.text))
-    for entry, mask in zip(coco.json()["annotations"], masks, strict=True):
-        painted[entry["image_id"] - 1][np.array(mask, bool)] = entry["category_id"] - 1
-    assert (painted == [corrected(daemon, job) for job in jobs]).all()
+@pytest.fixture
+def upgraded(tmp_path):
+    """A daemon on a data folder that version 0.1.0 wrote, and what that version answered."""
+    daemon = Daemon(tmp_path)
+    expected = copy_store_1(daemon.data_dir)
+    with daemon:
+        yield daemon, expected
 
 
-def test_upload_correct_approve_export_retrain_swap(start_daemon, tmp_path):
-    daemon = start_daemon()
-    problem(daemon.get("/v1/export/dataset.zip"), 404)
-    assert daemon.put("/v1/cameras/front", files={"calib": pair_files()["calib"]}).ok
-    assert daemon.put("/v1/models/other", data=renamed_model("car")).ok
-    views = [{side: pair_files(seed=seed)[side] for side in ("left", "right")} for seed in range(4)]
-    jobs = [
-        done_job(daemon, views[0], camera="front", vehicle="van"),
-        done_job(daemon, views[1], fx=120, cx=48, cy=32, baseline_m=0.5, model="other"),
-        done_job(daemon, {"pair": encode(np.hstack(pair_pixels(seed=2)))}, camera="front"),
-        done_job(daemon, views[3], camera="front"),
-    ]
-    wall = {"box": [0, 0, 95, 63], "class": "building", "spread": False}
-    box = {"box": [32, 21, 63, 41], "class": "people", "spread": False}
-    for job in jobs:
-        assert save(daemon, job, 0, wall, box).ok
-    assert save(daemon, jobs[1], 1, wall, box, {"x": 0, "y": 0, "class": "car", "spread": False}).ok
-    for job, version in zip(jobs[:3], (1, 2, 1), strict=True):
-        approve(daemon, job, version)
-    daemon.kill()
-    daemon.start()
+@pytest.mark.parametrize("name", ["corrected", "approved"])
+def test_labels_approved_under_an_earlier_release_are_the_start_of_further_work(upgraded, name):
+    daemon, expected = upgraded[0], upgraded[1][name]
+    job = f"/v1/jobs/{expected['job']['id']}"
+    file = daemon.get(f"{job}/corrections/labels.png").content
+    assert hashlib.sha256(file).hexdigest() == expected["sha256"]["corrections/labels.png"]
+    approved, (version, hints) = (
+        decode(file),
+        map(expected["corrections"].get, ("version", "hints")),
+    )
+    assert (
+        decode(exported(daemon, "dataset.zip").read(f"labels/{id_of(job)}.png")) == approved
+    ).all()
 
-    assert len(exported(daemon, "dataset.zip", vehicle="van").namelist()) == 5
-    folder = tmp_path / "approved"
-    exported(daemon, "dataset.zip").extractall(folder)
-    assert {path.stem for path in (folder / "labels").iterdir()} == set(map(id_of, jobs[:3]))
-    assert (folder / f"left/{id_of(jobs[0])}.png").read_bytes() == views[0]["left"]
-    half = decode((folder / f"right/{id_of(jobs[2])}.png").read_bytes())
-    assert (half == pair_pixels(seed=2)[1]).all()
-    names = [
-        entry["name"] for entry in json.loads((folder / "classes.json").read_text())["classes"]
-    ]
-    assert names[decode((folder / f"labels/{id_of(jobs[1])}.png").read_bytes())[0, 0]] == "car"
+    reply = refine(daemon, job, *hints)
+    assert (map_of(reply["labels"]) == approved).all()
+    assert (np.argmax(reply["beliefs"], axis=1)[map_of(reply["segments"])] == approved).all()
+    assert save(daemon, job, version, *hints).ok and (corrected(daemon, job) == approved).all()
 
-    model = tmp_path / "new.smrf"
-    done = run_program("stereomrf", "train", folder, "--learn", "gmms", "-o", model)
-    assert done.returncode == 0, done.stderr
-    report = json.loads(run_program("stereomrf", "eval", folder, "--model", model, "--json").stdout)
-    assert [entry["name"] for entry in report["classes"]] == names and report["accuracy"] > 90
+    painted = approved.copy()
+    painted[4:13, 4:21] = 0
+    assert save(daemon, job, version + 1, *hints, PAINT).ok
+    assert (corrected(daemon, job) == painted).all()
+    assert (refined(daemon, job, *hints) == approved).all()
+    clicked = refined(daemon, job, *hints, PAINT, CLICK)
+    assert set(clicked[clicked != painted]) == {3}
 
-    assert daemon.put("/v1/models/street", data=model.read_bytes()).ok
-    reply = daemon.post("/v1/infer?camera=front", files=views[3]).json()
-    assert reply["model"]["version"] == report["model"]["version"]
-    assert np.mean(map_of(reply["labels"]) == corrected(daemon, jobs[3])) > 0.85
+
+def test_deleting_a_hint_of_an_earlier_release_takes_back_its_change_alone(upgraded):
+    daemon, expected = upgraded[0], upgraded[1]["corrected"]
+    job = f"/v1/jobs/{expected['job']['id']}"
+    tree, vehicle, stroke = expected["corrections"]["hints"]
+    approved, model = corrected(daemon, job), decode(daemon.get(f"{job}/labels.png").content)
+    assert np.sum((approved == 4) & (model != 4)) > 300
+    for kept, label in (([vehicle, stroke], 4), ([tree, stroke], 0), ([tree, vehicle], 3)):
+        own = (approved == label) & (model != label)
+        others = (approved != model) & np.isin(approved, list({0, 3, 4} - {label}))
+        labels = refined(daemon, job, *kept)
+        assert (labels[own] != label).all()
+        assert (labels == approved)[others | ((approved == model) & (approved != label))].all()
+    assert (refined(daemon, job) == model).all()
+
+
+def put_mask(daemon, job, version, file):
+    return daemon.put(f"{job}/corrections/labels.png", data=file, headers=at_version(version))
+
+
+def test_a_finished_mask_is_the_base_of_later_hints(daemon, pair):
+    job = done_job(daemon, pair)
+    assert save(daemon, job, 0, CLICK).json()["mask"] is False
+    approve(daemon, job, 1)
+    mask = np.full((64, 96), 2, np.uint8)
+    mask[:, 80:], mask[::7, 40] = 255, 6
+    problem(daemon.put(f"{job}/corrections/labels.png", data=encode(mask)), 428)
+    problem(put_mask(daemon, job, 0, encode(mask)), 412)
+    reply = put_mask(daemon, job, 1, encode(mask)).json()
+    assert [reply[key] for key in ("version", "hints", "mask", "approved")] == [2, [], True, False]
+    assert (corrected(daemon, job) == mask).all() and (refined(daemon, job) == mask).all()
+    assert (map_of(refine(daemon, job)["segments"])[:, 80:] == 65535).all()
+
+    beside, dot = CLICK | {"x": 79}, CLICK | {"x": 90, "spread": False}
+    assert save(daemon, job, 2, beside, dot).json()["mask"]
+    assert list(np.argwhere(corrected(daemon, job)[:, 80:] != 255).ravel()) == [32, 10]
+    assert save(daemon, job, 3).ok and (corrected(daemon, job) == mask).all()
+
+
+def test_a_mask_is_read_as_editors_save_it_or_refused_with_the_cause(daemon, pair):
+    job = done_job(daemon, pair)
+    mask = np.tile(np.array([0, 3, 6, 255], np.uint8), (64, 24))
+
+    def paletted(indices, palette):
+        picture, file = Image.fromarray(indices), io.BytesIO()
+        picture.putpalette(palette)
+        picture.save(file, "PNG")
+        return file.getvalue()
+
+    for version, file in enumerate(
+        [
+            encode(mask.astype(np.uint16)),
+            encode(np.dstack([mask] * 3)),
+            encode(np.dstack([mask % 255] * 3 + [np.where(mask == 255, 0, 255).astype(np.uint8)])),
+            paletted(mask, [value for i in range(256) for value in (i, 0, 200)]),
+            paletted(255 - mask, [255 - i for i in range(256) for _ in range(3)]),
+        ]
+    ):
+        assert put_mask(daemon, job, version, file).ok and (corrected(daemon, job) == mask).all()
+    for file, status, words in [
+        (encode(mask[1:]), 422, "is 96x63, and the frame is 96x64"),
+        (encode(mask % 248), 422, "the value 7 at x=3 y=0"),
+        (encode(np.dstack([mask, mask, 255 - mask])), 422, "must be grey"),
+        (encode(mask, ".jpg"), 415, "JPEG"),
+    ]:
+        assert words in problem(put_mask(daemon, job, 5, file), status)["detail"]

@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     smrf_hints_t hints = {0};
     smrf_result_t result;
     if (smrf_hints_parse(&hints, &error, (smrf_bytes_t){data, size}, model) == SMRF_OK &&
-        smrf_refine(&result, &error, context, snapshot, hints.items, hints.count) == SMRF_OK &&
+        smrf_refine(&result, &error, context, snapshot, NULL, hints.items, hints.count) ==
+            SMRF_OK &&
         hints.count > 0) {
         const smrf_hint_t *last = &hints.items[hints.count - 1];
         const smrf_pixel_t at = last->points[0];
