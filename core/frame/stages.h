@@ -48,7 +48,8 @@ smrf_stage_fn smrf_layered_solve;
 /* depth/: result->disparity and result->confidence. */
 smrf_stage_fn smrf_paint_disparity;
 
-/* label/: node_energy and edge_energy; then result->beliefs, segment_labels and uncertainty. */
+/* label/: node_energy and edge_energy, for which a dense net first splits the segments and their
+ * planes; then result->beliefs, segment_labels and uncertainty. */
 smrf_stage_fn smrf_label_potentials;
 smrf_stage_fn smrf_label_beliefs;
 

@@ -42,14 +42,14 @@ static bool stands_out(const smrf_segments_t *segments, int segment)
 
 static float coverage(const smrf_frame_t *frame)
 {
-    if (!frame->result->was_raw || !frame->input->rectifier)
+    if (!frame->rectifier)
         return 1;
     int inside = 0;
     for (int row = 0; row < COVERAGE_SAMPLES; row++) {
         for (int column = 0; column < COVERAGE_SAMPLES; column++) {
             const smrf_point_t raw = {(column + 0.5) * frame->input->left.width / COVERAGE_SAMPLES,
                                       (row + 0.5) * frame->input->left.height / COVERAGE_SAMPLES};
-            const smrf_point_t point = smrf_rectifier_point(frame->input->rectifier, 0, raw);
+            const smrf_point_t point = smrf_rectifier_point(frame->rectifier, 0, raw);
             inside +=
                 point.x >= 0 && point.x < frame->width && point.y >= 0 && point.y < frame->height;
         }

@@ -6,10 +6,9 @@
 #include "core/depth/match/range.h"
 #include "core/depth/pcbp/choice/clues.h"
 #include "core/frame/segments.h"
-#include "core/model/model.h"
+#include "core/label/net/net.h"
 
 #define FIXED_BYTES ((size_t)1 << 20) /* tables, and the padding of small maps */
-#define LABEL_NET_BYTES ((size_t)7 << 20)
 
 /* Bytes a pixel. Kept memory adds up over the stages; scratch memory is the largest stage's. */
 enum {
@@ -56,7 +55,9 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const size_t others =
         (particles ? SCRATCH_WITH_PARTICLES : SCRATCH) * pixels +
         segments * (SEGMENT + SEGMENT_A_CLASS * classes + (particles ? SEGMENT_WITH_PARTICLES : 0));
-    const bool labels = params->want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS);
-    return SMRF_CONTEXT_SLACK_BYTES + FIXED_BYTES + (labels ? LABEL_NET_BYTES : 0) + kept * pixels +
-           larger(larger(matching, choosing), others);
+    const unsigned without_net = SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE | SMRF_WANT_RECTIFIED;
+    const size_t net =
+        params->want & ~without_net ? smrf_net_bytes(params->model, width, height) : 0;
+    return SMRF_CONTEXT_SLACK_BYTES + FIXED_BYTES + kept * pixels +
+           larger(larger(matching, choosing), others + net);
 }

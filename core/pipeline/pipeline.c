@@ -4,6 +4,7 @@
 #include "core/camera/rectifier.h"
 #include "core/camera/stacked.h"
 #include "core/frame/stages.h"
+#include "core/model/model.h"
 
 #include <string.h>
 
@@ -71,7 +72,11 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     const bool layered = params->stereo == SMRF_STEREO_LAYERED;
     const bool slic = params->segmenter == SMRF_SEGMENTER_SLIC;
     const bool disparity_map = want & (SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
-    const bool beliefs = want & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS);
+    /* Segments and planes are the same whether or not labels are wanted. */
+    const unsigned split = smrf_model_splits_segments(params->model, params->variant)
+                               ? SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES
+                               : 0;
+    const bool beliefs = want & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS | split);
     const bool planes = beliefs || (want & SMRF_WANT_PLANES) ||
                         (disparity_map && params->stereo != SMRF_STEREO_SGM);
     const bool segments = planes || (want & SMRF_WANT_SEGMENTS);

@@ -93,9 +93,20 @@ static inline void softmax(lanes_t *restrict rows, int class_count)
             rows[c][k] /= sum[k];
 }
 
+static bool on_border(smrf_map_u8_t likeliest, int x, int y)
+{
+    const uint8_t *own = SMRF_ROW(likeliest, y) + x;
+    const ptrdiff_t steps[4] = {-(x > 0), x + 1 < likeliest.width, y > 0 ? -likeliest.stride : 0,
+                                y + 1 < likeliest.height ? likeliest.stride : 0};
+    bool border = false;
+    for (int k = 0; k < 4; k++)
+        border |= own[steps[k]] != *own && own[steps[k]] != SMRF_NO_LABEL;
+    return border;
+}
+
 static void differentiate_loss(const smrf_nn_tensor_t *gradients, const smrf_nn_tensor_t *logits,
                                const smrf_label_loss_t *loss, smrf_map_u8_t values,
-                               const smrf_nn_tensor_t *teacher)
+                               smrf_map_u8_t likeliest, const smrf_nn_tensor_t *teacher)
 {
     const int classes = loss->class_count;
     lanes_t guess[SMRF_MAX_CLASSES] = {{0}}, target[SMRF_MAX_CLASSES] = {{0}};
@@ -123,6 +134,7 @@ static void differentiate_loss(const smrf_nn_tensor_t *gradients, const smrf_nn_
                 for (int k = 0; k < GROUP; k++)
                     weights[k] += loss->class_weights[c] * target[c][k];
             for (int k = 0; k < count; k++) {
+                weights[k] *= on_border(likeliest, first + k, y) ? loss->border_weight : 1;
                 float *to = gradients->floats + smrf_net_logits_at(gradients, first + k, y);
                 for (int c = 0; (teacher->bytes || loss->labelled[own[k]]) && c < classes; c++)
                     to[c] = weights[k] * (guess[c][k] - target[c][k]);

@@ -37,6 +37,7 @@
 #define LOSS_BALANCE 0.25f
 #define KEPT_BALANCE 0.1f
 
+#define BORDER_WEIGHT 3.0f
 #define FEATURE_WEIGHT 2.0f  /* of their mean squared error, beside a pixel's cross-entropy */
 #define FEATURE_DEVIATION 16 /* in steps of a byte */
 #define FORBIDDEN (-1e3f)
@@ -100,7 +101,8 @@ static void differentiate_crop(void *opaque, int sample, int thread)
     const smrf_nn_tensor_t gradients =
         smrf_nn_output_gradients(descent->trainer, descent->logits_layer, sample);
     smrf_crop_kernels(descent->learner->context->isa)
-        ->differentiate_loss(&gradients, &logits, &descent->loss, crop->values, &crop->logits);
+        ->differentiate_loss(&gradients, &logits, &descent->loss, crop->values, crop->likeliest,
+                             &crop->logits);
     if (descent->feature_shrink != SMRF_FEATURES_AS_INPUT)
         differentiate_features(descent, sample);
 }
@@ -125,6 +127,7 @@ static void make_loss(descent_t *descent)
 {
     smrf_label_loss_t *loss = &descent->loss;
     const uint64_t *sets = descent->learner->sets;
+    loss->border_weight = BORDER_WEIGHT;
     loss->class_count = descent->sampler.class_count;
     for (int c = 0; c < loss->class_count; c++)
         loss->class_weights[c] = smrf_exp(descent->balance * (descent->sampler.rarity[c] - 2));

@@ -44,7 +44,8 @@ static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame)
     const smrf_map_u8_t labels = frame->given.labels;
     memset(to.data, SMRF_NO_LABEL, (size_t)to.stride * (size_t)to.height);
     if (labels.data && frame->result.was_raw) {
-        rectify_values(to, frame->result.frame, frame->given.input.rectifier, labels);
+        rectify_values(to, frame->result.frame,
+                       smrf_rectifier_used(frame->given.input.rectifier, &frame->result), labels);
         return;
     }
     for (int y = 0; labels.data && y < to.height; y++) {

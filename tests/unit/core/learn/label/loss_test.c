@@ -55,7 +55,8 @@ static void check_pixel(const float *gradients, const float *floats, const uint8
 
 TEST(a_set_is_learned_as_a_set_with_a_teacher_and_without)
 {
-    static smrf_label_loss_t loss = {.class_count = CLASSES, .class_weights = {1, 1, 1, 1, 1}};
+    static smrf_label_loss_t loss = {
+        .class_count = CLASSES, .class_weights = {1, 1, 1, 1, 1}, .border_weight = 1};
     static float logits[COUNT], gradients[COUNT];
     static uint8_t taught[COUNT], values[WIDTH * HEIGHT];
     smrf_random_t random = {1};
@@ -71,13 +72,13 @@ TEST(a_set_is_learned_as_a_set_with_a_teacher_and_without)
     }
     const smrf_nn_tensor_t in = {WIDTH / 2, 1, 4 * STEP, COUNT, NULL, logits};
     const smrf_nn_tensor_t out = {WIDTH / 2, 1, 4 * STEP, COUNT, NULL, gradients};
+    const smrf_map_u8_t map = {values, WIDTH, HEIGHT, WIDTH};
     for (int with = 0; with < 2; with++) {
         const smrf_nn_tensor_t teacher = {WIDTH, HEIGHT, STEP, WIDTH * STEP, with ? taught : NULL,
                                           NULL};
         memset(gradients, 0, sizeof gradients);
         smrf_crop_kernels(smrf_isa_choose(SMRF_ISA_BEST))
-            ->differentiate_loss(&out, &in, &loss, (smrf_map_u8_t){values, WIDTH, HEIGHT, WIDTH},
-                                 &teacher);
+            ->differentiate_loss(&out, &in, &loss, map, map, &teacher);
         for (ptrdiff_t i = 0; i < (ptrdiff_t)WIDTH * HEIGHT; i++) {
             const ptrdiff_t at = smrf_net_logits_at(&in, (int)(i % WIDTH), (int)(i / WIDTH));
             check_pixel(gradients + at, logits + at, with ? taught + i * STEP : NULL,
