@@ -1,7 +1,7 @@
 #include "server/annotate/training_folder.h"
 
 #include "host/timestamp.h"
-#include "proto/image/image.h"
+#include "proto/image/pair.h"
 #include "proto/image/write.h"
 
 #include <stdio.h>
@@ -37,22 +37,30 @@ static smrf_status_t add_as_sent(smrf_zip_t *zip, smrf_error_t *error, const cha
     return SMRF_OK;
 }
 
-static smrf_status_t add_halves(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
-                                const char *id, const smrf_part_t *pair)
+static smrf_image_file_t find_file(const smrf_request_t *inputs, const char *name)
 {
-    smrf_image_t half;
-    const smrf_status_t status =
-        smrf_image_decode(&half, error, scratch, (smrf_image_file_t){pair->name, pair->bytes});
-    if (status != SMRF_OK)
-        return status;
-    half.width /= 2;
-    for (int side = 0; side < 2; side++) {
+    const smrf_part_t *part = smrf_parts_find(inputs->parts, name, 0);
+    return part ? (smrf_image_file_t){name, part->bytes} : (smrf_image_file_t){0};
+}
+
+/* For views that training could not read as they were sent: two in one file, or mosaics. */
+static smrf_status_t add_decoded(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
+                                 const char *id, const smrf_request_t *inputs)
+{
+    smrf_image_t views[2];
+    smrf_arena_t *const arenas[2] = {scratch, scratch};
+    const smrf_image_file_t pair = find_file(inputs, "pair");
+    const smrf_image_file_t files[2] = {find_file(inputs, sides[0]), find_file(inputs, sides[1])};
+    smrf_status_t status = pair.name ? smrf_pair_decode(views, error, arenas, NULL, pair)
+                                     : smrf_image_decode_pair(views, error, arenas, NULL, files);
+    for (int side = 0; side < 2 && status == SMRF_OK; side++)
+        status = smrf_demosaic(&views[side], error, scratch, inputs->options.bayer, sides[side]);
+    for (int side = 0; side < 2 && status == SMRF_OK; side++) {
         smrf_buffer_t png = {0};
-        smrf_png_write_image(&png, half);
+        smrf_png_write_image(&png, views[side]);
         add_png(zip, sides[side], id, &png);
-        half.data += (ptrdiff_t)half.width * half.channels;
     }
-    return SMRF_OK;
+    return status;
 }
 
 /* One file holds all that the job was given: calib parts or a stored camera, numbers and a unit. */
@@ -118,13 +126,14 @@ smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_erro
     smrf_png_write_u8(&png, labels);
     add_png(zip, "labels", id, &png);
     smrf_status_t status = add_calibration(zip, error, id, inputs);
+    const bool decode = find_file(inputs, "pair").name || inputs->options.bayer != SMRF_BAYER_NONE;
+    if (status == SMRF_OK && decode)
+        status = add_decoded(zip, error, scratch, id, inputs);
     for (int i = 0; i < inputs->parts->count && status == SMRF_OK; i++) {
         const smrf_part_t *part = &inputs->parts->items[i];
         const smrf_bytes_t name = smrf_bytes_of(part->name);
-        if (smrf_bytes_are(name, "pair"))
-            status = add_halves(zip, error, scratch, id, part);
-        else if (smrf_bytes_are(name, sides[0]) || smrf_bytes_are(name, sides[1]) ||
-                 smrf_bytes_are(name, "mask"))
+        if (smrf_bytes_are(name, "mask") ||
+            (!decode && (smrf_bytes_are(name, sides[0]) || smrf_bytes_are(name, sides[1]))))
             status = add_as_sent(zip, error, id, part);
     }
     return status == SMRF_OK ? smrf_buffer_check(zip->out, error) : status;

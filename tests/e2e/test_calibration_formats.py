@@ -9,6 +9,7 @@ from support import calibrations as rectified
 from support import rig_files as rig
 from support.calibrations import calib_parts
 from support.daemon import problem, run_program
+from support.fleet import finished
 from support.pairs import decode, encode, pair_files, pair_pixels
 from support.rig_files import RIGS, SIZE, K, as_json, matrices, saved
 
@@ -178,3 +179,18 @@ def test_published_files(daemon, data, pattern, unit, baseline):
     files = [(path.name, path.read_bytes()) for path in (data / "rigs").glob(pattern)]
     camera = modes(daemon, files, baseline_unit=unit)[0]["camera"]
     assert camera["baseline_m"] == pytest.approx(baseline, abs=6e-6)
+
+
+def test_a_camera_stored_by_the_first_release_opens_unchanged(daemon):
+    lens = {"model": "equidistant", "fx": 310, "fy": 305, "cx": 158, "cy": 121}
+    lens |= {"distortion": [0.1, -0.01] + [0] * 12, "rotation": [1, 0, 0, 0, 1, 0, 0, 0, 1]}
+    mode = {"width": 320, "height": 240, "fit_view": False, "any_size": False}
+    mode |= {"camera": rectified.CAMERA, "left": lens, "right": lens | {"cx": 163}}
+    assert modes(daemon, [as_json({"stereomrf_camera": 1, "modes": [mode]})]) == [mode]
+
+
+def test_a_job_keeps_the_names_of_its_arrays(daemon):
+    views = [(side, pair_files(*SIZE)[side]) for side in ("left", "right")]
+    path = "/v1/jobs?outputs=disparity&rectified=yes"
+    job = finished(daemon, daemon.post(path, files=views + calib_parts(RIGS["npy"][0])).json())
+    assert daemon.get(f"/v1/jobs/{job['id']}/inputs/calib6").content == RIGS["npy"][0][5][1]

@@ -2,13 +2,14 @@
 
 import io
 import struct
+import zipfile
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 from support.daemon import problem, run_program
-from support.fleet import listed
+from support.fleet import finished, listed
 from support.pairs import CALIB, decode, encode, pair_pixels
 from support.results import fetch
 
@@ -245,3 +246,27 @@ def test_a_folder_of_side_by_side_frames_is_uploaded_once(start_daemon, tmp_path
     ]
     assert daemon.metric('requests_total{method="POST",route="/v1/jobs",status="200"}') == 0
     assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["c.mpo", "calib.txt"]
+
+
+def test_a_tiff_of_floats_is_a_disparity_map(daemon):
+    truth = np.tile(np.linspace(3, 5, 96, dtype=np.float32), (64, 1))
+    views = {"left": encode(LEFT), "right": encode(RIGHT)}
+    maps = [
+        fetch(daemon, "disparity.pfm", views | {"disparity": encode(truth, kind)})
+        for kind in (".tif", ".pfm")
+    ]
+    assert maps[0] == maps[1] != fetch(daemon, "disparity.pfm", views)
+
+
+def test_an_export_holds_the_views_of_an_mpo_and_the_colours_of_a_mosaic(daemon):
+    raw = {"left": encode(mosaic(LEFT, "gbrg")), "right": encode(mosaic(RIGHT, "gbrg"))}
+    for files, query, right in (
+        ({"pair": mpo(*JPEGS)}, {}, by_pillow(JPEGS[1])),
+        (raw, {"bayer": "gbrg"}, seen(daemon, raw["right"], bayer="gbrg")),
+    ):
+        reply = daemon.post("/v1/jobs", files=files | {"calib": CALIB}, params=query)
+        name = finished(daemon, reply.json())["id"]
+        assert daemon.put(f"/v1/jobs/{name}/approval", headers={"If-Match": '"0"'}).ok
+        export = daemon.get("/v1/export/dataset.zip", params={"jobs": name}).content
+        file = zipfile.ZipFile(io.BytesIO(export)).read(f"right/{name}.png")
+        assert np.array_equal(decode(file), right)

@@ -130,9 +130,9 @@ static smrf_status_t load_inputs(smrf_job_request_t *loaded, smrf_error_t *error
     if (status == SMRF_OK)
         status = smrf_job_inputs_load(loaded, error, smrf_jobs_store(exchange->server), job.id);
     smrf_parts_t *parts = &loaded->pack.parts;
-    const smrf_part_t *second = smrf_parts_find(parts, "calib", 1);
-    if (second)
-        strcpy(parts->items[second - parts->items].name, "calib2");
+    for (int i = 0, seen = 0; i < parts->count; i++)
+        if (strcmp(parts->items[i].name, "calib") == 0 && ++seen > 1)
+            snprintf(parts->items[i].name, sizeof parts->items[i].name, "calib%d", seen);
     if (status == SMRF_OK && loaded->request.stored_camera.size &&
         !smrf_parts_find(parts, "calib", 0))
         status = smrf_parts_add(parts, error, "calib", NULL, loaded->request.stored_camera);

@@ -40,7 +40,7 @@ static const smrf_route_doc_t retry_doc = {
 static const smrf_route_doc_t artifact_doc = {
     "A file of a done job's result", {smrf_job_artifact_fields}, .reply = SMRF_REPLY_ARTIFACT};
 static const smrf_route_doc_t input_doc = {
-    "An input as it was sent: left, right, pair, calib, calib2, mask or disparity",
+    "An input as it was sent: left, right, pair, calib, calib2 and so on, mask or disparity",
     .reply = "Binary", .reply_type = "application/octet-stream"};
 
 static const smrf_route_doc_t inputs_doc = {
