@@ -17,7 +17,8 @@ typedef struct {
 
 void smrf_training_folder_init(smrf_training_folder_t *folder, smrf_buffer_t *out);
 
-/* The images go in as they were sent, except that a pair in one file is split, and a mosaic is demosaiced. */
+/* The images go in as they were sent, except that a pair in one file is split, and a mosaic is
+ * demosaiced. */
 smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_error_t *error,
                                        smrf_arena_t *scratch, const smrf_job_t *job,
                                        const smrf_request_t *inputs, smrf_map_u8_t labels);
