@@ -5,8 +5,9 @@
 
 #include "core/nn/nn.h"
 
-#define SMRF_STREAM_MAX_MAGNITUDE 1e6f /* of any float, which keeps every sum of products finite   \
-                                        */
+#define SMRF_STREAM_MAX_MAGNITUDE                                                                  \
+    1e6f /* of any float, which keeps every sum of products finite                                 \
+          */
 
 /* Bounds on what a stored net may cost for each pixel of its input. */
 #define SMRF_STREAM_MAX_MULTIPLIES 4e6

@@ -29,7 +29,7 @@ static void make_squares(void)
                                        .cells = smrf_arena_map_u16(arena, WIDTH, HEIGHT)};
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         SMRF_ROW(frame.segments.cells, i / WIDTH)
-        [i % WIDTH] = (uint16_t)(i / WIDTH / SIDE * ACROSS + i % WIDTH / SIDE);
+    [i % WIDTH] = (uint16_t)(i / WIDTH / SIDE * ACROSS + i % WIDTH / SIDE);
     CHECK(smrf_segments_describe(&frame.segments, frame.context, frame.luv));
     frame.planes = SMRF_ZERO(arena, smrf_plane_t, frame.segments.count);
     for (int i = 0; i < frame.segments.count; i++)
