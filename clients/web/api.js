@@ -2,7 +2,7 @@
 
 import { noteLoss, noteTraffic, watched } from "./connection.js";
 import { ask, byId, find } from "./dom.js";
-import { Refusal, Unreachable, explain } from "./errors.js";
+import { Refusal, Unreachable, explain, needsToken } from "./errors.js";
 
 /**
  * @typedef {object} Job
@@ -114,8 +114,7 @@ export async function call(path, request = {}) {
   request.signal?.throwIfAborted();
   if (status >= 200 && status < 300) return response;
   const error = await failure(status, response);
-  const needsToken = error instanceof Refusal && (status === 401 || error.code === "role_required");
-  if (!needsToken) throw error;
+  if (!needsToken(error)) throw error;
   if (token === sessionStorage.getItem(TOKEN_KEY) && !(await askForToken(explain(error))))
     throw error;
   return call(path, request);

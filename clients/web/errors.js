@@ -14,6 +14,10 @@ export class Refusal extends Error {
   }
 }
 
+/** @param {unknown} error */
+export const needsToken = (error) =>
+  error instanceof Refusal && (error.status === 401 || error.code === "role_required");
+
 /** No answer came. The daemon may have acted on the call all the same. */
 export class Unreachable extends Error {
   constructor() {

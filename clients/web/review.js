@@ -42,7 +42,7 @@ async function decodeLabelling({ labels, segments, beliefs = [] }) {
  * @param {Result} result
  */
 async function decodeDisparity({ disparity: { data, scale, offset = 0 } }) {
-  return Float32Array.from(await decodeMap(data), (value) => (value || NaN) / scale + offset);
+  return new Float32Array(await decodeMap(data)).map((value) => (value || NaN) / scale + offset);
 }
 
 /** @param {Hint[]} hints */

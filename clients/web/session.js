@@ -8,7 +8,7 @@
 
 import { call, finishedJob, jobPath, requireResult } from "./api.js";
 import { ask, enable } from "./dom.js";
-import { Unreachable, sentence } from "./errors.js";
+import { Unreachable, needsToken, sentence } from "./errors.js";
 import { report, say, whileBusy } from "./messages.js";
 import { loadReview } from "./review.js";
 
@@ -28,7 +28,7 @@ import { loadReview } from "./review.js";
  * @property {Hint} [stroke] the stroke or box that is being dragged
  * @property {boolean} refining
  * @property {Promise<boolean>} [writing] the last write, until it ends
- * @property {Write} [interrupted] a write that got no answer
+ * @property {Write} [interrupted] a write that failed for want of a connection or a token
  */
 
 const LEAST_CORNERS = 3;
@@ -212,7 +212,7 @@ export class Session {
         await write(review.corrections);
         return true;
       } catch (error) {
-        if (error instanceof Unreachable) frame.interrupted = write;
+        if (error instanceof Unreachable || needsToken(error)) frame.interrupted = write;
         report("saving", error);
         return false;
       }

@@ -72,7 +72,8 @@ function openDialog() {
 
 /**
  * Sorts dropped files into the dialog. KITTI's two views share a name and lie in different folders,
- * so an image that comes alone, with no side in its name, fills the first empty place.
+ * so an image that comes alone, with no side in its name, fills the first empty place. If
+ * there is none, it starts a new pair.
  * @param {File[]} files
  */
 function takeFiles(files) {
@@ -89,8 +90,10 @@ function takeFiles(files) {
     setFiles("left", [images[0]]);
     setFiles("right", [images[1]]);
   } else if (images.length === 1) {
-    const free = filesOf("left").length && !input("joined").checked ? "right" : "left";
-    setFiles(sideOf(images[0]) ?? free, images);
+    const side = sideOf(images[0]);
+    const half = filesOf("left").length > filesOf("right").length && !input("joined").checked;
+    if (!side && filesOf("left").length) setFiles("right", []);
+    setFiles(side ?? (half ? "right" : "left"), images);
   }
 }
 

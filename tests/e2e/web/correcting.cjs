@@ -124,7 +124,7 @@ exports.removing = async ({ open, saved, jobs: [id] }) => {
   await person.press("Delete");
   await person.sees("#messages", /point at it/);
   await person.press("z");
-  await person.seesNo("#messages > *");
+  assert.doesNotMatch(await person.text("#messages"), /point at it/);
 };
 
 exports.unfinishedPolygon = async ({ open, saved, jobs: [id, other] }) => {

@@ -75,7 +75,7 @@ exports.lostReplies = async ({ open, saved, link, jobs: [id] }) => {
     link.down = false;
     await person.sees("#state", state);
     await person.idle();
-    assert.doesNotMatch(await person.text("#messages"), /not answering|another tab/);
+    await person.seesNo("#messages > .error");
   }
   await mark(person, 20, 60);
   await loseReply(SAVE, () => person.press("s"));

@@ -11,6 +11,8 @@ exports.dropping = async ({ arrive, get, files: { left, right, calib, pair, bmp 
   await person.sees("#no-jobs", /no jobs yet/);
   await person.screenshot("empty");
   await person.drop({ "old.png": right, "old.txt": calib });
+  for (const name of ["1.png", "2.png"]) await person.drop({ [name]: left });
+  assert.deepEqual(await person.form(), ["2.png", "", "old.txt", ""]);
   await person.page.type("#upload [name=options]", "stereo=sgm");
   await person.push("#upload-cancel");
 
