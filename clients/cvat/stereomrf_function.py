@@ -73,14 +73,18 @@ class StereoFunction:
         self._words = {left: right} if left else RIGHT_WORDS
         self._options: dict[str, Any] = options
         self._client = stereomrf.Client(url, token=os.environ.get("STEREOMRF_TOKEN"))
-        self._classes = self._find_classes(options.get("model"))
+        self._classes = self._find_classes(options.get("model"), options.get("classes", "default"))
         labels = [cvataa.label_spec(name, index) for index, name in enumerate(self._classes)]
         self.spec = cvataa.DetectionFunctionSpec(labels=labels)
 
-    def _find_classes(self, name: object) -> list[str]:
+    def _find_classes(self, name: object, view: object) -> list[str]:
         for model in self._client.models():
             if model["name"] == name or (name is None and model["default"]):
-                return list(model["classes"])
+                if view == "default":
+                    return list(model["classes"])
+                if model["finer"] and model["finer"]["name"] == view:
+                    return list(model["finer"]["classes"])
+                raise ValueError(f"the model {model['name']} has no classes named {view}")
         raise ValueError(f"the daemon has no model named {name}")
 
     def _find_pair(self, frame_name: str, image: Image) -> tuple[Path | Image, Path]:

@@ -89,6 +89,7 @@ export class Editor {
     const idle = ["look", "erase"].includes(this.#tool.labels);
     if (idle && this.#toolSlot === "labels") this.#tool.labels = "click";
     this.render();
+    byId("classes").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {1 | -1} step */

@@ -116,9 +116,8 @@ function disparity(review) {
   const legend = [1, 0.75, 0.5, 0.3, 0.15, 0.05].map((share) => {
     const px = far + share * span;
     const metres = review.metres(px);
-    const name = Number.isFinite(metres)
-      ? `${Number(metres.toPrecision(2))} m`
-      : `${px.toFixed(1)} px`;
+    const distance = metres < Infinity ? `${Number(metres.toPrecision(2))} m` : "infinite";
+    const name = Number.isNaN(metres) ? `${px.toFixed(1)} px` : distance;
     return { name, colour: along(FAR_TO_NEAR, share) };
   });
   return { pixels: lookUp(review, steps, colours).pixels, legend };

@@ -132,8 +132,8 @@ static smrf_status_t finish(const reader_t *reader, smrf_error_t *error)
     return fail_no_labels(error, reader->model);
 }
 
-smrf_status_t smrf_ls_config_read(smrf_ls_config_t *config, smrf_error_t *error, const char *xml,
-                                  const smrf_model_t *model)
+static smrf_status_t read_for(smrf_ls_config_t *config, smrf_error_t *error, const char *xml,
+                              const smrf_model_t *model)
 {
     *config = (smrf_ls_config_t){.classes = json_object()};
     xml += strspn(xml, " \t\r\n");
@@ -156,6 +156,40 @@ smrf_status_t smrf_ls_config_read(smrf_ls_config_t *config, smrf_error_t *error,
     json_decref(reader.images);
     XML_ParserFree(parser);
     return status;
+}
+
+/* Whether a config that was read for one view of a model has a class that the other view lacks. */
+static bool needs_view(const smrf_ls_config_t *config, const smrf_model_t *view,
+                       const smrf_model_t *other)
+{
+    for (int c = 0; c < view->class_count; c++) {
+        bool shared = false;
+        for (int o = 0; o < other->class_count; o++)
+            shared |= strcmp(view->class_names[c], other->class_names[o]) == 0;
+        if (config->names[c] && !shared)
+            return true;
+    }
+    return false;
+}
+
+smrf_status_t smrf_ls_config_read(smrf_ls_config_t *config, smrf_error_t *error, const char *xml,
+                                  const smrf_model_t *model)
+{
+    const smrf_status_t status = read_for(config, error, xml, model);
+    const smrf_model_t *view = model->fine_view;
+    if (!view || status == SMRF_NO_MEMORY || needs_view(config, model, view))
+        return status;
+    smrf_ls_config_t finer;
+    smrf_error_t finer_error;
+    const smrf_status_t finer_status = read_for(&finer, &finer_error, xml, view);
+    if (finer_status != SMRF_OK || !needs_view(&finer, view, model)) {
+        smrf_ls_config_release(&finer);
+        return finer_status == SMRF_NO_MEMORY ? smrf_fail_memory(error) : status;
+    }
+    smrf_ls_config_release(config);
+    *config = finer;
+    config->finer = true;
+    return SMRF_OK;
 }
 
 void smrf_ls_config_release(smrf_ls_config_t *config)

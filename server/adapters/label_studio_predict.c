@@ -162,11 +162,17 @@ static smrf_status_t answer_prompts(smrf_exchange_t *exchange, smrf_error_t *err
     return end_task(exchange, error, status);
 }
 
+/* The value of the option `classes`. */
+static const char *classes_of(const batch_t *batch)
+{
+    return batch->config.finer ? batch->held->model->fine.name : "";
+}
+
 static smrf_status_t run_pair(smrf_exchange_t *exchange, smrf_error_t *error,
                               const smrf_parts_t *parts)
 {
     batch_t *batch = exchange->data;
-    const smrf_request_t request = {
+    smrf_request_t request = {
         .options = smrf_options_default(),
         .model = batch->held->model,
         .model_name = batch->held->name,
@@ -174,6 +180,7 @@ static smrf_status_t run_pair(smrf_exchange_t *exchange, smrf_error_t *error,
         .parts = parts,
         .want = SMRF_WANT_LABELS | SMRF_WANT_SEGMENTS | SMRF_WANT_BELIEFS,
     };
+    snprintf(request.options.classes, sizeof request.options.classes, "%s", classes_of(batch));
     if (batch->prompts)
         return smrf_snapshots_compute(&batch->frame, error, exchange, batch->key, &request);
     smrf_answer_t answer;
@@ -255,9 +262,10 @@ static smrf_status_t next_task(smrf_exchange_t *exchange, smrf_error_t *error)
     if (status != SMRF_OK)
         return end_task(exchange, error, status);
     if (batch->prompts) {
-        hash_texts(
-            batch->key,
-            (const char *[]){batch->version, batch->camera, task->images[0], task->images[1]}, 4);
+        hash_texts(batch->key,
+                   (const char *[]){batch->version, batch->camera, classes_of(batch),
+                                    task->images[0], task->images[1]},
+                   5);
         batch->frame = smrf_snapshots_find(batch->server, batch->key);
     }
     return batch->frame ? smrf_exchange_then(exchange, SMRF_ON_WORKER, answer_prompts)

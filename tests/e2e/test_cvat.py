@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from support.daemon import ROOT, clean_environment
 from support.host import Host
+from support.models import serve_finer_model
 from support.pairs import decode
 from support.streets import render, street_files, street_paths
 from support.tools import PATIENCE_S, installed, run
@@ -87,9 +88,9 @@ def serve_task(cvat, classes, frames):
 def annotate(daemon, drive, result, tmp_path):
     """Runs the documented command, and gives the shapes that CVAT was sent, and its log."""
 
-    def annotate(*flags, names=(FRAME,), **parameters):
+    def annotate(*flags, names=(FRAME,), labels=result["classes"], **parameters):
         with Host() as cvat:
-            serve_task(cvat, result["classes"], dict.fromkeys(names, (drive / FRAME).read_bytes()))
+            serve_task(cvat, labels, dict.fromkeys(names, (drive / FRAME).read_bytes()))
             command = [installed("cvat/bin/cvat-cli"), "--server-host", cvat.url]
             command += ["task", "auto-annotate", "12", "--function-file", FUNCTION, *flags]
             for name, value in ({"root": drive, "url": daemon.url} | parameters).items():
@@ -136,6 +137,16 @@ def test_polygons_of_the_classes_that_are_sure_enough(annotate, drive, result):
         corners = (np.reshape(shape["points"], (-1, 2)) * 4).astype(np.int32)
         cv2.fillPoly(filled, [corners], shape["label_id"] - FIRST_LABEL_ID)
     assert least not in filled and (filled[2::4, 2::4] == labels)[labels != least].mean() > 0.95
+
+
+def test_finer_classes_on_request(annotate, daemon, drive):
+    serve_finer_model(daemon, drive)
+    options = {"model": "fine", "classes": "cityscapes"}
+    result = daemon.post("/v1/infer", files=street_files(drive), params=options).json()
+    shapes, log = annotate(labels=result["classes"], camera="car", **options)
+    assert shapes and len(result["classes"]) == 19, log
+    present = np.unique(decode(base64.b64decode(result["labels"]["data"])))
+    assert [shape["label_id"] - FIRST_LABEL_ID for shape in shapes] == list(present)
 
 
 def test_own_words_bad_pairs_and_missing_views(annotate, drive, tmp_path):

@@ -14,7 +14,7 @@ import requests
 from support.daemon import ROOT, Daemon, problem, run_program, wait_until
 from support.host import Host
 from support.label_studio import CONFIG, masks, point
-from support.models import renamed_model
+from support.models import renamed_model, serve_finer_model
 from support.pairs import decode
 from support.streets import render, street_files
 
@@ -114,6 +114,31 @@ def test_polygons_aliases_and_image_lists(daemon, native):
         points = np.array(region["value"]["points"]) * (WIDTH, HEIGHT) / 25
         cv2.fillPoly(filled, [points.round().astype(np.int32)], 1)
     assert (filled[2::4, 2::4] == (native["ground"] | native["people"])).mean() > 0.98
+
+
+def test_labels_that_name_finer_classes_get_those(start_daemon, studio, street, tmp_path):
+    env = {"STEREOMRF_LABEL_STUDIO_TOKEN": SECRET}
+    daemon = start_daemon("--label-studio-url", studio.url, env=env)
+    daemon.put("/v1/cameras/car-1", data=street["calib"])
+    render(tmp_path, WIDTH, HEIGHT)
+    serve_finer_model(daemon, tmp_path)
+
+    def answer(config, prompts=None):
+        body = call(config=config, prompts=prompts)
+        return masks(daemon.post("/label-studio/fine/predict", json=body).json()["results"][0])
+
+    for classes, clicked in (("default", "people"), ("cityscapes", "bicycle")):
+        result = daemon.post(f"/v1/infer?model=fine&classes={classes}", files=street).json()
+        labels = decode(base64.b64decode(result["labels"]["data"]))
+        tags = "".join(f'<Label value="{name}"/>' for name in [*result["classes"], "car"])
+        config = f"""<View><Image name="image" value="$image"/>
+          <BrushLabels name="labels" toName="image">{tags}</BrushLabels></View>"""
+        found = answer(config)
+        assert len(found) == len(np.unique(labels))
+        assert all(
+            (mask == (labels == result["classes"].index(n))).all() for n, mask in found.items()
+        )
+        assert answer(config, [point(96, 60, clicked, SIZE)])[clicked][60, 96]
 
 
 def test_a_failed_task_keeps_its_place(daemon):

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from support.bucket import Seaweed
 from support.daemon import ROOT, wait_until
 from support.label_studio import CONFIG, LEGACY_TOKEN, LabelStudio, brush_mask, masks, point
 from support.pairs import decode
@@ -38,9 +39,28 @@ def unconfigured(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def studio(tmp_path_factory, root):
+def bucket(tmp_path_factory):
+    """What Label Studio needs to reach a bucket, by the names of its storage form."""
+    with Seaweed(tmp_path_factory.mktemp("bucket")) as server:
+        endpoint, name = server.url.rsplit("/", 1)
+        key, secret = (server.folder / "secret").read_text().strip().split(":")
+        access = {"aws_access_key_id": key, "aws_secret_access_key": secret}
+        yield access | {"s3_endpoint": endpoint, "bucket": name, "region_name": "us-east-1"}
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory, root, bucket):
+    """It keeps its uploads in the bucket."""
     settings = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
     settings |= {"LOCAL_FILES_SERVING_ENABLED": "true", "LOCAL_FILES_DOCUMENT_ROOT": str(root)}
+    settings |= {
+        "STORAGE_TYPE": "s3",
+        "STORAGE_AWS_ENDPOINT_URL": bucket["s3_endpoint"],
+        "STORAGE_AWS_BUCKET_NAME": bucket["bucket"],
+        "STORAGE_AWS_REGION_NAME": bucket["region_name"],
+        "STORAGE_AWS_ACCESS_KEY_ID": bucket["aws_access_key_id"],
+        "STORAGE_AWS_SECRET_ACCESS_KEY": bucket["aws_secret_access_key"],
+    }
     with LabelStudio(tmp_path_factory.mktemp("studio"), **settings) as studio:
         kinds = {"api_tokens_enabled": True, "legacy_api_tokens_enabled": True}
         studio.api("POST", "/jwt/settings", json=kinds)
@@ -135,6 +155,22 @@ print(json.dumps(decode_rle(json.load(sys.stdin))[3::4].tolist()))"""
     python = installed("label-studio/bin/python")
     alpha = np.array(json.loads(run(python, "-c", code, stdin=json.dumps(region["rle"]))))
     assert ((alpha > 0) == labels[region["brushlabels"][0]].ravel()).all()
+
+
+@pytest.mark.parametrize("presign", [True, False])
+def test_images_in_a_bucket(studio, backend, root, street, labels, bucket, presign):
+    daemon = backend(studio, studio.token, "--label-studio-hosts", bucket["s3_endpoint"])
+    project, _ = connect(studio, daemon, root)
+    studio.api("POST", "/storages/s3/", json=bucket | {"project": project, "presign": presign})
+    left, right = (studio.upload(project, f"{s}.png", street[s]) for s in ("left", "right"))
+    assert left.startswith(f"upload/{project}/")
+    tasks = [
+        studio.add_task(project, SAMPLE | {"image": start + left, "right": start + right})
+        for start in ("", f"s3://{bucket['bucket']}/")
+    ]
+    stored = retrieve_predictions(studio, project, tasks)
+    assert all(stored), daemon.events("label_studio_task_failed")
+    assert all(same_masks(prediction, labels) for (prediction,) in stored)
 
 
 def prompt(studio, model, task, *regions):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from support.daemon import ROOT, problem
+from support.models import serve_finer_model
 from support.pairs import decode
 from support.streets import render, street_files, street_paths
 from support.tools import PATIENCE_S, node_environment, program
@@ -157,11 +158,13 @@ def test_downloads_hold_the_corrections_under_names_of_their_own(stage):
     assert decode(read(jobs[1], 200, "disparity.png")).shape == SIZE[::-1]
 
 
-def test_negative_disparities_and_many_classes(stage):
+def test_negative_disparities_and_many_classes(stage, streets):
+    serve_finer_model(stage.daemon, streets)
     right, shifted = Image.open(io.BytesIO(stage.files["right"])), io.BytesIO()
     shift = round(stage.at_road(stage.add_job())["disparity"]) + 4
     right.transform(SIZE, Image.AFFINE, (1, 0, -shift, 0, 1, 0)).save(shifted, "PNG")
-    options = {"min_disparity": -shift - 2, "doffs": shift}
+    options = {"model": "fine", "classes": "cityscapes"}
+    options |= {"min_disparity": -shift - 2, "doffs": shift}
     job = stage.add_job(files={"right": shifted.getvalue()}, **options)
     stage.play("otherResults", jobs=[job], expected=stage.at_road(job))
 
