@@ -121,6 +121,8 @@ def test_jobs_cameras_corrections_and_export(client, tmp_path):
         client.export("dataset.zip", tmp_path / "out.zip", [job, jobs[2].wait()])
     assert f"left/{job.id}.ppm" in zipfile.ZipFile(tmp_path / "out.zip").namelist()
     assert [path.name for path in tmp_path.iterdir()] == ["out.zip"]
+    assert job.save_mask(refined.labels[::-1], saved.version).hints == []
+    assert (job.corrected_labels() == refined.labels[::-1]).all()
 
 
 def test_a_failed_job_raises_its_error(client):

@@ -1,5 +1,6 @@
 """A stored frame, and its corrections."""
 
+import io
 import json
 import math
 import time
@@ -8,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
 from .hints import Hint
 from .result import Result, decode_png
-from .transport import Error, Json, Transport, json_body, route, to_json
+from .transport import Body, Error, Json, Transport, json_body, route, to_json
 
 LONGEST_POLL_S = 30
 STALE = 412
@@ -24,10 +26,17 @@ class Corrections:
     hints: list[Hint]
     approved: bool
     author: str | None
+    approved_by: str | None = None
 
     @classmethod
     def from_json(cls, reply: Json) -> "Corrections":
-        return cls(reply["version"], reply["hints"], reply["approved"], reply["author"])
+        return cls(
+            reply["version"],
+            reply["hints"],
+            reply["approved"],
+            reply["author"],
+            reply.get("approved_by"),
+        )
 
 
 class Job:
@@ -92,9 +101,10 @@ class Job:
         path = route("jobs", self.id, "corrections", "labels.png")
         return decode_png(self.wait()._transport.read("GET", path))
 
-    def _change(self, method: str, name: str, version: int, **arguments: Any) -> Corrections:
+    def _change(self, method: str, path: str, version: int, **arguments: Any) -> Corrections:
         headers = {"If-Match": f'"{version}"'}
-        return Corrections.from_json(self.wait()._call(method, name, headers=headers, **arguments))
+        reply = self.wait()._call(method, *path.split("/"), headers=headers, **arguments)
+        return Corrections.from_json(reply)
 
     def save(self, hints: Sequence[Hint], version: int) -> Corrections:
         """Replaces the corrections of that version; Error 412 if someone else has saved since."""
@@ -109,6 +119,13 @@ class Job:
             if saved.version == version + 1 and saved.hints == json.loads(to_json(list(hints))):
                 return saved
             raise
+
+    def save_mask(self, labels: NDArray[np.uint8], version: int) -> Corrections:
+        """Saves finished class indices, 255 for unlabelled, in place of all earlier corrections."""
+        file = io.BytesIO()
+        PIL.Image.fromarray(labels).save(file, "PNG")
+        body = Body("image/png", [file.getvalue()])
+        return self._change("PUT", "corrections/labels.png", version, body=body)
 
     def approve(self, version: int, approved: bool = True) -> Corrections:
         return self._change("PUT" if approved else "DELETE", "approval", version)
