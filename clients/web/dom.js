@@ -66,6 +66,20 @@ export function press(id, value) {
   }
 }
 
+/**
+ * Puts these after a select's first option, which stands for none, and keeps its choice.
+ * @param {HTMLSelectElement} select
+ * @param {HTMLOptionElement[]} options
+ */
+export function offer(select, options) {
+  const [chosen, old] = [select.value, [...select.options].slice(1)];
+  // Replacing them would close a list that the user has open.
+  if (old.length === options.length && old.every(({ value }, i) => value === options[i].value))
+    return;
+  select.replaceChildren(select.options[0], ...options);
+  select.value = options.some(({ value }) => value === chosen) ? chosen : "";
+}
+
 /** @param {Record<string, unknown>} states whether each button, by its id, can be pressed */
 export function enable(states) {
   for (const [id, on] of Object.entries(states)) find(`#${id}`, HTMLButtonElement).disabled = !on;

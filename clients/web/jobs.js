@@ -1,7 +1,7 @@
 // The list of jobs, with its filters.
 
 import { callJson, hasLabels, jobName } from "./api.js";
-import { byId, find, make, percent } from "./dom.js";
+import { byId, find, make, offer, percent } from "./dom.js";
 import { explain } from "./errors.js";
 import { attempt } from "./messages.js";
 
@@ -55,19 +55,17 @@ function describe(job) {
 }
 
 /**
- * Offers these values after the first option, which stands for any, and chooses one.
  * @param {string} name
  * @param {string[]} values
  * @param {string} chosen offered too, since a link may name what no job has
  */
-function offer(name, values, chosen) {
-  const control = select(name);
-  const wanted = [...new Set(["", ...values, chosen])];
-  if (wanted.join("\n") !== [...control.options].map(({ value }) => value).join("\n")) {
-    const options = wanted.slice(1).map((value) => new Option(value, value));
-    control.replaceChildren(control.options[0], ...options);
-  }
-  control.value = chosen;
+function offerFilter(name, values, chosen) {
+  const names = [...new Set([...values, chosen])].filter(Boolean);
+  offer(
+    select(name),
+    names.map((value) => new Option(value, value)),
+  );
+  select(name).value = chosen;
 }
 
 export class JobList {
@@ -116,8 +114,8 @@ export class JobList {
   }
 
   #offerChoices() {
-    offer("vehicle", this.#choices.vehicles, this.#filters.vehicle);
-    offer("class", this.#choices.classes, this.#filters.class);
+    offerFilter("vehicle", this.#choices.vehicles, this.#filters.vehicle);
+    offerFilter("class", this.#choices.classes, this.#filters.class);
   }
 
   /**

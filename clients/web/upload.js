@@ -2,7 +2,7 @@
 // empty each time, and closing it, in any way, calls off what it was sending.
 
 import { call, callJson, finishedJob, jobPath, requireResult } from "./api.js";
-import { byId, find } from "./dom.js";
+import { byId, find, offer } from "./dom.js";
 import { Refusal, Unreachable, explain } from "./errors.js";
 import { inOrder, isImage, sideOf } from "./files.js";
 import { attempt } from "./messages.js";
@@ -13,6 +13,7 @@ const UNCALIBRATED_VARIANT = "Nw2D_EP";
 const dialog = find("#upload", HTMLDialogElement);
 const form = find("#upload-form", HTMLFormElement);
 const cameras = find("#upload [name=camera]", HTMLSelectElement);
+const models = find("#upload [name=model]", HTMLSelectElement);
 const unit = find("#upload [name=unit]", HTMLSelectElement);
 
 /** @type {AbortController | null} */
@@ -53,21 +54,35 @@ function showProgress(progress) {
   }
 }
 
+/** A model is offered with its own classes and with its finer ones. Each value is a query. */
+async function offerChoices() {
+  /**
+   * @type {[{cameras: {name: string}[]},
+   *         {models: {name: string, default: boolean, ready: boolean, finer: {name: string}?}[]}]}
+   */
+  const [stored, served] = await Promise.all([callJson("v1/cameras"), callJson("v1/models")]);
+  offer(
+    cameras,
+    stored.cameras.map(({ name }) => new Option(name, name)),
+  );
+  const options = [];
+  for (const { name, finer, default: isDefault } of served.models.filter(({ ready }) => ready)) {
+    if (!isDefault) options.push(new Option(name, `model=${name}`));
+    if (finer)
+      options.push(
+        new Option(`${name}, ${finer.name} classes`, `model=${name}&classes=${finer.name}`),
+      );
+  }
+  offer(models, options);
+}
+
 function openDialog() {
   if (dialog.open) return;
   form.reset();
   changed();
   byId("unit-row").hidden = byId("unchecked-row").hidden = true;
   dialog.showModal();
-  attempt(async () => {
-    /** @type {{cameras: {name: string}[]}} */
-    const stored = await callJson("v1/cameras");
-    const chosen = cameras.value;
-    const options = stored.cameras.map(
-      ({ name }) => new Option(name, name, false, name === chosen),
-    );
-    cameras.replaceChildren(new Option("none", ""), ...options);
-  });
+  attempt(offerChoices);
 }
 
 /**
@@ -104,6 +119,7 @@ function readForm() {
     for (const file of filesOf(field)) body.append(part, file);
   }
   const query = new URLSearchParams(input("options").value.trim());
+  for (const [name, value] of new URLSearchParams(models.value)) query.set(name, value);
   if (cameras.value) query.set("camera", cameras.value);
   if (unit.value) query.set("baseline_unit", unit.value);
   if (input("unchecked").checked) query.set("check_pair", "false");

@@ -199,7 +199,7 @@ print(json.dumps(found))"""
 
 def test_datumaro_reads_every_export_under_the_frames_names(daemon, drive, result, tmp_path):
     expected = {}
-    for number, name in enumerate(["000001", "000002"]):
+    for number, name in enumerate(["drive1/000001", "drive2/000001"]):
         files = street_files(drive, number)
         files["left"] = (name + ".png", files["left"])
         job = "/v1/jobs/" + daemon.post("/v1/jobs", files=files).json()["id"]

@@ -5,7 +5,6 @@ import json
 
 import numpy as np
 import pytest
-from support.bucket import Seaweed
 from support.daemon import ROOT, wait_until
 from support.label_studio import CONFIG, LEGACY_TOKEN, LabelStudio, brush_mask, masks, point
 from support.pairs import decode
@@ -39,13 +38,12 @@ def unconfigured(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bucket(tmp_path_factory):
+def bucket(seaweed):
     """What Label Studio needs to reach a bucket, by the names of its storage form."""
-    with Seaweed(tmp_path_factory.mktemp("bucket")) as server:
-        endpoint, name = server.url.rsplit("/", 1)
-        key, secret = (server.folder / "secret").read_text().strip().split(":")
-        access = {"aws_access_key_id": key, "aws_secret_access_key": secret}
-        yield access | {"s3_endpoint": endpoint, "bucket": name, "region_name": "us-east-1"}
+    endpoint, name = seaweed.url.rsplit("/", 1)
+    key, secret = (seaweed.folder / "secret").read_text().strip().split(":")
+    access = {"aws_access_key_id": key, "aws_secret_access_key": secret}
+    return access | {"s3_endpoint": endpoint, "bucket": name, "region_name": "us-east-1"}
 
 
 @pytest.fixture(scope="module")

@@ -166,7 +166,8 @@ def test_negative_disparities_and_many_classes(stage, streets):
     options = {"model": "fine", "classes": "cityscapes"}
     options |= {"min_disparity": -shift - 2, "doffs": shift}
     job = stage.add_job(files={"right": shifted.getvalue()}, **options)
-    stage.play("otherResults", jobs=[job], expected=stage.at_road(job))
+    files = {part + path.suffix: path for part, path in street_paths(streets).items()}
+    stage.play("otherResults", jobs=[job], expected=stage.at_road(job), files=files)
 
 
 @pytest.mark.parametrize("scenario", ["dropping", "cancelling"])

@@ -136,7 +136,7 @@ exports.downloading = async ({ open, jobs, downloads }) => {
   await download("refine/labels.png", "job/disparity.png");
 };
 
-exports.otherResults = async ({ open, saved, jobs: [id], road, expected }) => {
+exports.otherResults = async ({ open, saved, jobs: [id], road, expected, files }) => {
   const person = await open(id);
   await person.point(road);
   await person.sees("#hover-disparity", new RegExp(`^${expected.disparity.toFixed(2)} px`));
@@ -149,4 +149,11 @@ exports.otherResults = async ({ open, saved, jobs: [id], road, expected }) => {
   await person.sees("#legend", /\d/);
   assert.equal((await saved(id)).hints[0].class, expected.classes.at(-1));
   await person.screenshot("other-results");
+
+  await person.drop(files);
+  await person.page.waitForSelector("#upload option[value*=cityscapes][value*=fine]");
+  await person.page.select("#upload [name=model]", "model=fine&classes=cityscapes");
+  await person.push("#upload-send");
+  await person.sees("#about", /left\.png.*model fine/);
+  assert.deepEqual(await person.texts("#classes .name"), expected.classes);
 };
