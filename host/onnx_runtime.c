@@ -25,17 +25,6 @@ static function_t *find_function(void *library, const char *name)
     return function;
 }
 
-smrf_status_t smrf_ort_check(smrf_error_t *error, const smrf_ort_t *ort, OrtStatus *failure,
-                             const char *path)
-{
-    if (!failure)
-        return SMRF_OK;
-    const smrf_status_t status =
-        smrf_fail_backbone(error, "%s: %s", path, ort->GetErrorMessage(failure));
-    ort->ReleaseStatus(failure);
-    return status;
-}
-
 smrf_status_t smrf_ort_open(smrf_ort_t *ort, smrf_error_t *error, const char *path)
 {
     ort->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

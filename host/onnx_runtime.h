@@ -73,11 +73,19 @@ smrf_status_t smrf_ort_create_session(OrtSession **session, smrf_error_t *error,
                                       const smrf_ort_t *ort, const char *path, const char *provider,
                                       int threads);
 
-/* Releases the runtime's status, and gives it as one of ours that names the path. */
-smrf_status_t smrf_ort_check(smrf_error_t *error, const smrf_ort_t *ort, OrtStatus *failure,
-                             const char *path);
-
 #define smrf_fail_backbone(error, ...)                                                             \
     smrf_fail(error, SMRF_UNUSABLE, "backbone_unusable", __VA_ARGS__)
+
+/* Releases the runtime's status, and gives it as one of ours that names the path. */
+static inline smrf_status_t smrf_ort_check(smrf_error_t *error, const smrf_ort_t *ort,
+                                           OrtStatus *failure, const char *path)
+{
+    if (!failure)
+        return SMRF_OK;
+    const smrf_status_t status =
+        smrf_fail_backbone(error, "%s: %s", path, ort->GetErrorMessage(failure));
+    ort->ReleaseStatus(failure);
+    return status;
+}
 
 #endif
