@@ -1,7 +1,7 @@
 """Accuracy and calibration of a running daemon's labels, on KITTI frames as other cameras would
 have taken them.
 
-    PYTHONPATH=tests python3 -m bench.labels FOLDER [--url URL] [-o variant=Nw3D_E3D] [--only NAME ...]
+    PYTHONPATH=tests python3 -m bench.labels FOLDER [--url URL] [-o NAME=VALUE] [--only NAME ...]
 """
 
 import argparse
