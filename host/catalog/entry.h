@@ -2,6 +2,7 @@
 #ifndef SMRF_HOST_CATALOG_ENTRY_H
 #define SMRF_HOST_CATALOG_ENTRY_H
 
+#include "host/catalog/model_load.h"
 #include "host/catalog/registry.h"
 
 #include <limits.h>
@@ -25,7 +26,7 @@ typedef struct smrf_model_entry {
 struct smrf_registry {
     char folder[PATH_MAX];
     const char *data_dir, *default_name;
-    smrf_model_entry_t *built_in;
+    smrf_model_entry_t *built_in[SMRF_BUILT_IN_MODELS];
 
     /* Held across the disk work of a change. Its holder may read served without lock. */
     pthread_mutex_t changing;

@@ -63,8 +63,9 @@ smrf_status_t smrf_lookup_model(smrf_model_t **model, char name[SMRF_MAX_NAME + 
         return status;
     if (stat(stored, &facts) == 0 || errno != ENOENT)
         return smrf_model_read_file(model, error, stored);
-    if (strcmp(given, SMRF_DEFAULT_MODEL_NAME) == 0)
-        return smrf_model_read_default(model, error);
+    const int built_in = smrf_built_in_find(given);
+    if (built_in >= 0)
+        return smrf_model_from_bytes(model, error, smrf_built_in_file(built_in));
     return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
                      "there is no file %s, and no model of that name in %.300s", given, folder);
 }

@@ -3,6 +3,29 @@
 #include "host/backbones.h"
 #include "host/file.h"
 #include "proto/api/fields.h"
+#include "proto/bytes/embed.h"
+
+#include <string.h>
+
+SMRF_EMBED(large_model, "config/models/street-large.smrf");
+
+const char *const smrf_built_in_names[] = {SMRF_DEFAULT_MODEL_NAME, "street-large"};
+
+int smrf_built_in_find(const char *name)
+{
+    int index = SMRF_BUILT_IN_MODELS - 1;
+    while (index >= 0 && strcmp(smrf_built_in_names[index], name) != 0)
+        index--;
+    return index;
+}
+
+smrf_bytes_t smrf_built_in_file(int index)
+{
+    smrf_bytes_t file = large_model();
+    if (index == 0)
+        file.data = smrf_model_default_file(&file.size);
+    return file;
+}
 
 smrf_status_t smrf_model_find_backbone(smrf_model_t *model, smrf_error_t *error)
 {

@@ -7,6 +7,16 @@
 
 #include <limits.h>
 
+/* The models that are built into the programs. The first is the default. */
+#define SMRF_BUILT_IN_MODELS 2
+extern const char *const smrf_built_in_names[SMRF_BUILT_IN_MODELS];
+
+/* Its index, or -1. */
+int smrf_built_in_find(const char *name);
+
+/* The bytes are static. */
+smrf_bytes_t smrf_built_in_file(int index);
+
 /* Attaches the backbone that a large model names. It is not loaded yet; see host/backbones.h. */
 smrf_status_t smrf_model_find_backbone(smrf_model_t *model, smrf_error_t *error);
 

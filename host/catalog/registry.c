@@ -151,7 +151,8 @@ smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, 
 /* What a name falls back to without its file. */
 static smrf_model_entry_t *fallback(const smrf_registry_t *registry, const char *name)
 {
-    return strcmp(name, SMRF_DEFAULT_MODEL_NAME) == 0 ? registry->built_in : NULL;
+    const int index = smrf_built_in_find(name);
+    return index < 0 ? NULL : registry->built_in[index];
 }
 
 static smrf_status_t check_removable(smrf_error_t *error, const smrf_registry_t *registry,
@@ -160,7 +161,7 @@ static smrf_status_t check_removable(smrf_error_t *error, const smrf_registry_t 
     const smrf_model_entry_t *entry = find(registry, name);
     if (!entry)
         return fail_unknown(error, name);
-    if (entry == registry->built_in)
+    if (entry->held.built_in)
         return smrf_fail(error, SMRF_CONFLICT, "built_in_model",
                          "%s is built in: it can be replaced, but not deleted", name);
     if (strcmp(name, registry->default_name) == 0 && !fallback(registry, name))
@@ -226,6 +227,19 @@ void smrf_registry_reload(smrf_registry_t *registry)
     pthread_mutex_unlock(&registry->changing);
 }
 
+static smrf_status_t serve_built_in(smrf_registry_t *registry, smrf_error_t *error, int index)
+{
+    smrf_model_entry_t **entry = &registry->built_in[index];
+    const char *name = smrf_built_in_names[index];
+    const smrf_status_t status =
+        smrf_model_entry_create(entry, error, registry, name, smrf_built_in_file(index));
+    if (status == SMRF_OK) {
+        (*entry)->held.built_in = true;
+        serve(registry, name, *entry);
+    }
+    return status;
+}
+
 smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
                                  const smrf_settings_t *settings)
 {
@@ -235,18 +249,13 @@ smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
     pthread_mutex_init(&registry->changing, NULL);
     pthread_mutex_init(&registry->lock, NULL);
     registry->data_dir = settings->data_dir;
-    smrf_bytes_t file;
-    file.data = smrf_model_default_file(&file.size);
+    registry->default_name = settings->default_model;
     smrf_status_t status =
         smrf_path_format(registry->folder, error, "%s/models", settings->data_dir);
-    if (status == SMRF_OK)
-        status = smrf_model_entry_create(&registry->built_in, error, registry,
-                                         SMRF_DEFAULT_MODEL_NAME, file);
+    for (int i = 0; i < SMRF_BUILT_IN_MODELS && status == SMRF_OK; i++)
+        status = serve_built_in(registry, error, i);
     if (status != SMRF_OK)
         return status;
-    registry->built_in->held.built_in = true;
-    registry->default_name = settings->default_model;
-    serve(registry, SMRF_DEFAULT_MODEL_NAME, registry->built_in);
     smrf_registry_reload(registry);
     /* The built-in model must not quietly stand in for a replacement that was refused. */
     const smrf_model_entry_t *chosen = find(registry, registry->default_name);
@@ -265,7 +274,8 @@ void smrf_registry_close(smrf_registry_t *registry)
         smrf_registry_release(&registry->served[i]->held);
     for (int i = 0; i < SMRF_CACHED_VERSIONS; i++)
         smrf_registry_release((smrf_held_model_t *)registry->cached[i]);
-    smrf_registry_release((smrf_held_model_t *)registry->built_in);
+    for (int i = 0; i < SMRF_BUILT_IN_MODELS; i++)
+        smrf_registry_release((smrf_held_model_t *)registry->built_in[i]);
     pthread_mutex_destroy(&registry->changing);
     pthread_mutex_destroy(&registry->lock);
     free(registry);

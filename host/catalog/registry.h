@@ -16,7 +16,7 @@ typedef struct {
     bool built_in;
 } smrf_held_model_t;
 
-/* The built-in model, and those in DATA_DIR/models; a file there that cannot be used is logged and
+/* The built-in models, and those in DATA_DIR/models; a file there that cannot be used is logged and
  * left out. Close *opened even after a failure, once every hold is released. */
 smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
                                  const smrf_settings_t *settings);
@@ -71,7 +71,7 @@ void smrf_registry_prune(smrf_registry_t *registry, bool (*in_use)(void *data, c
                          void *data);
 
 /* Holds every served model, in order of name, and returns their number. */
-#define SMRF_MAX_MODELS 256
+#define SMRF_MAX_MODELS 257 /* the two built in, and 255 more */
 int smrf_registry_hold_all(const smrf_held_model_t *held[SMRF_MAX_MODELS],
                            smrf_registry_t *registry);
 

@@ -37,7 +37,7 @@ def test_a_model_is_put_used_kept_and_deleted(start_daemon, pair):
     assert daemon.delete("/v1/models/mine").status_code == 204
     problem(daemon.post("/v1/infer?model=mine", files=pair), 404)
     daemon.restart()
-    assert list(served(daemon)) == ["street"]
+    assert list(served(daemon)) == ["street", "street-large"]
 
 
 def test_deleting_a_replacement_brings_the_built_in_back(start_daemon):
@@ -88,7 +88,7 @@ def test_sighup_follows_the_folder(start_daemon):
         assert served(daemon)["night"]["classes"][0] == first_class
     file.unlink()
     daemon.reload()
-    assert list(served(daemon)) == ["street"]
+    assert list(served(daemon)) == ["street", "street-large"]
 
 
 def test_another_model_can_be_the_default(start_daemon, pair):
@@ -128,4 +128,4 @@ def test_swaps_under_load_fail_no_request(start_daemon, pair):
             done.set()
         for client in clients:
             client.result()
-    wait_until(lambda: daemon.metric("models_loaded") == 2, "old versions to be freed")
+    wait_until(lambda: daemon.metric("models_loaded") == 3, "old versions to be freed")

@@ -5,9 +5,12 @@ import shutil
 import numpy as np
 import pytest
 from support.backbones import install, tiny_backbone
+from support.classes import FINE_CLASSES
 from support.daemon import problem, run_program
 from support.fleet import Site, finished, submit, untimed
+from support.pairs import decode
 from support.streets import render, street_files, street_paths
+from support.tools import installed
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +127,26 @@ def test_a_teacher_needs_neither_labels_nor_right_views(streets, model, backbone
     shutil.copytree(streets / "image_2", tmp_path / "frames/left")
     said = train(tmp_path / "frames", tmp_path / "m.smrf", backbones, "--teacher", model)
     assert "19 as classes=cityscapes" in said and "backbone" not in said
+
+
+def test_street_large_says_how_to_get_its_backbone(start_daemon, streets, tmp_path):
+    daemon = start_daemon("--backbone-dir", tmp_path)
+    assert daemon.get("/v1/models/street-large").json()["built_in"]
+    reply = daemon.post("/v1/infer?model=street-large", files=street_files(streets))
+    assert "make large" in problem(reply, 422)["detail"]
+    assert (
+        "make large" in infer(streets, "street-large", tmp_path, "--backbone-dir", tmp_path).stderr
+    )
+
+
+@pytest.mark.plain_build
+def test_street_large_labels_a_real_street(start_daemon, data):
+    """A training frame: this guards against a backbone that no longer fits the model."""
+    daemon = start_daemon("--backbone-dir", installed("backbones"))
+    source, name = data / "kitti/train", "000034_10.png"
+    paths = {"left": f"image_2/{name}", "right": f"image_3/{name}", "calib": "calib_cam_to_cam.txt"}
+    files = {part: (source / path).read_bytes() for part, path in paths.items()}
+    reply = daemon.post("/v1/infer/labels.png?model=street-large&classes=cityscapes", files=files)
+    ids = np.array([entry["ids"][0] for entry in FINE_CLASSES])
+    truth = decode((source / "semantic" / name).read_bytes())
+    assert (ids[decode(reply.content)] == truth)[np.isin(truth, ids)].mean() > 0.88
