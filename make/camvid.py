@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 STREET_CLASSES = Path(__file__).parent.parent / "config/classes/street.json"
 
@@ -34,6 +35,7 @@ SETS = [
     ["rider", "motorcycle", "bicycle"],
 ]
 UNLABELLED = 255
+NEAR_BORDER = np.ones((5, 5), np.uint8)  # its borders are drawn too coarsely to learn from
 
 
 def write_class_map(path: Path) -> None:
@@ -52,6 +54,7 @@ def convert(out: Path, image_path: Path, labels_path: Path) -> None:
     labels[labels >= len(SETS)] = UNLABELLED
     image = cv2.resize(image, (WIDTH, HEIGHT), interpolation=cv2.INTER_LANCZOS4)
     labels = cv2.resize(labels, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST_EXACT)
+    labels[cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, NEAR_BORDER) > 0] = UNLABELLED
     for folder, picture in (("left", image), ("labels", labels)):
         (out / folder).mkdir(parents=True, exist_ok=True)
         if not cv2.imwrite(str(out / folder / image_path.name), picture):

@@ -1,8 +1,26 @@
-# `make model` trains config/models/street.smrf again. Unchanged code and data give the same bytes.
+# `make model CAMVID=dir` trains the labels of both built-in models again; config/models has their
+# cards. CAMVID is the CamVid folder of SegNet's tutorial. The stereo weights stay as they are.
+#
+#   model-large, model-fast   one of the two; the fast one learns from config/models/street-large.smrf
 
-.PHONY: model
+.PHONY: model model-data model-large model-fast
 
-model: $(BUILD)/stereomrf
+LABELLED = $(DATA)/kitti/train $(DATA)/kitti/left-only $(BUILD)/model-camvid $(BUILD)/model-streets
+UNLABELLED = $(DATA)/kitti/unlabelled-pairs $(DATA)/kitti/unlabelled-left
+TRAIN = $(BUILD)/stereomrf train --learn gmms,net --backbone-dir '$(BACKBONE_DIR)'
+
+model:
+	@$(MAKE) --no-print-directory -j1 model-large model-fast
+
+model-data: $(BUILD)/stereomrf large
+	$(if $(CAMVID),,$(error Give CAMVID=dir, the folder that holds CamVid's train/ and trainannot/))
+	@make/packages.sh test
+	$(PYTHON) make/camvid.py '$(CAMVID)' $(BUILD)/model-camvid
 	$< render $(BUILD)/model-streets --count 12 --seed 100
-	$< train $(DATA)/kitti/train $(DATA)/kitti/left-only $(BUILD)/model-streets \
+
+model-large: model-data
+	$(TRAIN) $(LABELLED) --backbone dinov2-small --steps 5000 --out config/models/street-large.smrf
+
+model-fast: model-data
+	$(TRAIN) $(LABELLED) $(UNLABELLED) --teacher config/models/street-large.smrf --steps 24000 \
 	    --out config/models/street.smrf
