@@ -2,8 +2,7 @@
  *
  *   - It signs the host without its port, so the Host header is sent without one.
  *   - It signs the SHA-256 of CURLOPT_POSTFIELDS whatever x-amz-content-sha256 says, and does not
- *     send that header. So a body goes in one piece, and we send its true hash. The server then
- *     also refuses a body that was damaged on the way.
+ *     send that header. So a body goes in one piece, and before 7.87 we send its true hash.
  *   - It signs the path and the query as they stand, and no x-amz- header of ours. So there is no
  *     query, no character that needs escaping, and no session token. */
 #include "host/blobs/bucket.h"
@@ -11,7 +10,9 @@
 #include "core/base/numbers.h"
 #include "host/file.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
+#include <isa-l/crc.h>
 #include <openssl/sha.h>
 #include <pthread.h>
 #include <sodium.h>
@@ -26,6 +27,7 @@
 #define MAX_OBJECT_BYTES ((size_t)5 << 30) /* S3's limit for one PUT */
 #define TRANSFER_BYTES (512L << 10)
 #define MIN_BYTES_PER_MS 1000 /* a transfer's time limit grows by a second a megabyte */
+#define CURL_7_87 0x075700
 #define TRIES 3
 #define FIRST_PAUSE_US 50000
 
@@ -241,20 +243,43 @@ static smrf_status_t try_once(bool *again, smrf_error_t *error, CURL *curl,
                      request->method, http_status, code);
 }
 
+typedef struct {
+    char hash[128], crc[64];
+} digest_headers_t;
+
+/* Hashing a frame would be a third of a gateway's work on it. So where libcurl allows, the body is
+ * left out of the signature, and goes with a CRC by which the server can tell that it is whole. */
+static bool make_digest_headers(digest_headers_t *headers, smrf_bytes_t body)
+{
+    char text[2 * SHA256_DIGEST_LENGTH + 1] = "UNSIGNED-PAYLOAD";
+    if (body.size && curl_version_info(CURLVERSION_NOW)->version_num >= CURL_7_87) {
+        const uint32_t crc = htonl(crc32_gzip_refl(0, body.data, body.size));
+        char base64[16];
+        snprintf(headers->crc, sizeof headers->crc, "x-amz-checksum-crc32: %s",
+                 sodium_bin2base64(base64, sizeof base64, (const uint8_t *)&crc, sizeof crc,
+                                   sodium_base64_VARIANT_ORIGINAL));
+    } else {
+        uint8_t hash[SHA256_DIGEST_LENGTH];
+        if (!SHA256(body.data, body.size, hash))
+            return false;
+        sodium_bin2hex(text, sizeof text, hash, sizeof hash);
+    }
+    snprintf(headers->hash, sizeof headers->hash, "x-amz-content-sha256: %s", text);
+    return true;
+}
+
 static smrf_status_t send_request(smrf_error_t *error, smrf_bucket_t *bucket,
                                   const request_t *request)
 {
-    uint8_t hash[SHA256_DIGEST_LENGTH];
-    char hex[2 * sizeof hash + 1], hash_header[128],
-        type_header[] = "Content-Type: application/octet-stream";
-    CURL *curl = SHA256(request->body.data, request->body.size, hash) ? take_handle(bucket) : NULL;
+    digest_headers_t digests = {0};
+    CURL *curl = make_digest_headers(&digests, request->body) ? take_handle(bucket) : NULL;
     if (!curl)
         return smrf_fail_memory(error);
-    snprintf(hash_header, sizeof hash_header, "x-amz-content-sha256: %s",
-             sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+    char type[] = "Content-Type: application/octet-stream";
     struct curl_slist headers[] = {{bucket->host_header, &headers[1]},
-                                   {hash_header, request->body.size ? &headers[2] : NULL},
-                                   {type_header, NULL}};
+                                   {digests.hash, request->body.size ? &headers[2] : NULL},
+                                   {type, *digests.crc ? &headers[3] : NULL},
+                                   {digests.crc, NULL}};
 
     bool again = configure(curl, bucket, request, headers);
     smrf_status_t status = again ? SMRF_OK : smrf_fail_memory(error);

@@ -71,16 +71,20 @@ smrf_status_t smrf_store_take(smrf_job_t *job, smrf_error_t *error, smrf_store_t
                 "l", smrf_timestamp_now_ms());
     const int64_t taken = smrf_db_number(db, "SELECT count(*) FROM queue WHERE taken = 1");
     sqlite3_stmt *row = taken < most ? next_in_turn(store) : NULL;
-    const int64_t seq = row ? sqlite3_column_int64(row, 0) : 0;
+    if (!row) {
+        const smrf_status_t status = smrf_db_end(db, error, SMRF_OK);
+        return status != SMRF_OK
+                   ? status
+                   : smrf_fail(error, SMRF_NOT_FOUND, "queue_empty", "no job is waiting");
+    }
+    const int64_t seq = sqlite3_column_int64(row, 0);
     smrf_db_run(db, "UPDATE queue SET taken = 1 WHERE seq = ?", "l", seq);
     smrf_db_run(db, "REPLACE INTO turns SELECT client, vehicle FROM queue WHERE seq = ?", "l", seq);
     row = smrf_db_run(db, "SELECT " SMRF_JOB_COLUMNS " FROM jobs WHERE seq = ?", "l", seq);
     if (row)
         smrf_store_read_row(job, row);
-    const smrf_status_t status = smrf_db_end(db, error, SMRF_OK);
-    return status != SMRF_OK || row
-               ? status
-               : smrf_fail(error, SMRF_NOT_FOUND, "queue_empty", "no job is waiting");
+    return smrf_db_end(db, error,
+                       row ? SMRF_OK : smrf_fail_unknown_job(error, "for a place in the queue"));
 }
 
 smrf_status_t smrf_store_taken(smrf_buffer_t *ids, smrf_error_t *error, smrf_store_t *store)

@@ -118,6 +118,14 @@ typedef struct {
     bool twice, removed;
 } loose_t;
 
+static bool any_is_due(smrf_db_t *db, int64_t now_ms)
+{
+    smrf_error_t ignored;
+    smrf_db_begin(db, SMRF_DB_READ);
+    const bool found = smrf_db_run(db, "SELECT 1 FROM loose WHERE due_ms <= ?", "l", now_ms);
+    return smrf_db_end(db, &ignored, SMRF_OK) == SMRF_OK && found;
+}
+
 static int claim_batch(loose_t batch[SWEEP_BATCH], smrf_db_t *db, int64_t now_ms)
 {
     int count = 0;
@@ -165,7 +173,8 @@ bool smrf_store_sweep(smrf_store_t *store)
         return false;
     loose_t batch[SWEEP_BATCH];
     const int64_t now_ms = smrf_timestamp_now_ms();
-    const int count = claim_batch(batch, &store->writer, now_ms);
+    const int count =
+        any_is_due(&store->reader, now_ms) ? claim_batch(batch, &store->writer, now_ms) : 0;
     smrf_bucket_t *bucket = store->options.bucket;
     bool reachable = true;
     for (loose_t *loose = batch; reachable && loose < batch + count; loose++) {

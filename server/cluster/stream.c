@@ -74,8 +74,8 @@ static void replicate(smrf_stream_watch_t *watch, smrf_broker_t *broker)
     jsStreamInfo *info = NULL;
     if (js_GetStreamInfo(&info, broker->jetstream, broker->name, NULL, NULL) != NATS_OK)
         return;
-    watch->in_memory = info->Config->Storage == js_MemoryStorage;
-    if (watch->in_memory && info->Cluster && info->Cluster->Name && info->Config->Replicas == 1) {
+    watch->on_disk = info->Config->Storage == js_FileStorage;
+    if (!watch->on_disk && info->Cluster && info->Cluster->Name && info->Config->Replicas == 1) {
         info->Config->Replicas = REPLICAS;
         js_UpdateStream(NULL, broker->jetstream, info->Config, NULL, NULL);
     }
@@ -87,7 +87,7 @@ static void give_up_if_dead(smrf_stream_watch_t *watch, smrf_broker_t *broker, d
 {
     if (!watch->failing_since_ms)
         watch->failing_since_ms = now_ms;
-    if (!watch->in_memory || now_ms < watch->failing_since_ms + ELECTION_MS)
+    if (watch->on_disk || now_ms < watch->failing_since_ms + ELECTION_MS)
         return;
     smrf_log(SMRF_LOG_WARNING, "stream_replaced", "stream %s does not answer; making it anew",
              broker->name);

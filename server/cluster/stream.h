@@ -13,7 +13,7 @@ typedef struct {
     int64_t created;         /* the consumer's time of creation */
     double replicate_ms;     /* when next to look at the number of replicas */
     double failing_since_ms; /* 0 while the stream answers */
-    bool in_memory;          /* so nothing is lost with it that a gateway cannot make again */
+    bool on_disk;            /* so an operator made it, and it is left as it is */
 } smrf_stream_watch_t;
 
 /* For a gateway: makes or repairs the stream where need be. *replaced is set where the tickets may

@@ -1,16 +1,27 @@
 """What only a cluster has: outages, large pairs, several gateways, credentials and TLS."""
 
 import contextlib
+import json
 import os
 import re
 import signal
-import socket
+import sqlite3
 import subprocess
 
 import pytest
 import requests
 from support.daemon import BUILD, ROOT, problem, run_program, wait_until
-from support.fleet import Broker, Site, certificate, finished, listed, show, submit, untimed
+from support.fleet import (
+    Broker,
+    BrokerCluster,
+    Site,
+    certificate,
+    finished,
+    listed,
+    show,
+    submit,
+    untimed,
+)
 from support.models import renamed_model
 from support.pairs import pair_files
 from support.tools import program
@@ -26,6 +37,17 @@ def check_result(daemon, job, files, **query):
 
 def tickets(broker):
     return broker.ask("STREAM.INFO.stereomrf").get("state", {}).get("messages")
+
+
+def catch_running(daemon, node):
+    """A job whose node has been stopped by SIGSTOP while it ran."""
+    while True:
+        job = submit(daemon, pair_files(640, 320))
+        wait_until(lambda job=job: show(daemon, job)["status"] != "queued")
+        os.kill(node.pid, signal.SIGSTOP)
+        if show(daemon, job, wait=0.3)["status"] == "running":
+            return job
+        os.kill(node.pid, signal.SIGCONT)
 
 
 @pytest.mark.concurrent
@@ -66,16 +88,9 @@ def test_the_stream_is_bounded_and_what_it_loses_is_offered_again(tmp_path, pair
 
 @pytest.mark.plain_build
 def test_a_silent_workers_job_goes_to_another_and_its_late_result_collapses(tmp_path):
-    files = pair_files(640, 320)
     with Site(tmp_path, "--cluster-lease-s", 1, workers=1) as site:
         daemon, sleeper = site.daemon, site.computer
-        for _ in range(50):
-            job = submit(daemon, files)
-            wait_until(lambda job=job: show(daemon, job)["status"] != "queued")
-            os.kill(sleeper.pid, signal.SIGSTOP)
-            if show(daemon, job, wait=0.3)["status"] == "running":
-                break
-            os.kill(sleeper.pid, signal.SIGCONT)
+        job = catch_running(daemon, sleeper)
         try:
             site.add("worker")
             done = finished(daemon, job)
@@ -221,8 +236,9 @@ def test_a_setting_that_cannot_work_stops_the_start(tmp_path, flag):
 @pytest.mark.plain_build
 def test_the_script_of_make_cluster_starts_and_stops_everything(tmp_path, pair):
     (tmp_path / "stereomrfd").symlink_to(BUILD / "stereomrfd")
-    path = {"PATH": f"{os.path.dirname(program('nats-server'))}:{os.environ['PATH']}"}
-    command = [ROOT / "make/cluster.sh", tmp_path, "0", "-1"]
+    folders = [os.path.dirname(program(name)) for name in ("nats-server", "weed")]
+    path = {"PATH": ":".join([*folders, os.environ["PATH"]])}
+    command = [ROOT / "make/cluster.sh", tmp_path, "0", "-1", "s3"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=path) as script:
         try:
             url = re.search(r"http://[\d.:]+", script.stdout.readline())[0]
@@ -232,3 +248,61 @@ def test_the_script_of_make_cluster_starts_and_stops_everything(tmp_path, pair):
             script.terminate()
     assert script.returncode == 0
     assert "Server Exiting" in (tmp_path / "cluster/nats.log").read_text()
+    assert not list(tmp_path.glob("cluster/*/jobs/frames"))
+
+
+def call_gateway(broker, daemon, head):
+    """A worker node's call over NATS. Returns the head of the answer, which must fit a message."""
+    with contextlib.closing(sqlite3.connect(daemon.data_dir / "jobs/jobs.db")) as db:
+        ((name,),) = db.execute("SELECT name FROM store")
+    pack = json.dumps(head | {"format": 1, "parts": []}) + "\n"
+    return broker.request(f"stereomrf.call.{name}", pack)
+
+
+def test_a_repeated_call_spends_one_attempt(tmp_path, pair):
+    with Site(tmp_path, workers=1) as site, site.held():
+        job = submit(site.daemon, pair)
+        wait_until(lambda: tickets(site.broker) == 1)
+        for call, attempts in (("start", 1), ("start", 1), ("finish", 0), ("finish", 0)):
+            head = {"call": call, "id": job["id"], "run": "0123456789abcdef"}
+            assert call_gateway(site.broker, site.daemon, head).keys() & {"format", "refused"} == {
+                "format"
+            }
+            assert show(site.daemon, job)["attempts"] == attempts
+        assert call_gateway(site.broker, site.daemon, head | {"run": "../x"})["refused"]
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("direct", [True, False], ids=["gateway-url", "nats"])
+def test_a_gateway_that_is_stopped_waits_for_a_running_job(tmp_path, direct):
+    with Site(
+        tmp_path, "--cluster-lease-s", 100, "--drain-timeout-s", 100, workers=1, direct=direct
+    ) as site:
+        daemon, node = site.daemon, site.computer
+        job = catch_running(daemon, node)
+        try:
+            os.kill(daemon.pid, signal.SIGTERM)
+            wait_until(lambda: daemon.events("draining"))
+        finally:
+            os.kill(node.pid, signal.SIGCONT)
+        assert daemon.process.wait(50) == 0
+        node.stop()
+        assert not node.events("gateway_url_failed")
+        done = show(daemon.start(), job)
+        assert (done["status"], done["attempts"]) == ("done", 1)
+
+
+@pytest.mark.plain_build
+def test_no_node_is_ready_while_the_stream_has_no_majority(tmp_path, pair):
+    cluster = BrokerCluster(tmp_path / "nats")
+    with Site(tmp_path, workers=1, broker=cluster) as site:
+        nodes = (site.daemon, site.computer)
+        wait_until(lambda: all(node.get("/readyz").ok for node in nodes))
+        leader = cluster.holder()
+        survivor = next(node for node in cluster.nodes.values() if node is not leader)
+        for node in set(cluster.nodes.values()) - {survivor}:
+            node.kill()
+        for node in nodes:
+            wait_until(lambda n=node: "stream does not answer" in n.get("/readyz").text)
+            assert problem(node.get("/readyz"), 503)["code"] == "queue_unavailable"
+        assert show(site.daemon, submit(site.daemon, pair))["status"] == "queued"

@@ -1,10 +1,13 @@
-/* A job's pack, as a cluster's peer or a damaged disk could give it; times; and whole images. */
+/* A job's pack, as a cluster's peer or a damaged disk could give it; results; times; and whole
+ * images. */
 #include "host/timestamp.h"
+#include "proto/bytes/json_span.h"
 #include "proto/image/complete.h"
 #include "server/jobs/job_request.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void try_pack(smrf_bytes_t bytes)
 {
@@ -32,12 +35,28 @@ static void try_time(smrf_bytes_t bytes)
     REQUIRE(smrf_timestamp_parse(&again, &error, "t", text) == SMRF_OK && again == ns);
 }
 
+/* Where jansson accepts an object, both find the same member. */
+static void try_result(smrf_bytes_t bytes)
+{
+    const smrf_bytes_t member = smrf_json_member(bytes, "labels");
+    const bool whole = smrf_json_object_is_whole(bytes);
+    json_t *root = json_loadb((const char *)bytes.data, bytes.size, JSON_REJECT_DUPLICATES, NULL);
+    if (json_is_object(root) && !memchr(bytes.data, '\\', bytes.size)) {
+        json_t *cut = json_loadb((const char *)member.data, member.size, JSON_DECODE_ANY, NULL);
+        json_t *parsed = json_object_get(root, "labels");
+        REQUIRE(whole && (parsed ? json_equal(cut, parsed) : !member.size));
+        json_decref(cut);
+    }
+    json_decref(root);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const smrf_bytes_t bytes = {data, size};
     smrf_error_t error;
     try_pack(bytes);
     try_time(bytes);
+    try_result(bytes);
     smrf_image_check_complete(&error, (smrf_image_file_t){"image", bytes});
     return 0;
 }

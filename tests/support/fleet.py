@@ -135,15 +135,20 @@ class Broker:
             self.process.wait()
             self.process = None
 
-    def ask(self, subject: str) -> dict[str, Any]:
-        """A JetStream request in NATS' text protocol, and its answer; {} if none comes."""
-        with socket.create_connection(("127.0.0.1", self.port), timeout=2) as link:
-            link.sendall(f"CONNECT {{}}\r\nSUB me 1\r\nPUB $JS.API.{subject} me 0\r\n\r\n".encode())
+    def request(self, subject: str, text: str = "") -> dict[str, Any]:
+        """A request in NATS' text protocol, and the first line of its answer; {} if none comes."""
+        with socket.create_connection(("127.0.0.1", self.port), timeout=5) as link:
+            publish = f"PUB {subject} me.0 {len(text)}\r\n{text}\r\n"
+            link.sendall(f"CONNECT {{}}\r\nSUB me.0 1\r\n{publish}".encode())
             with contextlib.suppress(TimeoutError), link.makefile("rb") as lines:
                 for line in lines:
                     if line.startswith(b"MSG"):
                         return dict(json.loads(lines.readline()))
         return {}
+
+    def ask(self, subject: str) -> dict[str, Any]:
+        """A request to JetStream."""
+        return self.request(f"$JS.API.{subject}")
 
 
 class BrokerCluster:
@@ -174,12 +179,12 @@ class BrokerCluster:
     def url(self) -> str:
         return ",".join(node.url for node in self.nodes.values())
 
-    def holder(self, replicas: int = 3, subject: str = "STREAM.INFO.stereomrf") -> Broker:
-        """The leader of the stream or its consumer, once that many replicas are up to date."""
+    def holder(self, replicas: int = 3) -> Broker:
+        """The leader of the stream, once that many replicas are up to date."""
 
         def leader() -> str | None:
             living = next(node for node in self.nodes.values() if node.process)
-            cluster = living.ask(subject).get("cluster", {})
+            cluster = living.ask("STREAM.INFO.stereomrf").get("cluster", {})
             current = 1 + sum(replica["current"] for replica in cluster.get("replicas", []))
             return cluster.get("leader") if current >= replicas else None
 
