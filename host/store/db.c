@@ -46,8 +46,7 @@ smrf_status_t smrf_db_open(smrf_db_t *db, smrf_error_t *error, const char *path,
         return fail_code(error, db);
 
     /* Otherwise a query on a partial index is compiled again for each value that is bound. */
-    if (db->sqlite)
-        sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS);
     smrf_db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                        "PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 256");

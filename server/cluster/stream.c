@@ -77,7 +77,10 @@ static void replicate(smrf_stream_watch_t *watch, smrf_broker_t *broker)
     watch->on_disk = info->Config->Storage == js_FileStorage;
     if (!watch->on_disk && info->Cluster && info->Cluster->Name && info->Config->Replicas == 1) {
         info->Config->Replicas = REPLICAS;
-        js_UpdateStream(NULL, broker->jetstream, info->Config, NULL, NULL);
+
+        /* A consumer that is made afresh has its stream's replicas. */
+        if (js_UpdateStream(NULL, broker->jetstream, info->Config, NULL, NULL) == NATS_OK)
+            js_DeleteConsumer(broker->jetstream, broker->name, SMRF_CONSUMER, NULL, NULL);
     }
     jsStreamInfo_Destroy(info);
 }
