@@ -7,7 +7,17 @@ import signal
 import pytest
 from support.bucket import SlowLink
 from support.daemon import Daemon, problem, run_program, wait_until
-from support.fleet import Site, finished, listed, show, stored_files, stored_path, submit, untimed
+from support.fleet import (
+    Site,
+    certificate,
+    finished,
+    listed,
+    show,
+    stored_files,
+    stored_path,
+    submit,
+    untimed,
+)
 from support.pairs import pair_files
 from support.released import copy_store_1
 from support.store import DAMAGES, check_as_released, damage, refusal, store, url
@@ -134,6 +144,16 @@ def test_a_silent_server_holds_up_neither_other_routes_nor_a_stop(tmp_path, seaw
             daemon.stop()
         finally:
             os.kill(seaweed.pid, signal.SIGCONT)
+
+
+def test_https_needs_a_trusted_certificate(tmp_path, seaweed):
+    files, identity = pair_files(640, 480), certificate(tmp_path, "bucket")
+    with SlowLink(seaweed.prefix(), identity) as link, Daemon(tmp_path, *link.flags) as daemon:
+        assert "certificate" in problem(daemon.post("/v1/jobs", files=files), 503)["detail"]
+        daemon.flags += ["--s3-ca", str(identity[0])]
+        daemon.restart()
+        job = finished(daemon, submit(daemon, files))
+        assert daemon.get(url(job, "/inputs/left")).content == files["left"]
 
 
 def test_the_wrong_bucket_or_key_is_no_damage(tmp_path, seaweed, pair):

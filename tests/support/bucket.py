@@ -3,7 +3,9 @@
 import contextlib
 import itertools
 import os
+import select
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -110,14 +112,19 @@ class Seaweed:
 
 
 class SlowLink:
-    """Passes connections on to a prefix's server, and holds each reply back for delay_s."""
+    """Passes connections on to a prefix's server, and holds each reply back for delay_s. Given a
+    certificate and its key, it speaks TLS."""
 
-    def __init__(self, prefix: Prefix) -> None:
+    def __init__(self, prefix: Prefix, identity: tuple[Path, Path] | None = None) -> None:
         self.target = prefix.port
         self.delay_s = 0.0
         self.listener = socket.create_server(("127.0.0.1", 0))
         port = self.listener.getsockname()[1]
         self.flags = [flag.replace(f":{prefix.port}/", f":{port}/") for flag in prefix.flags]
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER) if identity else None
+        if self.tls and identity:
+            self.tls.load_cert_chain(*identity)
+            self.flags[1] = self.flags[1].replace("http:", "https:")
 
     def __enter__(self) -> "SlowLink":
         threading.Thread(target=self.accept, daemon=True).start()
@@ -131,14 +138,18 @@ class SlowLink:
         with contextlib.suppress(OSError):
             while True:
                 near = self.listener.accept()[0]
-                far = socket.create_connection(("127.0.0.1", self.target))
-                for ends in ((near, far, False), (far, near, True)):
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+                threading.Thread(target=self.relay, args=[near], daemon=True).start()
 
-    def pump(self, source: socket.socket, sink: socket.socket, is_reply: bool) -> None:
-        with source, contextlib.suppress(OSError):
-            while data := source.recv(1 << 20):
-                if is_reply and data.startswith(b"HTTP/1.1 2"):
+    def relay(self, near: socket.socket) -> None:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            stack.enter_context(near)
+            if self.tls:
+                near = stack.enter_context(self.tls.wrap_socket(near, server_side=True))
+            far = stack.enter_context(socket.create_connection(("127.0.0.1", self.target)))
+            while True:
+                source = select.select([near, far], [], [])[0][0]
+                if not (data := source.recv(1 << 20)):
+                    return
+                if source is far and data.startswith(b"HTTP/1.1 2"):
                     time.sleep(self.delay_s)
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+                (near if source is far else far).sendall(data)
