@@ -32,7 +32,7 @@ def streets(tmp_path_factory):
 @pytest.fixture(scope="module", params=PROGRAMS)
 def browser(request, tmp_path_factory):
     downloads = tmp_path_factory.mktemp("downloads")
-    command = [program("node"), Path(__file__).parent / "web/drive.cjs", request.param]
+    command = [program("node"), Path(__file__).parents[1] / "web/drive.cjs", request.param]
     command += [program(PROGRAMS[request.param]), downloads]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=node_environment(), **pipes) as driver:

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import requests
 from support.calibrations import SAMPLES
-from support.daemon import Daemon
+from support.daemon import PATIENCE_S, Daemon
 from support.pairs import encode, pair_files, pair_pixels
 from support.tools import run
 
@@ -98,7 +98,7 @@ def test_any_allocation_of_a_request_may_fail(starved, name):
     def call(failing):
         """The status and the body; 0 for a dropped connection."""
         countdown.value = failing
-        link = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=20)
+        link = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE_S)
         try:
             link.request(method, path, request.body, request.headers)
             reply = link.getresponse()
