@@ -20,7 +20,7 @@ typedef enum {
     SMRF_ROLE_ANNOTATE,
     SMRF_ROLE_UPLOAD,
     SMRF_ROLE_PUBLIC, /* no token */
-    SMRF_ROLE_WORKER, /* a cluster's worker node, by the key that its gateway gave it; no token */
+    SMRF_ROLE_NODE,   /* a cluster's worker node, by the key that its gateway gave it; no token */
 } smrf_role_t;
 
 static inline bool smrf_role_includes(smrf_role_t held, smrf_role_t needed)

@@ -24,7 +24,7 @@ typedef struct {
 
 struct smrf_access {
     const smrf_settings_t *settings;
-    char worker_key[SMRF_TOKEN_BYTES];
+    char node_key[SMRF_TOKEN_BYTES];
     int watch; /* inotify, or -1 */
     smrf_task_t recheck;
     double recheck_ms;
@@ -173,9 +173,9 @@ bool smrf_access_needs_tokens(smrf_access_t *access)
     return atomic_load(&access->needs_tokens);
 }
 
-const char *smrf_access_worker_key(const smrf_access_t *access)
+const char *smrf_access_node_key(const smrf_access_t *access)
 {
-    return access->worker_key;
+    return access->node_key;
 }
 
 /* The secret is stored first: after a crash between the two, the next start does both again. */
@@ -219,7 +219,7 @@ smrf_status_t smrf_access_open(smrf_access_t **opened, smrf_error_t *error,
     if (!access)
         return smrf_fail_memory(error);
     access->settings = settings;
-    smrf_token_generate(access->worker_key);
+    smrf_token_generate(access->node_key);
     pthread_mutex_init(&access->refreshing, NULL);
     pthread_mutex_init(&access->lock, NULL);
     smrf_status_t status = watch_folder(access, error);
@@ -293,15 +293,15 @@ static bool identify(smrf_token_t *caller, double *wait_s, smrf_access_t *access
     return found;
 }
 
-static smrf_status_t admit_worker(const smrf_access_t *access, smrf_error_t *error,
-                                  const char *authorization)
+static smrf_status_t admit_node(const smrf_access_t *access, smrf_error_t *error,
+                                const char *authorization)
 {
     uint8_t given[SMRF_TOKEN_HASH_BYTES], wanted[SMRF_TOKEN_HASH_BYTES];
-    smrf_token_hash(wanted, smrf_bytes_of(access->worker_key));
+    smrf_token_hash(wanted, smrf_bytes_of(access->node_key));
     if (authorization && hash_credentials(given, authorization) && !crypto_verify_32(given, wanted))
         return SMRF_OK;
     return smrf_fail(error, SMRF_UNAUTHORIZED, "not_a_worker",
-                     "this route is for a cluster's workers, and takes no token");
+                     "this route is for a cluster's worker nodes, and takes no token");
 }
 
 smrf_status_t smrf_access_admit(char client[SMRF_MAX_NAME + 1], smrf_exchange_t *exchange,
@@ -309,8 +309,8 @@ smrf_status_t smrf_access_admit(char client[SMRF_MAX_NAME + 1], smrf_exchange_t 
 {
     smrf_access_t *access = exchange->server->access;
     const char *authorization = smrf_exchange_header(exchange, "Authorization");
-    if (exchange->route && exchange->route->role == SMRF_ROLE_WORKER)
-        return admit_worker(access, error, authorization);
+    if (exchange->route && exchange->route->role == SMRF_ROLE_NODE)
+        return admit_node(access, error, authorization);
     if (!smrf_access_needs_tokens(access)) {
         exchange->role = SMRF_ROLE_ADMIN;
         return SMRF_OK;

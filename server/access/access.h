@@ -16,8 +16,8 @@ smrf_status_t smrf_access_check(smrf_error_t *error, const smrf_settings_t *sett
 /* Whether a token has ever been made. It never goes back to false. Any thread. */
 bool smrf_access_needs_tokens(smrf_access_t *access);
 
-/* The secret that lets a cluster's workers call, until this process ends. */
-const char *smrf_access_worker_key(const smrf_access_t *access);
+/* The secret that lets a cluster's worker nodes call, until this process ends. */
+const char *smrf_access_node_key(const smrf_access_t *access);
 
 /* On the loop: false where the token file may have changed. A request then waits for a refresh, so
  * a token works, or stops working, from the moment that its command returns. Now and then this

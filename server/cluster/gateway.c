@@ -181,7 +181,7 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
     gateway->broker = (smrf_broker_t){server->settings, use_connection, .data = gateway};
     const char *url = server->settings->gateway_url;
     if (*url)
-        smrf_buffer_printf(&gateway->ticket, "%s %s", smrf_access_worker_key(server->access), url);
+        smrf_buffer_printf(&gateway->ticket, "%s %s", smrf_access_node_key(server->access), url);
     return smrf_broker_start(&gateway->broker, error);
 }
 
@@ -235,7 +235,7 @@ static const smrf_route_doc_t call_doc = {
     .reply_type = SMRF_HTTP_RPC_TYPE};
 
 static const smrf_route_t routes[] = {
-    {"POST", SMRF_HTTP_RPC_PATH, SMRF_ROLE_WORKER, SMRF_BODY_LARGE, SMRF_ON_FRAMES,
+    {"POST", SMRF_HTTP_RPC_PATH, SMRF_ROLE_NODE, SMRF_BODY_LARGE, SMRF_ON_FRAMES,
      smrf_gateway_answer_http, &call_doc},
 };
 

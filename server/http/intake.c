@@ -82,7 +82,7 @@ static smrf_status_t check_capacity(const smrf_call_t *call, smrf_error_t *error
     const smrf_place_t place = call->exchange.route->place;
 
     /* A drain waits for the results that worker nodes bring. */
-    if (atomic_load(&server->draining) && call->exchange.route->role != SMRF_ROLE_WORKER)
+    if (atomic_load(&server->draining) && call->exchange.route->role != SMRF_ROLE_NODE)
         return smrf_fail(error, SMRF_BUSY, "draining", "the daemon is shutting down");
     if (call->http->load.connections > call->http->max_connections)
         return smrf_fail(error, SMRF_BUSY, "too_many_connections",
