@@ -73,6 +73,14 @@ SAMPLES = {
     "opencv": [opencv(**INTRINSICS), opencv(**POSE, **VIEW)],
     "opencv-joined": [opencv(**INTRINSICS) + opencv(**POSE, **VIEW)],
     "opencv-xml": [opencv_xml(**INTRINSICS, **VIEW)],
+    "orb-slam": [
+        "%YAML:1.0\nCamera.fx: 300\nCamera.k1: 0.0\nViewer.PointSize:2\n"
+        + "".join(
+            f"{side}.{name}: !!opencv-matrix\n  dt: d\n  data:{listed(numbers)}\n"
+            for side, projection in (("LEFT", LEFT), ("RIGHT", RIGHT))
+            for name, numbers in zip("KDRP", (LENS, DISTORTION, TURNED, projection))
+        )
+    ],
     "opencv-view": [opencv(P1=LEFT, P2=RIGHT)],
 }
 

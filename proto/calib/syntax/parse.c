@@ -50,11 +50,11 @@ static void simplify(char *text, size_t size)
     *to = '\0';
 }
 
-/* The file as a simplified string, which the caller frees. */
+/* The file as a simplified string with room to double, which the caller frees. */
 static char *decode(smrf_entries_t *entries, smrf_bytes_t file)
 {
     char *from = (char *)file.data;
-    size_t left = file.size, room = 2 * file.size;
+    size_t left = file.size, room = 3 * file.size; /* UTF-16 may grow by half */
     char *text = calloc(room + 1, 1), *end = text;
     if (!text) {
         entries->status = smrf_fail_memory(entries->error);
@@ -230,8 +230,32 @@ static void add_yaml_node(yaml_walk_t *walk, const yaml_event_t *event)
     }
 }
 
+/* OpenCV's own parser takes "data:[1, 2]", so files that were typed for it lack the space. Each
+ * line grows by a byte at most, for which decode has left room. */
+static void space_after_keys(char *text)
+{
+    const size_t size = strlen(text);
+    const char *line = memmove(text + size, text, size + 1);
+    while (*line) {
+        const char *next = smrf_next_line(line);
+        const size_t indent = strspn(line, " "), key = indent + strcspn(line + indent, " :#\n");
+        const bool tight = line[key] == ':' && !strchr(" \n", line[key + 1]);
+        const size_t head = tight ? key + 1 : 0, rest = (size_t)(next - line) - head;
+        memmove(text, line, head);
+        text += head;
+        if (tight)
+            *text++ = ' ';
+        memmove(text, line + head, rest);
+        text += rest;
+        line = next;
+    }
+    *text = '\0';
+}
+
 static void parse_yaml(smrf_entries_t *entries, char *text, bool had_tabs)
 {
+    if (strcasestr(text, "%YAML:"))
+        space_after_keys(text);
     /* OpenCV's "%YAML:1.0" is not a valid directive, so directives become comments. */
     for (char *mark = text; (mark = strcasestr(mark, "%YAML")); mark++)
         *mark = '#';
