@@ -101,6 +101,7 @@ static smrf_nn_t *large_net(int class_count, int backbone_channels)
         THIN_4,
         UP_2,
         JOINED_2,
+        INNER_2,
         MIXED_2,
         LOGITS,
         COUNT,
@@ -109,7 +110,7 @@ static smrf_nn_t *large_net(int class_count, int backbone_channels)
         [IMAGE] = IMAGE_INPUT,
         [DEPTH] = DEPTH_INPUT,
         [BACKBONE] = SMRF_NN_INPUT_OF(backbone_channels, SMRF_NET_BLOCK),
-        [DOWN_2] = SMRF_NN_DOWN(IMAGE, 32),
+        [DOWN_2] = SMRF_NN_DOWN(IMAGE, 48),
         [FINE_2] = SMRF_NN_CONV3(DOWN_2, 32, 1),
         [DOWN_4] = SMRF_NN_DOWN(FINE_2, 48),
         [SEEN_4] = {SMRF_NN_CONCAT, .from = DOWN_4, .with = DEPTH},
@@ -121,7 +122,8 @@ static smrf_nn_t *large_net(int class_count, int backbone_channels)
         [THIN_4] = SMRF_NN_CONV1(MIXED_4, 48),
         [UP_2] = {SMRF_NN_UPSAMPLE, .from = THIN_4},
         [JOINED_2] = SMRF_NN_CONV1(FINE_2, 48, .with = UP_2),
-        [MIXED_2] = SMRF_NN_CONV3(JOINED_2, 48, 1),
+        [INNER_2] = SMRF_NN_CONV3(JOINED_2, 32, 1),
+        [MIXED_2] = SMRF_NN_CONV3(INNER_2, 48, 1, .with = JOINED_2),
         [LOGITS] = LOGITS_OF(MIXED_2, class_count),
     };
     return smrf_nn_create(layers, COUNT, NULL);
