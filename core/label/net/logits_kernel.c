@@ -1,8 +1,7 @@
-/* Plain loops of a fixed length, which the compiler turns into vectors. */
 #include "core/label/net/logits_kernel.h"
 
-#include "core/base/exp_log.h"
 #include "core/label/net/net.h"
+#include "core/simd/vec_exp.h"
 
 /* A key holds a logit above its class's rank, so that the largest key names the best class. */
 static void best_classes(uint8_t *restrict best, const smrf_nn_tensor_t *shared, int y,
@@ -38,10 +37,8 @@ static void add_to_segments(int32_t *restrict sums, int *restrict counts, int st
         const uint8_t *restrict own = logits.bytes + smrf_net_logits_at(&logits, x, y);
         int32_t *restrict sum = sums + (ptrdiff_t)segments[x] * step;
         counts[segments[x]]++;
-        for (int first = 0; first < step; first += SMRF_LOGIT_SPAN)
-#pragma GCC unroll 1
-            for (int k = 0; k < SMRF_LOGIT_SPAN; k++)
-                sum[first + k] += own[first + k];
+        for (int first = 0; first < step; first += VEC_32S)
+            vec_store_i32(sum + first, vec_load_i32(sum + first) + vec_widen_twice_u8(own + first));
     }
 }
 
@@ -51,10 +48,8 @@ static void exponentiate(float *restrict odds, const int32_t *restrict sums, flo
     int32_t largest = 0;
     for (int c = 0; c < class_count; c++)
         largest = smrf_max(largest, sums[c]);
-    for (int first = 0; first < class_count; first += SMRF_LOGIT_SPAN)
-#pragma GCC unroll 1
-        for (int k = 0; k < SMRF_LOGIT_SPAN; k++)
-            odds[first + k] = smrf_exp(scale * (float)(sums[first + k] - largest));
+    for (int c = 0; c < class_count; c += VEC_32S)
+        vec_store_f32(odds + c, vec_exp_f32(scale * vec_to_f32(vec_load_i32(sums + c) - largest)));
 }
 
 const smrf_logits_kernels_t SMRF_TIER(smrf_logits_kernels) = {best_classes, add_to_segments,

@@ -1,8 +1,8 @@
-/* Plain loops, which the compiler turns into vectors. */
+/* Mostly plain loops, which the compiler turns into vectors. */
 #include "core/learn/label/crop_kernel.h"
 
-#include "core/base/exp_log.h"
 #include "core/label/net/net.h"
+#include "core/simd/vec_exp.h"
 
 /* From -1 to 1. */
 static inline float noise_at(uint32_t seed, int x)
@@ -71,26 +71,16 @@ static void sample_tensor(const smrf_nn_tensor_t *to, const smrf_nn_tensor_t *fr
     }
 }
 
-/* The softmax runs on a group of pixels at once, with a lane for each. */
-#define GROUP 16
-typedef float lanes_t[GROUP];
-
-static inline void softmax(lanes_t *restrict rows, int class_count)
+/* With a lane for each pixel. The floor keeps products clear of slow subnormal numbers. */
+VEC_INLINE void softmax(vec_f32_t *rows, int class_count)
 {
-    lanes_t largest, sum = {0};
-    memcpy(largest, rows[0], sizeof largest);
+    vec_f32_t largest = rows[0], sum = {0};
     for (int c = 1; c < class_count; c++)
-#pragma GCC unroll 1
-        for (int k = 0; k < GROUP; k++)
-            largest[k] = smrf_maxf(largest[k], rows[c][k]);
+        largest = vec_max_f32(largest, rows[c]);
     for (int c = 0; c < class_count; c++)
-#pragma GCC unroll 1
-        for (int k = 0; k < GROUP; k++)
-            sum[k] += rows[c][k] = smrf_exp(smrf_maxf(rows[c][k] - largest[k], -25));
+        sum += rows[c] = vec_exp_f32(vec_max_f32(rows[c] - largest, vec_splat_f32(-25)));
     for (int c = 0; c < class_count; c++)
-#pragma GCC unroll 1
-        for (int k = 0; k < GROUP; k++)
-            rows[c][k] /= sum[k];
+        rows[c] /= sum;
 }
 
 static bool on_border(smrf_map_u8_t likeliest, int x, int y)
@@ -109,11 +99,11 @@ static void differentiate_loss(const smrf_nn_tensor_t *gradients, const smrf_nn_
                                smrf_map_u8_t likeliest, const smrf_nn_tensor_t *teacher)
 {
     const int classes = loss->class_count;
-    lanes_t guess[SMRF_MAX_CLASSES] = {{0}}, target[SMRF_MAX_CLASSES] = {{0}};
+    vec_f32_t guess[SMRF_MAX_CLASSES] = {{0}}, target[SMRF_MAX_CLASSES] = {{0}};
     for (int y = 0; y < values.height; y++) {
-        for (int first = 0; first < values.width; first += GROUP) {
+        for (int first = 0; first < values.width; first += VEC_32S) {
             const uint8_t *own = SMRF_ROW(values, y) + first;
-            const int count = smrf_min(GROUP, values.width - first);
+            const int count = smrf_min(VEC_32S, values.width - first);
             for (int k = 0; k < count; k++) {
                 const float *said = logits->floats + smrf_net_logits_at(logits, first + k, y);
                 const float *barriers = loss->barriers[own[k]];
@@ -128,11 +118,9 @@ static void differentiate_loss(const smrf_nn_tensor_t *gradients, const smrf_nn_
             }
             softmax(guess, classes);
             softmax(target, classes);
-            lanes_t weights = {0};
+            vec_f32_t weights = {0};
             for (int c = 0; c < classes; c++)
-#pragma GCC unroll 1
-                for (int k = 0; k < GROUP; k++)
-                    weights[k] += loss->class_weights[c] * target[c][k];
+                weights += loss->class_weights[c] * target[c];
             for (int k = 0; k < count; k++) {
                 weights[k] *= on_border(likeliest, first + k, y) ? loss->border_weight : 1;
                 float *to = gradients->floats + smrf_net_logits_at(gradients, first + k, y);
