@@ -10,10 +10,9 @@
 
 #include "core/base/exp_log.h"
 #include "core/learn/label/architecture.h"
-#include "core/learn/label/augment.h"
 #include "core/learn/label/calibrate.h"
-#include "core/learn/label/chance.h"
-#include "core/learn/label/crop_kernel.h"
+#include "core/learn/label/crops.h"
+#include "core/learn/label/loss_kernel.h"
 #include "core/nn/train.h"
 
 #define BATCH 8
@@ -100,7 +99,7 @@ static void differentiate_crop(void *opaque, int sample, int thread)
         smrf_nn_outputs(descent->trainer, descent->logits_layer, sample);
     const smrf_nn_tensor_t gradients =
         smrf_nn_output_gradients(descent->trainer, descent->logits_layer, sample);
-    smrf_crop_kernels(descent->learner->context->isa)
+    smrf_label_loss_kernels(descent->learner->context->isa)
         ->differentiate_loss(&gradients, &logits, &descent->loss, crop->values, crop->likeliest,
                              &crop->logits);
     if (descent->feature_shrink != SMRF_FEATURES_AS_INPUT)

@@ -4,7 +4,7 @@
 
 #include "core/label/surface/surfaces.h"
 #include "core/learn/label/train.h"
-#include "core/learn/label/truth.h"
+#include "core/learn/mixtures/truth.h"
 
 /* What every part of a training shares. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "core/learn/label/calibrate.h"
 #include "core/learn/label/descent.h"
-#include "core/learn/label/gmms.h"
+#include "core/learn/mixtures/gmms.h"
 
 static void tabulate_labels(smrf_learner_t *learner)
 {

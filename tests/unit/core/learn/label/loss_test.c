@@ -1,7 +1,7 @@
 /* The loss's gradient, against its definition. */
 #include "core/base/random.h"
 #include "core/label/net/net.h"
-#include "core/learn/label/crop_kernel.h"
+#include "core/learn/label/loss_kernel.h"
 #include "tests/support/check.h"
 
 #include <string.h>
@@ -77,7 +77,7 @@ TEST(a_set_is_learned_as_a_set_with_a_teacher_and_without)
         const smrf_nn_tensor_t teacher = {WIDTH, HEIGHT, STEP, WIDTH * STEP, with ? taught : NULL,
                                           NULL};
         memset(gradients, 0, sizeof gradients);
-        smrf_crop_kernels(smrf_isa_choose(SMRF_ISA_BEST))
+        smrf_label_loss_kernels(smrf_isa_choose(SMRF_ISA_BEST))
             ->differentiate_loss(&out, &in, &loss, map, map, &teacher);
         for (ptrdiff_t i = 0; i < (ptrdiff_t)WIDTH * HEIGHT; i++) {
             const ptrdiff_t at = smrf_net_logits_at(&in, (int)(i % WIDTH), (int)(i / WIDTH));

@@ -1,5 +1,5 @@
-#ifndef SMRF_LEARN_LABEL_CHANCE_H
-#define SMRF_LEARN_LABEL_CHANCE_H
+#ifndef SMRF_LEARN_AUGMENT_CHANCE_H
+#define SMRF_LEARN_AUGMENT_CHANCE_H
 
 #include "core/base/random.h"
 

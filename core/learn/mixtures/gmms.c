@@ -1,8 +1,8 @@
-#include "core/learn/label/gmms.h"
+#include "core/learn/mixtures/gmms.h"
 
 #include "core/base/exp_log.h"
 #include "core/label/yu.h"
-#include "core/learn/label/em.h"
+#include "core/learn/mixtures/em.h"
 
 #define MAX_POINTS 12000
 

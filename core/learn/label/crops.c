@@ -2,13 +2,13 @@
  * second crop (Olsson et al., "ClassMix", WACV 2021), which shows rare classes in new surroundings.
  * Nothing is pasted where a backbone's features are an input, since they would not fit the result.
  */
-#include "core/learn/label/augment.h"
+#include "core/learn/label/crops.h"
 
 #include "core/base/exp_log.h"
 #include "core/label/net/resample.h"
 #include "core/label/surface/depth_cues.h"
-#include "core/learn/label/crop_kernel.h"
-#include "core/learn/label/disturb.h"
+#include "core/learn/augment/augment_kernel.h"
+#include "core/learn/augment/disturb.h"
 
 #define ZOOM_SPREAD 0.42f /* these two are logarithms */
 #define STRETCH_SPREAD 0.12f
@@ -92,7 +92,7 @@ static smrf_nn_tensor_t cut_tensor(const draw_t *draw, const smrf_nn_tensor_t *f
         sampling.step[axis] = step * (float)shrink;
     }
     if (to.bytes)
-        smrf_crop_kernels(draw->context->isa)->sample_tensor(&to, from, &sampling);
+        smrf_augment_kernels(draw->context->isa)->sample_tensor(&to, from, &sampling);
     return to;
 }
 

@@ -1,6 +1,6 @@
 /* The true classes of segments. */
-#ifndef SMRF_LEARN_LABEL_TRUTH_H
-#define SMRF_LEARN_LABEL_TRUTH_H
+#ifndef SMRF_LEARN_MIXTURES_TRUTH_H
+#define SMRF_LEARN_MIXTURES_TRUTH_H
 
 #include "core/base/arena.h"
 

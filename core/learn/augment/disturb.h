@@ -1,9 +1,9 @@
 /* Changing a crop at random, as another camera, light or weather might. */
-#ifndef SMRF_LEARN_LABEL_DISTURB_H
-#define SMRF_LEARN_LABEL_DISTURB_H
+#ifndef SMRF_LEARN_AUGMENT_DISTURB_H
+#define SMRF_LEARN_AUGMENT_DISTURB_H
 
 #include "core/label/net/scene.h"
-#include "core/learn/label/chance.h"
+#include "core/learn/augment/chance.h"
 
 /* Tone, sharpness, noise, colour, weather and horizon. Memory comes from the context's scratch
  * arena; false when that runs out. */

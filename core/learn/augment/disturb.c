@@ -1,12 +1,12 @@
 /* Now and then a scene loses its colour or its depth altogether, so that the net leans on no one
  * sign. */
-#include "core/learn/label/disturb.h"
+#include "core/learn/augment/disturb.h"
 
 #include "core/base/exp_log.h"
 #include "core/label/net/net.h"
 #include "core/label/surface/depth_cues.h"
-#include "core/learn/label/crop_kernel.h"
-#include "core/learn/label/weather.h"
+#include "core/learn/augment/augment_kernel.h"
+#include "core/learn/augment/weather.h"
 
 #define GAMMA_SPREAD 0.5f /* these three are logarithms */
 #define EXPOSURE_SPREAD 0.3f
@@ -117,7 +117,7 @@ static bool disturb_luma(smrf_scene_t *scene, smrf_context_t *context, smrf_rand
     change.noise = smrf_maxf(smrf_random_spread(random, 5), 0);
     for (int y = 0; y < luma.height; y++) {
         change.gain = exposure * (1 + down * ((float)y / (float)luma.height - 0.5f) - across / 2);
-        smrf_crop_kernels(context->isa)
+        smrf_augment_kernels(context->isa)
             ->change_luma(SMRF_ROW(luma, y), SMRF_ROW(toned, y + 1) + 1, toned.stride, luma.width,
                           change, (uint32_t)smrf_random_next(random));
     }
@@ -142,7 +142,7 @@ static void disturb_chroma(smrf_scene_t *scene, smrf_isa_t isa, smrf_random_t *r
     for (int k = 0; k < 2; k++)
         grey[k] = (int)(128.5f + change.mix[k][0] * u + change.mix[k][1] * v);
     for (int y = 0; y < scene->height; y++)
-        smrf_crop_kernels(isa)->change_chroma(
+        smrf_augment_kernels(isa)->change_chroma(
             SMRF_ROW(scene->chroma[0], y), SMRF_ROW(scene->chroma[1], y),
             SMRF_ROW(scene->luma, 2 * y), scene->width, change, (uint32_t)smrf_random_next(random));
 }

@@ -1,4 +1,4 @@
-#include "core/learn/label/truth.h"
+#include "core/learn/mixtures/truth.h"
 
 #include "core/base/numbers.h"
 

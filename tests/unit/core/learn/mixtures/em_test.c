@@ -1,5 +1,5 @@
 #include "core/base/random.h"
-#include "core/learn/label/em.h"
+#include "core/learn/mixtures/em.h"
 #include "tests/support/check.h"
 
 #define POINTS 4000

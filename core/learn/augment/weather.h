@@ -1,10 +1,10 @@
 /* Rough likenesses of bad weather, drawn over a crop. They follow no class's borders, so that the
  * net cannot read the labels from them. */
-#ifndef SMRF_LEARN_LABEL_WEATHER_H
-#define SMRF_LEARN_LABEL_WEATHER_H
+#ifndef SMRF_LEARN_AUGMENT_WEATHER_H
+#define SMRF_LEARN_AUGMENT_WEATHER_H
 
 #include "core/label/net/scene.h"
-#include "core/learn/label/chance.h"
+#include "core/learn/augment/chance.h"
 
 /* Haze that thickens towards the horizon, a dark wet ground with bright reflections, and streaks.
  */

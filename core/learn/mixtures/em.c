@@ -6,7 +6,7 @@
  * It starts from narrow components at points chosen as k-means++ chooses them, and stops when the
  * mean log likelihood stops rising. A variance floor keeps a component from collapsing on a point.
  */
-#include "core/learn/label/em.h"
+#include "core/learn/mixtures/em.h"
 
 #include "core/base/exp_log.h"
 #include "core/base/random.h"

@@ -1,5 +1,5 @@
-#ifndef SMRF_LEARN_LABEL_EM_H
-#define SMRF_LEARN_LABEL_EM_H
+#ifndef SMRF_LEARN_MIXTURES_EM_H
+#define SMRF_LEARN_MIXTURES_EM_H
 
 #include "core/model/gmm.h"
 

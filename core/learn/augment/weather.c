@@ -1,4 +1,4 @@
-#include "core/learn/label/weather.h"
+#include "core/learn/augment/weather.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Drawing the crops that the net learns from. */
-#ifndef SMRF_LEARN_LABEL_AUGMENT_H
-#define SMRF_LEARN_LABEL_AUGMENT_H
+#ifndef SMRF_LEARN_LABEL_CROPS_H
+#define SMRF_LEARN_LABEL_CROPS_H
 
 #include "core/learn/label/sampler.h"
 

@@ -1,10 +1,10 @@
 /* Learning Yu et al.'s mixtures: one for each class and each thing that a segment emits. */
-#ifndef SMRF_LEARN_LABEL_GMMS_H
-#define SMRF_LEARN_LABEL_GMMS_H
+#ifndef SMRF_LEARN_MIXTURES_GMMS_H
+#define SMRF_LEARN_MIXTURES_GMMS_H
 
 #include "core/base/random.h"
 #include "core/label/surface/surfaces.h"
-#include "core/learn/label/truth.h"
+#include "core/learn/mixtures/truth.h"
 #include "core/model/model.h"
 
 /* An even sample, of bounded size, of the points seen so far. */
