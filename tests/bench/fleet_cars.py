@@ -88,7 +88,8 @@ class Cars:
 
             try:
                 for mark, blow in zip(marks, blows):
-                    wait_until(functools.partial(has_passed, mark), "progress")
+                    while (reached := progress()) < mark:
+                        wait_until(functools.partial(has_passed, reached + 1), "progress")
                     time.sleep(0.05 * luck.random())
                     blow()
                 for drive in drives:
