@@ -30,20 +30,29 @@ VEC_INLINE vec_u8_t column_jump(const smrf_strip_t *strip, int first_column, int
 static void sweep_down(uint8_t *down, uint8_t *line, const smrf_strip_t *strip, int first_column)
 {
     const int disparities = strip->input->disparities;
-    const ptrdiff_t pitch = strip->pitch, end = (ptrdiff_t)disparities * VEC_BYTES;
+    const ptrdiff_t pitch = strip->pitch;
+    smrf_disparities_t was = {0, disparities};
     path_t path = path_open(line, disparities, STEP_NEARER_BELOW, STEP_NEARER_ABOVE);
     const uint8_t *before = line;
     for (int row = 0; row < strip->rows; row++) {
         const uint8_t *costs = costs_of(strip, first_column, row);
         const uint8_t *coming = costs_of(strip, first_column, row + 1);
         uint8_t *after = down + row * pitch;
-        path_advance(&path, before, column_jump(strip, first_column, row));
-        for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
+        const smrf_disparities_t searched = smrf_searched_at(strip, first_column, row);
+        const ptrdiff_t first = (ptrdiff_t)searched.first * VEC_BYTES,
+                        end = (ptrdiff_t)searched.end * VEC_BYTES;
+        if (!same_disparities(was, searched)) {
+            path.least = line_carry(line, before, was, searched);
+            before = line;
+        }
+        was = searched;
+        path_advance(&path, before + first, column_jump(strip, first_column, row));
+        for (ptrdiff_t d = first; d < end; d += VEC_BYTES) {
             __builtin_prefetch(coming + d);
             path_extend(&path, after + d, path_message(&path, before + d, DOWNWARDS),
                         vec_load_u8(costs + d));
         }
-        line_close(after, disparities);
+        line_close(after, searched.end);
         before = after;
     }
 }
@@ -51,19 +60,26 @@ static void sweep_down(uint8_t *down, uint8_t *line, const smrf_strip_t *strip, 
 static void sweep(const smrf_strip_t *strip, int first_column, uint8_t *scratch)
 {
     const int disparities = strip->input->disparities;
-    const ptrdiff_t pitch = strip->pitch, end = (ptrdiff_t)disparities * VEC_BYTES;
+    const ptrdiff_t pitch = strip->pitch;
     uint8_t *line = scratch, *sums = line + pitch, *down = sums + pitch;
     sweep_down(down, line, strip, first_column);
 
     path_t path = path_open(line, disparities, STEP_NEARER_ABOVE, STEP_NEARER_BELOW);
-    memset(sums - VEC_BYTES, 255, VEC_BYTES);
-    line_close(sums, disparities);
+    smrf_disparities_t was = {0, disparities};
     for (int row = strip->rows - 1; strip->first_row + row >= strip->first_kept; row--) {
         const uint8_t *costs = costs_of(strip, first_column, row), *from_above = down + row * pitch;
         const uint8_t *coming = costs_of(strip, first_column, row - 1);
         vec_u8_t least = vec_splat_u8(255);
-        path_advance(&path, line, column_jump(strip, first_column, row + 1));
-        for (ptrdiff_t d = 0; d < end; d += VEC_BYTES) {
+        const smrf_disparities_t searched = smrf_searched_at(strip, first_column, row);
+        const ptrdiff_t first = (ptrdiff_t)searched.first * VEC_BYTES,
+                        end = (ptrdiff_t)searched.end * VEC_BYTES;
+        if (!same_disparities(was, searched))
+            path.least = line_carry(line, line, was, searched);
+        was = searched;
+        vec_store_u8(sums + first - VEC_BYTES, least);
+        vec_store_u8(sums + end, least);
+        path_advance(&path, line + first, column_jump(strip, first_column, row + 1));
+        for (ptrdiff_t d = first; d < end; d += VEC_BYTES) {
             __builtin_prefetch(coming + d);
             __builtin_prefetch(from_above - pitch + d);
             const vec_u8_t message = path_message(&path, line + d, UPWARDS);
@@ -74,7 +90,8 @@ static void sweep(const smrf_strip_t *strip, int first_column, uint8_t *scratch)
         }
         if (strip->first_row + row < strip->end_kept)
             write_winners(strip->winners, first_column, strip->first_row + row,
-                          &(choice_t){sums, costs, least, disparities});
+                          &(choice_t){sums + first, costs + first, least,
+                                      searched.end - searched.first, searched.first});
     }
 }
 

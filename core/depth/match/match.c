@@ -5,6 +5,7 @@
 
 #include "core/base/numbers.h"
 #include "core/depth/match/border.h"
+#include "core/depth/match/bounds.h"
 #include "core/depth/match/checks.h"
 #include "core/depth/match/range.h"
 #include "core/depth/match/repeats.h"
@@ -57,7 +58,7 @@ static bool match_over(search_t *search, smrf_range_t range)
 {
     smrf_frame_t *frame = search->frame;
     search->range = range;
-    const smrf_sgm_input_t input = {
+    smrf_sgm_input_t input = {
         .grey = frame->grey,
         .guide = frame->luv,
         .guide_channels = 3,
@@ -66,6 +67,11 @@ static bool match_over(search_t *search, smrf_range_t range)
         .cancel = frame->params->cancel,
         .shift = -range.low,
     };
+    smrf_arena_reset(&frame->context->scratch);
+    /* A small copy cannot tell one period from the next, and a caller's range is searched whole. */
+    if (!frame->ties.may_repeat && !frame->params->max_disparity &&
+        !smrf_find_bounds(&input, frame->context))
+        return false;
     smrf_arena_reset(&frame->context->scratch);
     return smrf_match_and_check(&frame->matches, frame->context, &input,
                                 frame->params->stereo == SMRF_STEREO_SGM ? SPECKLE_CELLS : 0) &&

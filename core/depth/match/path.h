@@ -47,7 +47,29 @@ VEC_INLINE path_t path_open(uint8_t *line, int disparities, int rise, int fall)
     return (path_t){.rise = vec_splat_u8((uint8_t)rise), .fall = vec_splat_u8((uint8_t)fall)};
 }
 
-/* Moves on to the next cell. before is the line of the cell just finished. */
+VEC_INLINE bool same_disparities(smrf_disparities_t a, smrf_disparities_t b)
+{
+    return a.first == b.first && a.end == b.end;
+}
+
+/* Carries a path into another tile: out, which may be line, keeps what both have. Returns its
+ * least.
+ */
+static inline vec_u8_t line_carry(uint8_t *out, const uint8_t *line, smrf_disparities_t from,
+                                  smrf_disparities_t to)
+{
+    vec_u8_t least = vec_splat_u8(255);
+    for (ptrdiff_t d = to.first; d < to.end; d++) {
+        const bool shared = d >= from.first && d < from.end;
+        const vec_u8_t value = shared ? vec_load_u8(line + d * VEC_BYTES) : vec_splat_u8(255);
+        least = vec_min_u8(least, value);
+        vec_store_u8(out + d * VEC_BYTES, value);
+    }
+    line_close(out, to.end);
+    return least;
+}
+
+/* Moves on to the next cell. before points at the first disparity of the cell just finished. */
 VEC_INLINE void path_advance(path_t *path, const uint8_t *before, vec_u8_t jump)
 {
     path->lowest = path->lower = vec_splat_u8(255);

@@ -14,6 +14,9 @@
  * The lanes of a vector are neighbouring paths, never disparities, so the step needs no shuffle or
  * reduction and the range needs no padding. The price is one transposition of the volume.
  *
+ * With bounds, each tile has a part of the range. A path that enters a tile keeps the disparities
+ * that both tiles have.
+ *
  * A pair whose volume would pass the limit is matched in strips that overlap.
  */
 #include "core/depth/match/sgm.h"
@@ -22,8 +25,9 @@
 #include "core/depth/match/sgm_kernel.h"
 
 enum {
-    WIDEST_VECTOR = 64, /* strips are cut alike for every instruction set */
+    WIDEST_VECTOR = SMRF_TILE_CELLS, /* strips are cut alike for every instruction set */
     OVERLAP_ROWS = 12,
+    LEAST_SEARCHED = 12, /* disparities in a tile, so that a winner has rivals to be judged by */
 };
 
 /* Fewer threads work where their own memory would come to more than this, or than so many volumes.
@@ -86,6 +90,33 @@ static ptrdiff_t pitch_of(int disparities, int lanes)
     return (ptrdiff_t)(smrf_div_up((disparities + SMRF_LINE_EXTRAS) * lanes, 64) | 1) * 64;
 }
 
+smrf_disparities_t smrf_tile_disparities(const smrf_sgm_input_t *input, int x, int y)
+{
+    if (!input->first.data)
+        return (smrf_disparities_t){0, input->disparities};
+    /* What the right camera may not see at either side takes the bounds of what it does see. */
+    const int seen_from = (input->disparities - input->shift) / 2;
+    const int seen_to = input->guide->width - input->shift / 2;
+    /* The blocks around count too, since a surface may reach farther than it was seen to. */
+    const int left = smrf_max(smrf_min(x, seen_to) / SMRF_BOUNDS_CELLS - 1, 0);
+    const int right = smrf_min(smrf_max(x + SMRF_TILE_CELLS, seen_from) / SMRF_BOUNDS_CELLS + 1,
+                               input->first.width);
+    const int top = smrf_max(y / SMRF_BOUNDS_CELLS - 1, 0);
+    const int bottom = smrf_min((y + SMRF_TILE_CELLS) / SMRF_BOUNDS_CELLS + 1, input->first.height);
+    int first = UINT16_MAX, last = 0;
+    for (int row = top; row < bottom; row++) {
+        for (int column = left; column < right; column++) {
+            first = smrf_min(first, SMRF_ROW(input->first, row)[column]);
+            last = smrf_max(last, SMRF_ROW(input->last, row)[column]);
+        }
+    }
+    /* Nothing was seen. It may be sky, or texture too fine for the bounds. */
+    if (first > last)
+        return (smrf_disparities_t){0, input->disparities};
+    const int end = smrf_min(smrf_max(last + 1, first + LEAST_SEARCHED), input->disparities);
+    return (smrf_disparities_t){smrf_clamp(end - LEAST_SEARCHED, 0, first), end};
+}
+
 static size_t thread_bytes(size_t volume_bytes)
 {
     return volume_bytes < THREAD_BYTES / THREAD_VOLUMES ? THREAD_VOLUMES * volume_bytes
@@ -108,6 +139,9 @@ static bool prepare(job_t *job, smrf_context_t *context, int *threads)
     const size_t bands = (size_t)smrf_div_up(strip->rows, lanes), pitch = (size_t)strip->pitch;
     strip->volume = smrf_arena_alloc(arena, bands * (size_t)strip->columns, pitch);
     strip->crossings = smrf_arena_alloc(arena, 2 * bands, pitch);
+    strip->tile_columns = smrf_div_up(width, SMRF_TILE_CELLS);
+    strip->tiles = SMRF_NEW(arena, smrf_disparities_t,
+                            strip->tile_columns * smrf_div_up(strip->rows, SMRF_TILE_CELLS));
     const size_t for_rows = job->rows->scratch_bytes(strip);
     const size_t for_columns = job->columns->scratch_bytes(strip);
     job->scratch_bytes = for_rows > for_columns ? for_rows : for_columns;
@@ -128,6 +162,10 @@ static void match_strips(job_t *job, smrf_pool_t *pool)
         strip->rows = smrf_min(most_rows, height - strip->first_row);
         const int end = strip->first_row + strip->rows;
         strip->end_kept = end == height ? end : end - OVERLAP_ROWS;
+        smrf_disparities_t *tile = strip->tiles;
+        for (int y = strip->first_row; y < end; y += SMRF_TILE_CELLS)
+            for (int column = 0; column < strip->tile_columns; column++)
+                *tile++ = smrf_tile_disparities(strip->input, column * SMRF_TILE_CELLS, y);
         job->halves = 2 * smrf_div_up(strip->rows, lanes);
         smrf_pool_run(pool, job->halves, inward_task, job);
         smrf_pool_run(pool, job->halves, outward_task, job);

@@ -18,8 +18,19 @@ typedef struct {
     /* Bands by columns of lines, whose lanes are rows. The outward sweep turns each square of
      * lanes by lanes cells, so that its lines are rows and their lanes columns. */
     uint8_t *volume;
-    uint8_t *crossings; /* a line for each half of each band: its path at the middle */
+    uint8_t *crossings;        /* a line for each half of each band: its path at the middle */
+    smrf_disparities_t *tiles; /* by rows of tiles, which start at first_row */
+    int tile_columns;
 } smrf_strip_t;
+
+/* What is searched at a cell; row counts from the strip's first. Only that part of its line is
+ * used. A path that starts outside the image favours nothing, and has every disparity. */
+static inline smrf_disparities_t smrf_searched_at(const smrf_strip_t *strip, int x, int row)
+{
+    if (x < 0 || x >= strip->input->guide->width)
+        return (smrf_disparities_t){0, strip->input->disparities};
+    return strip->tiles[row / SMRF_TILE_CELLS * strip->tile_columns + x / SMRF_TILE_CELLS];
+}
 
 /* Half 2 * i is the left one of band i, and the next its right one. */
 typedef struct {

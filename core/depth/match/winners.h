@@ -16,6 +16,7 @@ typedef struct {
     const uint8_t *costs;
     vec_u8_t least; /* of sums */
     int disparities;
+    int first; /* the disparity that the lines start at */
 } choice_t;
 
 /* The lowest disparity at which sums is least, counted in two bytes to base 255. */
@@ -74,7 +75,8 @@ static inline void write_winners(const smrf_winners_t *winners, int x, int y,
     for (int lane = 0; lane < VEC_BYTES; lane++) {
         const int inside = (winner[lane] > 0) & (winner[lane] < disparities - 1);
         const int offset = inside * sub_pixel_q4(lower[lane], least[lane], higher[lane]);
-        disparity_q4[lane] = (uint16_t)smrf_max(winner[lane] * SMRF_Q4 + offset, 1);
+        disparity_q4[lane] =
+            (uint16_t)smrf_max((choice->first + winner[lane]) * SMRF_Q4 + offset, 1);
     }
     memcpy(SMRF_ROW(winners->disparity_q4, y) + x, disparity_q4, sizeof disparity_q4);
     memcpy(SMRF_ROW(winners->cost, y) + x, cost, sizeof cost);

@@ -35,10 +35,21 @@ static int hamming(const smrf_map_u8_t *grey, int x, int y, int d)
     return distance;
 }
 
+static smrf_disparities_t searched_at(const smrf_sgm_input_t *input, int x, int y)
+{
+    return smrf_tile_disparities(input, x - x % SMRF_TILE_CELLS, y - y % SMRF_TILE_CELLS);
+}
+
+static bool has(smrf_disparities_t searched, int d)
+{
+    return d >= searched.first && d < searched.end;
+}
+
 static void cell_costs(int *costs, const smrf_sgm_input_t *input, int cell_x, int cell_y)
 {
+    const smrf_disparities_t searched = searched_at(input, cell_x, cell_y);
     int most = 0;
-    for (int index = 0; index < input->disparities; index++) {
+    for (int index = searched.first; index < searched.end; index++) {
         const int d = index - input->shift, right_x = 2 * cell_x - d;
         int sum = 1;
         for (int i = 0; i < 4; i++) {
@@ -49,7 +60,7 @@ static void cell_costs(int *costs, const smrf_sgm_input_t *input, int cell_x, in
         costs[index] = right_x >= 0 && right_x <= 2 * (input->guide->width - 1) ? sum / 2 : -1;
         most = smrf_max(most, costs[index]);
     }
-    for (int index = 0; index < input->disparities; index++)
+    for (int index = searched.first; index < searched.end; index++)
         costs[index] = costs[index] < 0 ? smrf_min(most, UNSEEN_COST) : costs[index];
 }
 
@@ -79,9 +90,11 @@ static int *messages(smrf_arena_t *arena, const smrf_sgm_input_t *input, const i
         const int x = cell % width, y = cell / width, from_x = x - way.dx, from_y = y - way.dy;
         if (from_x < 0 || from_x >= width || from_y < 0 || from_y >= height)
             continue;
+        const smrf_disparities_t from = searched_at(input, from_x, from_y),
+                                 to = searched_at(input, x, y);
         int floor = 255;
         for (int d = 0, at = (from_y * width + from_x) * count; d < count; d++, at++) {
-            path[d] = smrf_min(costs[at] + all[at], 255);
+            path[d] = has(from, d) && has(to, d) ? smrf_min(costs[at] + all[at], 255) : 255;
             floor = smrf_min(floor, path[d]);
         }
         for (int d = 0; d < count; d++) {
@@ -98,8 +111,11 @@ static int *messages(smrf_arena_t *arena, const smrf_sgm_input_t *input, const i
 }
 
 static void choose(smrf_winners_t *winners, int x, int y, const int *sums, const int *costs,
-                   int count)
+                   smrf_disparities_t searched)
 {
+    const int count = searched.end - searched.first;
+    sums += searched.first;
+    costs += searched.first;
     int winner = 0, second = 255, offset = 0;
     for (int d = 0; d < count; d++)
         winner = sums[d] < sums[winner] ? d : winner;
@@ -111,7 +127,8 @@ static void choose(smrf_winners_t *winners, int x, int y, const int *sums, const
         offset =
             (int)floor(8.0 * (lower - higher) / fmax(fmax(slope, abs(lower - higher)), 1) + 0.5);
     }
-    SMRF_ROW(winners->disparity_q4, y)[x] = (uint16_t)smrf_max(16 * winner + offset, 1);
+    SMRF_ROW(winners->disparity_q4, y)
+    [x] = (uint16_t)smrf_max(16 * (searched.first + winner) + offset, 1);
     SMRF_ROW(winners->cost, y)[x] = (uint8_t)costs[winner];
     SMRF_ROW(winners->margin, y)[x] = (uint8_t)(second - sums[winner]);
 }
@@ -120,7 +137,7 @@ smrf_winners_t sgm_oracle(smrf_arena_t *arena, const smrf_sgm_input_t *input)
 {
     const int width = input->guide->width, height = input->guide->height;
     const ptrdiff_t count = input->disparities, size = count * width * height;
-    int *costs = SMRF_NEW(arena, int, size), *sums = SMRF_NEW(arena, int, size);
+    int *costs = SMRF_ZERO(arena, int, size), *sums = SMRF_NEW(arena, int, size);
     for (int cell = 0; cell < width * height; cell++)
         cell_costs(costs + cell * count, input, cell % width, cell / width);
 
@@ -144,6 +161,6 @@ smrf_winners_t sgm_oracle(smrf_arena_t *arena, const smrf_sgm_input_t *input)
                               smrf_arena_map_u8(arena, width, height)};
     for (int cell = 0; cell < width * height; cell++)
         choose(&winners, cell % width, cell / width, sums + cell * count, costs + cell * count,
-               input->disparities);
+               searched_at(input, cell % width, cell / width));
     return winners;
 }

@@ -40,6 +40,42 @@ static void check_same(const smrf_winners_t *got, const smrf_winners_t *expected
         }
 }
 
+static void check_tiers_against_oracle(const pair_t *pair, smrf_arena_t *arena)
+{
+    const smrf_winners_t expected = sgm_oracle(arena, &pair->input);
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
+    for (int tier = 0; tier < check_tiers(tiers); tier++) {
+        smrf_context_t *context = smrf_context_create(1 + tier, tiers[tier]);
+        smrf_winners_t got;
+        CHECK(smrf_sgm(&got, context, &pair->input));
+        check_same(&got, &expected);
+        smrf_context_destroy(context);
+    }
+}
+
+TEST(tiles_with_ranges_of_their_own_equal_the_scalar_definition)
+{
+    /* The first and last disparity of each tile: nested, overlapping, disjoint and not known. */
+    static const uint16_t tiles[2][3][2] = {{{20, 35}, {0, 4}, {25, 38}},
+                                            {{14, 31}, {UINT16_MAX, 0}, {38, 38}}};
+    smrf_context_t *own = smrf_context_create(1, SMRF_ISA_BEST);
+    pair_t pair;
+    make_pair(&pair, own, 341, 181, 30, 60);
+    smrf_sgm_input_t *input = &pair.input;
+    input->first = smrf_arena_map_u16(&own->kept, 22, 12);
+    input->last = smrf_arena_map_u16(&own->kept, 22, 12);
+    for (int y = 0; y < 12; y++)
+        for (int x = 0; x < 22; x++) {
+            const bool inner = x % 8 == 3 && y % 8 == 3;
+            SMRF_ROW(input->first, y)[x] = inner ? tiles[y / 8][x / 8][0] : UINT16_MAX;
+            SMRF_ROW(input->last, y)[x] = inner ? tiles[y / 8][x / 8][1] : 0;
+        }
+    const smrf_disparities_t first = smrf_tile_disparities(input, 0, 0);
+    CHECK(first.first == 20 && first.end == 36);
+    check_tiers_against_oracle(&pair, &own->kept);
+    smrf_context_destroy(own);
+}
+
 TEST(every_tier_equals_the_scalar_definition)
 {
     /* Width, height, disparity, contrast and the range's lower end: odd sizes, several bands, a
@@ -47,22 +83,13 @@ TEST(every_tier_equals_the_scalar_definition)
     static const int cases[][5] = {
         {16, 16, 2, 256},   {37, 19, 5, 1},       {133, 17, 11, 12},      {21, 135, 0, 40},
         {291, 4, 258, 256}, {133, 9, 11, 40, -7}, {290, 4, 3, 256, -200}, {290, 4, 170, 256, 161}};
-    smrf_isa_t tiers[CHECK_MAX_TIERS];
-    const int tier_count = check_tiers(tiers);
     smrf_context_t *own = smrf_context_create(1, SMRF_ISA_BEST);
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         pair_t pair;
         make_pair(&pair, own, cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
         pair.input.shift = -cases[i][4];
         pair.input.disparities += pair.input.shift;
-        const smrf_winners_t expected = sgm_oracle(&own->kept, &pair.input);
-        for (int tier = 0; tier < tier_count; tier++) {
-            smrf_context_t *context = smrf_context_create(1 + tier, tiers[tier]);
-            smrf_winners_t got;
-            CHECK(smrf_sgm(&got, context, &pair.input));
-            check_same(&got, &expected);
-            smrf_context_destroy(context);
-        }
+        check_tiers_against_oracle(&pair, &own->kept);
     }
     smrf_context_destroy(own);
 }
