@@ -1,6 +1,6 @@
 """What a knocked rig costs in accuracy, and what the pair check and rectification cost in time.
 
-Run from tests/ as `python3 -m bench.cameras [drift] [time]`. It needs the KITTI data folder.
+Run from tests/ as `python3 -m bench.cameras [drift] [pairs] [time]`. It needs the KITTI data folder.
 """
 
 import base64
@@ -77,6 +77,30 @@ def raw_maps() -> list[Any]:
     return maps
 
 
+def pairs(daemon: Daemon) -> None:
+    def views(folder: Path) -> list[Any]:
+        return [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in sorted(folder.iterdir())]
+
+    def is_refused(left: Any, right: Any) -> bool:
+        files = {"left": encode(left, ".pgm"), "right": encode(right, ".pgm")}
+        return not daemon.post("/v1/infer/disparity.pfm?stereo=sgm", files=files).ok
+
+    folders = [(ROOT / "image_2", ROOT / "image_3")]
+    folders += [(DATA / f"drives/{n}/left", DATA / f"drives/{n}/right") for n in ("city", "grey")]
+    sets = [list(zip(views(left), views(right))) for left, right in folders]
+    sound = [pair for frames_of_set in sets for pair in frames_of_set]
+    steps = [step for drive in sets[1:] for step in zip(drive, drive[1:])]
+    kinds = {
+        "sound": sound,
+        "cropped by 90 px, so negative": [(left[:, 90:], right[:, :-90]) for left, right in sound],
+        "swapped": [pair[::-1] for pair in sound],
+        "right view 0.1 s late": [(now[0], later[1]) for now, later in steps],
+        "right view 0.1 s early": [(later[0], now[1]) for now, later in steps],
+    }
+    rows = [[name, len(all_), sum(is_refused(*p) for p in all_)] for name, all_ in kinds.items()]
+    print_table("The pair check", ["pairs", "tried", "refused"], rows)
+
+
 def time(daemon: Daemon) -> None:
     maps, plain, raw = raw_maps(), [], []
     for *pair, _ in frames(3):
@@ -93,7 +117,7 @@ def time(daemon: Daemon) -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    sections = {"drift": drift, "time": time}
+    sections = {"drift": drift, "pairs": pairs, "time": time}
     with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder)) as running:
         for section in sys.argv[1:] or sections:
             sections[section](running)

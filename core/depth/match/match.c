@@ -11,7 +11,6 @@
 #include "core/depth/match/repeats.h"
 #include "core/frame/stages.h"
 
-#define VOLUME_BYTES ((size_t)384 << 20)
 #define SPECKLE_CELLS 30
 
 #define SURE_CONFIDENCE 64
@@ -30,21 +29,11 @@ enum {
     LOWER_BY = 3, /* the factor by which a crowded lower end is moved */
 };
 
-/* No range takes more memory than the usual one does, unless the shortest strips need it. */
-static size_t volume_bytes(int width, int height, const smrf_params_t *params)
-{
-    const smrf_range_t usual = smrf_usual_range(width, height, params);
-    const size_t bytes = (size_t)smrf_div_up(width, SMRF_CELL) *
-                         (size_t)smrf_div_up(height, SMRF_CELL) *
-                         (size_t)(usual.high - usual.low + 1);
-    return bytes < VOLUME_BYTES ? bytes : VOLUME_BYTES;
-}
-
 size_t smrf_match_bytes(int width, int height, const smrf_params_t *params)
 {
     const smrf_range_t range = smrf_widest_range(width, height, params);
     return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
-                          range.high - range.low + 1, volume_bytes(width, height, params));
+                          range.high - range.low + 2, smrf_volume_bytes(width, height, params));
 }
 
 typedef struct {
@@ -63,7 +52,7 @@ static bool match_over(search_t *search, smrf_range_t range)
         .guide = frame->luv,
         .guide_channels = 3,
         .disparities = range.high - range.low + 1,
-        .volume_bytes = volume_bytes(frame->width, frame->height, frame->params),
+        .volume_bytes = smrf_volume_bytes(frame->width, frame->height, frame->params),
         .cancel = frame->params->cancel,
         .shift = -range.low,
     };

@@ -15,6 +15,8 @@
 #define LIMIT_IN_HEIGHTS 4
 #define STRIP_LIMIT_TIMES_WIDTH (192 * SMRF_MAX_SIDE) /* 48 MB of costs */
 
+#define VOLUME_BYTES ((size_t)384 << 20)
+
 #define COARSE_WIDTH 400
 #define COARSE_SPECKLE_CELLS 6
 #define COARSE_CONFIDENCE 30
@@ -53,6 +55,15 @@ smrf_range_t smrf_widest_range(int width, int height, const smrf_params_t *param
     return range;
 }
 
+size_t smrf_volume_bytes(int width, int height, const smrf_params_t *params)
+{
+    const smrf_range_t usual = smrf_usual_range(width, height, params);
+    const size_t bytes = (size_t)smrf_div_up(width, SMRF_CELL) *
+                         (size_t)smrf_div_up(height, SMRF_CELL) *
+                         (size_t)(usual.high - usual.low + 1);
+    return bytes < VOLUME_BYTES ? bytes : VOLUME_BYTES;
+}
+
 /* Sure cells of a small copy, counted by their disparity there. */
 typedef struct {
     int scale;                   /* 0 where the pair is too flat to be made small */
@@ -73,6 +84,7 @@ static bool count_coarse(histogram_t *histogram, smrf_frame_t *frame, smrf_range
 {
     smrf_context_t *context = frame->context;
     const int scale = histogram->scale;
+    smrf_arena_reset(&context->scratch);
     smrf_map_u8_t grey[2] = {frame->grey[0], frame->grey[1]};
     for (int done = 1; done < scale; done *= 2)
         for (int side = 0; side < 2; side++)
@@ -86,7 +98,8 @@ static bool count_coarse(histogram_t *histogram, smrf_frame_t *frame, smrf_range
                               &guide,
                               1,
                               .disparities = histogram->bins,
-                              .volume_bytes = SIZE_MAX,
+                              .volume_bytes =
+                                  smrf_volume_bytes(frame->width, frame->height, frame->params),
                               .cancel = frame->params->cancel,
                               .shift = -histogram->low};
     smrf_matches_t matches;

@@ -19,9 +19,14 @@ smrf_range_t smrf_widest_range(int width, int height, const smrf_params_t *param
 /* The same where nothing is negative, unless the caller asked for it. */
 smrf_range_t smrf_usual_range(int width, int height, const smrf_params_t *params);
 
-/* Both start from the usual range, and leave alone an end that the caller gave. The first lowers
- * high to a little past the nearest surface. The second does nothing unless a surface seems to have
- * negative disparity, and then sets both ends. False when memory runs out. */
+/* The matcher's limit on its costs: what the usual range takes. A wider one is matched in strips.
+ */
+size_t smrf_volume_bytes(int width, int height, const smrf_params_t *params);
+
+/* Both may reset the scratch arena. They start from the usual range, and leave alone an end that
+ * the caller gave. The first lowers high to a little past the nearest surface. The second does
+ * nothing unless a surface seems to have negative disparity, and then sets both ends. False when
+ * memory runs out. */
 bool smrf_range_find_high(smrf_range_t *range, smrf_frame_t *frame);
 bool smrf_range_find_negative(smrf_range_t *range, smrf_frame_t *frame);
 

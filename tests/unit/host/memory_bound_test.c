@@ -51,6 +51,8 @@ TEST(long_ranges_and_long_strips_keep_to_the_bound)
 {
     check_bound(infer_cases, 1400, 16, 1399);
     check_bound(infer_cases, 16, 4000, 0);
+    check_bound(&(infer_case_t){"tall", .kind = PAIR_TILES}, 400, 2000, 0);
+    check_bound(infer_cases, 8000, 160, 0);
     check_bound(&(infer_case_t){"black", .kind = PAIR_BLACK}, SMRF_MAX_SIDE, 16, 0);
 }
 
