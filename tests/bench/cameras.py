@@ -1,9 +1,10 @@
 """What a knocked rig costs in accuracy, and what the pair check and rectification cost in time.
 
-Run from tests/ as `python3 -m bench.cameras [drift] [pairs] [time]`. It needs the KITTI data folder.
+Run from tests/ as `python3 -m bench.cameras [drift] [pairs] [time]`. It needs the data folder.
 """
 
 import base64
+import itertools
 import statistics
 import sys
 import tempfile
@@ -89,7 +90,7 @@ def pairs(daemon: Daemon) -> None:
     folders += [(DATA / f"drives/{n}/left", DATA / f"drives/{n}/right") for n in ("city", "grey")]
     sets = [list(zip(views(left), views(right))) for left, right in folders]
     sound = [pair for frames_of_set in sets for pair in frames_of_set]
-    steps = [step for drive in sets[1:] for step in zip(drive, drive[1:])]
+    steps = [step for drive in sets[1:] for step in itertools.pairwise(drive)]
     kinds = {
         "sound": sound,
         "cropped by 90 px, so negative": [(left[:, 90:], right[:, :-90]) for left, right in sound],

@@ -96,7 +96,7 @@ def _render(scene: list[Panel], origin: Floats, rays: Floats) -> tuple[Pixels, F
         at = (start + along * distance[..., None])[..., :2] * width / panel.width_m
         hit = (np.abs(at) < (width / 2, height / 2)).all(axis=2)
         hit &= (distance > 0) & (distance < nearest)
-        places = np.where(hit[..., None], at + (width / 2, height / 2), 0).astype(np.float32)
+        places = np.where(hit[..., None], at + np.array([width, height]) / 2, 0).astype(np.float32)
         seen = cv2.remap(panel.picture, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         image[hit], nearest[hit] = seen[hit], distance[hit]
     noise = np.random.default_rng(int(origin.any())).normal(0, 1, image.shape)

@@ -4,11 +4,11 @@
 #include "core/depth/match/match.h"
 
 #include "core/base/numbers.h"
-#include "core/depth/match/border.h"
+#include "core/depth/filter/border.h"
+#include "core/depth/filter/repeats.h"
 #include "core/depth/match/bounds.h"
 #include "core/depth/match/checks.h"
 #include "core/depth/match/range.h"
-#include "core/depth/match/repeats.h"
 #include "core/frame/stages.h"
 
 #define SPECKLE_CELLS 30

@@ -7,7 +7,7 @@
  * the surface that it lies on, as the rim of a chessboard does. A surface with no anchors is in
  * doubt.
  */
-#include "core/depth/match/repeats.h"
+#include "core/depth/filter/repeats.h"
 
 #include "core/base/numbers.h"
 #include "core/base/regions.h"

@@ -1,5 +1,5 @@
-#ifndef SMRF_DEPTH_MATCH_BORDER_H
-#define SMRF_DEPTH_MATCH_BORDER_H
+#ifndef SMRF_DEPTH_FILTER_BORDER_H
+#define SMRF_DEPTH_FILTER_BORDER_H
 
 #include "core/frame/frame.h"
 

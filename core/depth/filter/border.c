@@ -1,6 +1,6 @@
 /* Rectifying leaves black where the raw image ends. Black matches black at any disparity, and its
  * edge is the strongest feature in the image, so both would pass for surfaces. */
-#include "core/depth/match/border.h"
+#include "core/depth/filter/border.h"
 
 #include "core/base/numbers.h"
 

@@ -1,5 +1,5 @@
-#ifndef SMRF_DEPTH_MATCH_REPEATS_H
-#define SMRF_DEPTH_MATCH_REPEATS_H
+#ifndef SMRF_DEPTH_FILTER_REPEATS_H
+#define SMRF_DEPTH_FILTER_REPEATS_H
 
 #include "core/frame/frame.h"
 
