@@ -5,8 +5,8 @@
 
 OLDEST = $(TOOLS)/oldest
 OLDEST_BUILD := $(BUILD)/oldest
-OLDEST_TESTS ?= test_access.py or test_http.py or test_jobs.py or test_upload.py or test_bucket.py \
-                or test_image_formats.py or test_export.py
+OLDEST_TESTS ?= test_access.py or test_http.py or (test_jobs.py and local) or test_upload.py \
+                or test_bucket.py or test_image_formats.py or test_export.py
 
 # conda-forge has neither jansson 2.13 nor libnats 3.2, so the system's are linked, and the
 # functions that they have gained since must go unused.

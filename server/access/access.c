@@ -87,7 +87,7 @@ static smrf_status_t install(smrf_access_t *access, smrf_error_t *error, smrf_to
     if (tokens.count)
         qsort(tokens.items, tokens.count, sizeof *tokens.items, compare_hashes);
     pthread_mutex_lock(&access->lock);
-    for (size_t i = 0; i < tokens.count; i++) {
+    for (size_t i = 0; buckets && i < tokens.count; i++) {
         const smrf_token_t *old = find_by_hash(&access->tokens, &tokens.items[i]);
         if (old)
             buckets[i] = access->buckets[old - access->tokens.items];
