@@ -116,6 +116,7 @@ def test_polygons_aliases_and_image_lists(daemon, native):
     assert (filled[2::4, 2::4] == (native["ground"] | native["people"])).mean() > 0.98
 
 
+@pytest.mark.plain_build
 def test_labels_that_name_finer_classes_get_those(start_daemon, studio, street, tmp_path):
     env = {"STEREOMRF_LABEL_STUDIO_TOKEN": SECRET}
     daemon = start_daemon("--label-studio-url", studio.url, env=env)
