@@ -111,13 +111,20 @@ static void update_layer(void *opaque, int index, int thread)
     mix(trainer, step, 1, state->momentum, MUON_MOMENTUM, size); /* Nesterov's look ahead */
     /* With fewer inputs than channels, an orthogonal matrix has columns shorter than 1. */
     const float stretch = sqrtf((float)channels / (float)smrf_min(channels, fan_in));
-    mix(trainer, state->weights, 1, orthogonalise(trainer, state, step), -job->rate * stretch,
-        size);
+    const float *restrict direction = orthogonalise(trainer, state, step);
+    float *restrict rates = state->terms, *restrict weights = state->weights;
+    for (int k = 0; k < channels; k++)
+        rates[k] = job->rate * state->channels[k].rate_ratio * stretch;
+    for (int row = 0; row < size; row += channels)
+        for (int first = 0; first < channels; first += SMRF_NN_LANES)
+            for (int k = 0; k < SMRF_NN_LANES; k++)
+                weights[row + first + k] -= rates[first + k] * direction[row + first + k];
     smrf_nn_normalise_weights(state);
     smrf_nn_publish_weights(state, trainer->frozen);
     for (int k = 0; k < channels; k++) {
-        adam(&state->channels[k].gain, trainer, ADAM_RATE * job->rate);
-        adam(&state->channels[k].shift, trainer, ADAM_RATE * job->rate);
+        const float rate = ADAM_RATE * job->rate * state->channels[k].rate_ratio;
+        adam(&state->channels[k].gain, trainer, rate);
+        adam(&state->channels[k].shift, trainer, rate);
     }
 }
 

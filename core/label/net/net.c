@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#define BYTES_A_CELL 48 /* of splitting the segments: their stretches, and describing them again   \
+                         */
 #define BYTES_A_PATCH                                                                              \
     32768 /* of a backbone's image and features, and of the runtime that runs it */
 #define BYTES_A_SCENE_PIXEL                                                                        \
@@ -106,6 +108,8 @@ size_t smrf_net_bytes(const smrf_model_t *model, int width, int height)
     if (net->head) /* a column for each segment, and for each block of the large ones */
         bytes += smrf_nn_bytes(net->head, 1,
                                smrf_min(width * height / 32, SMRF_MOST_SEGMENTS) + (int)pixels / 8);
+    else
+        bytes += (size_t)width * (size_t)height / SMRF_CELL / SMRF_CELL * BYTES_A_CELL;
     if (net->backbone_name[0])
         bytes += pixels / SMRF_NET_BLOCK / SMRF_NET_BLOCK * BYTES_A_PATCH;
     return bytes;

@@ -160,7 +160,7 @@ def test_disparity_past_255_is_never_wrapped(daemon):
     assert "disparity.pfm" in problem(refusal, 422)["detail"]
 
 
-@pytest.mark.parametrize("artifact", ["depth.png", "cloud.ply", "labels.png", "result.json"])
+@pytest.mark.parametrize("artifact", ["depth.png", "cloud.ply", "labels.png?variant=Nw3D_EP"])
 def test_metres_need_a_calibration(daemon, pair, artifact):
     del pair["calib"]
     refusal = problem(daemon.post(f"/v1/infer/{artifact}", files=pair), 422)

@@ -73,7 +73,8 @@ def test_each_variant_gives_its_own_sound_beliefs(daemon, streets):
         assert np.allclose(beliefs.sum(axis=1), 1, atol=1e-3)
         chosen = beliefs[segments, picture(result, "labels")]
         assert np.array_equal(chosen, beliefs.max(axis=1)[segments])
-        assert result["uncertainty"] == pytest.approx(1 - chosen.mean(), abs=0.02)
+        beyond_beliefs = result["uncertainty"] - (1 - chosen.mean())
+        assert abs(beyond_beliefs) < 0.02 if variant == "learned" else beyond_beliefs > 0.02
         seen.add(beliefs.tobytes())
     assert len(seen) == len(VARIANTS)
     assert infer(daemon, street_files(streets))["beliefs"] == result["beliefs"]
@@ -90,10 +91,18 @@ def test_a_larger_beta_smooths_more(daemon, streets, variant):
 def test_only_variants_in_metres_need_a_calibration(daemon, streets, variant):
     files = {name: data for name, data in street_files(streets).items() if name != "calib"}
     reply = daemon.post("/v1/infer", files=files, params={"variant": variant})
-    if variant in ("Nw_EP", "Nw2D_EP"):
+    if variant in ("Nw_EP", "Nw2D_EP", "learned"):
         assert reply.ok
     else:
         assert "baseline_m" in problem(reply, 422)["detail"]
+
+
+def test_segments_follow_the_net_whatever_else_is_asked_for(daemon, streets):
+    files = street_files(streets)
+    alone = infer(daemon, files, outputs="segments")["segments"]
+    assert alone == infer(daemon, files)["segments"]
+    assert alone == infer(daemon, files, classes="cityscapes")["segments"]
+    assert alone != infer(daemon, files, variant="Nw_EP")["segments"]
 
 
 @pytest.mark.parametrize("fx", [1, 1e6])
@@ -134,17 +143,17 @@ def test_sixty_four_classes_of_which_most_never_occur(daemon, streets, tmp_path)
     assert (labels == 63 - true_ids(streets, 0)).mean() > 0.75
 
 
-def test_a_set_with_no_calibration_gives_the_flat_variants_and_says_so(daemon, streets, tmp_path):
+def test_a_set_with_no_calibration_gives_the_variants_that_need_none(daemon, streets, tmp_path):
     folder = plain_folder(
         tmp_path / "set", streets, ["land", "sky"], lambda ids: (ids == SKY_ID).astype(np.uint8)
     )
-    done = train(folder, "-o", tmp_path / "sky.smrf")
-    assert done.stdout.endswith("variants Nw_EP Nw2D_EP\n") and "--calib" in done.stderr
+    done = train(folder, "--steps", 2, "-o", tmp_path / "sky.smrf")
+    assert done.stdout.endswith("variants Nw_EP Nw2D_EP learned\n")
     serve(daemon, "sky", tmp_path / "sky.smrf")
     assert infer(daemon, street_files(streets), model="sky")["model"]["version"] in done.stdout
-    options = {"model": "sky", "variant": "learned"}
+    options = {"model": "sky", "variant": "Nw3D_EP"}
     reply = daemon.post("/v1/infer", files=street_files(streets), params=options)
-    assert "Nw2D_EP" in problem(reply, 422)["detail"]
+    assert "learned" in problem(reply, 422)["detail"]
 
 
 def test_faults_are_named_before_the_net_is_trained(streets, tmp_path):
@@ -165,7 +174,7 @@ def three_classes(streets, tmp_path):
     def relabel(ids):
         return np.select([ids == GROUND_ID, ids == SKY_ID], [0, 1], 2).astype(np.uint8)
 
-    folder = plain_folder(tmp_path / "set", streets, ["road", "air", "rest"], relabel)
+    folder = plain_folder(tmp_path / "set", streets, ["floor", "air", "rest"], relabel)
     shutil.copy(streets / "calib_cam_to_cam/000000.txt", folder / "calib.txt")
     return folder
 
@@ -176,12 +185,29 @@ def accuracy_of(folder, *flags):
 
 
 @pytest.mark.plain_build
-def test_a_trained_net_learns_new_classes_sooner(three_classes, tmp_path):
-    fresh, tuned = tmp_path / "fresh.smrf", tmp_path / "tuned.smrf"
-    train(three_classes, "--steps", 10, "-o", fresh)
-    train(three_classes, "--steps", 10, "-o", tuned, "--from", "street")
-    from_scratch = accuracy_of(three_classes, "--model", fresh)
-    assert accuracy_of(three_classes, "--model", tuned) > from_scratch + 10
+def test_a_trained_net_learns_new_classes(three_classes, tmp_path):
+    train(
+        three_classes,
+        "--learn",
+        "net",
+        "--steps",
+        60,
+        "-o",
+        tmp_path / "m.smrf",
+        "--from",
+        "street",
+    )
+    assert accuracy_of(three_classes, "--model", tmp_path / "m.smrf") > 95
+
+
+@pytest.mark.plain_build
+def test_tuning_keeps_what_the_net_knew_of_other_frames(streets, data, tmp_path):
+    for part in ("image_2", "image_3", "semantic"):
+        (tmp_path / part).mkdir()
+        shutil.copy(data / "kitti/train" / part / "000005_10.png", tmp_path / part)
+    shutil.copy(data / "kitti/train/calib_cam_to_cam.txt", tmp_path)
+    train(streets, "--learn", "net", "--steps", 60, "-o", tmp_path / "m.smrf", "--from", "street")
+    assert accuracy_of(tmp_path, "--model", tmp_path / "m.smrf") > accuracy_of(tmp_path) - 3
 
 
 @pytest.mark.plain_build

@@ -72,7 +72,9 @@ def test_pixels_that_rectification_leaves_out_count_as_wrong(daemon, street):
 
 
 @pytest.mark.plain_build
-@pytest.mark.parametrize("variant", [*VARIANTS, "Nw2D_EP, with no calibration"])
+@pytest.mark.parametrize(
+    "variant", [*VARIANTS, "Nw2D_EP, with no calibration", "learned, with no calibration"]
+)
 def test_it_is_near_the_share_of_wrong_pixels_on_real_streets(daemon, data, variant):
     source, wrong, expected = data / "kitti/train", [], []
     for left in sorted((source / "image_2").iterdir())[::8]:
