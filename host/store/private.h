@@ -9,6 +9,7 @@
 #define SMRF_STORE_FORMAT 2
 #define SMRF_STORE_STRIPES 32
 #define SMRF_STORE_IDS 64
+#define SMRF_SWEEP_CLAIM_MS 600000 /* a sweeper keeps others off its batch by putting it off */
 
 struct smrf_store {
     smrf_store_options_t options;

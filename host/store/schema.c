@@ -77,9 +77,9 @@ static const char format_2[] =
 
     /* Blobs that may exist and that no job names. due_ms is when to remove one, and NULL while it
      * is reserved for an upload or a run. One that may still be on its way to the bucket is removed
-     * twice. */
+     * again later, repeats times. */
     "ALTER TABLE loose RENAME TO loose_ids;"
-    "CREATE TABLE loose (name TEXT PRIMARY KEY, due_ms INTEGER, twice INTEGER NOT NULL DEFAULT 1)"
+    "CREATE TABLE loose (name TEXT PRIMARY KEY, due_ms INTEGER, repeats INTEGER NOT NULL DEFAULT 2)"
     "  WITHOUT ROWID;"
     "CREATE INDEX due ON loose (due_ms) WHERE due_ms IS NOT NULL;"
     "INSERT INTO loose SELECT id || '.inputs', 0, 0 FROM loose_ids"

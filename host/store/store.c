@@ -20,6 +20,8 @@ static smrf_status_t recover(smrf_store_t *store, smrf_error_t *error)
 {
     smrf_db_t *db = &store->writer;
     smrf_db_begin(db, SMRF_DB_WRITE);
+    smrf_db_run(db, "UPDATE loose SET due_ms = 0 WHERE due_ms <= ?", "l",
+                smrf_timestamp_now_ms() + SMRF_SWEEP_CLAIM_MS);
     smrf_db_script(db, "UPDATE loose SET due_ms = 0 WHERE due_ms IS NULL AND name GLOB '*.inputs';"
                        "UPDATE jobs SET status = 0"
                        "  WHERE status = 1 AND seq IN (SELECT seq FROM queue WHERE taken = 1);"

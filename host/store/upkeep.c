@@ -1,5 +1,6 @@
 #include "host/store/upkeep.h"
 
+#include "core/base/numbers.h"
 #include "host/store/private.h"
 
 #include <errno.h>
@@ -9,9 +10,11 @@
 
 #define EXPIRY_BATCH 256
 #define SWEEP_BATCH 16
-#define SWEEP_CLAIM_MS 600000   /* keeps other sweepers off a batch */
-#define SWEEP_RETRY_MS 2000     /* after a removal has failed */
-#define SECOND_SWEEP_MS 3600000 /* by then a write that timed out has arrived, or never will */
+#define SWEEP_RETRY_MS 2000 /* after a removal has failed */
+
+/* The wait before a removal is repeated, by the repeats that are left. After an hour, a write that
+ * timed out has arrived or never will. */
+static const int repeat_after_ms[] = {0, 3600000, 30000};
 
 /* An object that tells this store's place in a bucket from a wrong or an emptied one. */
 #define MARKER "store"
@@ -115,7 +118,8 @@ smrf_status_t smrf_store_check_bucket(smrf_error_t *error, smrf_store_t *store)
 
 typedef struct {
     smrf_blob_t blob;
-    bool twice, removed;
+    int repeats;
+    bool removed;
 } loose_t;
 
 static bool any_is_due(smrf_db_t *db, int64_t now_ms)
@@ -133,10 +137,11 @@ static int claim_batch(loose_t batch[SWEEP_BATCH], smrf_db_t *db, int64_t now_ms
     sqlite3_stmt *row = smrf_db_run(db,
                                     "UPDATE loose SET due_ms = ?1 + ?2 WHERE name IN"
                                     " (SELECT name FROM loose WHERE due_ms <= ?1 LIMIT ?3)"
-                                    " RETURNING name, twice",
-                                    "lii", now_ms, SWEEP_CLAIM_MS, SWEEP_BATCH);
+                                    " RETURNING name, repeats",
+                                    "lii", now_ms, SMRF_SWEEP_CLAIM_MS, SWEEP_BATCH);
     for (; row; row = smrf_db_next(db, row), count++) {
-        batch[count] = (loose_t){.twice = sqlite3_column_int(row, 1)};
+        batch[count] = (loose_t){
+            .repeats = smrf_clamp(sqlite3_column_int(row, 1), 0, SMRF_COUNT(repeat_after_ms) - 1)};
         snprintf(batch[count].blob.name, sizeof batch[count].blob.name, "%s", smrf_db_text(row, 0));
     }
 
@@ -154,13 +159,15 @@ static bool settle_batch(smrf_store_t *store, const loose_t *batch, int count, i
     smrf_db_begin(db, SMRF_DB_WRITE);
     for (const loose_t *loose = batch; loose < batch + count; loose++) {
         const char *name = loose->blob.name;
-        if (loose->removed && !(loose->twice && store->options.bucket))
+        const int repeats = store->options.bucket ? loose->repeats : 0;
+        if (loose->removed && !repeats)
             smrf_db_run(db, "DELETE FROM loose WHERE name = ? AND due_ms = ?", "tl", name,
                         claim_ms);
         else
-            smrf_db_run(db, "UPDATE loose SET due_ms = ?, twice = ? WHERE name = ? AND due_ms = ?",
-                        "litl", now_ms + (loose->removed ? SECOND_SWEEP_MS : SWEEP_RETRY_MS),
-                        loose->twice && !loose->removed, name, claim_ms);
+            smrf_db_run(
+                db, "UPDATE loose SET due_ms = ?, repeats = ? WHERE name = ? AND due_ms = ?",
+                "litl", now_ms + (loose->removed ? repeat_after_ms[repeats] : SWEEP_RETRY_MS),
+                repeats - loose->removed, name, claim_ms);
     }
     smrf_error_t ignored;
     return smrf_db_end(db, &ignored, SMRF_OK) == SMRF_OK;
@@ -182,7 +189,7 @@ bool smrf_store_sweep(smrf_store_t *store)
         reachable = !bucket || smrf_bucket_remove(&ignored, bucket, store->name, name) == SMRF_OK;
         loose->removed = smrf_blob_folder_remove(&store->frames, name) && reachable;
     }
-    return count && settle_batch(store, batch, count, now_ms + SWEEP_CLAIM_MS) && reachable &&
+    return count && settle_batch(store, batch, count, now_ms + SMRF_SWEEP_CLAIM_MS) && reachable &&
            count == SWEEP_BATCH;
 }
 

@@ -99,12 +99,16 @@ class Cars:
 
     def check(self, daemon: Daemon) -> int:
         """Returns the number of jobs that a blow caught running."""
-        for number, job in self.jobs.items():
+
+        def compare(number: int, job: str) -> None:
             finished(daemon, {"id": job})
             direct = untimed(daemon.post("/v1/infer", files=tiny_frame(number)))
             stored = untimed(daemon.get(f"/v1/jobs/{job}/result.json"))
             differing = [name for name in direct if stored.get(name) != direct[name]]
             assert stored == direct, f"frame {number}, job {job}, differs in {differing}"
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(compare, self.jobs, self.jobs.values()))
         jobs = listed(daemon, limit=1000)
         assert len(jobs) == len(self.jobs) == self.frames
         assert {job["metadata"]["frame"]: job["id"] for job in jobs} == self.jobs

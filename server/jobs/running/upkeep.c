@@ -1,10 +1,11 @@
 #include "server/jobs/running/upkeep.h"
 
-#include "core/base/clock.h"
 #include "host/log.h"
 #include "host/store/upkeep.h"
 
 #include <math.h>
+#include <string.h>
+#include <time.h>
 
 #define TICK_MS 1000
 #define DAY_MS 86400e3
@@ -12,7 +13,7 @@
 #define BUCKET_CHECK_MS 3000
 #define BUCKET_RECHECK_MS 500
 #define DATABASE_CHECK_MS 3000
-#define DATABASE_CHECK_SHARE 500 /* checking takes at most one part in this many of the time */
+#define DATABASE_CHECK_SHARE 500 /* checking takes at most one part in this many of a core */
 
 static bool model_in_use(void *store, const char *version)
 {
@@ -45,16 +46,26 @@ static void *sweep(void *state)
     return NULL;
 }
 
+static double processor_ms(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return 1e3 * (double)used.tv_sec + 1e-6 * (double)used.tv_nsec;
+}
+
 static void *check_database(void *state)
 {
     smrf_jobs_t *jobs = state;
     double pause_ms = 0;
     while (smrf_thread_group_sleep(&jobs->database_check, pause_ms)) {
-        const double start_ms = smrf_now_ms();
+        const double start_ms = processor_ms();
         smrf_error_t error;
-        if (smrf_store_check_database(&error, jobs->store, false) != SMRF_OK)
+        const smrf_status_t status = smrf_store_check_database(&error, jobs->store, false);
+        if (status != SMRF_OK)
             smrf_log(SMRF_LOG_ERROR, error.code, "%s", error.detail);
-        pause_ms = fmax(DATABASE_CHECK_MS, DATABASE_CHECK_SHARE * (smrf_now_ms() - start_ms));
+        if (status != SMRF_OK && strcmp(error.code, "store_damaged") == 0)
+            break;
+        pause_ms = fmax(DATABASE_CHECK_MS, DATABASE_CHECK_SHARE * (processor_ms() - start_ms));
     }
     return NULL;
 }
