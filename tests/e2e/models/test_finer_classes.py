@@ -33,7 +33,7 @@ def command(*arguments):
 
 
 def train(out, *arguments):
-    return command("train", *arguments, "--learn", "net", "--steps", 3, "--threads", 1, "-o", out)
+    return command("train", *arguments, "--learn", "net", "--steps", 1, "--threads", 1, "-o", out)
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +111,7 @@ def labelled(view):
     }
 
 
+@pytest.mark.plain_build
 def test_an_export_of_both_views_holds_no_contradiction(daemon, streets, model, tmp_path):
     files = street_files(streets)
     car = painted_job(daemon, files, "car", classes="cityscapes")
@@ -123,6 +124,7 @@ def test_an_export_of_both_views_holds_no_contradiction(daemon, streets, model, 
         assert (labelled(report), labelled(report["finer"])) == ({"vehicle": len(jobs)}, {"car": 1})
 
 
+@pytest.mark.plain_build
 def test_labels_of_groups_keep_only_finer_classes_that_a_model_knows(
     daemon, streets, model, tmp_path
 ):

@@ -26,7 +26,7 @@ def backbones(tmp_path_factory):
 
 
 def train(streets, out, backbones, *flags):
-    common = ("--learn", "net", "--steps", 3, "--threads", 1, "--backbone-dir", backbones)
+    common = ("--learn", "net", "--steps", 1, "--threads", 1, "--backbone-dir", backbones)
     done = run_program("stereomrf", "train", streets, "-o", out, *common, *flags)
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -119,6 +119,7 @@ def test_a_provider_that_the_runtime_lacks_is_named(streets, model, backbones, t
     assert done.returncode == 1 and "built without it" in done.stderr
 
 
+@pytest.mark.plain_build
 def test_tuning_keeps_the_backbone(streets, model, backbones, tmp_path):
     assert "backbone tiny" in train(streets, tmp_path / "m.smrf", backbones, "--from", model)
 
