@@ -19,8 +19,8 @@ Floats = NDArray[np.float32]
 
 HEAD_CHANNELS = 64
 NORM_EPSILON = 1e-6
-IMAGENET_MEAN = np.float32([0.485, 0.456, 0.406])
-IMAGENET_DEVIATION = np.float32([0.229, 0.224, 0.225])
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 FEATURE_DEVIATION = 2.4  # of the last layer's channels, on photographs
 MAX_LEVEL = 63  # AVX2 adds two products of a byte and a weight in 16 bits, and saturates
 CONTRIB = "com.microsoft"  # the domain of ONNX Runtime's fused operators
@@ -41,7 +41,7 @@ class Graph:
         return name
 
     def add(self, operator: str, *operands: str | NDArray[Any] | list[int], **keys: Any) -> str:
-        output = keys.pop("output", f"{operator}_{len(self.nodes)}")
+        output: str = keys.pop("output", f"{operator}_{len(self.nodes)}")
         inputs = [self.name_of(operand) for operand in operands]
         self.nodes.append(helper.make_node(operator, inputs, [output], **keys))
         return output
