@@ -102,7 +102,7 @@ endef
 $(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
 
 # An object depends on the files that its source embeds; see proto/bytes/embed.h.
-$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients host proto server | \
+$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients core host proto server | \
                        sed -E 's/\.c:.*"(.*)".*/.o:\1/'),$(eval $(BUILD)/obj/$(rule)))
 
 packages:

@@ -123,6 +123,7 @@ typedef enum {
     SMRF_STEREO_SGM,
     SMRF_STEREO_PCBP,
     SMRF_STEREO_LAYERED,
+    SMRF_STEREO_BEST,
 } smrf_stereo_t;
 
 typedef enum {
@@ -204,7 +205,7 @@ typedef struct {
     int width, height;
     smrf_camera_t camera; /* of the rectified pair */
     smrf_map_f32_t disparity;
-    smrf_map_u8_t confidence; /* of the disparity; 255 is surest */
+    smrf_map_u8_t confidence; /* 255 x the probability that the disparity is right */
     smrf_map_u16_t segments;
     smrf_map_u8_t labels;
     smrf_image_t rectified_left, rectified_right;

@@ -127,8 +127,8 @@ class Lab:
         return [f"{d1:.2f}", f"{error.mean():.3f}", f"{whole['d1']:.2f}"]
 
     def train_and_score_pcbp(self, pairs: int, *without: str) -> list[str]:
-        parts = ",".join(("choice", *without))
-        flags = ("--learn", "pcbp", "--pcbp-pairs", pairs, "--pcbp-without", parts)
+        left_out = ("--pcbp-without", ",".join(without)) if without else ()
+        flags = ("--learn", "pcbp", "--pcbp-pairs", pairs, *left_out)
         self.run(
             "train", self.kitti / "train", "--from", SHIPPED_MODEL, "--out", self.model, *flags
         )

@@ -327,6 +327,7 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
         .name = left && left->filename[0] ? left->filename : NULL,
         .cancel = request->cancel,
         .outputs = request->options.outputs,
+        .min_confidence = request->options.min_confidence,
         .decode_ms = smrf_now_ms() - start_ms,
     };
     const char *named = *request->options.model ? request->options.model : SMRF_DEFAULT_MODEL_NAME;

@@ -5,8 +5,9 @@
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/folder.h"
+#include "clients/cli/train_depth.h"
 #include "core/learn/label/train.h"
-#include "core/learn/pcbp.h"
+#include "core/learn/pcbp/train.h"
 #include "host/catalog/lookup.h"
 #include "host/catalog/model_load.h"
 #include "host/file.h"
@@ -23,6 +24,7 @@ enum {
     LEARN_GMMS = 1 << 0,
     LEARN_NET = 1 << 1,
     LEARN_PCBP = 1 << 2,
+    LEARN_DEPTH = 1 << 3,
 };
 
 typedef struct {
@@ -35,7 +37,7 @@ typedef struct {
 
 #define AT(member) offsetof(settings_t, member)
 
-static const char *const PARTS[] = {"gmms", "net", "pcbp", NULL};
+static const char *const PARTS[] = {"gmms", "net", "pcbp", "depth", NULL};
 
 static const smrf_field_t FLAGS[] = {
     {"out", SMRF_FIELD_TEXT, AT(out), "The model file to write", "model" SMRF_MODEL_EXTENSION,
@@ -49,7 +51,7 @@ static const smrf_field_t FLAGS[] = {
     {"calib2", SMRF_FIELD_TEXT, AT(calib[1]), .max = PATH_MAX - 1},
     {"learn", SMRF_FIELD_SET, AT(learn),
      "What to learn: the paper's mixtures, the net of variant=learned (which brings the mixtures "
-     "too), and the weights of stereo=pcbp",
+     "too), the weights of stereo=pcbp, and the depth nets, for which pairs need no truth",
      "gmms,net,pcbp", .choices = PARTS},
     {"from", SMRF_FIELD_TEXT, AT(from),
      "A model to start from: a file, or a name such as " SMRF_DEFAULT_MODEL_NAME ". Its net "
@@ -63,10 +65,10 @@ static const smrf_field_t FLAGS[] = {
      .max = SMRF_CLASS_NAME_BYTES - 1},
     {"data_dir", SMRF_FIELD_TEXT, AT(data_dir), "The daemon's, for --from and --teacher by name",
      .max = PATH_MAX - 1},
-    {"steps", SMRF_FIELD_INT, AT(steps), "Of each net's training; 0 suits them to the data", "0",
-     .max = 1e7},
+    {"steps", SMRF_FIELD_INT, AT(steps), "Of the label net's training; 0 suits them to the data",
+     "0", .max = 1e7},
     {"pcbp_pairs", SMRF_FIELD_INT, AT(pcbp_pairs), "The most pairs that PCBP's weights learn from",
-     "64", 1, SMRF_PCBP_MAX_PAIRS, NULL},
+     "64", 1, 64, NULL},
     {"pcbp_without", SMRF_FIELD_SET, AT(pcbp_without), "Parts of stereo=pcbp to leave out",
      .choices = smrf_pcbp_parts},
     {"seed", SMRF_FIELD_INT, AT(seed), "The same frames and seed give the same model", "1",
@@ -83,6 +85,7 @@ typedef struct {
     settings_t settings;
     smrf_options_t options;
     smrf_backbone_flags_t backbones;
+    smrf_depth_flags_t depth;
     smrf_dataset_t dataset;
     smrf_context_t *context;
     smrf_model_t *model, *from, *teacher;
@@ -212,13 +215,36 @@ static smrf_status_t learn_pcbp(job_t *job, smrf_error_t *error)
         .progress = show_pcbp_progress,
         .user = job,
         .without = job->settings.pcbp_without,
-        .steps = job->settings.steps,
         .seed = (uint64_t)job->settings.seed,
     };
     if (count == 0)
         return SMRF_OK;
     return blame_frame(job, error,
                        smrf_pcbp_learn(&job->model->pcbp, error, job->context, &training));
+}
+
+static smrf_status_t load_depth_frame(smrf_depth_frame_t *frame, smrf_error_t *error, void *user,
+                                      int index)
+{
+    job_t *job = user;
+    const smrf_status_t status = load_chosen(job, error, index);
+    *frame = smrf_cli_depth_frame(&job->sample, &job->dataset.classes);
+    return status;
+}
+
+static smrf_status_t learn_depth(job_t *job, smrf_error_t *error)
+{
+    job->chosen_count = 0;
+    for (int i = 0; i < job->dataset.count; i++)
+        if (job->dataset.items[i].right || job->dataset.items[i].both_views)
+            job->chosen[job->chosen_count++] = i;
+    const smrf_depth_training_t training = {.frame_count = job->chosen_count,
+                                            .load = load_depth_frame,
+                                            .progress = show_progress,
+                                            .user = job,
+                                            .seed = (uint64_t)job->settings.seed};
+    return blame_frame(
+        job, error, smrf_cli_learn_depth(job->model, error, job->context, &job->depth, training));
 }
 
 /* A mistake in --out should not cost a whole training. */
@@ -255,7 +281,7 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
         .known_by_default = job->teacher,
         .calib_paths = {job->settings.calib[0], job->settings.calib[1]},
         .calibration = &source,
-        .with_unlabelled = job->teacher,
+        .with_unlabelled = job->teacher || (job->settings.learn & LEARN_DEPTH),
     };
     const smrf_status_t status = smrf_dataset_open(&job->dataset, error, &options);
     return status == SMRF_OK ? smrf_dataset_check(&job->dataset, error, job->settings.threads)
@@ -367,7 +393,12 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
     const bool labels = settings->learn & (LEARN_GMMS | LEARN_NET);
     if (!labels && !settings->from[0])
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
-                         "--learn pcbp needs --from, the model to put the weights in");
+                         "--learn pcbp and --learn depth need --from, the model to put the weights "
+                         "in, such as " SMRF_DEFAULT_MODEL_NAME);
+    const bool nets_alone = smrf_cli_names_depth_nets(settings->out);
+    if (nets_alone && settings->learn != LEARN_DEPTH)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "--out names a file for depth nets alone, which needs --learn depth");
     smrf_status_t status = load_models(job, error);
     if (status == SMRF_OK)
         status = open_dataset(job, error, folders, count);
@@ -383,6 +414,10 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
         return smrf_fail_memory(error);
     if (settings->learn & LEARN_PCBP)
         status = learn_pcbp(job, error);
+    if (status == SMRF_OK && (settings->learn & LEARN_DEPTH))
+        status = learn_depth(job, error);
+    if (status == SMRF_OK && nets_alone)
+        return smrf_cli_save_depth_nets(error, settings->out, job->model);
     if (status == SMRF_OK && labels)
         status = learn_labels(job, error);
     return status == SMRF_OK ? save(job, error) : status;
@@ -401,6 +436,7 @@ int smrf_train_main(int argc, char **argv)
                  "--teacher so do frames that have no labels.",
         .groups = {{FLAGS, &job.settings},
                    {options, &job.options},
+                   {smrf_depth_flags, &job.depth},
                    {smrf_backbone_flags, &job.backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,

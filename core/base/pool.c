@@ -177,6 +177,10 @@ static void run_spans(void *job, int task, int thread)
 
 void smrf_pool_spans(smrf_pool_t *pool, int count, int grain, smrf_span_fn *run, void *job)
 {
+    if (!pool) {
+        run(job, 0, count, 0);
+        return;
+    }
     const int span_count = smrf_div_up(count, grain), threads = smrf_min(pool->limit, span_count);
     spans_t spans = {run, job, count, grain, .share_count = smrf_min(threads, MOST_SHARES)};
     for (int i = 0; i < spans.share_count; i++) {

@@ -23,7 +23,8 @@ int smrf_pool_threads(const smrf_pool_t *pool);
  * call its own pool. */
 void smrf_pool_run(smrf_pool_t *pool, int count, smrf_task_fn *run, void *job);
 
-/* The same over count items, such as rows, in spans of grain items and in no set order. */
+/* The same over count items, such as rows, in spans of grain items and in no set order. With
+ * no pool, the caller's thread does them in one span. */
 void smrf_pool_spans(smrf_pool_t *pool, int count, int grain, smrf_span_fn *run, void *job);
 
 #endif

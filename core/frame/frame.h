@@ -56,13 +56,11 @@ struct smrf_frame {
     smrf_map_u8_t luv[3];     /* the left image by cell: L * 2.55, u + 128 and v + 128 */
 
     smrf_sparse_t ties;
-    smrf_matches_t matches; /* for layered stereo, its planes' values */
+    smrf_matches_t matches;  /* for layered stereo, its planes' values */
+    smrf_map_u8_t repeating; /* optional, by cell: 1 where the match may be whole periods off */
     smrf_segments_t segments;
     smrf_plane_t *planes; /* one a segment */
     uint8_t *boundaries;  /* one smrf_boundary_t an edge */
-
-    const smrf_plane_t *first_planes; /* PCBP alone: those that it started from */
-    smrf_matches_t chosen;            /* PCBP alone: the final disparity and confidence, dense */
 
     float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
     float *edge_energy; /* an edge each: the cost of giving its two segments different labels */

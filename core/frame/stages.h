@@ -39,13 +39,10 @@ smrf_stage_fn smrf_fit_planes;
 /* pcbp/: better planes and boundaries, starting from those. */
 smrf_stage_fn smrf_pcbp_solve;
 
-/* pcbp/: chosen, from the planes and our own matches, if the model has a choice net. */
-smrf_stage_fn smrf_pcbp_choose;
-
 /* layered/: planes, boundaries and matches from the segments and the images alone. */
 smrf_stage_fn smrf_layered_solve;
 
-/* depth/: result->disparity and result->confidence. */
+/* depth/refiner/: result->disparity and result->confidence. */
 smrf_stage_fn smrf_paint_disparity;
 
 /* label/: node_energy and edge_energy, for which a dense net first splits the segments and their

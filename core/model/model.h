@@ -2,9 +2,9 @@
 #ifndef SMRF_MODEL_MODEL_H
 #define SMRF_MODEL_MODEL_H
 
-#include "core/depth/pcbp/weights.h"
 #include "core/model/backbone.h"
 #include "core/model/gmm.h"
+#include "core/model/pcbp_weights.h"
 
 #define SMRF_CLASS_NAME_BYTES 64    /* with the NUL */
 #define SMRF_MODEL_VERSION_BYTES 17 /* likewise */

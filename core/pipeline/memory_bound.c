@@ -4,7 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/depth/match/match.h"
 #include "core/depth/match/range.h"
-#include "core/depth/pcbp/choice/clues.h"
+#include "core/depth/refiner/refiner.h"
 #include "core/frame/segments.h"
 #include "core/label/net/net.h"
 
@@ -12,12 +12,10 @@
 
 /* Bytes a pixel. Kept memory adds up over the stages; scratch memory is the largest stage's. */
 enum {
-    KEPT = 15,
-    KEPT_IN_PCBP = 1,
+    KEPT = 16,
     KEPT_IF_RAW = 15,
     SCRATCH = 20,
     SCRATCH_WITH_PARTICLES = 20,
-    SCRATCH_BESIDE_RIGHT_VIEW = 24, /* while PCBP chooses */
 };
 
 /* Bytes a segment, with its share of the edges. */
@@ -26,13 +24,6 @@ enum {
     SEGMENT_A_CLASS = 48,
     SEGMENT_WITH_PARTICLES = 4096,
 };
-
-static size_t choice_bytes(int width, int height, const smrf_params_t *params)
-{
-    const smrf_range_t range = smrf_widest_range(width, height, params);
-    return smrf_sgm_bytes(smrf_div_up(width, SMRF_CELL), smrf_div_up(height, SMRF_CELL),
-                          range.high - range.low + 1, SMRF_RIGHT_VIEW_VOLUME_BYTES);
-}
 
 static size_t larger(size_t a, size_t b)
 {
@@ -43,11 +34,10 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
 {
     const size_t pixels = (size_t)smrf_round_up(width, 2 * SMRF_ALIGN) * (size_t)height;
     const bool pcbp = params->stereo == SMRF_STEREO_PCBP;
-    const size_t kept = KEPT + (pcbp ? KEPT_IN_PCBP : 0) +
-                        (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
+    const size_t kept = KEPT + (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
     const size_t matching = smrf_match_bytes(width, height, params);
-    const size_t choosing =
-        pcbp ? SCRATCH_BESIDE_RIGHT_VIEW * pixels + choice_bytes(width, height, params) : 0;
+    const smrf_range_t range = smrf_widest_range(width, height, params);
+    const size_t refining = smrf_refiner_bytes(width, height, range.high - range.low + 1, params);
 
     const size_t classes = params->model ? (size_t)params->model->class_count : 0;
     const bool particles = pcbp || params->stereo == SMRF_STEREO_LAYERED;
@@ -59,5 +49,5 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const size_t net =
         params->want & ~without_net ? smrf_net_bytes(params->model, width, height) : 0;
     return SMRF_CONTEXT_SLACK_BYTES + FIXED_BYTES + kept * pixels +
-           larger(larger(matching, choosing), others + net);
+           larger(larger(matching, refining), others + net);
 }

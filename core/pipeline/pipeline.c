@@ -25,7 +25,6 @@ enum {
     SEGMENT_MAP = 1 << 12,
     LABEL_MAP = 1 << 13,
     RESTORE = 1 << 14,
-    CHOICE = 1 << 15,
     VARIANT = 1 << 16,
     CHECK = 1 << 17,
     UNDO_SHIFT = 1 << 18,
@@ -55,7 +54,6 @@ static const struct {
     {"segments", smrf_segment_meanshift, MEANSHIFT},
     {"planes", smrf_fit_planes, PLANES},
     {"pcbp", smrf_pcbp_solve, PCBP},
-    {"choice", smrf_pcbp_choose, CHOICE},
     {"layered", smrf_layered_solve, LAYERED},
     {"disparity", smrf_paint_disparity, DISPARITY_MAP},
     {"potentials", smrf_label_potentials, BELIEFS},
@@ -77,7 +75,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
                                ? SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES
                                : 0;
     const bool beliefs = want & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS | split);
-    const bool planes = beliefs || (want & SMRF_WANT_PLANES) ||
+    const bool planes = beliefs || (want & (SMRF_WANT_PLANES | SMRF_WANT_CONFIDENCE)) ||
                         (disparity_map && params->stereo != SMRF_STEREO_SGM);
     const bool segments = planes || (want & SMRF_WANT_SEGMENTS);
     const bool matches = (segments && slic) || ((planes || disparity_map) && !layered);
@@ -90,7 +88,6 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= segments ? (slic ? SLIC : MEANSHIFT) : 0;
     todo |= planes ? (layered ? LAYERED : PLANES) : 0;
     todo |= planes && params->stereo == SMRF_STEREO_PCBP ? PCBP : 0;
-    todo |= disparity_map && params->stereo == SMRF_STEREO_PCBP ? CHOICE : 0;
     todo |= disparity_map ? DISPARITY_MAP : 0;
     todo |= beliefs ? VARIANT | BELIEFS : 0;
     todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;

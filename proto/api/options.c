@@ -6,7 +6,7 @@
 
 static const char *const outputs[] = {"labels",     "disparity", "segments",  "beliefs",
                                       "confidence", "planes",    "rectified", NULL};
-static const char *const stereos[] = {"fast", "sgm", "pcbp", "layered", NULL};
+static const char *const stereos[] = {"fast", "sgm", "pcbp", "layered", "best", NULL};
 static const char *const variants[] = {"auto",   "Nw_EP",    "Nw2D_EP", "Nw3D_EP",
                                        "Nw_E3D", "Nw3D_E3D", "learned", NULL};
 static const char *const segmenters[] = {"auto", "slic", "meanshift", NULL};
@@ -44,7 +44,8 @@ const smrf_field_t smrf_option_fields[] = {
     {"outputs", SMRF_FIELD_SET, AT(outputs),
      "What the JSON result holds; stages that no output needs do not run",
      .fallback = "labels,disparity,segments,beliefs", .choices = outputs},
-    {"stereo", SMRF_FIELD_CHOICE, AT(stereo), "How disparity is found; sgm is the matcher alone",
+    {"stereo", SMRF_FIELD_CHOICE, AT(stereo),
+     "How disparity is found; best is the most accurate, and sgm is the matcher alone",
      .fallback = "fast", .choices = stereos},
     {"variant", SMRF_FIELD_CHOICE, AT(variant),
      "The label MRF's potentials; auto is the best that the model holds", .fallback = "auto",
@@ -60,6 +61,9 @@ const smrf_field_t smrf_option_fields[] = {
     {"max_disparity", SMRF_FIELD_INT, AT(max_disparity),
      "The largest disparity to search, in pixels; 0 finds the pair's range", .fallback = "0",
      .min = 0, .max = SMRF_MAX_DISPARITY},
+    {"min_confidence", SMRF_FIELD_NUMBER, AT(min_confidence),
+     "The least probability of being right that a point of depth.png or cloud.ply has; 0 keeps all",
+     .fallback = "0.8", .min = 0, .max = 1},
     {"model", SMRF_FIELD_NAME, AT(model), .help = "The model to label with, if not the default"},
     {"classes", SMRF_FIELD_NAME, AT(classes),
      .help = "The name of the model's finer classes, such as cityscapes, to label with those"},

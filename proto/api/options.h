@@ -27,6 +27,7 @@ typedef struct {
     double beta;          /* NaN takes the model's */
     double min_disparity; /* NaN finds it */
     int max_disparity;
+    double min_confidence;
     char model[SMRF_MAX_NAME + 1], camera[SMRF_MAX_NAME + 1]; /* empty where not given */
     char classes[SMRF_MAX_NAME + 1];                          /* likewise */
     smrf_camera_t numbers;                                    /* NaN where not given */

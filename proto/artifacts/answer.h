@@ -16,6 +16,7 @@ typedef struct {
     const char *name;           /* of the image, in mask formats; NULL stands for left.png */
     const atomic_bool *cancel;  /* optional: stops an encoder that may take long */
     unsigned outputs;           /* SMRF_OUTPUT_ bits: what result.json holds */
+    double min_confidence;      /* of the points of depth.png and cloud.ply */
     double queue_ms, decode_ms; /* the front end sets queue_ms after the run */
 } smrf_answer_t;
 

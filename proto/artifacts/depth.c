@@ -1,14 +1,15 @@
-/* What disparity means in metres. */
+/* What disparity means in metres, for the pixels that can be trusted. */
 #include "core/base/numbers.h"
 #include "proto/artifacts/encoders.h"
 
+#include <math.h>
 #include <string.h>
 
 #define KITTI_SCALE 256
 #define FARTHEST_M 255
-#define VERTEX_BYTES 15 /* three floats and three bytes */
+#define VERTEX_BYTES 17 /* three floats and five bytes */
 
-/* Metres; 0 where unknown or too far. */
+/* Metres; 0 where unknown, too far or too doubtful. */
 static void find_depths(float *restrict depths, const smrf_encoding_t *encoding, int y)
 {
     const smrf_result_t *result = encoding->result;
@@ -16,6 +17,10 @@ static void find_depths(float *restrict depths, const smrf_encoding_t *encoding,
     smrf_png_kernels(encoding->workspace->context->isa)
         ->invert(depths, SMRF_ROW(result->disparity, y), result->width,
                  (float)(camera->fx * camera->baseline_m), (float)camera->doffs, FARTHEST_M);
+    const uint8_t *confidence = SMRF_ROW(result->confidence, y);
+    const int least = (int)ceil(255 * encoding->answer->min_confidence);
+    for (int x = 0; x < result->width; x++)
+        depths[x] *= (float)(confidence[x] >= least);
 }
 
 static void fetch_depths(uint8_t *restrict row, const smrf_rows_t *rows, int y)
@@ -78,6 +83,8 @@ static void put_vertices(void *argument, int y, int thread)
         *to++ = colour[0];
         *to++ = colour[left.channels / 2];
         *to++ = colour[left.channels - 1];
+        *to++ = SMRF_ROW(encoding->result->labels, y)[x];
+        *to++ = SMRF_ROW(encoding->result->confidence, y)[x];
     }
 }
 
@@ -97,6 +104,7 @@ smrf_status_t smrf_encode_cloud(const smrf_encoding_t *encoding)
                        "comment metres from the left camera: x right, y down, z forward\n"
                        "element vertex %zu\nproperty float x\nproperty float y\nproperty float z\n"
                        "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+                       "property uchar label\nproperty uchar confidence\n"
                        "end_header\n",
                        count);
     cloud.vertices = smrf_buffer_reserve(encoding->out, count * VERTEX_BYTES);

@@ -2,22 +2,15 @@
 #ifndef SMRF_PROTO_BYTES_EMBED_H
 #define SMRF_PROTO_BYTES_EMBED_H
 
+#include "core/base/embed.h"
 #include "proto/bytes/buffer.h"
 
-/* Defines `static smrf_bytes_t name(void)`, which gives the file; a zero byte follows it. The path
- * is from the repository's root. Keep each use on one line: the Makefile reads the path there. */
+/* Defines `static smrf_bytes_t name(void)`, which gives the file, as SMRF_EMBED_SYMBOLS says. */
 #define SMRF_EMBED(name, path)                                                                     \
-    __asm__(".pushsection .rodata." #name ", \"a\"\n"                                              \
-            ".balign 64\n"                                                                         \
-            "embedded_" #name ": .incbin \"" path "\"\n"                                           \
-            "embedded_" #name "_end: .byte 0\n"                                                    \
-            ".popsection");                                                                        \
-    extern const uint8_t embedded_##name[] __attribute__((visibility("hidden")));                  \
-    extern const uint8_t embedded_##name##_end[] __attribute__((visibility("hidden")));            \
+    SMRF_EMBED_SYMBOLS(name, path);                                                                \
     static smrf_bytes_t name(void)                                                                 \
     {                                                                                              \
-        return (smrf_bytes_t){embedded_##name,                                                     \
-                              (uintptr_t)embedded_##name##_end - (uintptr_t)embedded_##name};      \
+        return (smrf_bytes_t){embedded_##name, SMRF_EMBEDDED_SIZE(name)};                          \
     }                                                                                              \
     static smrf_bytes_t name(void)
 

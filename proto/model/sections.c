@@ -1,5 +1,6 @@
 /* The body of a model file of format 2: sections, each a tag of four letters, a length and content.
  */
+#include "core/depth/refiner/nets.h"
 #include "core/label/net/net.h"
 #include "proto/model/model_body.h"
 
@@ -125,16 +126,20 @@ static void transfer_label_net(smrf_stream_t *stream, smrf_model_t *model)
 void smrf_stream_pcbp(smrf_stream_t *stream, smrf_model_t *model)
 {
     smrf_stream_floats(stream, model->pcbp.of, SMRF_PCBP_WEIGHTS, 0);
-    smrf_stream_flag(stream, &model->pcbp.chooses);
-    if (model->pcbp.chooses)
-        smrf_stream_floats(stream, model->pcbp.choice, SMRF_CHOICE_PARAMETERS,
-                           -SMRF_STREAM_MAX_MAGNITUDE);
+    /* Format 1 may have a perceptron here, which the refiner has replaced. */
+    enum {
+        PERCEPTRON_BYTES = 15522 * sizeof(float)
+    };
+    uint32_t has_perceptron = 0;
+    smrf_stream_flag(stream, &has_perceptron);
+    if (has_perceptron && smrf_stream_require(stream, PERCEPTRON_BYTES <= stream->size - stream->at,
+                                              "it ends too soon"))
+        stream->at += PERCEPTRON_BYTES;
 }
 
 static void transfer_depth_nets(smrf_stream_t *stream, smrf_model_t *model)
 {
-    for (int i = 0; i < SMRF_DEPTH_NETS; i++)
-        smrf_stream_net(stream, &model->depth_nets[i]);
+    smrf_refiner_stream_nets(stream, model->depth_nets);
 }
 
 static bool always(const smrf_model_t *model)

@@ -82,9 +82,6 @@ int main(void)
     model->class_count = SMRF_STREET_CLASSES;
     const smrf_training_t training = {.frame_count = 1, .load = load, .steps = 2, .seed = 1};
     require(smrf_train(model, &error, context, &training));
-    model->pcbp.chooses = 1;
-    for (int i = 0; i < SMRF_COUNT(model->pcbp.choice); i++)
-        model->pcbp.choice[i] = (float)(i * 37 % 101 - 50) / 400;
     PRINT_ARRAY(model->gmms, model->class_count);
     for (int i = 0; i < model->net.trunk->count; i++) {
         const smrf_nn_node_t *layer = &model->net.trunk->nodes[i];
@@ -95,6 +92,7 @@ int main(void)
     print_result(context, SMRF_STEREO_FAST, SMRF_VARIANT_LEARNED);
     print_result(context, SMRF_STEREO_SGM, SMRF_VARIANT_NW2D_EP);
     print_result(context, SMRF_STEREO_PCBP, SMRF_VARIANT_NW3D_E3D);
+    print_result(context, SMRF_STEREO_BEST, SMRF_VARIANT_NW3D_EP);
     print_result(context, SMRF_STEREO_LAYERED, SMRF_VARIANT_NW3D_EP);
     smrf_model_destroy(model);
     smrf_context_destroy(context);

@@ -13,6 +13,7 @@
 #include "core/base/regions.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     BLOCK_WIDTH = 32,
@@ -175,6 +176,8 @@ static void doubt_block(const job_t *job, int column, int band)
         uint8_t *row = SMRF_ROW(*confidence, y);
         for (int x = column * across; x < end; x++)
             row[x] = (uint8_t)smrf_min(row[x], DOUBTED_CONFIDENCE);
+        memset(SMRF_ROW(job->frame->repeating, y) + (ptrdiff_t)column * across, 1,
+               (size_t)(end - column * across));
     }
 }
 
@@ -232,6 +235,11 @@ bool smrf_doubt_repeats(smrf_repeats_t *found, smrf_frame_t *frame, int shift, i
     const int columns = frame->width / BLOCK_WIDTH,
               bands = smrf_div_up(frame->height, BLOCK_HEIGHT);
     *found = (smrf_repeats_t){0};
+    if (!frame->repeating.data)
+        frame->repeating = smrf_arena_map_u8(&context->kept, frame->luv->width, frame->luv->height);
+    if (!frame->repeating.data)
+        return false;
+    memset(frame->repeating.data, 0, (size_t)(frame->repeating.stride * frame->repeating.height));
     if (columns == 0)
         return true;
     const int lines = 2 * LINES * smrf_pool_threads(context->pool);

@@ -3,7 +3,7 @@
 #define SMRF_DEPTH_PCBP_ENERGY_H
 
 #include "core/depth/pcbp/convex_bp.h"
-#include "core/depth/pcbp/weights.h"
+#include "core/model/pcbp_weights.h"
 
 /* Indices into smrf_pcbp_weights_t.of, and so part of the model format. */
 typedef enum {

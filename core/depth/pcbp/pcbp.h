@@ -29,7 +29,4 @@ void smrf_pcbp_draw(smrf_pcbp_t *pcbp, int round);
 /* Improves the frame's planes and boundaries, and returns their energy. */
 double smrf_pcbp_round(smrf_pcbp_t *pcbp, int round);
 
-/* Every round. The arena owns frame->first_planes. False when memory runs out. */
-bool smrf_pcbp_improve(smrf_frame_t *frame, smrf_arena_t *arena, const float *weights);
-
 #endif

@@ -76,25 +76,13 @@ double smrf_pcbp_round(smrf_pcbp_t *pcbp, int round)
     return pcbp->least = after;
 }
 
-bool smrf_pcbp_improve(smrf_frame_t *frame, smrf_arena_t *arena, const float *weights)
-{
-    smrf_plane_t *first = SMRF_NEW(arena, smrf_plane_t, frame->segments.count);
-    if (!first)
-        return false;
-    frame->first_planes =
-        memcpy(first, frame->planes, (size_t)frame->segments.count * sizeof *first);
-    smrf_pcbp_t pcbp;
-    if (!smrf_pcbp_init(&pcbp, &frame->context->scratch, frame, weights))
-        return false;
-    for (int round = 0; round < ROUNDS && !smrf_frame_cancelled(frame); round++)
-        smrf_pcbp_round(&pcbp, round);
-    return true;
-}
-
 smrf_status_t smrf_pcbp_solve(smrf_frame_t *frame)
 {
     const smrf_model_t *model = frame->params->model;
-    return smrf_pcbp_improve(frame, &frame->context->kept, model ? model->pcbp.of : NULL)
-               ? SMRF_OK
-               : smrf_fail_memory(frame->error);
+    smrf_pcbp_t pcbp;
+    if (!smrf_pcbp_init(&pcbp, &frame->context->scratch, frame, model ? model->pcbp.of : NULL))
+        return smrf_fail_memory(frame->error);
+    for (int round = 0; round < ROUNDS && !smrf_frame_cancelled(frame); round++)
+        smrf_pcbp_round(&pcbp, round);
+    return SMRF_OK;
 }

@@ -52,20 +52,20 @@ static void table_with_loss(smrf_edge_table_t *table, const void *source, int ed
     }
 }
 
-bool smrf_problem_init(smrf_problem_t *problem, smrf_arena_t *arena, smrf_lesson_t *lesson,
+bool smrf_problem_init(smrf_problem_t *problem, smrf_arena_t *arena, smrf_pcbp_example_t *example,
                        const float weights[SMRF_TERMS])
 {
-    smrf_context_t *context = lesson->frame.context;
-    const smrf_segments_t *segments = &lesson->frame.segments;
+    smrf_context_t *context = example->frame.context;
+    const smrf_segments_t *segments = &example->frame.segments;
     smrf_pcbp_t *pcbp = &problem->pcbp;
     problem->partial_sums =
         smrf_arena_alloc(arena, (size_t)smrf_div_up(segments->edge_count, EDGES_A_TASK),
                          sizeof *problem->partial_sums);
-    if (!smrf_pcbp_init(pcbp, arena, &lesson->frame, weights))
+    if (!smrf_pcbp_init(pcbp, arena, &example->frame, weights))
         return false;
     smrf_pcbp_draw(pcbp, 0);
     smrf_evidence_score(&pcbp->energy, context->pool, &pcbp->evidence);
-    if (!smrf_losses_measure(&problem->losses, arena, pcbp, &lesson->truth))
+    if (!smrf_losses_measure(&problem->losses, arena, pcbp, &example->truth))
         return false;
     smrf_arena_reset(&context->scratch);
     for (int s = 0; s < 2; s++) {

@@ -2,7 +2,7 @@
 #ifndef SMRF_LEARN_PCBP_PRIMAL_DUAL_H
 #define SMRF_LEARN_PCBP_PRIMAL_DUAL_H
 
-#include "core/learn/pcbp/lesson.h"
+#include "core/learn/pcbp/example.h"
 #include "core/learn/pcbp/losses.h"
 
 #define SMRF_PRIMAL_DUAL_STEPS 12
@@ -24,8 +24,8 @@ typedef struct smrf_problem {
     double (*partial_sums)[SMRF_TERMS];
 } smrf_problem_t;
 
-/* It borrows the lesson, and the weights, which may change later. False when memory runs out. */
-bool smrf_problem_init(smrf_problem_t *problem, smrf_arena_t *arena, smrf_lesson_t *lesson,
+/* It borrows the example, and the weights, which may change later. False when memory runs out. */
+bool smrf_problem_init(smrf_problem_t *problem, smrf_arena_t *arena, smrf_pcbp_example_t *example,
                        const float weights[SMRF_TERMS]);
 
 /* Takes up the present weights, and passes messages this many times. */

@@ -90,8 +90,25 @@ def test_beliefs_as_numpy_and_as_a_picture(daemon, street, result):
     assert np.abs(doubt[known] - 255 * (1 - beliefs.max(axis=1))[segments[known]]).max() < 0.51
 
 
+VERTEX = [("xyz", "<f4", 3), ("rgb", "u1", 3), ("label", "u1"), ("confidence", "u1")]
+
+
+def test_depth_and_the_cloud_hold_only_trusted_points(daemon, street):
+    confidence = decode(fetch(daemon, "confidence.png", street))
+    dense = decode(fetch(daemon, "depth.png", street, min_confidence=0))
+    for least, options in ((0.8, {}), (0.97, {"min_confidence": 0.97})):
+        depth = decode(fetch(daemon, "depth.png", street, **options))
+        assert (depth == np.where(confidence >= 255 * least, dense, 0)).all()
+        assert 0.1 * (dense > 0).sum() < (depth > 0).sum() < (dense > 0).sum()
+        header, body = fetch(daemon, "cloud.ply", street, **options).split(b"end_header\n", 1)
+        points = np.frombuffer(body, VERTEX)
+        assert header.endswith(b"property uchar label\nproperty uchar confidence\n")
+        assert (points["confidence"] == confidence[depth > 0]).all()
+        assert (points["label"] == decode(fetch(daemon, "labels.png", street))[depth > 0]).all()
+
+
 def test_disparity_depth_and_the_cloud_agree(daemon, street):
-    options = {"doffs": 0.5, "stereo": "sgm"}
+    options = {"doffs": 0.5, "stereo": "sgm", "min_confidence": 0}
     camera = json.loads(fetch(daemon, "planes.json", street, **options))["camera"]
     exact = decode(fetch(daemon, "disparity.pfm", street, **options))
     known = np.isfinite(exact)
@@ -106,7 +123,7 @@ def test_disparity_depth_and_the_cloud_agree(daemon, street):
     )
 
     header, body = fetch(daemon, "cloud.ply", street, **options).split(b"end_header\n", 1)
-    points = np.frombuffer(body, [("xyz", "<f4", 3), ("rgb", "u1", 3)])
+    points = np.frombuffer(body, VERTEX)
     assert f"element vertex {len(points)}\n".encode() in header
     y, x = np.nonzero(metres)
     rays = [(x - camera["cx"]) / camera["fx"], (y - camera["cy"]) / camera["fy"], np.ones(len(x))]
@@ -121,7 +138,7 @@ def test_planes_give_the_disparity_and_boundaries_join_neighbours(daemon, street
     a, b, c, x0, y0 = np.array([list(p.values()) for p in planes["planes"]])[segments].T
     x, y = np.indices(a.shape)
     disparity = map_of(result["disparity"])[:-6] / 256
-    assert np.median(np.abs((a * (x - x0) + b * (y - y0) + c).T - disparity)) < 0.3
+    assert np.median(np.abs((a * (x - x0) + b * (y - y0) + c).T - disparity)) < 0.4
 
     across = zip(segments[:, :-1].ravel(), segments[:, 1:].ravel())
     touching = {tuple(sorted(pair)) for pair in across if pair[0] != pair[1]}

@@ -11,6 +11,7 @@ const infer_case_t infer_cases[] = {
     {"fast", .kind = PAIR_NOISE},
     {"sgm", .stereo = SMRF_STEREO_SGM, .variant = SMRF_VARIANT_NW3D_E3D},
     {"pcbp", .stereo = SMRF_STEREO_PCBP},
+    {"best", .stereo = SMRF_STEREO_BEST},
     {"layered", .stereo = SMRF_STEREO_LAYERED, .variant = SMRF_VARIANT_NW2D_EP},
     {"raw", .raw = true},
     {"given", .given_disparity = true},

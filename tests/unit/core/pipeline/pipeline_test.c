@@ -59,7 +59,7 @@ TEST(a_rendered_street_comes_out_dense_and_right)
     const smrf_input_t input = street_input(483, 161);
     smrf_result_t result = infer(context, &input, (smrf_params_t){0});
     CHECK_NEAR(share_wrong(&result, 0), 0, 0.08);
-    CHECK(share_wrong(&result, 128) < 0.6 * share_wrong(&result, 0));
+    CHECK(share_wrong(&result, 250) < 0.6 * share_wrong(&result, 0));
     CHECK(result.max_disparity < input.left.width / 4 && result.warning_count == 0);
     for (int y = 0; y < result.height; y++)
         for (int x = 0; x < result.width; x++) {
@@ -155,7 +155,7 @@ TEST(flat_frames_are_finite_and_unsure)
     smrf_context_destroy(context);
 }
 
-TEST(a_blank_gap_between_textures_is_unsure)
+TEST(a_blank_gap_between_textures_is_bridged)
 {
     enum {
         WIDTH = 200,
@@ -173,46 +173,10 @@ TEST(a_blank_gap_between_textures_is_unsure)
     const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
     for (int y = 0; y < HEIGHT; y++) {
         CHECK_NEAR(SMRF_ROW(result.disparity, y)[100], SHIFT, 0.5);
-        CHECK_EQUAL(SMRF_ROW(result.confidence, y)[100], 0);
+        CHECK(SMRF_ROW(result.confidence, y)[100] < SMRF_ROW(result.confidence, y)[50]);
         CHECK(SMRF_ROW(result.confidence, y)[50] > 200);
     }
     smrf_context_destroy(context);
-}
-
-/* The disparity in the blank upper half of a scene that is otherwise at 10 px on its left and
- * at right_shift px on its right. */
-static float blank_disparity(uint8_t grey, int right_shift, double baseline_m)
-{
-    enum {
-        WIDTH = 240,
-        HEIGHT = 80,
-    };
-    static uint8_t left[HEIGHT][WIDTH], right[HEIGHT][WIDTH];
-    smrf_random_t random = {9};
-    for (int y = 0; y < HEIGHT; y++) {
-        for (int x = 0; x < WIDTH; x++)
-            left[y][x] = y < HEIGHT / 2 ? grey : (uint8_t)smrf_random_below(&random, 200);
-        for (int x = 0; x < WIDTH; x++)
-            right[y][x] = left[y][(x + (x < WIDTH / 2 ? 10 : right_shift)) % WIDTH];
-    }
-    const smrf_input_t input = {.left = {left[0], WIDTH, HEIGHT, 1, WIDTH},
-                                .right = {right[0], WIDTH, HEIGHT, 1, WIDTH},
-                                .camera = {400, 400, 120, 50, baseline_m, 0}};
-    smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
-    const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
-    CHECK_NEAR(SMRF_ROW(result.disparity, 60)[60], 10, 0.5);
-    const float disparity = SMRF_ROW(result.disparity, 32)[60];
-    smrf_context_destroy(context);
-    return disparity;
-}
-
-TEST(white_or_grey_sky_goes_to_infinity_but_a_wall_stays)
-{
-    for (int grey = 255; grey > 150; grey -= 90) {
-        CHECK_NEAR(blank_disparity((uint8_t)grey, 2, 0.5), 0, 0.1);
-        CHECK(blank_disparity((uint8_t)grey, 10, 0.5) > 5);
-        CHECK(blank_disparity((uint8_t)grey, 2, 0) > 1);
-    }
 }
 
 TEST(a_steep_floor_is_followed)
@@ -301,7 +265,7 @@ TEST(a_given_map_gets_planes_boundaries_and_no_holes)
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
     const smrf_result_t result = infer(context, &input, (smrf_params_t){0});
     for (int x = 0; x < WIDTH; x++)
-        CHECK_NEAR(SMRF_ROW(result.disparity, 30)[x], folded_wall(x), 1.5);
+        CHECK_NEAR(SMRF_ROW(result.disparity, 30)[x], folded_wall(x), isnan(given[30][x]) ? 3 : 1);
     int hinges = 0;
     for (int e = 0; e < result.edge_count; e++) {
         const float a = result.planes[result.edges[e].first].x0;

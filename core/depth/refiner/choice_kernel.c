@@ -1,0 +1,301 @@
+/* A choice net's input, and the choice that its output stands for.
+ *
+ * The input's channels are, for each candidate:
+ *   its difference from the reference, which is the block's plane for the small net and the last
+ *     choice for the large; the reference itself tells how far inside the right image it lands
+ *   its matching cost
+ *   how well it matches at the close neighbours that are alike in colour
+ *   the support that it has from those neighbours, and from such neighbours further out
+ *   large net: the difference in grey from the right image; the difference from the right view's
+ *     own match there; and from the nearest surface that lands there, which may hide it
+ * and then those of describe_cell and, for the large net, describe_cell_further.
+ */
+#include "core/depth/refiner/choice_kernel.h"
+
+#include "core/depth/refiner/features_vec.h"
+
+enum {
+    RING = 8, /* neighbours: a close ring, and a wider one */
+};
+
+static const int8_t neighbours[2 * RING][2] = {
+    {-1, 0}, {1, 0}, {0, -1}, {0, 1}, {-2, -1}, {2, 1},  {1, -2}, {-1, 2},
+    {-4, 0}, {4, 0}, {0, -4}, {0, 4}, {-3, -3}, {3, -3}, {-3, 3}, {3, 3},
+};
+
+/* A vector of cells, and their channels so far. */
+typedef struct {
+    const smrf_refiner_t *refiner;
+    int x, y;
+    ptrdiff_t at, taps[2 * RING];
+    vec_u8_t likeness[2 * RING]; /* 0 to 15 */
+    vec_u8_t *next;
+} cells_t;
+
+VEC_INLINE void emit(cells_t *cells, vec_u8_t value)
+{
+    *cells->next++ = vec_min_u8(value, vec_splat_u8(SMRF_NN_TOP));
+}
+
+VEC_INLINE void emit_difference(cells_t *cells, const uint16_t *a, const uint16_t *b)
+{
+    emit(cells, vec_pack_u8(difference(vec_load_u16(a), vec_load_u16(b)),
+                            difference(vec_load_u16(a + VEC_16S), vec_load_u16(b + VEC_16S))));
+}
+
+/* Log odds from -8 to 8. */
+VEC_INLINE void emit_logits(cells_t *cells, const uint8_t *logits)
+{
+    emit(cells, vec_subs_u8(vec_load_u8(logits), vec_splat_u8(SMRF_NN_LOGIT_ZERO - SMRF_NN_ZERO)));
+}
+
+/* Small values count for more: 16 gives 52, and 255 gives 127. */
+VEC_INLINE vec_u8_t stretched(vec_u8_t value)
+{
+    const vec_u8_t low = vec_min_u8(value, vec_splat_u8(16));
+    return low + low + vec_min_u8(value, vec_splat_u8(32)) + (value >> 2);
+}
+
+/* A neighbour is alike if it differs by less than the neighbours do on average, which is returned.
+ */
+VEC_INLINE vec_u8_t weigh_neighbours(cells_t *cells)
+{
+    uint8_t *const *luv = cells->refiner->luv;
+    vec_u8_t distances[2 * RING], means[2 * RING];
+#pragma GCC unroll 16
+    for (int i = 0; i < 2 * RING; i++) {
+        vec_u8_t sum = {0};
+        for (int c = 0; c < 3; c++)
+            sum = vec_adds_u8(sum, vec_absdiff_u8(vec_load_u8(luv[c] + cells->taps[i] + cells->x),
+                                                  vec_load_u8(luv[c] + cells->at)));
+        distances[i] = sum;
+        means[i] = vec_min_u8(sum, vec_splat_u8(48));
+    }
+    for (int count = RING; count > 0; count /= 2)
+        for (int i = 0; i < count; i++)
+            means[i] = vec_avg_u8(means[i], means[i + count]);
+    for (int i = 0; i < 2 * RING; i++)
+        cells->likeness[i] = vec_min_u8(vec_subs_u8(means[0] + 8, distances[i]), vec_splat_u8(15));
+    return means[0];
+}
+
+/* The sum over a ring of a map's values, each capped by the neighbour's likeness. */
+VEC_INLINE vec_u8_t poll(const cells_t *cells, const uint8_t *map, int first)
+{
+    vec_u8_t sum = {0};
+#pragma GCC unroll 8
+    for (int i = first; i < first + RING; i++)
+        sum += vec_min_u8(vec_load_u8(map + cells->taps[i] + cells->x), cells->likeness[i]);
+    return sum;
+}
+
+VEC_INLINE vec_u8_t poll_costs(const cells_t *cells, const uint8_t *costs)
+{
+    vec_u8_t sum = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < RING; i++) {
+        const vec_u8_t cost = vec_load_u8(costs + cells->taps[i] + cells->x);
+        sum += vec_min_u8(vec_subs_u8(vec_splat_u8(16), cost >> 2), cells->likeness[i]);
+    }
+    return sum;
+}
+
+/* What the right image has where the cells land. */
+VEC_INLINE void describe_landing(cells_t *cells, const uint16_t *disparity_q4,
+                                 const uint16_t *nearest_q4)
+{
+    const smrf_refiner_t *refiner = cells->refiner;
+    const uint16_t *right_view_q4 = refiner->right_view_q4 + smrf_cell_row(refiner, cells->y);
+    const uint8_t *left = SMRF_ROW(refiner->frame->grey[0], 2 * cells->y);
+    const uint8_t *right = SMRF_ROW(refiner->frame->grey[1], 2 * cells->y);
+    uint16_t matched[VEC_BYTES] = {0}, nearest[VEC_BYTES] = {0}, greys[2][VEC_BYTES] = {{0}};
+    for (int i = 0, end = smrf_min(VEC_BYTES, refiner->width - cells->x); i < end; i++) {
+        const int x = cells->x + i, place = smrf_max(smrf_landing(x, disparity_q4[i]), 0);
+        matched[i] = right_view_q4[place];
+        nearest[i] = nearest_q4[place];
+        greys[0][i] = (uint16_t)(left[2 * x] << 3);
+        greys[1][i] = (uint16_t)(right[smrf_max(2 * x - ((disparity_q4[i] + 8) >> 4), 0)] << 3);
+    }
+    emit_difference(cells, greys[0], greys[1]);
+    emit_difference(cells, matched, disparity_q4);
+    emit_difference(cells, nearest, disparity_q4);
+}
+
+VEC_INLINE void describe_candidate(cells_t *cells, int kind, int reference)
+{
+    const smrf_candidate_t *candidate = &cells->refiner->candidates[kind];
+    const uint16_t *disparity_q4 = candidate->disparity_q4 + cells->at;
+    if (kind == reference)
+        emit(cells, vec_pack_u8(in_view(cells->x, vec_load_u16(disparity_q4)),
+                                in_view(cells->x + VEC_16S, vec_load_u16(disparity_q4 + VEC_16S))));
+    else
+        emit_difference(cells, disparity_q4,
+                        cells->refiner->candidates[reference].disparity_q4 + cells->at);
+    emit(cells, vec_load_u8(candidate->cost + cells->at));
+    emit(cells, poll_costs(cells, candidate->cost));
+    emit(cells, poll(cells, candidate->support, 0));
+    emit(cells, poll(cells, candidate->support, RING));
+}
+
+VEC_INLINE void describe_cell(cells_t *cells, vec_u8_t contrast)
+{
+    const smrf_refiner_t *refiner = cells->refiner;
+    const smrf_matches_t *matches = &refiner->frame->matches;
+    const vec_u8_t confidence = vec_load_u8(SMRF_ROW(matches->confidence, cells->y) + cells->x);
+    const vec_u8_t guess_weight = vec_load_u8(SMRF_ROW(matches->weight, cells->y) + cells->x);
+    /* From a cell that is surely hidden, through a failed match, to a sure one. */
+    emit(cells, vec_select_u8(confidence != 0, 40 + (confidence >> 2) + (confidence >> 4),
+                              vec_subs_u8(vec_splat_u8(32), guess_weight >> 2)));
+    emit(cells, stretched(vec_load_u8(refiner->texture + cells->at)));
+    emit(cells, stretched(contrast));
+    const ptrdiff_t block = cells->y / SMRF_BLOCK * refiner->stride + cells->x;
+    for (int i = 0; i < SMRF_COUNT(refiner->block_odds); i++)
+        emit_logits(cells, refiner->block_odds[i] + block);
+    /* How many of the alike neighbours are in blocks of sky. */
+    vec_u8_t sky = {0};
+    for (int i = RING; i < 2 * RING; i++) {
+        const int row = smrf_clamp(cells->y + neighbours[i][1], 0, refiner->height - 1);
+        const vec_u8_t odds = vec_load_u8(refiner->block_odds[2] + cells->x + neighbours[i][0] +
+                                          row / SMRF_BLOCK * refiner->stride);
+        sky +=
+            vec_min_u8(vec_subs_u8(odds, vec_splat_u8(SMRF_NN_LOGIT_ZERO - 8)), cells->likeness[i]);
+    }
+    emit(cells, sky);
+}
+
+VEC_INLINE void describe_cell_further(cells_t *cells)
+{
+    const smrf_refiner_t *refiner = cells->refiner;
+    const uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4;
+    emit_logits(cells, refiner->right + cells->at);
+    emit(cells, vec_load_u8(refiner->luv[0] + cells->at) >> 1);
+    for (int c = 1; c < 3; c++) /* these too centre on 128 */
+        emit_logits(cells, refiner->luv[c] + cells->at);
+    emit_difference(cells, current_q4 + cells->at + 1, current_q4 + cells->at);
+    emit_difference(cells, current_q4 + smrf_cell_row(refiner, cells->y + 1) + cells->x,
+                    current_q4 + cells->at);
+    /* The costs one pixel and two to either side of the last choice show the way to correct it. */
+    uint8_t slopes[2][VEC_BYTES] = {{0}}, beside[VEC_BYTES] = {0};
+    for (int i = 0, end = smrf_min(VEC_BYTES, refiner->width - cells->x); i < end; i++) {
+        const int x = cells->x + i, last = SMRF_CELL * 2 * (refiner->width - 1);
+        const int place = (int)smrf_photo_place(x, (current_q4[cells->at + i] + 4) >> 3);
+        int bits[4];
+        for (int k = 0; k < 4; k++)
+            bits[k] = smrf_photo_bits(&refiner->photo, x, cells->y,
+                                      smrf_clamp(place + (k & 1 ? -2 : 2) * (1 + k / 2), 0, last));
+        slopes[0][i] = (uint8_t)smrf_max(SMRF_NN_ZERO + bits[0] - bits[1], 0);
+        slopes[1][i] = (uint8_t)smrf_max(SMRF_NN_ZERO + bits[2] - bits[3], 0);
+        beside[i] = (uint8_t)((bits[0] + bits[1]) / 2);
+    }
+    emit(cells, vec_load_u8(slopes[0]));
+    emit(cells, vec_load_u8(slopes[1]));
+    emit(cells, vec_load_u8(beside));
+}
+
+/* By cell of the right image: the nearest likely surface that lands there, or 0. */
+static void find_nearest(uint16_t *nearest_q4, const smrf_refiner_t *refiner, ptrdiff_t row)
+{
+    const uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
+    memset(nearest_q4, 0, (size_t)refiner->width * sizeof *nearest_q4);
+    for (int x = 0; x < refiner->width; x++) {
+        const int place = smrf_landing(x, current_q4[x]);
+        if (place >= 0 && refiner->right[row + x] > SMRF_NN_LOGIT_ZERO)
+            nearest_q4[place] = current_q4[x];
+    }
+}
+
+static void features(const smrf_nn_tensor_t *input, const smrf_refiner_t *refiner, int y)
+{
+    const ptrdiff_t row = smrf_cell_row(refiner, y);
+    vec_u8_t channels[SMRF_LARGE_CHOICE_FEATURES];
+    uint16_t nearest_q4[MOST_CELLS];
+    cells_t cells = {.refiner = refiner, .y = y};
+    for (int i = 0; i < 2 * RING; i++)
+        cells.taps[i] = smrf_cell_row(refiner, y + neighbours[i][1]) + neighbours[i][0];
+    if (refiner->large)
+        find_nearest(nearest_q4, refiner, row);
+    for (; cells.x < refiner->width; cells.x += VEC_BYTES) {
+        cells.at = row + cells.x;
+        cells.next = channels;
+        const vec_u8_t contrast = weigh_neighbours(&cells);
+        const int count = refiner->large ? SMRF_CANDIDATES : SMRF_SMALL_CANDIDATES;
+        for (int kind = 0; kind < count; kind++) {
+            describe_candidate(&cells, kind,
+                               refiner->large ? SMRF_FROM_CURRENT : SMRF_FROM_SURFACE);
+            if (refiner->large)
+                describe_landing(&cells, refiner->candidates[kind].disparity_q4 + cells.at,
+                                 nearest_q4);
+        }
+        describe_cell(&cells, contrast);
+        if (refiner->large)
+            describe_cell_further(&cells);
+        store_features(input, cells.x, y % input->height, (const uint8_t *)channels, VEC_BYTES);
+    }
+}
+
+typedef uint8_t outputs_t[SMRF_REFINER_OUTPUTS][VEC_BYTES];
+
+static void load_outputs(outputs_t planes, const smrf_nn_tensor_t *output, int x, int y)
+{
+    uint8_t tail[VEC_BYTES * SMRF_REFINER_OUTPUTS];
+    const uint8_t *restrict pixels = output->bytes + smrf_nn_at(output, x, y);
+    if (output->width - x < VEC_BYTES) {
+        memset(tail, 0, sizeof tail);
+        pixels = memcpy(tail, pixels, (size_t)(output->width - x) * SMRF_REFINER_OUTPUTS);
+    }
+    for (int i = 0; i < VEC_BYTES; i++)
+#pragma GCC unroll 16
+        for (int c = 0; c < SMRF_REFINER_OUTPUTS; c++)
+            planes[c][i] = pixels[i * SMRF_REFINER_OUTPUTS + c];
+}
+
+/* The candidate with the highest score, blended with those close to it by nearly a softmax. */
+VEC_INLINE vec_u16_t blend(const smrf_refiner_t *refiner, outputs_t planes, int lane, ptrdiff_t at)
+{
+    const int count = refiner->large ? SMRF_CANDIDATES : SMRF_SMALL_CANDIDATES;
+    vec_u16_t winner = {0};
+    vec_i16_t top = vec_splat_i16(-1), total = {0}, moment = {0};
+    for (int k = 0; k < count; k++) {
+        const vec_i16_t score = (vec_i16_t)vec_widen_u8(planes[k] + lane);
+        winner = vec_select_u16(score > top, vec_load_u16(refiner->candidates[k].disparity_q4 + at),
+                                winner);
+        top = vec_max_i16(top, score);
+    }
+    for (int k = 0; k < count; k++) {
+        const vec_u16_t value = vec_load_u16(refiner->candidates[k].disparity_q4 + at);
+        const vec_u16_t lead = vec_subs_u16(
+            vec_widen_u8(planes[k] + lane) + (uint16_t)SMRF_BLEND_LOGITS, (vec_u16_t)top);
+        const vec_i16_t weight = (vec_i16_t)(lead * lead * lead >> 8) &
+                                 (distance_u16(value, winner) <= (uint16_t)SMRF_BLEND_Q4);
+        total += weight;
+        moment += weight * (vec_i16_t)(value - winner);
+    }
+    int16_t totals[VEC_16S], moves[VEC_16S];
+    vec_store_i16(totals, total);
+    vec_store_i16(moves, moment);
+    for (int i = 0; i < VEC_16S; i++) /* rounds to the nearest, by way of a positive number */
+        moves[i] = (int16_t)((int)((float)moves[i] / (float)totals[i] + 64.5f) - 64);
+    const vec_i16_t move = vec_load_i16(moves) - (int16_t)SMRF_NN_LOGIT_ZERO +
+                           (vec_i16_t)vec_widen_u8(planes[SMRF_OUT_CORRECTION] + lane);
+    const vec_u16_t up = (vec_u16_t)vec_max_i16(move, (vec_i16_t){0});
+    const vec_u16_t moved = vec_subs_u16(winner + up, up - (vec_u16_t)move);
+    return max_u16(capped(moved, refiner->most_q4), vec_splat_u16(1));
+}
+
+static void choose(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output, int y)
+{
+    const ptrdiff_t row = smrf_cell_row(refiner, y);
+    uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
+    for (int x = 0; x < refiner->width; x += VEC_BYTES) {
+        outputs_t planes;
+        load_outputs(planes, output, x, y % output->height);
+        for (int lane = 0; lane < VEC_BYTES; lane += VEC_16S)
+            vec_store_u16(current_q4 + x + lane, blend(refiner, planes, lane, row + x + lane));
+        memcpy(refiner->right + row + x, planes[SMRF_OUT_RIGHT], VEC_BYTES);
+        memcpy(refiner->sky + row + x, planes[SMRF_OUT_SKY], VEC_BYTES);
+    }
+    smrf_fill_margins_u16(current_q4, refiner->width);
+    smrf_fill_margins_u8(refiner->right + row, refiner->width);
+}
+
+const smrf_choice_kernels_t SMRF_TIER(smrf_choice_kernels) = {features, choose};

@@ -1,0 +1,20 @@
+#ifndef SMRF_DEPTH_REFINER_CHOICE_KERNEL_H
+#define SMRF_DEPTH_REFINER_CHOICE_KERNEL_H
+
+#include "core/depth/refiner/state.h"
+#include "core/simd/dispatch.h"
+
+/* Candidates this close to the winner, in disparity and in score, are blended with it. */
+#define SMRF_BLEND_Q4 40
+#define SMRF_BLEND_LOGITS 24
+
+/* Each works on one row of cells, for which a tensor of one row will do. */
+typedef struct {
+    void (*features)(const smrf_nn_tensor_t *input, const smrf_refiner_t *refiner, int y);
+    /* Writes the choice, and the odds that it is right and that it is sky. */
+    void (*choose)(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output, int y);
+} smrf_choice_kernels_t;
+
+SMRF_DECLARE_KERNELS(smrf_choice_kernels_t, smrf_choice_kernels);
+
+#endif
