@@ -23,7 +23,7 @@ each = $(if $(strip $(2)),$(1) $(2))
 # The analyser stops exploring a function after this many states; its default takes minutes more.
 TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=20000
 
-lint: lint-format lint-python lint-javascript lint-shell lint-c
+lint: lint-layout lint-format lint-python lint-javascript lint-shell lint-c
 
 lint-layout:
 	@$(PYTHON) make/check_layout.py
