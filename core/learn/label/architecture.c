@@ -1,5 +1,6 @@
 #include "core/learn/label/architecture.h"
 
+#include "core/base/exp_log.h"
 #include "core/label/net/hypercolumn.h"
 #include "core/label/surface/depth_cues.h"
 
@@ -236,7 +237,18 @@ uint64_t smrf_net_classes_named(const smrf_model_t *model, const char *name, boo
     return (prefer_group && members) || !own ? members : own;
 }
 
-/* A class that is several of start's begins as the first of them. */
+/* The class of start's net that one of the model's begins as: the first with its name, or else with
+ * its group's. -1 where there is none. */
+static int ancestor(const smrf_model_t *start, const smrf_model_t *model, int c)
+{
+    uint64_t known =
+        smrf_net_classes_named(start, smrf_model_net_class_name(model, c), !model->fine.count);
+    if (!known)
+        known =
+            smrf_net_classes_named(start, model->class_names[smrf_model_group_of(model, c)], true);
+    return known ? __builtin_ctzll(known) : -1;
+}
+
 smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model)
 {
     smrf_nn_t *dense = smrf_architecture_dense(start);
@@ -244,15 +256,21 @@ smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model
         return NULL;
     const smrf_nn_node_t *old = &dense->nodes[dense->count - 1];
     const int classes = smrf_model_net_classes(model), step = smrf_net_logit_step(classes);
+    int heirs[SMRF_MAX_CLASSES + 1] = {0};
+    for (int c = 0; c < classes; c++)
+        heirs[1 + ancestor(start, model, c)]++;
     smrf_nn_layer_t last = old->layer;
     last.channels = 4 * step;
     smrf_nn_t *net = extend(dense, dense->count - 1, last);
-    for (int c = 0; net && c < step; c++) { /* padding repeats the last class */
-        const uint64_t known = smrf_net_classes_named(
-            start, smrf_model_net_class_name(model, smrf_min(c, classes - 1)), !model->fine.count);
-        for (int pixel = 0; known && pixel < 4; pixel++)
-            copy_channel(&net->nodes[net->count - 1], pixel * step + c, old,
-                         pixel * (old->channels / 4) + __builtin_ctzll(known));
+    for (int c = 0; net && c < classes; c++) {
+        const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
+        const int source = ancestor(start, model, c);
+        for (int pixel = 0; source >= 0 && pixel < 4; pixel++) {
+            copy_channel(logits, pixel * step + c, old, pixel * (old->channels / 4) + source);
+            /* The heirs of one class share its probability. */
+            logits->biases[pixel * step + c] -=
+                SMRF_NN_LOGIT_ONE * smrf_log((float)heirs[1 + source]);
+        }
     }
     smrf_nn_destroy(dense);
     return net;

@@ -12,7 +12,8 @@ smrf_nn_t *smrf_architecture_untrained(const smrf_model_t *model);
  * pixel, and gives nearly the same labels. */
 smrf_nn_t *smrf_architecture_dense(const smrf_model_t *model);
 
-/* The same with another model's classes. Those that start does not know by name are untrained. */
+/* The same with another model's classes. Those that start does not know by their own or their
+ * group's name are untrained. */
 smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model);
 
 /* A copy with one more output, after its last layer: a guess at a backbone's features. */
