@@ -96,6 +96,11 @@ typedef struct {
     float rate;
 } job_t;
 
+static float rate_of(const job_t *job, const smrf_nn_channel_t *channel)
+{
+    return channel->trained ? job->rate * job->trainer->trained_share : job->rate;
+}
+
 static void update_layer(void *opaque, int index, int thread)
 {
     const job_t *job = opaque;
@@ -114,7 +119,7 @@ static void update_layer(void *opaque, int index, int thread)
     const float *restrict direction = orthogonalise(trainer, state, step);
     float *restrict rates = state->terms, *restrict weights = state->weights;
     for (int k = 0; k < channels; k++)
-        rates[k] = job->rate * state->channels[k].rate_ratio * stretch;
+        rates[k] = rate_of(job, &state->channels[k]) * stretch;
     for (int row = 0; row < size; row += channels)
         for (int first = 0; first < channels; first += SMRF_NN_LANES)
             for (int k = 0; k < SMRF_NN_LANES; k++)
@@ -122,7 +127,7 @@ static void update_layer(void *opaque, int index, int thread)
     smrf_nn_normalise_weights(state);
     smrf_nn_publish_weights(state, trainer->frozen);
     for (int k = 0; k < channels; k++) {
-        const float rate = ADAM_RATE * job->rate * state->channels[k].rate_ratio;
+        const float rate = ADAM_RATE * rate_of(job, &state->channels[k]);
         adam(&state->channels[k].gain, trainer, rate);
         adam(&state->channels[k].shift, trainer, rate);
     }

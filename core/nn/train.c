@@ -3,7 +3,6 @@
 #include "core/nn/trainer.h"
 
 #define WARM_UP_STEPS 40
-#define NEW_CHANNEL_RATIO 10
 #define FIRST_OUTPUT_GAIN 0.3f /* an untrained output starts near 0 */
 
 static void make_tables(const smrf_nn_state_t *state, const smrf_nn_state_t *from, int row_count)
@@ -60,19 +59,6 @@ static bool has_weights_before(const smrf_nn_trainer_t *trainer, const smrf_nn_l
            trainer->layers[layer->with].gradients;
 }
 
-static void set_rate_ratios(const smrf_nn_trainer_t *trainer)
-{
-    const smrf_nn_state_t *end = trainer->layers + trainer->count;
-    bool any_trained = false;
-    for (const smrf_nn_state_t *state = trainer->layers; state < end; state++)
-        for (int c = 0; state->channels && c < state->node->channels; c++)
-            any_trained |= state->channels[c].trained;
-    for (const smrf_nn_state_t *state = trainer->layers; state < end; state++)
-        for (int c = 0; state->channels && c < state->node->channels; c++)
-            state->channels[c].rate_ratio =
-                any_trained && !state->channels[c].trained ? NEW_CHANNEL_RATIO : 1;
-}
-
 smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *context,
                                         const smrf_nn_t *net, smrf_nn_batch_t batch, uint64_t seed)
 {
@@ -86,6 +72,7 @@ smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *con
         .count = net->count,
         .samples = batch.samples,
         .layers = layers,
+        .trained_share = 1,
         .momentum_left = 1,
         .square_left = 1,
     };
@@ -107,7 +94,6 @@ smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *con
         if (smrf_nn_update_floats(node) > trainer->work_size)
             trainer->work_size = smrf_nn_update_floats(node);
     }
-    set_rate_ratios(trainer);
     trainer->work =
         SMRF_NEW(arena, float, trainer->work_size *(size_t)smrf_pool_threads(context->pool));
     return trainer->work ? trainer : NULL;
@@ -119,6 +105,11 @@ void smrf_nn_freeze(smrf_nn_trainer_t *trainer)
     for (int i = 0; i < trainer->count; i++)
         if (trainer->layers[i].weights)
             smrf_nn_publish_weights(&trainer->layers[i], true);
+}
+
+void smrf_nn_restrain(smrf_nn_trainer_t *trainer, float share)
+{
+    trainer->trained_share = share;
 }
 
 void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,

@@ -30,6 +30,10 @@ smrf_nn_trainer_t *smrf_nn_trainer_make(smrf_arena_t *arena, smrf_context_t *con
  * training, or from the start to tune a trained net on few frames. */
 void smrf_nn_freeze(smrf_nn_trainer_t *trainer);
 
+/* The channels that came trained learn at this share of the rate, so that they keep what they knew
+ * while new ones learn. */
+void smrf_nn_restrain(smrf_nn_trainer_t *trainer, float share);
+
 /* The tensor has the layer's size, as in a pass of the batch's size. */
 void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,
                        const smrf_nn_tensor_t *bytes);
@@ -44,8 +48,8 @@ smrf_nn_tensor_t smrf_nn_output_gradients(const smrf_nn_trainer_t *trainer, int 
 void smrf_nn_backward(smrf_nn_trainer_t *trainer);
 
 /* The learning rate is the share of its length by which a hidden channel's weights move: about 0.02
- * at the peak of a training from nothing, and 0.002 for tuning. In a net that came partly trained,
- * the other channels learn ten times as fast. The scale of the loss is of no matter. */
+ * at the peak of a training from nothing, and 0.002 for tuning. The scale of the loss is of no
+ * matter. */
 void smrf_nn_update(smrf_nn_trainer_t *trainer, float learning_rate);
 
 /* The usual schedule, as a share of the peak: a brief rise, then a straight fall to nothing. */

@@ -23,7 +23,6 @@ typedef struct {
     float mean, variance;                 /* of z, as the last forward pass took them */
     float running_mean, running_variance; /* over the recent batches */
     bool trained;                         /* it came with weights */
-    float rate_ratio;                     /* of its learning rate to the given one */
 } smrf_nn_channel_t;
 
 typedef struct {
@@ -50,6 +49,7 @@ struct smrf_nn_trainer {
     int count, samples;
     smrf_nn_state_t *layers;
     bool started, frozen;
+    float trained_share;              /* see smrf_nn_restrain */
     float momentum_left, square_left; /* Adam's decays, to the power of the steps so far */
     float *work;                      /* the optimiser's: work_size floats a thread */
     size_t work_size;

@@ -1,6 +1,6 @@
 /* The model file. An input is read as it is, and then as a list of changes to the default model.
- * Checksums are repaired, so that mutations reach the content. Whatever is accepted must write back
- * the same and give sound beliefs. */
+ * Checksums are repaired, so that mutations reach the content. Whatever is accepted must be read
+ * again once written, and give sound beliefs. */
 #include "core/render/street.h"
 #include "proto/model/model_file.h"
 #include "tests/fuzz/fuzz.h"
@@ -42,9 +42,12 @@ static void try_file(const uint8_t *file, size_t size)
         return;
     size_t written_size;
     uint8_t *written = smrf_model_write(&written_size, model);
-    REQUIRE(written && written_size == size && memcmp(written, file, size) == 0);
+    smrf_model_t *again;
+    REQUIRE(written && smrf_model_read(&again, &error, written, written_size) == SMRF_OK);
+    REQUIRE(again->variants == model->variants && again->class_count == model->class_count);
+    smrf_model_destroy(again);
     for (int variant = SMRF_VARIANT_NW_EP; variant <= SMRF_VARIANT_LEARNED; variant++)
-        if (smrf_model_holds(model, variant))
+        if (smrf_model_holds(model, variant) && !model->net.backbone_name[0])
             check_beliefs(model, variant);
     free(written);
     smrf_model_destroy(model);
@@ -52,21 +55,24 @@ static void try_file(const uint8_t *file, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static uint8_t file[SMRF_MODEL_MAX_BYTES];
+    static uint8_t file[4 << 20];
     if (size > sizeof file)
         return 0;
     try_file(data, size);
     memcpy(file, data, size);
-    smrf_model_seal(file, size);
-    try_file(file, size);
+    for (int format = 1; format <= SMRF_MODEL_FORMAT; format++) {
+        smrf_model_seal(file, size, format);
+        try_file(file, size);
+    }
 
     size_t default_size;
     const uint8_t *original = smrf_model_default_file(&default_size);
+    REQUIRE(default_size <= sizeof file);
     memcpy(file, original, default_size);
     for (; size >= CHANGE_BYTES; data += CHANGE_BYTES, size -= CHANGE_BYTES)
         memcpy(file + (size_t)(data[0] | data[1] << 8 | data[2] << 16) % (default_size - 3),
                data + 3, 4);
-    smrf_model_seal(file, default_size);
+    smrf_model_seal(file, default_size, SMRF_MODEL_FORMAT);
     try_file(file, default_size);
     return 0;
 }

@@ -23,7 +23,11 @@
  * ones. */
 #define LEARNING_RATE 1.2f
 #define MOST_LEARNING_RATE 0.04f
-#define TUNING_RATIO 12 /* a net that is trained further learns this much slower */
+
+/* A net that is trained further has none of its first frames at hand, and forgets them as far as it
+ * moves. So it learns the slower the fewer the new frames: at this share of the rate for each. */
+#define TUNING_SHARE_A_FRAME 0.001f
+#define MOST_TUNING_SHARE 0.15f
 
 /* By default each pixel is seen this often, within these numbers of steps. */
 #define PASSES 100
@@ -159,8 +163,10 @@ static smrf_status_t run_schedule(descent_t *descent)
     const int steps = training->steps > 0
                           ? training->steps
                           : (int)smrf_clampf((float)suited, LEAST_STEPS, MOST_STEPS);
-    const float peak = smrf_minf(LEARNING_RATE / sqrtf((float)steps), MOST_LEARNING_RATE) /
-                       (training->start ? TUNING_RATIO : 1);
+    const float peak = smrf_minf(LEARNING_RATE / sqrtf((float)steps), MOST_LEARNING_RATE);
+    smrf_nn_restrain(
+        descent->trainer,
+        smrf_minf(TUNING_SHARE_A_FRAME * (float)training->frame_count, MOST_TUNING_SHARE));
     for (int step = 0; step < steps; step++) {
         smrf_training_report(training, "training the net", step, steps);
         if (step == (training->start ? 0 : (int)(FREEZE_AT * (float)steps)))

@@ -97,3 +97,33 @@ TEST(impossible_content_is_refused_under_a_good_checksum)
     memcpy(model->class_names[1], model->class_names[0], SMRF_CLASS_NAME_BYTES);
     check_invalid(model, "one name");
 }
+
+TEST(a_net_or_a_group_that_does_not_fit_is_refused)
+{
+    smrf_model_t *model = street();
+    model->net.trunk->nodes[4].layer.from = 9;
+    check_invalid(model, "reads a later one");
+    (model = street())->net.backbone_name[0] = 'x';
+    check_invalid(model, "wrong inputs or outputs");
+    (model = street())->fine.count = 8;
+    check_invalid(model, "no fine class");
+    (model = street())->fine.group_of[0] = 7;
+    check_invalid(model, "in no group");
+}
+
+TEST(only_a_section_with_a_small_first_letter_is_passed_over)
+{
+    static const uint8_t section[] = {'n', 'O', 'T', 'E', 2, 0, 0, 0, 'h', 'i'};
+    static uint8_t file[4 << 20];
+    size_t size;
+    const uint8_t *original = smrf_model_default_file(&size);
+    memcpy(file, original, size);
+    memcpy(file + size, section, sizeof section);
+    smrf_model_seal(file, size + sizeof section, SMRF_MODEL_FORMAT);
+    smrf_model_t *model;
+    CHECK(smrf_model_read(&model, &error, file, size + sizeof section) == SMRF_OK);
+    smrf_model_destroy(model);
+    file[size] = 'N';
+    smrf_model_seal(file, size + sizeof section, SMRF_MODEL_FORMAT);
+    check_refused(file, size + sizeof section, "later version");
+}
