@@ -6,6 +6,8 @@
 #include "core/base/numbers.h"
 #include "core/depth/plane/boundary.h"
 
+#include <string.h>
+
 #define LEAST_CELLS 3     /* a smaller part is a speck, and stays where it is */
 #define MOST_TO_MOVE 0.5f /* of a typical segment: a larger part becomes a segment in any case */
 
@@ -45,13 +47,17 @@ static int part_for(job_t *job, int segment, int label)
     return job->parts[part].next = job->part_count++;
 }
 
-static int count_changes(smrf_map_u8_t classes)
+/* Where the class of cell x ends along its row. Reads eight cells at a time. */
+static int end_of_class(const uint8_t *labels, int x, int width)
 {
-    int changes = 0;
-    for (int y = 0; y < classes.height; y++)
-        for (int x = 1; x < classes.width; x++)
-            changes += SMRF_ROW(classes, y)[x] != SMRF_ROW(classes, y)[x - 1];
-    return changes;
+    const uint64_t same = labels[x] * 0x0101010101010101u;
+    for (; x < width; x += (int)sizeof same) {
+        uint64_t eight;
+        memcpy(&eight, labels + x, sizeof eight);
+        if (eight != same)
+            return smrf_min(x + __builtin_ctzll(eight ^ same) / 8, width);
+    }
+    return width;
 }
 
 static void find_parts(job_t *job, smrf_map_u8_t classes)
@@ -64,8 +70,8 @@ static void find_parts(job_t *job, smrf_map_u8_t classes)
             const smrf_run_t run = runs->items[i];
             const int segment = SMRF_ROW(job->old->cells, y)[run.first];
             for (int first = run.first, end; first < run.end; first = end) {
-                while (change < classes.width && labels[change] == labels[first])
-                    change++;
+                if (change == first)
+                    change = end_of_class(labels, first, classes.width);
                 end = smrf_min(change, run.end);
                 const int index = part_for(job, segment, labels[first]), count = end - first;
                 part_t *part = &job->parts[index];
@@ -129,6 +135,22 @@ static int number_segments(int *grew_from, const job_t *job)
     return count;
 }
 
+/* Writes eight cells at a time where there is room. The next stretch overwrites what spills. */
+static void renumber_cells(const job_t *job)
+{
+    const smrf_map_u16_t cells = job->old->cells;
+    for (const stretch_t *at = job->stretches; at < job->stretches + job->stretch_count; at++) {
+        const uint16_t n = (uint16_t)job->parts[job->parts[at->part].joins].number;
+        const uint16_t eight[] = {n, n, n, n, n, n, n, n};
+        uint16_t *row = SMRF_ROW(cells, at->y);
+        int x = at->first;
+        for (; x < at->end && x + SMRF_COUNT(eight) <= cells.width; x += SMRF_COUNT(eight))
+            memcpy(row + x, eight, sizeof eight);
+        for (; x < at->end; x++)
+            row[x] = n;
+    }
+}
+
 /* Where two segments touched before, their boundary stands; the order of the two is unchanged. */
 static bool carry_boundaries(smrf_frame_t *frame, const smrf_segments_t *old, const int *grew_from)
 {
@@ -149,7 +171,7 @@ bool smrf_split_by_class(smrf_frame_t *frame, smrf_map_u8_t classes)
 {
     smrf_context_t *context = frame->context;
     const smrf_segments_t old = frame->segments;
-    const int most_stretches = old.runs.count + count_changes(classes);
+    const int most_stretches = classes.width * classes.height;
     job_t job = {.old = &old, .part_count = old.count};
     job.most_parts = smrf_min(smrf_min(most_stretches, 2 * old.count + 1024), SMRF_NO_SEGMENT - 1);
     job.parts = SMRF_ZERO(&context->scratch, part_t, job.most_parts);
@@ -160,12 +182,7 @@ bool smrf_split_by_class(smrf_frame_t *frame, smrf_map_u8_t classes)
         return false;
     find_parts(&job, classes);
     frame->segments.count = number_segments(grew_from, &job);
-    for (const stretch_t *at = job.stretches; at < job.stretches + job.stretch_count; at++) {
-        const uint16_t number = (uint16_t)job.parts[job.parts[at->part].joins].number;
-        uint16_t *row = SMRF_ROW(old.cells, at->y);
-        for (int x = at->first; x < at->end; x++)
-            row[x] = number;
-    }
+    renumber_cells(&job);
 
     smrf_plane_t *planes = SMRF_NEW(&context->kept, smrf_plane_t, frame->segments.count);
     if (!planes || !smrf_segments_describe(&frame->segments, context, frame->luv))

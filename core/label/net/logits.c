@@ -3,6 +3,8 @@
 #include "core/base/exp_log.h"
 #include "core/label/net/logits_kernel.h"
 
+#include <string.h>
+
 #define SEGMENTS_A_TASK 512
 #define ROWS_A_TASK 16
 
@@ -25,6 +27,7 @@ typedef struct {
     int class_count;
     smrf_map_u8_t best, classes; /* by scene pixel, and by cell */
     between_t *across;
+    int *first_cell; /* of those at or past each column of the scene */
 } classify_t;
 
 static void find_best(void *opaque, int first, int end, int thread)
@@ -54,6 +57,14 @@ static uint8_t best_between(const smrf_nn_tensor_t *logits, const uint8_t candid
     return candidates[best];
 }
 
+static uint64_t eight_at(const uint8_t *bytes)
+{
+    uint64_t eight;
+    memcpy(&eight, bytes, sizeof eight);
+    return eight;
+}
+
+/* Most squares of four scene pixels have one class, so eight are tested at once. */
 static void classify_rows(void *opaque, int first, int end, int thread)
 {
     (void)thread;
@@ -62,12 +73,20 @@ static void classify_rows(void *opaque, int first, int end, int thread)
         const between_t down = place_cell(y, job.frame->height, job.best.height);
         const uint8_t *upper = SMRF_ROW(job.best, down.first), *lower = upper + job.best.stride;
         uint8_t *classes = SMRF_ROW(job.classes, y);
-        for (int x = 0; x < job.classes.width; x++) {
-            const int left = job.across[x].first;
+        for (int left = 0, squares = job.best.width - 1; left < squares;) {
+            const uint64_t same = upper[left] * 0x0101010101010101u;
+            const uint64_t differ = (eight_at(upper + left + 1) ^ same) |
+                                    (eight_at(lower + left) ^ same) |
+                                    (eight_at(lower + left + 1) ^ same);
+            const int plain = smrf_min(differ ? __builtin_ctzll(differ) / 8 : 8, squares - left);
+            const int start = job.first_cell[left],
+                      stop = job.first_cell[left + smrf_max(plain, 1)];
             const uint8_t around[4] = {upper[left], upper[left + 1], lower[left], lower[left + 1]};
-            const int differ =
-                (around[0] ^ around[1]) | (around[0] ^ around[2]) | (around[0] ^ around[3]);
-            classes[x] = differ ? best_between(job.logits, around, job.across[x], down) : around[0];
+            if (plain)
+                memset(classes + start, upper[left], (size_t)(stop - start));
+            for (int x = start; !plain && x < stop; x++)
+                classes[x] = best_between(job.logits, around, job.across[x], down);
+            left += smrf_max(plain, 1);
         }
     }
 }
@@ -85,11 +104,17 @@ bool smrf_logits_classify(smrf_map_u8_t *classes, const smrf_frame_t *frame,
         .best = smrf_arena_map_u8(&context->scratch, 2 * logits->width, 2 * logits->height),
         .classes = *classes,
         .across = SMRF_NEW(&context->scratch, between_t, cells.width),
+        .first_cell = SMRF_NEW(&context->scratch, int, 2 * logits->width),
     };
     if (context->scratch.failed)
         return false;
     for (int x = 0; x < cells.width; x++)
         job.across[x] = place_cell(x, frame->width, job.best.width);
+    for (int column = 0, x = 0; column < job.best.width; column++) {
+        while (x < cells.width && job.across[x].first < column)
+            x++;
+        job.first_cell[column] = x;
+    }
     smrf_pool_spans(context->pool, job.best.height, ROWS_A_TASK, find_best, &job);
     smrf_pool_spans(context->pool, cells.height, ROWS_A_TASK, classify_rows, &job);
     return true;

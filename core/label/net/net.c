@@ -6,8 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-#define BYTES_A_CELL 48 /* of splitting the segments: their stretches, and describing them again   \
-                         */
+#define BYTES_A_CELL                                                                               \
+    48 /* of splitting the segments: their stretches, and describing them again                    \
+        */
 #define BYTES_A_PATCH                                                                              \
     32768 /* of a backbone's image and features, and of the runtime that runs it */
 #define BYTES_A_SCENE_PIXEL                                                                        \
