@@ -19,10 +19,12 @@ def _request(
     calib: Calibration | None,
     options: dict[str, Any],
     metadata: Mapping[str, Any] | None = None,
+    frame_name: str | None = None,
 ) -> dict[str, Any]:
     views = {"pair": left} if right is None else {"left": left, "right": right}
     maps = {name: options.pop(name, None) for name in ("mask", "disparity")}
-    return {"query": options, "body": form(**views, calib=calib, **maps, metadata=metadata)}
+    body = form(frame_name, **views, calib=calib, **maps, metadata=metadata)
+    return {"query": options, "body": body}
 
 
 class Client:
@@ -82,12 +84,13 @@ class Client:
         calib: Calibration | None = None,
         *,
         key: str | None = None,
+        name: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Job:
         """Stores a pair once, however often it is retried. A key of your own extends that to
-        later calls."""
-        request = _request(left, right, calib, options, metadata)
+        later calls. name is the frame's in exports, such as "drive2/000001.png"."""
+        request = _request(left, right, calib, options, metadata, name)
         headers = {"Idempotency-Key": key or str(uuid.uuid4())}
         reply = self._transport.json("POST", route("jobs"), headers=headers, **request)
         return Job(self._transport, reply)
@@ -104,6 +107,10 @@ class Client:
             if not page["next_cursor"]:
                 return
             query["cursor"] = page["next_cursor"]
+
+    def job_filters(self) -> Json:
+        """The vehicles and classes that jobs() can select."""
+        return self._transport.json("GET", route("job-filters"))
 
     def export(
         self,

@@ -86,6 +86,15 @@ class Job:
     def cancel(self) -> None:
         self.json = self._call("POST", "cancel")
 
+    def retry(self) -> "Job":
+        """Queues a job again that failed or was cancelled."""
+        self.json = self._call("POST", "retry")
+        return self
+
+    def inputs(self) -> list[Json]:
+        """Has the daemon check what it stored: each part's name, filename, size and sha256."""
+        return list(self._call("GET", "inputs")["inputs"])
+
     def delete(self) -> None:
         self._transport.read("DELETE", route("jobs", self.id))
 

@@ -65,8 +65,9 @@ def _content(name: str, value: object) -> tuple[str, Chunks]:
     raise TypeError(f"{name} is {type(value).__name__}, not an array, an image, bytes or a path")
 
 
-def form(**parts: object) -> Body:
-    """multipart/form-data. None leaves a part out, and calib may be a list of files."""
+def form(frame_name: str | None = None, /, **parts: object) -> Body:
+    """multipart/form-data. None leaves a part out, and calib may be a list of files. frame_name
+    replaces the left view's file name."""
     boundary = secrets.token_hex(16)
     chunks: Chunks = []
     for name, given in parts.items():
@@ -74,6 +75,8 @@ def form(**parts: object) -> Body:
             if value is None:
                 continue
             filename, content = _content(name, value)
+            if frame_name and name in ("left", "pair"):
+                filename = frame_name.replace("\\", "/")
             safe = "".join(c if c.isprintable() and c not in '"\\' else "_" for c in filename)
             disposition = f'form-data; name="{name}"' + (f'; filename="{safe}"' if safe else "")
             chunks += [f"--{boundary}\r\nContent-Disposition: {disposition}\r\n\r\n".encode()]

@@ -56,7 +56,7 @@ class Result:
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
-        """In metres; NaN is unknown."""
+        """In metres, sky and doubtful pixels included; NaN is unknown."""
         if not self.camera:
             raise LookupError("depth is in metres, so it needs calib= or camera=")
         shifted = self.disparity + np.float32(self.camera["doffs"])
@@ -65,9 +65,13 @@ class Result:
         np.divide(self.camera["fx"] * self.camera["baseline_m"], shifted, out=depth, where=known)
         return depth
 
+    def trusted_depth(self, min_confidence: float = 0.8) -> NDArray[np.float32]:
+        """depth, with NaN where the disparity is less likely to be right than this."""
+        return np.where(self.confidence >= 255 * min_confidence, self.depth, np.float32(np.nan))
+
     @cached_property
     def confidence(self) -> NDArray[np.uint8]:
-        """In the disparity; 255 is surest."""
+        """255 x the probability that the disparity is right."""
         return self._map("confidence")
 
     @cached_property

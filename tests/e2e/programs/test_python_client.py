@@ -1,6 +1,7 @@
 """The Python client, against the daemon and against a stand-in for a bad link."""
 
 import contextlib
+import hashlib
 import http.server
 import json
 import shutil
@@ -11,7 +12,7 @@ import zipfile
 import numpy as np
 import pytest
 from PIL import Image
-from support.daemon import ROOT
+from support.daemon import ROOT, wait_until
 from support.models import renamed_model
 from support.pairs import CALIB, WALL_DISPARITY, decode, encode, pair_pixels
 from support.tools import run
@@ -61,9 +62,40 @@ def test_masks_disparities_and_artifacts(client):
     assert client.artifact("cloud.ply", LEFT, RIGHT, CALIB).startswith(b"ply")
 
 
+def test_trusted_depth_holds_the_points_of_depth_png(client):
+    result = client.infer(LEFT, RIGHT, CALIB, outputs=["disparity", "confidence"])
+    middle = float(np.median(result.confidence)) / 255
+    for options in ({}, {"min_confidence": middle}):
+        metres = decode(client.artifact("depth.png", LEFT, RIGHT, CALIB, **options)) / 256
+        assert np.abs(np.nan_to_num(result.trusted_depth(**options)) - metres).max() < 0.01
+    assert 0 < np.isnan(result.trusted_depth(middle)).mean() < 1
+
+
+def test_options_for_classes_and_unusual_rigs(client):
+    assert "sidewalk" in client.infer(LEFT, RIGHT, classes="cityscapes").classes
+    converged = client.infer(LEFT[:, 12:], RIGHT[:, :-12], min_disparity=-16)
+    assert np.median(converged.disparity) == pytest.approx(WALL_DISPARITY - 12, abs=0.5)
+    stacked = client.infer(LEFT.swapaxes(0, 1), RIGHT.swapaxes(0, 1), layout="below")
+    assert np.median(stacked.disparity) == pytest.approx(WALL_DISPARITY, abs=0.5)
+    red = np.tile(np.array([[200, 0], [0, 0]], np.uint8), (16, 16))
+    seen = client.artifact("left.png", red, red, bayer="rggb", check_pair=False)
+    assert (decode(seen) == (0, 0, 200)).all()
+
+
+def test_a_calibration_as_matrices_or_as_a_file_for_each(client, tmp_path):
+    lens = np.array([[120.0, 0, 48], [0, 120, 32], [0, 0, 1]])
+    matrices = {"K1": lens, "K2": lens, "D1": np.zeros(5), "D2": np.zeros(5), "R": np.eye(3)}
+    matrices["T"] = np.array([-0.5, 0, 0])
+    for name, matrix in matrices.items():
+        np.save(tmp_path / name, matrix)
+    for calib in (matrices, list(tmp_path.glob("*.npy"))):
+        depth = client.infer(LEFT, RIGHT, calib, outputs=["disparity"]).depth
+        assert np.nanmedian(depth) == pytest.approx(120 * 0.5 / WALL_DISPARITY, rel=0.05)
+
+
 def test_errors_name_their_cause(client):
     with pytest.raises(stereomrf.Error) as caught:
-        client.infer(LEFT, RIGHT)
+        client.artifact("depth.png", LEFT, RIGHT)
     assert (caught.value.status, caught.value.code) == (422, "calibration_required")
     with pytest.raises(TypeError, match="left is float64"):
         client.infer(LEFT / 255, RIGHT)
@@ -123,6 +155,22 @@ def test_jobs_cameras_corrections_and_export(client, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["out.zip"]
     assert job.save_mask(refined.labels[::-1], saved.version).hints == []
     assert (job.corrected_labels() == refined.labels[::-1]).all()
+
+
+def test_a_job_has_the_name_given_and_lists_its_inputs(client, pair):
+    job = client.submit(pair["left"], RIGHT, name="drive2/000001.png", vehicle="van").wait()
+    assert json.loads(job.artifact("coco.json"))["images"][0]["file_name"] == "drive2/000001.png"
+    hashes = {part["name"]: part["sha256"] for part in job.inputs()}
+    assert hashes["left"] == hashlib.sha256(pair["left"]).hexdigest()
+    assert "van" in client.job_filters()["vehicles"]
+
+
+def test_a_failed_job_can_be_retried(client, daemon):
+    job = client.submit(RIGHT, RIGHT)
+    with pytest.raises(stereomrf.Error, match="pair_identical"):
+        job.wait()
+    job.retry()
+    wait_until(lambda: sum(job.id in str(event) for event in daemon.events("job_failed")) == 2)
 
 
 def test_a_failed_job_raises_its_error(client):
