@@ -45,9 +45,6 @@ artifacts="overlay.png disparity-color.png boundaries.png labels.png disparity.p
 if [ -n "$CALIB" ]; then
     cp "$CALIB" "$work/calib"
     set -- "$@" -F "calib=@$work/calib"
-elif [ -z "$OPTIONS" ]; then
-    echo "With no CALIB= nothing is known in metres, so labels come from colour and position alone."
-    OPTIONS=variant=Nw2D_EP
 fi
 
 for artifact in $artifacts; do

@@ -7,6 +7,7 @@
 #include "proto/image/image.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     smrf_input_t input; /* first, so that its address is the whole's */
@@ -59,6 +60,7 @@ static smrf_status_t load_camera(loaded_input_t *loaded, smrf_error_t *error,
     for (int i = 0; i < 2 && status == SMRF_OK; i++)
         if (paths[i]) {
             status = smrf_file_read(&bytes[i], error, paths[i], SMRF_CALIB_MAX_BYTES);
+            source.names[source.file_count] = basename(paths[i]);
             source.files[source.file_count++] = (smrf_calib_file_t){bytes[i].data, bytes[i].size};
         }
     smrf_input_t *input = &loaded->input;

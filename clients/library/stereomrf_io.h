@@ -16,9 +16,9 @@ void smrf_model_free(smrf_model_t *model);
 /* Borrowed from the model. NULL where label is not one of its classes, as SMRF_NO_LABEL is not. */
 const char *smrf_model_class_name(const smrf_model_t *model, int label);
 
-/* Reads two images (PNG, JPEG, PGM or PPM) and up to two calibration files, in any format that the
- * daemon takes; either calibration path may be NULL. The caller frees the input; after a failure it
- * is NULL. For a stream from one camera, load once, copy the struct, and give the copy new pixels.
+/* Reads two images and up to two calibration files, in any format that the daemon takes; either
+ * calibration path may be NULL. The caller frees the input; after a failure it is NULL. For a
+ * stream from one camera, load once, copy the struct, and give the copy new pixels.
  */
 smrf_status_t smrf_input_load(smrf_input_t **input, smrf_error_t *error, const char *left_path,
                               const char *right_path, const char *calib_path,

@@ -136,12 +136,14 @@ smrf_status_t smrf_model_settle_variant(smrf_variant_t *settled, smrf_error_t *e
         return smrf_fail(error, SMRF_UNUSABLE, "variant_not_in_model",
                          "variant is %s, which this model was not trained for; its best is %s",
                          smrf_variant_name(variant), smrf_variant_name(best));
+    const smrf_variant_t uncalibrated =
+        needs_calibration(model, best) ? SMRF_VARIANT_NW2D_EP : best;
     if (needs_calibration(model, variant) && !calibrated)
         return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
                          "variant %s works in metres, so it needs a calibration: give a calib "
                          "file, or fx, cx, cy and baseline_m, or a stored camera's name. Without "
-                         "one, ask for outputs=disparity or variant=Nw2D_EP",
-                         smrf_variant_name(variant));
+                         "one, ask for outputs=disparity or variant=%s",
+                         smrf_variant_name(variant), smrf_variant_name(uncalibrated));
     *settled = variant;
     return SMRF_OK;
 }

@@ -154,15 +154,14 @@ def test_a_failed_task_keeps_its_place(daemon):
         {},
     ]
     reply = predict(daemon, *changes)
-    assert [bool(entry) for entry in reply["results"]] == [not change for change in changes]
+    sound = ({}, {"camera": ""})
+    assert [bool(entry) for entry in reply["results"]] == [change in sound for change in changes]
     assert [(error["task"], error["code"]) for error in reply["errors"]] == [
         (7, "fetch_failed"),
         (9, "unknown_camera"),
         (10, "bad_task"),
-        (11, "calibration_required"),
         (12, "pair_swapped"),
     ]
-    assert "label-studio-camera" in reply["errors"][3]["detail"]
     wait_until(lambda: daemon.events("label_studio_task_failed"))
 
 

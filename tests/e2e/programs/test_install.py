@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from support.daemon import BUILD, ROOT, Daemon
 from support.streets import render, street_files, street_paths
@@ -63,6 +64,12 @@ def test_the_example_builds_against_the_installed_library(prefix, street, tmp_pa
     name, _, metres, _ = run(tmp_path / "example", *street_paths(street).values(), env=env).split()
     # Row 86 of a camera 1.65 m above the road, with its horizon at row 44 and fx = 186.
     assert name == "ground" and float(metres) == pytest.approx(1.65 * 186 / (86 - 44), rel=0.05)
+
+    # A .npy file's name says which matrix it holds.
+    reprojection = [[1, 0, 0, -160], [0, 1, 0, -44], [0, 0, 0, 186], [0, 0, 1 / 0.54, 0]]
+    np.save(tmp_path / "Q.npy", reprojection)
+    left, right, _ = street_paths(street).values()
+    assert metres in run(tmp_path / "example", left, right, tmp_path / "Q.npy", env=env).split()
 
     arguments = [tmp_path / "example", "nothing.png", "nothing.png", "calib.txt"]
     failed = subprocess.run(arguments, env=env, capture_output=True, text=True, check=False)
@@ -141,4 +148,5 @@ def test_the_demo_writes_its_pictures_and_takes_awkward_paths(street, tmp_path):
         said = run(ROOT / "clients/demo.sh", BUILD, tmp_path / name, env=env)
         assert f"{tmp_path}/{name}/overlay.png" in said
         assert (tmp_path / name / "overlay.png").read_bytes().startswith(b"\x89PNG")
-    assert json.loads((tmp_path / "own/result.json").read_text())["width"] == 320
+    own = json.loads((tmp_path / "own/result.json").read_text())
+    assert (own["width"], own["camera"], own["variant"]) == (320, None, "learned")
