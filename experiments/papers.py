@@ -23,7 +23,7 @@ YU_SIZE = (320, 240)
 TERMS = ("segment_match", "photo", "boundary_match", "colour", "compatibility", "junctions")
 TERM_PAIRS = 5
 SET_SIZES = (1, 2, 5, 10)
-PLANE_COLUMNS = ("D1 of the planes, %", "Mean error, px", "D1 with the matches' detail, %")
+PLANE_COLUMNS = ("D1 of the planes, %", "Mean error, px", "D1 after the refiner, %")
 
 
 def print_table(title: str, head: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
@@ -92,7 +92,8 @@ class Lab:
         self.variants("The default stereo and segments, at full size", self.kitti)
 
     def planes(self, *flags: object) -> dict[str, Any]:
-        """planes.json for each validation frame, with its map of segments."""
+        """planes.json for each validation frame, with its map of segments. The variant keeps the
+        label net from moving their borders."""
         out = self.scratch / "planes"
         self.run(
             "infer",
@@ -101,6 +102,7 @@ class Lab:
             out,
             "--artifacts",
             "planes.json,segments.png",
+            "--variant=Nw_EP",
             *flags,
         )
         return {
