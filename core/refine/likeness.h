@@ -6,8 +6,6 @@
 #include "core/base/exp_log.h"
 #include "core/refine/snapshot.h"
 
-#include <stdlib.h>
-
 static inline float smrf_brightness_gap(const smrf_patch_t *a, const smrf_patch_t *b)
 {
     return fabsf(a->colour[0] - b->colour[0]) / 64;
@@ -24,15 +22,10 @@ static inline float smrf_depth_gap(const smrf_snapshot_t *snapshot, float a, flo
     return 10 * (a - b) / (fabsf(a) + fabsf(b) + snapshot->unit_px);
 }
 
-static inline float smrf_embedding_gap(const smrf_snapshot_t *snapshot, ptrdiff_t segment,
-                                       ptrdiff_t other)
+/* How fast disparity grows down the image: about 1 on level ground, and 0 on an upright thing. */
+static inline float smrf_lean(const smrf_snapshot_t *snapshot, const smrf_patch_t *patch)
 {
-    const int size = segment == other ? 0 : snapshot->embedding_size;
-    int sum = 0;
-    for (int i = 0; i < size; i++)
-        sum +=
-            abs(snapshot->embeddings[segment * size + i] - snapshot->embeddings[other * size + i]);
-    return (float)sum * snapshot->embedding_scale;
+    return 3 * snapshot->result.planes[patch->segment].b;
 }
 
 /* The length of a step between two patches that touch, in a path that should stay on one thing. */
@@ -43,12 +36,6 @@ static inline float smrf_link_length(const smrf_snapshot_t *snapshot, const smrf
                       2 * fabsf(smrf_depth_gap(snapshot, a->disparity, b->disparity));
     return 0.03f +
            gap * smrf_minf(gap + 0.2f, 1); /* a gradual change counts for less than an edge */
-}
-
-/* Keeps small values, and draws large ones in: log(1 + |x|) with the sign of x. */
-static inline float smrf_soften(float x)
-{
-    return copysignf(smrf_log(1 + fabsf(x)), x);
 }
 
 #endif

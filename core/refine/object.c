@@ -3,8 +3,7 @@
  * The object is taken to be what lies near the middle of the box and is believed to be of its
  * class; that gives its disparity and its colours. What lies in a band around the box is taken to
  * be background. A small net compares each patch in the box with both, and gives the log odds that
- * it is of the class. Patches above THRESHOLD take the class. Those that have it and score below
- * REMOVAL_THRESHOLD, such as road beside a wheel, take the model's next choice.
+ * it is of the class. Patches with odds better than even take the class.
  *
  * For "not this class", what would take the class loses it. Nothing outside the box changes.
  */
@@ -13,22 +12,20 @@
 
 #include <float.h>
 
-#define THRESHOLD 0.0f
-#define REMOVAL_THRESHOLD (-1.0f)
-
 #define BAND 0.25f    /* the width of the background's band, in sides of the box */
 #define PATH_SWEEPS 4 /* forwards and backwards in turn */
 #define MEDIAN_STEPS 12
-#define COLOUR_BINS (8 * 5 * 5)
-#define FAR 20.0f /* a path that was not found */
+#define COLOUR_BINS (8 * 5 * 5) /* by brightness, red and blue */
+#define FAR 20.0f               /* a path that was not found */
 
 enum {
     BACKGROUND,
     OBJECT
 };
 
-/* The visits are the patches that reach into the box or its band. A visit's path is from the
- * middle of the box, and its barrier here is its path from outside the box. */
+/* The visits are the patches that reach into the box or its band. Here a visit's path is from the
+ * middle of the box, its barrier is its path from outside the box, its score is its weight as a
+ * sample of the object, and done says that it is part of the object. */
 typedef struct {
     smrf_spreader_t *spreader;
     const smrf_snapshot_t *snapshot;
@@ -38,7 +35,7 @@ typedef struct {
     float disparity;
     float colours[2][COLOUR_BINS], weights[2]; /* histograms, and their sums */
     float class_share[2];                      /* of the band and of the box */
-    int middle;                                /* the patch that is most surely the object */
+    int middle;                                /* the visit that is most surely the object */
 } object_t;
 
 static const smrf_patch_t *patch_of(const object_t *object, int visit)
@@ -97,7 +94,6 @@ static void gather(object_t *object)
                               (smrf_visit_t){.patch = i, .path = FAR, .barrier = FAR});
 }
 
-/* A visit's score holds its weight meanwhile. */
 static void model_object(object_t *object)
 {
     smrf_spreader_t *spreader = object->spreader;
@@ -179,50 +175,50 @@ static void describe(float *out, const object_t *object, const smrf_visit_t *vis
     *out++ = smrf_minf(dx / object->half_width, 1.5f);
     *out++ = smrf_clampf(dy / object->half_height, -1.5f, 1.5f);
     *out++ = smrf_minf(squared_radius(object, patch), 3);
-    *out++ = smrf_soften(4 * (object->half_width - dx) / unit);
-    *out++ = smrf_soften(4 * (object->half_height - fabsf(dy)) / unit);
+    *out++ = 4 * (object->half_width - dx) / unit;
+    *out++ = 4 * (object->half_height - fabsf(dy)) / unit;
     *out++ = share_in_box(object, patch);
-    *out++ = smrf_soften(size / unit);
+    *out++ = size / unit;
     *out++ = (object->half_width - object->half_height) / size;
-    *out++ = smrf_soften(log_belief(object, visit->patch));
+    *out++ = log_belief(object, visit->patch);
     *out++ = smrf_exp(log_belief(object, visit->patch));
-    *out++ = smrf_soften(log_belief(object, object->spreader->visits[object->middle].patch));
+    *out++ = log_belief(object, object->spreader->visits[object->middle].patch);
     *out++ = visit->label == object->label;
     *out++ = visit->label != patch->label;
     *out++ = smrf_editor_border_share(editor, visit->patch, object->label);
     *out++ = object->class_share[OBJECT];
     *out++ = object->class_share[BACKGROUND];
-    *out++ = smrf_soften(
+    *out++ =
         nearest == SMRF_NO_PATCH
             ? 8
-            : smrf_minf(smrf_patch_distance(patch, &snapshot->patches.items[nearest]) / unit, 8));
-    *out++ = smrf_soften((float)patch->region_area / (size * size));
-    *out++ = smrf_soften(depth);
-    *out++ = smrf_soften(fabsf(depth));
-    *out++ = smrf_soften(10 * depth * unit / size);
-    *out++ = smrf_soften(object->disparity / unit);
+            : smrf_minf(smrf_patch_distance(patch, &snapshot->patches.items[nearest]) / unit, 8);
+    *out++ = sqrtf((float)patch->region_area) / size;
+    *out++ = depth;
+    *out++ = fabsf(depth);
+    *out++ = 10 * depth * unit / size;
+    *out++ = object->disparity / unit;
     *out++ = patch->confidence;
     *out++ = colour_odds(object, patch);
-    *out++ = smrf_soften(patch->texture / 8);
-    *out++ = smrf_soften(visit->path);
-    *out++ = smrf_soften(visit->barrier);
-    *out++ = smrf_soften(smrf_brightness_gap(patch, middle));
-    *out++ = smrf_soften(smrf_chroma_gap(patch, middle));
-    *out++ = smrf_embedding_gap(snapshot, patch->segment, middle->segment);
-    *out++ = snapshot->embedding_size > 0;
+    *out++ = patch->texture / 8;
+    *out++ = visit->path;
+    *out++ = visit->barrier;
+    *out++ = smrf_brightness_gap(patch, middle);
+    *out++ = smrf_chroma_gap(patch, middle);
+    *out++ = smrf_lean(snapshot, patch);
+    *out++ = patch->inset / unit;
     *out++ = visit->label == object->spreader->visits[object->middle].label;
-    *out = smrf_soften((float)patch->area * 8 / (unit * unit));
+    *out = (float)patch->area * 8 / (unit * unit);
 }
 
-static void decide(const object_t *object, const smrf_visit_t *visit, bool negative)
+static void relabel(const object_t *object, const smrf_visit_t *visit, bool negative)
 {
     smrf_editor_t *editor = &object->spreader->editor;
     const smrf_patch_labels_t labels = smrf_editor_labels(editor, visit->patch);
     const smrf_class_set_t others = editor->allowed[0] & ~((smrf_class_set_t)1 << object->label);
-    if (negative ? visit->score > THRESHOLD : visit->score < REMOVAL_THRESHOLD) {
+    if (negative) {
         smrf_editor_relabel(editor, visit->patch, object->box, object->label,
                             smrf_editor_likeliest(editor, visit->patch, others));
-    } else if (!negative && visit->score > THRESHOLD) {
+    } else {
         smrf_editor_relabel(editor, visit->patch, object->box, labels.first, object->label);
         smrf_editor_relabel(editor, visit->patch, object->box, labels.second, object->label);
     }
@@ -247,14 +243,13 @@ void smrf_spread_in_box(smrf_spreader_t *spreader, const smrf_hint_t *hint)
     find_paths(&object);
     for (int i = 0; i < spreader->visit_count; i++) {
         smrf_visit_t *visit = &spreader->visits[i];
-        visit->done = share_in_box(&object, patch_of(&object, i)) > 0;
-        if (!visit->done)
+        if (share_in_box(&object, patch_of(&object, i)) == 0)
             continue;
         smrf_scorer_input_t input = {.patch = visit->patch, .label = visit->label};
         describe(input.features, &object, visit);
-        visit->score = smrf_score(&editor->scorer, editor->scorer.object, &input);
+        visit->done = smrf_score(&editor->scorer, editor->scorer.object, &input) > 0;
     }
     for (int i = 0; i < spreader->visit_count; i++)
         if (spreader->visits[i].done)
-            decide(&object, &spreader->visits[i], hint->negative);
+            relabel(&object, &spreader->visits[i], hint->negative);
 }

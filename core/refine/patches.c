@@ -255,6 +255,20 @@ static void find_nearest(const smrf_patches_t *patches, ptrdiff_t classes)
     }
 }
 
+static void find_insets(const smrf_patches_t *patches, ptrdiff_t classes)
+{
+    for (int i = 0; i < patches->count; i++) {
+        smrf_patch_t *patch = &patches->items[i];
+        patch->inset = SMRF_MAX_SIDE;
+        for (int c = 0; c < classes; c++) {
+            const int other = patches->nearest[i * classes + c];
+            if (c != patch->label && other != SMRF_NO_PATCH)
+                patch->inset =
+                    smrf_minf(patch->inset, smrf_patch_distance(patch, &patches->items[other]));
+        }
+    }
+}
+
 bool smrf_patches_make(smrf_patches_t *patches, smrf_arena_t *arena, const smrf_result_t *result,
                        const smrf_image_t *left, int side_px)
 {
@@ -278,5 +292,6 @@ bool smrf_patches_make(smrf_patches_t *patches, smrf_arena_t *arena, const smrf_
         take_means(patches, result, i);
     find_regions(patches, patches->nearest);
     find_nearest(patches, classes);
+    find_insets(patches, classes);
     return true;
 }

@@ -25,6 +25,7 @@ typedef struct {
     int segment;                 /* the one at its centre */
     int label;                   /* the model's */
     int region, region_area;     /* the connected pixels of that label: their first patch */
+    float inset;                 /* about how far it is from a patch of another label */
     int link_count;
     smrf_link_t links[SMRF_MAX_PATCH_LINKS];
 } smrf_patch_t;

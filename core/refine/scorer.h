@@ -1,12 +1,13 @@
 /* Two small nets that say whether a patch belongs to a hint's class: one for the patches around a
- * click (spread.c), and one for those in a box (object.c). Each has two hidden layers of rectified
- * units. `make hint-nets` fits them to simulated hints, and writes scorer_weights.c. */
+ * click (spread.c), and one for those in a box (object.c). Each draws its features into the range
+ * from -4 to 4, as x / (1 + |x| / 4), and has two hidden layers of rectified units. `make
+ * hint-nets` fits them to simulated hints, and writes scorer_weights.c. */
 #ifndef SMRF_REFINE_SCORER_H
 #define SMRF_REFINE_SCORER_H
 
 #include "core/simd/dispatch.h"
 
-#define SMRF_SCORER_INPUTS 40 /* a net that has fewer features gets zeros for the rest */
+#define SMRF_SCORER_INPUTS 48 /* a net that has fewer features gets zeros for the rest */
 #define SMRF_SCORER_UNITS 32
 
 /* The last row of each matrix holds its biases. */

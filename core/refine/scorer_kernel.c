@@ -22,8 +22,12 @@ VEC_INLINE void run_layer(float *units, const float (*weights)[SMRF_SCORER_UNITS
 
 static float run(const smrf_scorer_net_t *net, const float features[SMRF_SCORER_INPUTS])
 {
-    float first[SMRF_SCORER_UNITS], second[SMRF_SCORER_UNITS];
-    run_layer(first, net->first, features, SMRF_SCORER_INPUTS);
+    float inputs[SMRF_SCORER_INPUTS], first[SMRF_SCORER_UNITS], second[SMRF_SCORER_UNITS];
+    for (int i = 0; i < SMRF_SCORER_INPUTS; i += VEC_32S) {
+        const vec_f32_t x = vec_load_f32(features + i);
+        vec_store_f32(inputs + i, x / (1 + vec_abs_f32(x) / 4));
+    }
+    run_layer(first, net->first, inputs, SMRF_SCORER_INPUTS);
     run_layer(second, net->second, first, SMRF_SCORER_UNITS);
     float sum = net->output[SMRF_SCORER_UNITS];
     for (int i = 0; i < SMRF_SCORER_UNITS; i++)

@@ -1,7 +1,6 @@
 #include "core/refine/snapshot.h"
 
 #include "core/frame/frame.h"
-#include "core/refine/likeness.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,17 +50,6 @@ static void measure_segments(int *areas, smrf_map_u16_t segments)
                 areas[SMRF_ROW(segments, y)[x]]++;
 }
 
-/* The pairs are far apart in the image, and so stand for any two segments. */
-static void scale_embeddings(smrf_snapshot_t *snapshot)
-{
-    const int count = snapshot->result.segment_count;
-    float sum = 0;
-    snapshot->embedding_scale = 1;
-    for (int i = 0; i < count; i++)
-        sum += smrf_embedding_gap(snapshot, i, count - 1 - i);
-    snapshot->embedding_scale = sum > 0 ? (float)count / sum : 0;
-}
-
 static bool fill(smrf_snapshot_t *snapshot, const smrf_frame_t *frame)
 {
     smrf_arena_t *arena = &snapshot->memory;
@@ -73,7 +61,6 @@ static bool fill(smrf_snapshot_t *snapshot, const smrf_frame_t *frame)
     if (arena->failed)
         return false;
     measure_segments(snapshot->segment_areas, result->segments);
-    scale_embeddings(snapshot);
     const int side_px = smrf_max((int)(snapshot->unit_px * PATCH_SIDE + 0.5f), LEAST_PATCH_SIDE_PX);
     return smrf_patches_make(&snapshot->patches, arena, result, &snapshot->left, side_px);
 }

@@ -12,12 +12,6 @@ struct smrf_snapshot {
     smrf_patches_t patches;
     int *segment_areas; /* in the image that was sent, which for a raw camera is not the frame's */
     float unit_px;      /* the side of a typical segment, which lengths are measured in */
-
-    /* A row a segment from the label net's last hidden layer; none where the model has no net. */
-    const uint8_t *embeddings;
-    int embedding_size;
-    float embedding_scale; /* makes the mean distance between two rows 1 */
-
     smrf_arena_t memory;
 };
 

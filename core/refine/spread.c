@@ -18,15 +18,15 @@
 
 #include <float.h>
 
-#define THRESHOLD 0.8f
-#define KEEP_LOOKING (-1.5f)
-#define MAX_MISSES 3
-#define SMOOTHING 0.5f /* the neighbours' share of a patch's final score */
-#define LABEL_CHANGE_LENGTH 0.5f
+#define THRESHOLD 1.1f /* log odds: 3 to 1 */
+#define KEEP_LOOKING (-1.0f)
+#define MAX_MISSES 2
+#define SMOOTHING 0.9f           /* the neighbours' share of a patch's final score */
+#define LABEL_CHANGE_LENGTH 0.5f /* added to a link between two labels */
 
 /* Visits by all the hints of a call, which bounds its time to about a second. Hints past it change
- * their own pixels alone. A click takes some hundreds. */
-#define MAX_WORK 4000000
+ * their own pixels alone. A click takes about a thousand. */
+#define MAX_WORK 3000000
 
 #define NO_SCORE (-FLT_MAX)
 
@@ -120,18 +120,19 @@ static float *describe_beliefs(float *out, const smrf_editor_t *editor, const sm
     const int nearest = patches->nearest[row + wanted];
     const smrf_patch_t *example =
         &patches->items[nearest == SMRF_NO_PATCH ? visit->patch : nearest];
-    *out++ = smrf_soften(patches->log_beliefs[row + wanted]);
+    const float unit = snapshot->unit_px;
+    *out++ = patches->log_beliefs[row + wanted];
     *out++ = smrf_exp(patches->log_beliefs[row + label]);
     *out++ = visit->label != patch->label;
     *out++ = wanted == patch->label;
-    *out++ = smrf_log(1 + (float)patch->region_area / (snapshot->unit_px * snapshot->unit_px));
+    *out++ = sqrtf((float)patch->region_area) / (4 * unit);
+    *out++ = patch->inset / unit;
     *out++ =
-        smrf_soften(nearest == SMRF_NO_PATCH
-                        ? 20
-                        : smrf_minf(smrf_patch_distance(patch, example) / snapshot->unit_px, 20));
-    *out++ = smrf_soften(smrf_brightness_gap(patch, example) + smrf_chroma_gap(patch, example));
-    *out++ = smrf_soften(smrf_depth_gap(snapshot, patch->disparity, example->disparity));
-    *out++ = smrf_soften(patch->texture / 8);
+        (nearest == SMRF_NO_PATCH ? SMRF_MAX_SIDE : smrf_patch_distance(patch, example)) / unit;
+    *out++ = smrf_brightness_gap(patch, example) + smrf_chroma_gap(patch, example);
+    *out++ = smrf_depth_gap(snapshot, patch->disparity, example->disparity);
+    *out++ = patch->texture / 8;
+    *out++ = smrf_lean(snapshot, patch);
     return out;
 }
 
@@ -146,18 +147,20 @@ static void describe(float *out, const search_t *search, const smrf_visit_t *vis
     const float unit = snapshot->unit_px;
     out = describe_beliefs(out, editor, visit, wanted);
     out = describe_beliefs(out, editor, start, wanted);
-    *out++ = smrf_soften(visit->path);
-    *out++ = smrf_soften(visit->barrier);
-    *out++ = smrf_soften(smrf_patch_distance(patch, seed) / unit);
-    *out++ = smrf_soften(fabsf(patch->x - seed->x) / unit);
-    *out++ = smrf_soften((patch->y - seed->y) / unit);
-    *out++ = smrf_soften(smrf_brightness_gap(patch, seed));
-    *out++ = smrf_soften(smrf_chroma_gap(patch, seed));
-    const float depth = smrf_soften(smrf_depth_gap(snapshot, patch->disparity, seed->disparity));
-    *out++ = depth;
-    *out++ = fabsf(depth);
-    *out++ = smrf_embedding_gap(snapshot, patch->segment, seed->segment);
-    *out++ = snapshot->embedding_size > 0;
+    const float distance = smrf_patch_distance(patch, seed) / unit;
+    const float depth = smrf_depth_gap(snapshot, patch->disparity, seed->disparity);
+    *out++ = visit->path;
+    *out++ = 2 * visit->barrier;
+    *out++ = visit->path / (distance + 0.5f);
+    *out++ = distance;
+    *out++ = fabsf(patch->x - seed->x) / unit;
+    *out++ = (patch->y - seed->y) / unit;
+    *out++ = 2 * smrf_brightness_gap(patch, seed);
+    *out++ = 2 * smrf_chroma_gap(patch, seed);
+    *out++ = 2 * depth;
+    *out++ = 2 * fabsf(depth);
+    *out++ = fabsf(smrf_lean(snapshot, patch) - smrf_lean(snapshot, seed));
+    *out++ = fabsf(patch->texture - seed->texture) / 8;
     *out++ = visit->label == start->label;
     *out++ = start->label == wanted;
     *out++ = patch->region == seed->region;
@@ -165,10 +168,10 @@ static void describe(float *out, const search_t *search, const smrf_visit_t *vis
     *out++ = smrf_editor_border_share(editor, visit->patch, wanted);
     *out++ = smrf_editor_border_share(editor, visit->patch, visit->label);
     *out++ = smrf_editor_labels(editor, visit->patch).first == wanted;
-    *out++ = smrf_soften((float)patch->area * 8 / (unit * unit));
-    *out++ = smrf_soften(seed->disparity / unit);
+    *out++ = (float)patch->area * 8 / (unit * unit);
+    *out++ = seed->disparity / unit;
     *out++ = patch->confidence;
-    *out = smrf_soften(20 * snapshot->patches.class_shares[wanted]);
+    *out = 20 * snapshot->patches.class_shares[wanted];
 }
 
 /* Sets the label in question, and its score. Unlabelled pixels were left so on purpose, and are

@@ -1,8 +1,8 @@
 """Fits the two nets of core/refine/scorer.h to simulated hints, and writes them as C.
 
 Where a click's search goes, and which mistakes are left for later clicks, depends on the net. So
-hints are simulated under the net so far, and it is fitted again to all that were seen (DAgger: Ross,
-Gordon and Bagnell, 2011).
+hints are simulated under the net so far, and it is fitted again to all that were seen (DAgger:
+Ross, Gordon and Bagnell, 2011).
 """
 
 import argparse
@@ -15,10 +15,11 @@ from simulate import INPUTS, Annotator, Array, Frame
 
 UNITS = 32  # SMRF_SCORER_UNITS
 BATCH = 256
-STEPS = 4000
+STEPS = 1800  # with many more, a net learns the frames by heart
 LEARNING_RATE = 0.004
-WEIGHT_DECAY = 0.1
-SAMPLES_A_HINT = 250
+WEIGHT_DECAY = 0.3
+SAMPLES_A_HINT = 150
+MIXTURES = 5  # SMRF_VARIANT_NW3D_E3D, a weak classifier whose mistakes are large
 
 Net = list[Array]  # three matrices, each with its biases as the last row
 
@@ -107,18 +108,34 @@ def write(path: Path, click_net: Net, object_net: Net) -> None:
     )
 
 
+def label_frames(annotator: Annotator, given: argparse.Namespace) -> Iterator[Frame]:
+    def images(folders: list[Path]) -> list[Path]:
+        return [image for folder in folders for image in sorted((folder / "image_2").iterdir())]
+
+    model = annotator.read_model(given.model)
+    for image in images(given.unseen):
+        yield annotator.label(model, image, disguised=False)
+        yield annotator.label(model, image, disguised=True)
+    for image in images(given.unseen[:1])[::2]:
+        yield annotator.label(model, image, disguised=False, variant=MIXTURES)
+    for image in images(given.seen):
+        yield annotator.label(model, image, disguised=True, planted=2)
+    for image in 3 * images([given.streets]):
+        yield annotator.label(model, image, disguised=False, planted=8)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("library", "folder", "model", "out"):
+    for name in ("library", "model", "streets", "out"):
         parser.add_argument(name, type=Path)
+    folders = {"--unseen": "was not trained on, pairs first", "--seen": "was trained on"}
+    for name, text in folders.items():
+        text = f"folders of KITTI's layout that the model {text}"
+        parser.add_argument(name, type=Path, nargs="*", default=[], help=text)
     given = parser.parse_args()
     cv2.setNumThreads(1)
     annotator = Annotator(given.library)
-    model = annotator.read_model(given.model)
-    images = sorted((given.folder / "image_2").iterdir())
-    frames = [
-        annotator.label(model, image, True, planted) for image in images for planted in (0, 2)
-    ]
+    frames = list(label_frames(annotator, given))
     write(given.out, learn(frames, annotator.click, 0.5, 3), learn(frames, annotator.box, 0, 1))
 
 

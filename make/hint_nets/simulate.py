@@ -13,12 +13,14 @@ import numpy as np
 Array = Any
 
 ROOT = Path(__file__).resolve().parents[2]
-INPUTS = 40  # SMRF_SCORER_INPUTS
+INPUTS = 48  # SMRF_SCORER_INPUTS
 UNKNOWN = 255
 CLICKS = 20
 SMALLEST_OBJECT_PX = 150
+OBJECT_IDS = (20, 24, 26)  # Cityscapes' traffic sign, person and car
+LOOSEST_BOX = 0.3  # a margin, as a share of the object's width or height
 LARGEST_MISTAKE = 0.06  # of the image, for those that are planted
-KITTI_INTRINSICS = (721.54, 609.56, 172.85)  # focal length and principal point
+KITTI_INTRINSICS = (0.581, 0.491, 0.139)  # focal length and principal point, in image widths
 KITTI_BASELINE_M = 0.5327
 
 
@@ -60,6 +62,17 @@ class Session(ctypes.Structure):
 
 def pointer(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
+
+
+def read_ids(folder: Path, name: str) -> Array:
+    """Label id x 256 + instance. Rendered streets have none, so connected pieces stand in."""
+    if (folder / "instance").exists():
+        return cv2.imread(str(folder / "instance" / f"{name}.png"), cv2.IMREAD_UNCHANGED)
+    labels = cv2.imread(str(folder / "semantic" / f"{name}.png"), cv2.IMREAD_GRAYSCALE)
+    ids = labels.astype(np.uint16) << 8
+    for label in OBJECT_IDS:
+        ids += (cv2.connectedComponents(np.uint8(labels == label))[1] & 255).astype(np.uint16)
+    return ids
 
 
 def disguise(views: list[Array], random: np.random.Generator) -> list[Array]:
@@ -112,7 +125,7 @@ class Annotator:
         """Runs a left image of KITTI's layout, with its right one if it has one."""
         folder = image.parent.parent
         paths = [path for path in (image, folder / "image_3" / image.name) if path.exists()]
-        ids = cv2.imread(str(folder / "instance" / f"{image.stem}.png"), cv2.IMREAD_UNCHANGED)
+        ids = read_ids(folder, image.stem)
         scale = self.random.uniform(0.65, 1.15) if disguised else 1
         size = (round(scale * ids.shape[1]), round(scale * ids.shape[0]))
         views = [cv2.resize(cv2.imread(str(path))[..., ::-1], size) for path in paths]
@@ -120,7 +133,7 @@ class Annotator:
         ids = cv2.resize(ids, size, interpolation=cv2.INTER_NEAREST_EXACT)
         truth = class_table()[ids >> 8]
         mistakes = choose_mistakes(truth, ids, planted, self.random)
-        focal, x, y = scale * np.array(KITTI_INTRINSICS)
+        focal, x, y = size[0] * np.array(KITTI_INTRINSICS)
         camera = np.array([focal, focal, x, y, KITTI_BASELINE_M, 0])
         right = pointer(views[1]) if views[1:] else None
         pair = Pair(pointer(views[0]), right, pointer(mistakes), pointer(camera), *size)
@@ -141,7 +154,9 @@ class Annotator:
         assert self.library.give_hint(
             ctypes.byref(self.session), pointer(pixels), len(pixels), int(label), box
         )
-        return self.samples[: self.session.sample_count].copy()
+        samples = self.samples[: self.session.sample_count].copy()
+        samples[:, :INPUTS] /= 1 + np.abs(samples[:, :INPUTS]) / 4  # as the kernel does
+        return samples
 
     def choose_spot(self, frame: Frame, careless: bool) -> tuple[int, int]:
         """The middle of the widest mistake, or carelessly any point of a wide one."""
@@ -169,16 +184,16 @@ class Annotator:
             if known[y, x]:
                 yield self.hint([[x, y]], frame.truth[y, x])
 
-    def box(self, frame: Frame, net: Array, varied: bool = True) -> Iterator[Array]:
-        """With varied, some boxes are loose."""
+    def box(self, frame: Frame, net: Array) -> Iterator[Array]:
+        """Each object gets a tight box, and half of them a loose one too."""
         for instance in np.unique(frame.instances[frame.instances & 255 > 0]):
             mask = frame.instances == instance
             label = frame.truth[mask][0]
             if mask.sum() < SMALLEST_OBJECT_PX or label == UNKNOWN:
                 continue
             x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-            slack = 0.15 if varied and self.random.random() < 0.3 else 0
-            margins = self.random.uniform(0, slack, (2, 2)) * [[-width, -height], [width, height]]
-            self.start(frame, net)
-            corners = np.add([[x, y], [x + width - 1, y + height - 1]], margins.round())
-            yield self.hint(corners, label, box=True)
+            for slack in (0, LOOSEST_BOX)[: self.random.integers(1, 3)]:
+                margins = self.random.uniform(0, slack, (2, 2)) * [[-1], [1]] * [width, height]
+                self.start(frame, net)
+                corners = np.add([[x, y], [x + width - 1, y + height - 1]], margins.round())
+                yield self.hint(corners, label, box=True)

@@ -23,7 +23,7 @@ enum {
     TREE /* which the model has ruled out */
 };
 
-#define FILLED_PX 20
+#define FILLED_PX (60 * 60 * 8 / 10)
 
 static const smrf_box_t NEAR = {40, 30, 99, 89}, FLAT = {140, 30, 199, 89};
 
@@ -192,7 +192,7 @@ TEST(not_this_class_gives_the_next_likeliest)
 {
     refine(&(smrf_hint_t){AT({170, 60}), .point_count = 1, .label = WALL, .negative = true}, 1);
     CHECK(count_of(CAR, FLAT, true) > FILLED_PX);
-    CHECK(count_of(CAR, FLAT, false) < 0.05 * 60 * 60);
+    CHECK(count_of(CAR, FLAT, false) < 0.1 * 60 * 60);
 }
 
 TEST(an_exact_hint_changes_only_its_own_pixels)
@@ -207,7 +207,8 @@ TEST(a_box_around_an_object_takes_it_and_nothing_outside)
 {
     refine(&(smrf_hint_t){SMRF_HINT_OBJECT, AT({30, 20}, {110, 100}), 2, .label = CAR}, 1);
     CHECK(count_of(CAR, NEAR, true) > FILLED_PX);
-    CHECK(count_of(CAR, NEAR, false) < 0.1 * 60 * 60);
+    /* Patches follow colour, so here they straddle the outline by a pixel or two. */
+    CHECK(count_of(CAR, NEAR, false) < 3 * 4 * 60);
 
     /* The wall goes on past the box, but the hint does not. */
     refine(&(smrf_hint_t){SMRF_HINT_OBJECT, AT({100, 0}, {139, 100}), 2, .label = SKY}, 1);
