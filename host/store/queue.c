@@ -154,7 +154,9 @@ smrf_status_t smrf_store_begin(smrf_job_t *job, smrf_error_t *error, smrf_store_
 {
     smrf_db_t *db = &store->writer;
     const smrf_blob_t result = smrf_run_blob(id, SMRF_JOB_RESULT);
-    smrf_status_t status = open_unfinished(job, error, db, SMRF_DB_WRITE, id->job);
+
+    /* Durably, or a power cut could leave a result that nothing lists. */
+    smrf_status_t status = open_unfinished(job, error, db, SMRF_DB_DURABLE, id->job);
     const run_state_t state = run_state(db, &result);
     if (status == SMRF_OK && state != RUN_OPEN)
         status = state == RUN_ENDED ? fail_ended(error, id) : open_run(error, store, job, &result);

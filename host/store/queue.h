@@ -1,6 +1,6 @@
 /* The store's queue: a job's way from queued to finished.
  *
- * Taking, beginning and releasing survive the death of the process. A power cut may undo them,
+ * Taking and releasing survive the death of the process. A power cut may undo them,
  * which costs at most a second run. */
 #ifndef SMRF_HOST_STORE_QUEUE_H
 #define SMRF_HOST_STORE_QUEUE_H

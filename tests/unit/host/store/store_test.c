@@ -119,8 +119,9 @@ TEST(a_file_and_its_folder_are_synced_before_the_row_that_vouches_for_it)
     smrf_job_t job = add("a", "1");
     CHECK(last_synced("fdw"));
     CHECK_EQUAL(smrf_store_take(&job, &error, store, 9), SMRF_OK);
-    const smrf_run_id_t run = begin(&job);
     CHECK(!*synced);
+    const smrf_run_id_t run = begin(&job);
+    CHECK(last_synced("w"));
     CHECK_EQUAL(smrf_store_finish(&error, store, &run, &outcome), SMRF_OK);
     CHECK(last_synced("fdw"));
     CHECK_EQUAL(smrf_store_correct(&error, store, job.id, 0, smrf_bytes_of("x")), SMRF_OK);
