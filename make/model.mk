@@ -19,7 +19,7 @@ model-data: $(BUILD)/stereomrf large
 	$< render $(BUILD)/model-streets --count 12 --seed 100
 
 model-large: model-data
-	$(TRAIN) $(LABELLED) --backbone dinov2-small --steps 5000 --out config/models/street-large.smrf
+	$(TRAIN) $(LABELLED) --backbone dinov2-small --steps 4000 --out config/models/street-large.smrf
 
 model-fast: model-data
 	$(TRAIN) $(LABELLED) $(UNLABELLED) --teacher config/models/street-large.smrf --steps 24000 \

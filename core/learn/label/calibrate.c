@@ -16,6 +16,9 @@
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
 #define LEAST_GAIN 0.1f
+/* A taught net is surer than it should be on drives that it has not seen, beyond what held-out frames
+ * of its own drives show. This factor was fitted on whole drives that were kept out. */
+#define TAUGHT_CAUTION 0.85f
 #define MOST_SURE_ERROR 0.9f
 #define PRIOR_SHARE                                                                                \
     0.01 /* of all pixels: a class with fewer takes mostly the variant's own error */
@@ -186,6 +189,11 @@ smrf_status_t smrf_calibrate_net(smrf_learner_t *learner, const smrf_example_t *
     search(best, &problem, unseen ? 2 : 0.7f);
     model->edges = weights_of(best);
     model->net.gain = best[GAIN];
+    if (learner->training->teacher) {
+        model->net.gain *= TAUGHT_CAUTION;
+        for (int k = 0; k < SMRF_CUES; k++)
+            model->edges.of[k] *= TAUGHT_CAUTION;
+    }
     return problem.failed ? smrf_fail_memory(learner->error) : SMRF_OK;
 }
 
