@@ -148,9 +148,10 @@ static void finish_columns(void *opaque, int first, int end, int thread)
             fine->bytes + smrf_nn_at(fine, smrf_clamp((int)(x + 0.5f), 0, fine->width - 1),
                                      smrf_clamp((int)(y + 0.5f), 0, fine->height - 1));
         const float share = 1 / (float)smrf_max(piece->count, 1);
-        for (int c = 0; c < SMRF_NN_LANES; c++)
-            column[c] =
-                piece->count ? (uint8_t)((float)job->sums[i][c] * share + 0.5f) : nearest[c];
+        for (int c = 0; c < SMRF_NN_LANES; c++) {
+            const float half_up = (float)job->sums[i][c] * share + 0.5f;
+            column[c] = piece->count ? (uint8_t)half_up : nearest[c];
+        }
         column = interpolate(column + SMRF_NN_LANES, &job->trunk, SMRF_TRUNK_HALF, x, y);
         column = interpolate(column, &job->trunk, SMRF_TRUNK_QUARTER, x, y);
         interpolate(column, &job->trunk, SMRF_TRUNK_EIGHTH, x, y);

@@ -57,7 +57,7 @@ bool smrf_depth_disturb(smrf_nn_tensor_t *tensor, smrf_arena_t *arena, smrf_rand
 
 void smrf_features_disturb(const smrf_nn_tensor_t *features, smrf_random_t *random)
 {
-    int16_t gains_q6[SMRF_NN_MAX_CHANNELS], shifts[SMRF_NN_MAX_CHANNELS];
+    int16_t gains_q6[SMRF_NN_MAX_CHANNELS] = {0}, shifts[SMRF_NN_MAX_CHANNELS] = {0};
     const float dropped = 2 * DROPPED_FEATURES * smrf_random_unit(random), shift = FEATURE_SHIFT;
     for (int c = 0; c < features->channels; c++) {
         gains_q6[c] = (int16_t)(smrf_random_chance(random, dropped) ? 0 : 64 / (1 - dropped));

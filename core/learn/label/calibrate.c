@@ -16,8 +16,8 @@
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
 #define LEAST_GAIN 0.1f
-/* A taught net is surer than it should be on drives that it has not seen, beyond what held-out frames
- * of its own drives show. This factor was fitted on whole drives that were kept out. */
+/* A taught net is surer than it should be on drives that it has not seen, beyond what held-out
+ * frames of its own drives show. This factor was fitted on whole drives that were kept out. */
 #define TAUGHT_CAUTION 0.85f
 #define MOST_SURE_ERROR 0.9f
 #define PRIOR_SHARE                                                                                \
@@ -154,7 +154,8 @@ static smrf_status_t make_case(case_t *item, smrf_learner_t *learner, int index)
         .segments = keep(arena, frame->segments.items, nodes, sizeof *item->segments),
         .truths = keep(arena, measured.truths, nodes, sizeof *item->truths),
     };
-    return arena->failed ? smrf_fail_memory(learner->error) : SMRF_OK;
+    const bool kept = item->edges && item->cues && item->energies && item->segments && item->truths;
+    return kept ? SMRF_OK : smrf_fail_memory(learner->error);
 }
 
 /* The held-out examples or, where there are none, a few labelled ones. Returns their number. */
