@@ -4,13 +4,13 @@
 
 int main(int argc, char **argv)
 {
-    smrf_error_t error = {.detail = "usage: example LEFT RIGHT CALIB"};
+    smrf_error_t error = {.detail = "usage: example LEFT RIGHT CALIB [MODEL]"};
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
     smrf_params_t params = smrf_params_default();
     smrf_model_t *model = NULL;
     smrf_input_t *input = NULL;
     smrf_result_t result;
-    bool ok = context && argc == 4 && smrf_model_load(&model, &error, NULL) == SMRF_OK &&
+    bool ok = context && argc >= 4 && smrf_model_load(&model, &error, argv[4]) == SMRF_OK &&
               smrf_input_load(&input, &error, argv[1], argv[2], argv[3], NULL) == SMRF_OK;
     params.model = model;
     ok = ok && smrf_infer(&result, &error, context, input, &params) == SMRF_OK;

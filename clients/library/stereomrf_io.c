@@ -1,11 +1,13 @@
 #include "clients/library/stereomrf_io.h"
 
+#include "host/backbones.h"
 #include "host/catalog/model_load.h"
 #include "host/file.h"
 #include "proto/bytes/limits.h"
 #include "proto/calib/calibration.h"
 #include "proto/image/image.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,9 +17,26 @@ typedef struct {
     smrf_fitted_camera_t fitted;
 } loaded_input_t;
 
+static void configure_backbones(void)
+{
+    const char *folder = getenv("STEREOMRF_BACKBONE_DIR");
+    smrf_backbones_configure(folder ? folder : "", SMRF_PROVIDER_CPU);
+}
+
 smrf_status_t smrf_model_load(smrf_model_t **model, smrf_error_t *error, const char *path)
 {
-    return path ? smrf_model_read_file(model, error, path) : smrf_model_read_default(model, error);
+    smrf_status_t status =
+        path ? smrf_model_read_file(model, error, path) : smrf_model_read_default(model, error);
+    if (status != SMRF_OK || !(*model)->net.backbone)
+        return status;
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_backbones);
+    status = smrf_backbone_load(error, (*model)->net.backbone);
+    if (status != SMRF_OK) {
+        smrf_model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
 }
 
 void smrf_model_free(smrf_model_t *model)

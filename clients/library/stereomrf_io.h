@@ -9,7 +9,9 @@ extern "C" {
 #endif
 
 /* Reads a file that `stereomrf train` wrote or, where path is NULL, the built-in street model. Any
- * number of threads may share a model. The caller frees it; after a failure it is NULL. */
+ * number of threads may share a model. The caller frees it; after a failure it is NULL.
+ * A large model's backbone is taken from $STEREOMRF_BACKBONE_DIR, or else from where `make large`
+ * puts it. Loading the first such model calls setenv, so do that before starting threads. */
 smrf_status_t smrf_model_load(smrf_model_t **model, smrf_error_t *error, const char *path);
 void smrf_model_free(smrf_model_t *model);
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support.daemon import BUILD, ROOT, Daemon
 from support.streets import render, street_files, street_paths
-from support.tools import program, run
+from support.tools import installed, program, run
 
 pytestmark = pytest.mark.plain_build
 FRESH_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": ""}
@@ -56,11 +56,17 @@ def test_the_installed_programs_do_the_main_job(prefix, street, tmp_path):
     assert list((tmp_path / "out").rglob("*.png"))
 
 
-def test_the_example_builds_against_the_installed_library(prefix, street, tmp_path):
+def build_example(prefix, folder):
+    """Returns the environment that it runs in."""
     env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}
     flags = run("pkg-config", "--cflags", "--libs", "stereomrf", env=env).split()
     source = prefix / "share/doc/stereomrf/example.c"
-    run("cc", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", tmp_path / "example")
+    run("cc", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", folder / "example")
+    return env
+
+
+def test_the_example_builds_against_the_installed_library(prefix, street, tmp_path):
+    env = build_example(prefix, tmp_path)
     name, _, metres, _ = run(tmp_path / "example", *street_paths(street).values(), env=env).split()
     # Row 86 of a camera 1.65 m above the road, with its horizon at row 44 and fx = 186.
     assert name == "ground" and float(metres) == pytest.approx(1.65 * 186 / (86 - 44), rel=0.05)
@@ -74,6 +80,16 @@ def test_the_example_builds_against_the_installed_library(prefix, street, tmp_pa
     arguments = [tmp_path / "example", "nothing.png", "nothing.png", "calib.txt"]
     failed = subprocess.run(arguments, env=env, capture_output=True, text=True, check=False)
     assert failed.returncode == 1 and "nothing.png" in failed.stderr
+
+
+def test_the_library_runs_the_large_model(prefix, street, tmp_path):
+    env = build_example(prefix, tmp_path) | {"STEREOMRF_BACKBONE_DIR": str(tmp_path)}
+    model = prefix / "share/stereomrf/models/street-large.smrf"
+    arguments = [tmp_path / "example", *street_paths(street).values(), model]
+    failed = subprocess.run(arguments, env=env, capture_output=True, text=True, check=False)
+    assert failed.returncode == 1 and "make large" in failed.stderr
+    env["STEREOMRF_BACKBONE_DIR"] = str(installed("backbones/dinov2-small.onnx").parent)
+    assert run(*arguments, env=env).startswith("ground")
 
 
 def test_the_library_exports_what_its_headers_declare(prefix):
