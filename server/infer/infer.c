@@ -15,9 +15,9 @@ smrf_status_t smrf_worker_run(smrf_answer_t *answer, smrf_error_t *error, smrf_s
         status = smrf_worker_reserve(worker, error, cost.bytes);
     if (status == SMRF_OK)
         status = smrf_request_run(answer, error, worker->workspace, &cancellable);
-    status = smrf_json_work_end(error, begun, status);
-    if (status != SMRF_OK)
-        return status;
+    const smrf_status_t ended = smrf_json_work_end(error, begun, status);
+    if (ended != SMRF_OK || status != SMRF_OK)
+        return ended;
     const smrf_result_t *result = &answer->result;
     smrf_metrics_stage(server->metrics, "decode", answer->decode_ms);
     smrf_metrics_stage(server->metrics, "compute", result->compute_ms);

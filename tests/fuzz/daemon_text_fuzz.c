@@ -1,6 +1,7 @@
 /* The daemon's own small parsers: the config file, the token file, URLs and origin lists. */
 #include "host/tokens.h"
 #include "server/access/origin.h"
+#include "server/daemon/daemon.h"
 #include "server/http/router.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -9,6 +10,7 @@
 
 static void read_url(char *url, const smrf_settings_t *settings)
 {
+    const smrf_server_t server = {.settings = settings, .modules = smrf_modules};
     smrf_target_t target = {0};
     smrf_error_t error;
     if (smrf_target_set_path(&target, &error, strsep(&url, "?")) != SMRF_OK)
@@ -19,7 +21,7 @@ static void read_url(char *url, const smrf_settings_t *settings)
         if (smrf_target_add_query(&target, &error, name, value) != SMRF_OK)
             return;
     }
-    const smrf_route_t *route = smrf_router_find(settings, "GET", &target).route;
+    const smrf_route_t *route = smrf_router_find(&server, "GET", &target).route;
     if (route && strstr(route->path, "{name}"))
         REQUIRE(*smrf_target_value(&target, route->path, "name"));
 }
