@@ -24,7 +24,7 @@ extern "C" {
 #include <stdatomic.h>
 #endif
 
-#define SMRF_VERSION "0.1.0"
+#define SMRF_VERSION "0.2.0"
 
 #define SMRF_MIN_SIDE 16
 #define SMRF_MAX_SIDE 8192
