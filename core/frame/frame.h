@@ -64,9 +64,6 @@ struct smrf_frame {
 
     float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
     float *edge_energy; /* an edge each: the cost of giving its two segments different labels */
-    /* A dense net's last hidden layer at each segment's centre; NULL for every other variant. */
-    const uint8_t *segment_features;
-    int feature_count;
 };
 
 typedef smrf_status_t smrf_stage_fn(smrf_frame_t *frame);

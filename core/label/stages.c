@@ -58,14 +58,13 @@ static smrf_status_t dense_potentials(smrf_frame_t *frame)
     if (status != SMRF_OK)
         return status;
     smrf_nn_pass_t pass;
-    const int last = model->net.trunk->count - 1, hidden = model->net.trunk->nodes[last].layer.from;
+    const int last = model->net.trunk->count - 1;
     smrf_map_u8_t classes;
     const bool ok =
         smrf_net_run(&pass, context, model->net.trunk, &input) &&
         smrf_logits_classify(&classes, frame, &pass.tensors[last], smrf_model_net_classes(model)) &&
         smrf_split_by_class(frame, classes) && allocate_energies(frame) &&
         smrf_logits_energies(frame, &pass.tensors[last], model) &&
-        smrf_logits_features(frame, &pass.tensors[hidden]) &&
         learned_edges(frame, surfaces_of(frame));
     return ok && !smrf_context_failed(context) ? SMRF_OK : smrf_fail_memory(frame->error);
 }

@@ -199,19 +199,3 @@ bool smrf_logits_energies(const smrf_frame_t *frame, const smrf_nn_tensor_t *log
     smrf_pool_spans(context->pool, count, SEGMENTS_A_TASK, sums_to_energies, &job);
     return true;
 }
-
-bool smrf_logits_features(smrf_frame_t *frame, const smrf_nn_tensor_t *layer)
-{
-    const size_t channels = (size_t)layer->channels;
-    uint8_t *features =
-        SMRF_NEW(&frame->context->kept, uint8_t, (size_t)frame->segments.count * channels);
-    for (int i = 0; features && i < frame->segments.count; i++) {
-        int place[2];
-        find_centre(place, frame, i, layer->width, layer->height);
-        memcpy(features + (size_t)i * channels,
-               layer->bytes + smrf_nn_at(layer, place[0], place[1]), channels);
-    }
-    frame->segment_features = features;
-    frame->feature_count = layer->channels;
-    return features != NULL;
-}

@@ -14,7 +14,4 @@ bool smrf_logits_classify(smrf_map_u8_t *classes, const smrf_frame_t *frame,
 bool smrf_logits_energies(const smrf_frame_t *frame, const smrf_nn_tensor_t *logits,
                           const smrf_model_t *model);
 
-/* Sets segment_features to a layer's values at each segment's centre. */
-bool smrf_logits_features(smrf_frame_t *frame, const smrf_nn_tensor_t *layer);
-
 #endif

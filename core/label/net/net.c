@@ -3,16 +3,14 @@
 #include "core/label/net/hypercolumn.h"
 #include "core/label/surface/depth_cues.h"
 
-#include <math.h>
 #include <string.h>
 
-#define BYTES_A_CELL                                                                               \
-    48 /* of splitting the segments: their stretches, and describing them again                    \
-        */
-#define BYTES_A_PATCH                                                                              \
-    32768 /* of a backbone's image and features, and of the runtime that runs it */
-#define BYTES_A_SCENE_PIXEL                                                                        \
-    64 /* beside the net's own: the scene, its pieces or classes, and tables */
+/* Of splitting the segments: their stretches, and describing them again. */
+#define BYTES_A_CELL 48
+/* Of a backbone's image and features, and of the runtime that runs it. */
+#define BYTES_A_PATCH 32768
+/* Beside the net's own: the scene, its pieces or classes, and tables. */
+#define BYTES_A_SCENE_PIXEL 64
 
 static bool has_layers(const smrf_nn_t *net, const smrf_nn_layer_t *layers, int count)
 {
@@ -95,23 +93,30 @@ bool smrf_net_run(smrf_nn_pass_t *pass, smrf_context_t *context, const smrf_nn_t
     return true;
 }
 
+static size_t scene_bytes(const smrf_label_net_t *net, int across, int down, int segments)
+{
+    across += SMRF_NET_BLOCK;
+    down += SMRF_NET_BLOCK;
+    const size_t pixels = (size_t)across * (size_t)down;
+    size_t bytes = smrf_nn_bytes(net->trunk, across, down) + BYTES_A_SCENE_PIXEL * pixels;
+    if (net->head) /* a column for each segment, and for each block of the large ones */
+        bytes += smrf_nn_bytes(net->head, 1, segments + (int)pixels / 8);
+    if (net->backbone_name[0])
+        bytes += pixels / SMRF_NET_BLOCK / SMRF_NET_BLOCK * BYTES_A_PATCH;
+    return bytes;
+}
+
+/* Where fx and fy differ, the scene is not of the frame's shape. The layers' borders make the
+ * widest or the tallest scene the costliest. */
 size_t smrf_net_bytes(const smrf_model_t *model, int width, int height)
 {
     if (!model || !model->net.trunk)
         return 0;
     const smrf_label_net_t *net = &model->net;
-    const double most = net->head ? SMRF_HYPERCOLUMN_MAX_PIXELS : SMRF_NET_MAX_PIXELS;
-    const double scale = sqrt(fmin(most / ((double)width * height), 1));
-    const int across = (int)(width * scale) + SMRF_NET_BLOCK,
-              down = (int)(height * scale) + SMRF_NET_BLOCK;
-    const size_t pixels = (size_t)across * (size_t)down;
-    size_t bytes = smrf_nn_bytes(net->trunk, across, down) + BYTES_A_SCENE_PIXEL * pixels;
-    if (net->head) /* a column for each segment, and for each block of the large ones */
-        bytes += smrf_nn_bytes(net->head, 1,
-                               smrf_min(width * height / 32, SMRF_MOST_SEGMENTS) + (int)pixels / 8);
-    else
-        bytes += (size_t)width * (size_t)height / SMRF_CELL / SMRF_CELL * BYTES_A_CELL;
-    if (net->backbone_name[0])
-        bytes += pixels / SMRF_NET_BLOCK / SMRF_NET_BLOCK * BYTES_A_PATCH;
-    return bytes;
+    const int most = net->head ? SMRF_HYPERCOLUMN_MAX_PIXELS : SMRF_NET_MAX_PIXELS;
+    const int segments = smrf_min(width * height / 32, SMRF_MOST_SEGMENTS);
+    const size_t widest = scene_bytes(net, width, smrf_min(most / width, height), segments);
+    const size_t tallest = scene_bytes(net, smrf_min(most / height, width), height, segments);
+    const size_t cells = (size_t)width * (size_t)height / SMRF_CELL / SMRF_CELL;
+    return (widest > tallest ? widest : tallest) + (net->head ? 0 : cells * BYTES_A_CELL);
 }

@@ -1,3 +1,4 @@
+#include "core/label/net/net.h"
 #include "tests/support/check.h"
 #include "tests/unit/host/cases.h"
 
@@ -54,6 +55,18 @@ TEST(long_ranges_and_long_strips_keep_to_the_bound)
     check_bound(&(infer_case_t){"tall", .kind = PAIR_TILES}, 400, 2000, 0);
     check_bound(infer_cases, 8000, 160, 0);
     check_bound(&(infer_case_t){"black", .kind = PAIR_BLACK}, SMRF_MAX_SIDE, 16, 0);
+}
+
+TEST(a_lens_that_flattens_the_scene_keeps_a_dilated_net_to_the_bound)
+{
+    const smrf_nn_layer_t layers[] = {SMRF_NN_INPUT_OF(1024, 8), SMRF_NN_CONV3(0, 16, 16)};
+    smrf_model_t *model = smrf_model_create();
+    CHECK(model && (model->net.trunk = smrf_nn_create(layers, SMRF_COUNT(layers), NULL)));
+    const size_t flat = smrf_nn_bytes(model->net.trunk, SMRF_MAX_SIDE, 12);
+    const size_t tall = smrf_nn_bytes(model->net.trunk, 12, SMRF_MAX_SIDE);
+    CHECK(flat <= smrf_net_bytes(model, SMRF_MAX_SIDE, 256));
+    CHECK(tall <= smrf_net_bytes(model, 256, SMRF_MAX_SIDE));
+    smrf_model_destroy(model);
 }
 
 TEST(the_bound_grows_no_faster_than_the_pixels)
