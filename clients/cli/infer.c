@@ -2,6 +2,7 @@
 #include "clients/cli/infer.h"
 
 #include "clients/cli/common/backbone.h"
+#include "clients/cli/common/calib_flags.h"
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
@@ -22,8 +23,9 @@
 #define PART_FILES (IMAGE_FILES + SMRF_CALIB_MAX_FILES)
 
 typedef struct {
-    char out[PATH_MAX], calib[SMRF_CALIB_MAX_FILES][PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
+    char out[PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
     char model[PATH_MAX], data_dir[PATH_MAX];
+    smrf_calib_flags_t calib;
     unsigned artifacts; /* a bit for each row of smrf_artifacts */
     int workers, threads;
 } settings_t;
@@ -129,7 +131,7 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker
                                 const batch_t *batch, const smrf_dataset_item_t *item)
 {
     const settings_t *settings = &batch->settings;
-    const bool own = !*settings->calib[0] && !batch->request.stored_camera.data;
+    const bool own = !*settings->calib.paths[0] && !batch->request.stored_camera.data;
     const char *files[PART_FILES][2] = {
         {item->right ? "left" : "pair", item->left},
         {"right", item->right},
@@ -138,8 +140,8 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker
     };
     for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
         files[IMAGE_FILES + i][0] = "calib";
-        files[IMAGE_FILES + i][1] =
-            given_or(settings->calib[i], own && i < item->calib_count ? item->calib[i] : NULL);
+        files[IMAGE_FILES + i][1] = given_or(settings->calib.paths[i],
+                                             own && i < item->calib_count ? item->calib[i] : NULL);
     }
     smrf_status_t status = SMRF_OK;
     for (int i = 0; i < PART_FILES && status == SMRF_OK; i++) {
@@ -319,17 +321,6 @@ static int read_flags(batch_t *batch, int argc, char **argv)
 #define PATH(member) SMRF_FIELD_TEXT, offsetof(settings_t, member), .max = PATH_MAX - 1
     const smrf_field_t fields[] = {
         {"out", PATH(out), .help = "The folder to write to", .fallback = "out"},
-        {"calib", PATH(calib[0]),
-         .help = "A calibration file; repeat the flag for each of several"},
-        {"calib2", PATH(calib[1])},
-        {"calib3", PATH(calib[2])},
-        {"calib4", PATH(calib[3])},
-        {"calib5", PATH(calib[4])},
-        {"calib6", PATH(calib[5])},
-        {"calib7", PATH(calib[6])},
-        {"calib8", PATH(calib[7])},
-        {"calib9", PATH(calib[8])},
-        {"calib10", PATH(calib[9])},
         {"mask", PATH(mask), .help = "A picture that is white where there must be no label"},
         {"disparity", PATH(disparity), .help = "Another matcher's result: a KITTI PNG or a PFM"},
         {"model", PATH(model), .help = "A model file, or the name of one in the data directory"},
@@ -345,7 +336,8 @@ static int read_flags(batch_t *batch, int argc, char **argv)
     };
     const smrf_flags_t flags = {
         .usage = USAGE,
-        .groups = {{fields, &batch->settings},
+        .groups = {{smrf_calib_flags, &batch->settings.calib},
+                   {fields, &batch->settings},
                    {smrf_option_fields, &batch->request.options},
                    {smrf_backbone_flags, &batch->backbones}},
         .min_arguments = 1,

@@ -30,7 +30,7 @@ enum {
 typedef struct {
     char out[PATH_MAX], classes[PATH_MAX], from[PATH_MAX], teacher[PATH_MAX];
     char data_dir[PATH_MAX], backbone[SMRF_CLASS_NAME_BYTES];
-    char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
+    smrf_calib_flags_t calib;
     unsigned learn, pcbp_without;
     int steps, seed, threads, pcbp_pairs;
 } settings_t;
@@ -45,10 +45,6 @@ static const smrf_field_t FLAGS[] = {
     {"classes", SMRF_FIELD_TEXT, AT(classes),
      "A class map; by default the folder's own, else the seven street classes",
      .max = PATH_MAX - 1},
-    {"calib", SMRF_FIELD_TEXT, AT(calib[0]),
-     "A calibration file, in place of the folders' own; give the flag twice for two",
-     .max = PATH_MAX - 1},
-    {"calib2", SMRF_FIELD_TEXT, AT(calib[1]), .max = PATH_MAX - 1},
     {"learn", SMRF_FIELD_SET, AT(learn),
      "What to learn: the paper's mixtures, the net of variant=learned (which brings the mixtures "
      "too), the weights of stereo=pcbp, and the depth nets, for which pairs need no truth",
@@ -78,8 +74,9 @@ static const smrf_field_t FLAGS[] = {
 };
 
 /* The options of a request that bear on training. */
-static const char *const OPTIONS[] = {"stereo", "segmenter",  "fx",    "fy",           "cx",
-                                      "cy",     "baseline_m", "doffs", "baseline_unit"};
+static const char *const OPTIONS[] = {
+    "stereo", "segmenter",     "fx",     "fy",    "cx",   "cy", "baseline_m",
+    "doffs",  "baseline_unit", "layout", "alpha", "bayer"};
 
 typedef struct {
     settings_t settings;
@@ -170,7 +167,7 @@ static smrf_status_t learn_labels(job_t *job, smrf_error_t *error)
     for (int lone = 0; lone < 2; lone++)
         for (int i = 0; i < job->dataset.count; i++)
             if ((job->dataset.items[i].labels || job->teacher) &&
-                (job->dataset.items[i].right == NULL) == lone)
+                smrf_dataset_is_pair(&job->dataset.items[i]) != lone)
                 job->chosen[job->chosen_count++] = i;
     const smrf_training_t training = {
         .frame_count = job->chosen_count,
@@ -201,7 +198,7 @@ static smrf_status_t learn_pcbp(job_t *job, smrf_error_t *error)
 {
     int count = 0;
     for (int i = 0; i < job->dataset.count; i++)
-        if (job->dataset.items[i].right && job->dataset.items[i].disparity)
+        if (smrf_dataset_is_pair(&job->dataset.items[i]) && job->dataset.items[i].disparity)
             job->chosen[count++] = i;
     if (count == 0 && job->settings.learn == LEARN_PCBP)
         return smrf_fail(error, SMRF_UNUSABLE, "no_disparity",
@@ -236,7 +233,7 @@ static smrf_status_t learn_depth(job_t *job, smrf_error_t *error)
 {
     job->chosen_count = 0;
     for (int i = 0; i < job->dataset.count; i++)
-        if (job->dataset.items[i].right || job->dataset.items[i].both_views)
+        if (smrf_dataset_is_pair(&job->dataset.items[i]))
             job->chosen[job->chosen_count++] = i;
     const smrf_depth_training_t training = {.frame_count = job->chosen_count,
                                             .load = load_depth_frame,
@@ -279,8 +276,9 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
         .class_map_path = job->settings.classes[0] ? job->settings.classes : NULL,
         .known = model ? &known : NULL,
         .known_by_default = job->teacher,
-        .calib_paths = {job->settings.calib[0], job->settings.calib[1]},
+        .calib = &job->settings.calib,
         .calibration = &source,
+        .bayer = job->options.bayer,
         .with_unlabelled = job->teacher || (job->settings.learn & LEARN_DEPTH),
     };
     const smrf_status_t status = smrf_dataset_open(&job->dataset, error, &options);
@@ -425,7 +423,7 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
 
 int smrf_train_main(int argc, char **argv)
 {
-    job_t job = {0};
+    job_t job = {.options = smrf_options_default()};
     smrf_field_t options[SMRF_COUNT(OPTIONS) + 1] = {0};
     for (int i = 0; i < SMRF_COUNT(OPTIONS); i++)
         options[i] = *smrf_fields_find(smrf_option_fields, OPTIONS[i]);
@@ -435,6 +433,7 @@ int smrf_train_main(int argc, char **argv)
                  "left/right/labels layout. A folder of left images alone helps too, and with\n"
                  "--teacher so do frames that have no labels.",
         .groups = {{FLAGS, &job.settings},
+                   {smrf_calib_flags, &job.settings.calib},
                    {options, &job.options},
                    {smrf_depth_flags, &job.depth},
                    {smrf_backbone_flags, &job.backbones}},

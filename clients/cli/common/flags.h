@@ -20,12 +20,12 @@ typedef struct {
 
 typedef struct {
     const char *usage; /* what follows "Usage: ", with a few lines on what the command does */
-    smrf_flag_group_t groups[4]; /* where two have a flag of one name, the first has it */
+    smrf_flag_group_t groups[5]; /* where two have a flag of one name, the first has it */
     int min_arguments, max_arguments;
 } smrf_flags_t;
 
 /* Gives the targets their defaults, then reads --name value, --name=value and, for a bool, --name;
- * -o stands for --out. Text given a second time goes to the field NAME2, if there is one; a field
+ * -o stands for --out. Text given again goes to the fields NAME2, NAME3 and so on; a field
  * with no help is not listed. Moves the other arguments to argv[0] on, and returns their number.
  * Exits after --help, and with a message after a mistake. */
 int smrf_flags_parse(const smrf_flags_t *flags, int argc, char **argv);

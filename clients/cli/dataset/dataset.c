@@ -137,7 +137,7 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
             continue;
         const bool left_only =
             !infer && !listing->has_right_views && (item.labels || options->with_unlabelled);
-        if (!item.right && !left_only && !item.both_views)
+        if (!smrf_dataset_is_pair(&item) && !left_only)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);
         item.folder = index;
@@ -153,10 +153,11 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
 }
 
 static smrf_status_t use_calibration(smrf_dataset_t *dataset, smrf_error_t *error,
-                                     const char *const paths[SMRF_CALIB_MAX_FILES])
+                                     const smrf_calib_flags_t *calib)
 {
-    for (int k = 0; k < SMRF_CALIB_MAX_FILES && paths[k] && *paths[k]; k++) {
-        const char *path = smrf_layout_keep(&dataset->memory, paths[k], strlen(paths[k]));
+    for (int k = 0; calib && k < SMRF_CALIB_MAX_FILES && *calib->paths[k]; k++) {
+        const char *path =
+            smrf_layout_keep(&dataset->memory, calib->paths[k], strlen(calib->paths[k]));
         for (int i = 0; i < dataset->count; i++) {
             dataset->items[i].calib[k] = path;
             dataset->items[i].calib_count = k + 1;
@@ -172,6 +173,7 @@ smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
         [SMRF_DATASET_INFER] = NULL, [SMRF_DATASET_TRAIN] = "train", [SMRF_DATASET_EVAL] = "val"};
     *dataset = (smrf_dataset_t){
         .calibration = options->calibration ? *options->calibration : smrf_calib_source_default(),
+        .bayer = options->bayer,
         .rectifiers = smrf_rectifier_cache_create(),
         .folder_count = options->folder_count,
     };
@@ -192,7 +194,7 @@ smrf_status_t smrf_dataset_open(smrf_dataset_t *dataset, smrf_error_t *error,
     for (int i = 0; i < dataset->folder_count && status == SMRF_OK; i++)
         status = take_frames(dataset, error, options, i);
     if (status == SMRF_OK)
-        status = use_calibration(dataset, error, options->calib_paths);
+        status = use_calibration(dataset, error, options->calib);
     if (status == SMRF_OK && options->use != SMRF_DATASET_INFER)
         status = choose_readers(dataset, error, options);
     return status;

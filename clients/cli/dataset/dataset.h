@@ -7,8 +7,10 @@
 #ifndef SMRF_CLI_DATASET_H
 #define SMRF_CLI_DATASET_H
 
+#include "clients/cli/common/calib_flags.h"
 #include "clients/cli/dataset/label_reader.h"
 #include "proto/calib/calibration.h"
+#include "proto/image/bayer.h"
 #include "proto/model/class_map.h"
 
 typedef enum {
@@ -30,10 +32,10 @@ typedef struct {
      * where they are its groups. By default the street classes. */
     const smrf_class_map_t *known;
     bool known_by_default; /* they, not the street classes, serve where no class map is named */
-    /* Optional: --calib, in place of the folders' own. NULL or "" is none. */
-    const char *calib_paths[SMRF_CALIB_MAX_FILES];
+    const smrf_calib_flags_t *calib; /* optional: in place of the folders' own */
     /* Optional. Files here replace the folders' own; numbers and the unit apply to either. */
     const smrf_calib_source_t *calibration;
+    smrf_bayer_t bayer;
     bool without_labels, without_disparity; /* leave that truth out */
     bool with_unlabelled;                   /* keep the frames that have no truth */
 } smrf_dataset_options_t;
@@ -48,6 +50,11 @@ typedef struct {
     int folder;      /* an index into the options' folders */
 } smrf_dataset_item_t;
 
+static inline bool smrf_dataset_is_pair(const smrf_dataset_item_t *item)
+{
+    return item->right || item->both_views;
+}
+
 typedef struct smrf_dataset_folder smrf_dataset_folder_t;
 
 typedef struct {
@@ -57,6 +64,7 @@ typedef struct {
     uint64_t code_pixels[SMRF_NO_LABEL]; /* filled by smrf_dataset_check */
 
     smrf_calib_source_t calibration; /* its files stay borrowed from the options */
+    smrf_bayer_t bayer;
     smrf_rectifier_cache_t *rectifiers;
     int folder_count;
     smrf_dataset_folder_t *folders;

@@ -5,13 +5,15 @@
 #include "proto/bytes/limits.h"
 #include "proto/image/pair.h"
 
+#include <string.h>
+
 typedef struct {
     smrf_sample_t *sample;
     smrf_error_t *error;
     const smrf_dataset_t *dataset;
     const smrf_dataset_item_t *item;
-    smrf_buffer_t buffers[2];
-    smrf_image_file_t files[2]; /* the last read into each buffer */
+    smrf_buffer_t buffers[SMRF_CALIB_MAX_FILES];
+    smrf_image_file_t files[SMRF_CALIB_MAX_FILES]; /* the last read into each buffer */
 } loader_t;
 
 static smrf_status_t read_file(loader_t *loader, int slot, const char *path, size_t max_bytes)
@@ -38,7 +40,7 @@ static smrf_status_t load_views(loader_t *loader)
     smrf_input_t *input = &loader->sample->input;
     smrf_arena_t *arena = &loader->sample->memory;
     smrf_status_t status = read_file(loader, 0, item->left, SMRF_MAX_IMAGE_BYTES);
-    if (status == SMRF_OK && !item->right && !item->both_views)
+    if (status == SMRF_OK && !smrf_dataset_is_pair(item))
         return smrf_image_decode(&input->left, loader->error, arena, loader->files[0]);
     if (status == SMRF_OK && item->right)
         status = read_file(loader, 1, item->right, SMRF_MAX_IMAGE_BYTES);
@@ -54,6 +56,14 @@ static smrf_status_t load_views(loader_t *loader)
     input->right = views[1];
     return check_size(loader, item->right ? item->right : item->left, views[1].width,
                       views[1].height);
+}
+
+static smrf_status_t demosaic(const loader_t *loader, smrf_image_t *view, const char *path)
+{
+    if (!view->data)
+        return SMRF_OK;
+    return smrf_demosaic(view, loader->error, &loader->sample->memory, loader->dataset->bayer,
+                         path ? path : loader->item->left);
 }
 
 static smrf_status_t load_mask(smrf_calibration_t *calibration, loader_t *loader)
@@ -91,6 +101,7 @@ static smrf_status_t load_camera(loader_t *loader)
         const smrf_status_t status = read_file(loader, i, item->calib[i], SMRF_CALIB_MAX_BYTES);
         if (status != SMRF_OK)
             return status;
+        source.names[source.file_count] = basename(item->calib[i]);
         source.files[source.file_count++] =
             (smrf_calib_file_t){loader->buffers[i].data, loader->buffers[i].size};
     }
@@ -148,13 +159,17 @@ smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
     loader_t loader = {.sample = sample, .error = error, .dataset = dataset, .item = item};
     smrf_status_t status = load_views(&loader);
     if (status == SMRF_OK)
+        status = demosaic(&loader, &sample->input.left, item->left);
+    if (status == SMRF_OK)
+        status = demosaic(&loader, &sample->input.right, item->right);
+    if (status == SMRF_OK)
         status = load_camera(&loader);
     if (status == SMRF_OK && item->labels)
         status = load_labels(&loader);
     if (status == SMRF_OK && item->disparity)
         status = load_disparity(&loader);
-    smrf_buffer_release(&loader.buffers[0]);
-    smrf_buffer_release(&loader.buffers[1]);
+    for (int i = 0; i < SMRF_COUNT(loader.buffers); i++)
+        smrf_buffer_release(&loader.buffers[i]);
     return status;
 }
 

@@ -18,7 +18,7 @@
 
 typedef struct {
     char model[PATH_MAX], data_dir[PATH_MAX], classes[PATH_MAX], errors[PATH_MAX];
-    char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
+    smrf_calib_flags_t calib;
     bool json;
     int threads;
 } settings_t;
@@ -59,8 +59,6 @@ static const smrf_field_t FLAGS[] = {
     {"classes", PATH(classes),
      .help = "A class map, for folders that have none of their own; or the name of the model's "
              "finer classes, where plain labels and the pictures are to be in those"},
-    {"calib", PATH(calib[0]), .help = "In place of the folders' own; give the flag twice for two"},
-    {"calib2", PATH(calib[1])},
     {"json", SMRF_FIELD_BOOL, offsetof(settings_t, json), .help = "Print JSON, not a table"},
     {"errors", PATH(errors), .help = "A folder for pictures of the wrong pixels"},
     {"threads", SMRF_FIELD_INT, offsetof(settings_t, threads),
@@ -196,8 +194,9 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
         .folder_count = count,
         .class_map_path = *settings->classes && !named ? settings->classes : NULL,
         .classes = &classes,
-        .calib_paths = {settings->calib[0], settings->calib[1]},
+        .calib = &settings->calib,
         .calibration = &source,
+        .bayer = job->options.bayer,
         .without_labels = !(job->options.outputs & SMRF_OUTPUT_LABELS),
         .without_disparity = !(job->options.outputs & SMRF_OUTPUT_DISPARITY),
     };
@@ -210,6 +209,7 @@ int smrf_eval_main(int argc, char **argv)
     const smrf_flags_t flags = {
         .usage = USAGE,
         .groups = {{FLAGS, &job.settings},
+                   {smrf_calib_flags, &job.settings.calib},
                    {smrf_option_fields, &job.options},
                    {smrf_backbone_flags, &job.backbones}},
         .min_arguments = 1,

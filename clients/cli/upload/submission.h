@@ -19,7 +19,7 @@ typedef struct {
     smrf_parts_t parts;
     smrf_buffer_t path;
     smrf_digest_t key, contents[2];
-    smrf_buffer_t files[6];
+    smrf_buffer_t files[SMRF_MAX_PARTS];
 } smrf_submission_t;
 
 /* Fails where a file cannot be read, or an image is not whole. */

@@ -2,6 +2,7 @@
  * those whose jobs are done. It may be killed at any point. */
 #include "clients/cli/upload/upload.h"
 
+#include "clients/cli/common/calib_flags.h"
 #include "clients/cli/common/flags.h"
 #include "clients/cli/upload/transfer.h"
 #include "core/base/clock.h"
@@ -20,7 +21,7 @@
 typedef struct {
     char url[1024], vehicle[129], metadata[8192];
     char token_file[PATH_MAX], ca_file[PATH_MAX], journal[PATH_MAX];
-    char calib[SMRF_CALIB_MAX_FILES][PATH_MAX];
+    smrf_calib_flags_t calib;
     bool once, remove;
     double settle_s;
     int retries;
@@ -36,8 +37,6 @@ static const smrf_field_t fields[] = {
     {"ca_file", TEXT(ca_file, "Certificates to trust for https")},
     {"vehicle", TEXT(vehicle, "The vehicle, if not the upload token's name")},
     {"metadata", TEXT(metadata, "A JSON object to keep with each job, beside the frame's name")},
-    {"calib", TEXT(calib[0], "A calibration file, if not the folder's own; twice for two")},
-    {"calib2", TEXT(calib[1], NULL)},
     {"once", SMRF_FIELD_BOOL, AT(once), .help = "Send what is there and exit"},
     {"remove", SMRF_FIELD_BOOL, AT(remove),
      .help = "Remove a frame's images once the daemon holds them and their result"},
@@ -143,11 +142,11 @@ static smrf_status_t make_plan(uploader_t *uploader, smrf_error_t *error)
     const settings_t *settings = &uploader->settings;
     smrf_submission_plan_t *plan = &uploader->transfer.plan;
     for (int i = 0, count = 0; i < SMRF_CALIB_MAX_FILES; i++) {
-        if (!*settings->calib[i])
+        if (!*settings->calib.paths[i])
             continue;
-        if (access(settings->calib[i], R_OK) != 0)
-            return smrf_fail_file(error, "read", settings->calib[i]);
-        plan->calib[count++] = settings->calib[i];
+        if (access(settings->calib.paths[i], R_OK) != 0)
+            return smrf_fail_file(error, "read", settings->calib.paths[i]);
+        plan->calib[count++] = settings->calib.paths[i];
     }
     const char *metadata = *settings->metadata ? settings->metadata : "{}";
     const smrf_status_t status =
@@ -221,7 +220,9 @@ int smrf_upload_main(int argc, char **argv)
         "Follows a folder of DIR/left/NAME.png and DIR/right/NAME.png (or KITTI's or Cityscapes'\n"
         "layout, or side-by-side frames in DIR itself), and sends each complete pair to a daemon\n"
         "as a job, exactly once.",
-        {{fields, &uploader.settings}, {smrf_option_fields, &uploader.options}},
+        {{fields, &uploader.settings},
+         {smrf_calib_flags, &uploader.settings.calib},
+         {smrf_option_fields, &uploader.options}},
         .min_arguments = 1,
         .max_arguments = 1,
     };

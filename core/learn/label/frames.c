@@ -1,5 +1,7 @@
 #include "core/learn/label/frames.h"
 
+#include "core/camera/rectifier.h"
+
 smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index)
 {
     smrf_arena_reset(&learner->frame_memory);
@@ -23,12 +25,17 @@ bool smrf_pair_with_itself(smrf_input_t *input, smrf_params_t *params, smrf_aren
         flat[x] = 1;
     input->right = input->left;
     input->disparity = (smrf_map_f32_t){flat, input->left.width, input->left.height, .stride = 0};
+    if (input->rectifier) { /* rectifying takes both views, so the image stays as it is */
+        const smrf_lens_t *lens = &input->rectifier->rig.lens[0];
+        input->camera = (smrf_camera_t){lens->fx, lens->fy, lens->cx, lens->cy, 0, 0};
+        input->rectifier = NULL;
+    }
+    input->layout = SMRF_LAYOUT_BESIDE;
     input->camera.baseline_m = 0;
     if (params->stereo == SMRF_STEREO_LAYERED && params->segmenter == SMRF_SEGMENTER_AUTO)
         params->segmenter = SMRF_SEGMENTER_MEANSHIFT;
     params->stereo = SMRF_STEREO_FAST;
     params->check_pair = false;
-    params->rectified = SMRF_RECTIFIED_NO;
     return flat != NULL;
 }
 

@@ -1,6 +1,8 @@
 """Each tool's calibration file, held to what OpenCV makes of the same cameras."""
 
+import json
 import pickle
+import shutil
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from support import calibrations as rectified
 from support import rig_files as rig
 from support.calibrations import calib_parts
 from support.daemon import problem, run_program
-from support.fleet import finished
+from support.fleet import finished, listed
 from support.pairs import decode, encode, pair_files, pair_pixels
 from support.rig_files import RIGS, SIZE, K, as_json, matrices, saved
 
@@ -126,6 +128,39 @@ def test_the_command_takes_a_file_for_each_matrix(tmp_path):
     done = run_program("stereomrf", "infer", tmp_path / "pair.png", *flags)
     assert done.returncode == 0, done.stderr
     assert decode((tmp_path / "rectified-left.png").read_bytes()).shape[1::-1] == SIZE
+
+
+def raw_folder(folder, files):
+    labels = np.full(SIZE[::-1], 7, np.uint8)
+    labels[:, :150] = 23
+    frame = zip(("image_2", "image_3", "semantic"), (*pair_pixels(*SIZE), labels), strict=True)
+    for name, image in frame:
+        (folder / name).mkdir()
+        (folder / name / "a.png").write_bytes(encode(image))
+    for name, content in files:
+        (folder / name).write_bytes(content)
+    return [word for name, _ in files for word in ("--calib", folder / name)]
+
+
+def test_eval_and_upload_take_a_file_for_each_matrix(start_daemon, tmp_path):
+    flags = raw_folder(tmp_path, RIGS["npy"][0]) + ["--rectified", "no", "--check-pair=false"]
+    done = run_program("stereomrf", "eval", tmp_path, "--json", "--variant", "Nw3D_EP", *flags)
+    assert done.returncode == 0 and "accuracy" in json.loads(done.stdout), done.stderr
+    daemon = start_daemon()
+    sending = ("--url", daemon.url, "--once", "--settle-s", 0)
+    assert run_program("stereomrf", "upload", tmp_path, *sending, *flags).returncode == 0
+    (job,) = listed(daemon)
+    assert daemon.get(f"/v1/jobs/{job['id']}/inputs/calib6").content == RIGS["npy"][0][5][1]
+
+
+def test_lone_images_of_a_raw_camera_are_trained_on_and_scored(tmp_path):
+    flags = raw_folder(tmp_path, RIGS["npy"][0])
+    shutil.rmtree(tmp_path / "image_3")
+    model = tmp_path / "m.smrf"
+    done = run_program("stereomrf", "train", tmp_path, "--learn", "gmms", "-o", model, *flags)
+    assert done.returncode == 0, done.stderr
+    done = run_program("stereomrf", "eval", tmp_path, "--json", "--model", model, *flags)
+    assert json.loads(done.stdout)["accuracy"] > 90
 
 
 KALIBR, NPZ = RIGS["kalibr"][0][0], RIGS["npz"][0][0]

@@ -215,6 +215,23 @@ def test_a_mosaic_is_demosaiced_as_by_opencv(daemon, pattern, theirs):
     assert np.array_equal(seen(daemon, encode(mosaic(flat, pattern)), bayer=pattern), flat)
 
 
+def test_train_and_eval_see_a_mosaic_in_colour(daemon, tmp_path):
+    samples = encode(mosaic(LEFT, "grbg"))
+    views = {"mosaic": samples, "colour": encode(seen(daemon, samples, bayer="grbg"))}
+    outcomes = []
+    for name, flags in (("mosaic", ["--bayer", "grbg"]), ("colour", []), ("mosaic", [])):
+        folder, model = tmp_path / name, tmp_path / "m.smrf"
+        labels = encode(np.where(LEFT[..., 2] > LEFT[..., 0], 1, 0).astype(np.uint8))
+        for kind, file in (("left", views[name]), ("labels", labels)):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            (folder / kind / "a.png").write_bytes(file)
+        trained = run_program("stereomrf", "train", folder, "--learn", "gmms", "-o", model, *flags)
+        scored = run_program("stereomrf", "eval", folder, "--model", model, *flags)
+        assert trained.returncode == scored.returncode == 0, trained.stderr + scored.stderr
+        outcomes.append((model.read_bytes(), scored.stdout))
+    assert outcomes[0] == outcomes[1] != outcomes[2]
+
+
 def test_only_a_mosaic_without_its_pattern_is_warned_of(daemon):
     smooth = cv2.GaussianBlur(LEFT, (0, 0), 1.5)
     samples, grey = mosaic((smooth * (0.6, 1, 0.8)).astype(np.uint8), "rggb"), smooth[..., 0]
