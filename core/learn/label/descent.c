@@ -134,11 +134,9 @@ static void make_loss(descent_t *descent)
     loss->class_count = descent->sampler.class_count;
     for (int c = 0; c < loss->class_count; c++)
         loss->class_weights[c] = smrf_exp(descent->balance * (descent->sampler.rarity[c] - 2));
-    for (int value = 0; value < 256; value++) {
-        loss->labelled[value] = sets[value] != 0;
+    for (int value = 0; value < 256; value++)
         for (int c = 0; c < loss->class_count; c++)
             loss->barriers[value][c] = !sets[value] || sets[value] >> c & 1 ? 0 : FORBIDDEN;
-    }
 }
 
 static void export_net(const descent_t *descent)

@@ -39,9 +39,10 @@ static void rectify_values(smrf_map_u8_t to, const smrf_frame_t *frame,
     }
 }
 
-static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame)
+/* labels has the pixels of the left image as it was given. It may have no data. */
+static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame,
+                          smrf_map_u8_t labels)
 {
-    const smrf_map_u8_t labels = frame->given.labels;
     memset(to.data, SMRF_NO_LABEL, (size_t)to.stride * (size_t)to.height);
     if (labels.data && frame->result.was_raw) {
         rectify_values(to, frame->result.frame,
@@ -55,15 +56,20 @@ static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame)
     }
 }
 
-/* Of a set's classes, the teacher's choice, or without one the first. */
-static void choose_likeliest(const smrf_picture_t *picture, const smrf_learner_t *learner)
+/* Of a set's classes, the teacher's choice, or without one the first. Under the mask, none. */
+static void choose_likeliest(const smrf_picture_t *picture, const smrf_learner_t *learner,
+                             const smrf_measured_frame_t *frame)
 {
+    const smrf_map_u8_t mask = frame->given.input.mask;
+    if (mask.data) /* each of its pixels is read before the class replaces it */
+        sample_values(picture->likeliest, frame, mask);
     const smrf_nn_tensor_t *logits = &picture->logits;
     const uint64_t all = UINT64_MAX >> (64 - smrf_model_net_classes(learner->model));
     for (int y = 0; y < picture->values.height; y++) {
         for (int x = 0; x < picture->values.width; x++) {
             uint64_t set = learner->sets[SMRF_ROW(picture->values, y)[x]];
             set = !set && logits->bytes ? all : set;
+            set = mask.data && SMRF_ROW(picture->likeliest, y)[x] ? 0 : set;
             int best = set ? __builtin_ctzll(set) : SMRF_NO_LABEL;
             const ptrdiff_t at =
                 smrf_nn_at(logits, x / SMRF_EXAMPLE_FINENESS, y / SMRF_EXAMPLE_FINENESS);
@@ -126,8 +132,8 @@ static smrf_status_t make_picture(smrf_picture_t *picture, smrf_learner_t *learn
         return smrf_fail_memory(learner->error);
     picture->scene.focal_y = SMRF_EXAMPLE_FINENESS * input.scene.focal_y;
     picture->scene.horizon_y = SMRF_EXAMPLE_FINENESS * input.scene.horizon_y;
-    sample_values(picture->values, frame);
-    choose_likeliest(picture, learner);
+    sample_values(picture->values, frame, frame->given.labels);
+    choose_likeliest(picture, learner, frame);
     return SMRF_OK;
 }
 

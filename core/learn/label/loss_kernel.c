@@ -56,7 +56,8 @@ static void differentiate_loss(const smrf_nn_tensor_t *gradients, const smrf_nn_
             for (int k = 0; k < count; k++) {
                 weights[k] *= on_border(likeliest, first + k, y) ? loss->border_weight : 1;
                 float *to = gradients->floats + smrf_net_logits_at(gradients, first + k, y);
-                for (int c = 0; (teacher->bytes || loss->labelled[own[k]]) && c < classes; c++)
+                const bool known = SMRF_ROW(likeliest, y)[first + k] != SMRF_NO_LABEL;
+                for (int c = 0; known && c < classes; c++)
                     to[c] = weights[k] * (guess[c][k] - target[c][k]);
             }
         }

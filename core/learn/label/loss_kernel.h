@@ -12,12 +12,12 @@ typedef struct {
     int class_count;
     float class_weights[SMRF_MAX_CLASSES];
     float border_weight; /* of a pixel beside one whose likeliest class is another */
-    bool labelled[256];  /* by label value */
     float barriers[256][SMRF_MAX_CLASSES]; /* 0 for a class that the value allows, else very low */
 } smrf_label_loss_t;
 
 typedef struct {
-    /* The gradient of the loss by the net's logits. teacher may have no bytes. */
+    /* The gradient of the loss by the net's logits, at the pixels that have a likeliest class.
+     * teacher may have no bytes. */
     void (*differentiate_loss)(const smrf_nn_tensor_t *gradients, const smrf_nn_tensor_t *logits,
                                const smrf_label_loss_t *loss, smrf_map_u8_t values,
                                smrf_map_u8_t likeliest, const smrf_nn_tensor_t *teacher);

@@ -15,6 +15,7 @@ static smrf_error_t error;
 typedef struct {
     int lone_from; /* frames from this one on have no right image */
     bool no_camera, no_labels;
+    uint8_t *mask_row; /* every row of the mask, or NULL */
 } lacks_t;
 
 static const smrf_street_t *street_of(int index)
@@ -39,6 +40,7 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *failure, v
         frame->input.camera = street->camera;
     if (!lacks->no_labels)
         frame->labels = street->labels;
+    frame->input.mask = (smrf_map_u8_t){lacks->mask_row, WIDTH, HEIGHT, .stride = 0};
     return SMRF_OK;
 }
 
@@ -108,6 +110,22 @@ TEST(a_model_holds_the_variants_that_its_frames_allow)
     CHECK_EQUAL(model->variants, flat);
     CHECK(train(model, (lacks_t){.no_labels = true}, training, 1, SMRF_ISA_BEST) == SMRF_UNUSABLE);
     CHECK(strcmp(error.code, "no_labels") == 0);
+    smrf_model_destroy(model);
+}
+
+TEST(a_teacher_teaches_nothing_under_the_mask)
+{
+    smrf_model_t *teacher = street_classes(), *model = street_classes();
+    CHECK(train(teacher, (lacks_t){0}, (smrf_training_t){.steps = 1}, 1, SMRF_ISA_BEST) == SMRF_OK);
+    const smrf_training_t taught = {.steps = 1, .teacher = teacher};
+    uint8_t mask_row[WIDTH + SMRF_ALIGN] = {0};
+    const lacks_t lacks = {.no_labels = true, .mask_row = mask_row};
+    memset(mask_row, 1, WIDTH / 4);
+    CHECK(train(model, lacks, taught, 1, SMRF_ISA_BEST) == SMRF_OK);
+    memset(mask_row, 1, WIDTH);
+    CHECK(train(model, lacks, taught, 1, SMRF_ISA_BEST) == SMRF_UNUSABLE);
+    CHECK(strcmp(error.code, "no_labels") == 0);
+    smrf_model_destroy(teacher);
     smrf_model_destroy(model);
 }
 
