@@ -7,7 +7,7 @@ import { Refusal, Unreachable, explain } from "./errors.js";
 import { inOrder, isImage, sideOf } from "./files.js";
 import { attempt } from "./messages.js";
 
-/** The variant that needs no calibration. */
+/** For a model whose best variant needs a calibration: one of format 1, or one with no net. */
 const UNCALIBRATED_VARIANT = "Nw2D_EP";
 
 const dialog = find("#upload", HTMLDialogElement);

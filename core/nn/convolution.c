@@ -120,8 +120,8 @@ void smrf_nn_conv_forward(smrf_nn_job_t *job)
     for (int c = 0; c < count; c++) {
         smrf_nn_channel_t *channel = &job->to->channels[c];
         choose_statistics(channel, job, c);
-        const float slope = job->to->terms[c] = channel->gain.value / sqrtf(channel->variance);
-        job->to->terms[count + c] = channel->shift.value - slope * channel->mean;
+        const float scale = job->to->terms[c] = channel->gain.value / sqrtf(channel->variance);
+        job->to->terms[count + c] = channel->shift.value - scale * channel->mean;
     }
     smrf_pool_run(pool, job->trainer->samples, activate_sample, job);
 }
@@ -134,19 +134,19 @@ static void deactivate_sample(void *opaque, int sample, int thread)
 }
 
 /* With g the gradient after normalising and n the normalised z, the gradient of z is
- * slope * (g - mean(g) - n * mean(g n)); with fixed statistics it is slope * g. */
+ * scale * (g - mean(g) - n * mean(g n)); with fixed statistics it is scale * g. */
 static void differentiate_channel(const smrf_nn_job_t *job, int c)
 {
     const smrf_nn_state_t *to = job->to;
     smrf_nn_channel_t *channel = &to->channels[c];
-    const float inverse = 1 / sqrtf(channel->variance), slope = channel->gain.value * inverse;
+    const float inverse = 1 / sqrtf(channel->variance), scale = channel->gain.value * inverse;
     const double g = batch_mean(job, 0, c);
     const float gn = inverse * (float)(batch_mean(job, 1, c) - channel->mean * g);
     const float pixels = (float)job->trainer->samples * (float)pixels_of(to);
     channel->shift.gradient = (float)g * pixels;
     channel->gain.gradient = gn * pixels;
-    const float coupling = smrf_nn_uses_batch(job->trainer, to) ? slope : 0;
-    to->terms[c] = slope;
+    const float coupling = smrf_nn_uses_batch(job->trainer, to) ? scale : 0;
+    to->terms[c] = scale;
     to->terms[to->node->channels + c] = -coupling * inverse * gn;
     to->terms[2 * to->node->channels + c] = coupling * (channel->mean * inverse * gn - (float)g);
 }

@@ -89,10 +89,10 @@ static void quantise_layer(const smrf_nn_node_t *node, const smrf_nn_state_t *st
             *smrf_nn_weight(node, i, c) =
                 (int8_t)whole_steps(state->weights[i * node->channels + c], steps[c]);
         const smrf_nn_channel_t *channel = &state->channels[c];
-        const float slope = channel->gain.value / sqrtf(channel->running_variance);
-        const float scale = one * slope * steps[c] / SMRF_NN_ONE;
+        const float norm_scale = channel->gain.value / sqrtf(channel->running_variance);
+        const float scale = one * norm_scale * steps[c] / SMRF_NN_ONE;
         node->scales[c] = scale != 0 ? scale : LEAST_SCALE;
-        node->biases[c] = one * (channel->shift.value - slope * channel->running_mean) + zero;
+        node->biases[c] = one * (channel->shift.value - norm_scale * channel->running_mean) + zero;
     }
 }
 

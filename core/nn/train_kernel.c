@@ -75,13 +75,13 @@ static void add_moments(float *sums, float *squares, const smrf_nn_row_t *row)
     }
 }
 
-static void activate(const smrf_nn_row_t *shared, const float *slopes, const float *offsets)
+static void activate(const smrf_nn_row_t *shared, const float *scales, const float *offsets)
 {
     const smrf_nn_row_t row = *shared;
     for (int x = 0, i = 0; x < row.width; x++) {
         for (int c = 0; c < row.channels; c += VEC_32S, i += VEC_32S) {
             vec_f32_t value =
-                vec_load_f32(slopes + c) * vec_load_f32(row.z + i) + vec_load_f32(offsets + c);
+                vec_load_f32(scales + c) * vec_load_f32(row.z + i) + vec_load_f32(offsets + c);
             if (row.with)
                 value += vec_load_f32(row.with + i);
             if (row.clipped)

@@ -27,8 +27,8 @@ typedef struct {
     void (*multiply)(const smrf_nn_product_t *product);
     /* Adds to each channel's sums of z and of its square. */
     void (*add_moments)(float *sums, float *squares, const smrf_nn_row_t *row);
-    /* values = slopes * z + offsets + with, and then the activation. */
-    void (*activate)(const smrf_nn_row_t *row, const float *slopes, const float *offsets);
+    /* values = scales * z + offsets + with, and then the activation. */
+    void (*activate)(const smrf_nn_row_t *row, const float *scales, const float *offsets);
     /* Takes the gradients back through the activation, hands them to with, and adds to each
      * channel's sums of them and of their products with z. */
     void (*deactivate)(float *sums, float *products, const smrf_nn_row_t *row);

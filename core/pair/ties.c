@@ -157,10 +157,10 @@ int smrf_survey_texture(const smrf_survey_t *survey, int side)
     return textured;
 }
 
-/* The correlation of two windows' slopes along their rows, in which sky over ground counts for
+/* The correlation of two windows' gradients along their rows, in which sky over ground counts for
  * nothing. */
-static double correlate_slopes(const uint8_t *left, const uint8_t *right, ptrdiff_t stride,
-                               int width, int height)
+static double correlate_gradients(const uint8_t *left, const uint8_t *right, ptrdiff_t stride,
+                                  int width, int height)
 {
     int64_t ll = 1, rr = 1, lr = 0;
     for (int y = 0; y < height; y++, left += stride, right += stride) {
@@ -184,8 +184,8 @@ int smrf_survey_fine_fits(const smrf_survey_t *survey)
         const int x = smrf_min(at->x << survey->top, last), y = at->y << survey->top;
         bool found = false;
         for (int d = 0; d <= smrf_min(x, FINE_REACH) && !found; d++)
-            found = correlate_slopes(SMRF_ROW(*left, y) + x, SMRF_ROW(*right, y) + x - d,
-                                     2 * left->stride, width, PATCH / 2) >= GOOD_SCORE;
+            found = correlate_gradients(SMRF_ROW(*left, y) + x, SMRF_ROW(*right, y) + x - d,
+                                        2 * left->stride, width, PATCH / 2) >= GOOD_SCORE;
         fits += found;
     }
     return fits;
@@ -205,9 +205,9 @@ double smrf_survey_likeness(const smrf_survey_t *survey, int width)
         const int first = band * pair->height / THUMBNAIL_BANDS;
         const int rows = (band + 1) * pair->height / THUMBNAIL_BANDS - first;
         for (int disparity = 0; disparity <= pair->width * 2 / 5; disparity++)
-            best = fmax(best, correlate_slopes(SMRF_ROW(pair[0], first) + disparity,
-                                               SMRF_ROW(pair[1], first), pair->stride,
-                                               pair->width - disparity, rows));
+            best = fmax(best, correlate_gradients(SMRF_ROW(pair[0], first) + disparity,
+                                                  SMRF_ROW(pair[1], first), pair->stride,
+                                                  pair->width - disparity, rows));
         sum += best;
     }
     return sum / THUMBNAIL_BANDS;

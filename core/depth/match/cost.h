@@ -19,7 +19,7 @@ enum {
     /* A band's descriptors, for one column of pixels: the cells' upper pixels, then their lower. */
     COLUMN_BYTES = 2 * PIXEL_BYTES * VEC_BYTES,
     REACH = 3, /* of a descriptor, in pixels */
-    PADDED_ROWS = 2 * VEC_TURNED_ROWS + 2 * REACH,
+    PADDED_ROWS = 2 * VEC_TRANSPOSE_ROWS + 2 * REACH,
 };
 
 /* For a cell's upper pixels and for its lower ones, as x and y. Four pixels side by side would
@@ -79,11 +79,11 @@ static inline void describe_band(uint8_t *columns, uint8_t *padded, const smrf_m
                                  int first_row, int first_x, int end_x)
 {
     const ptrdiff_t stride = padded_stride(grey->width);
-    for (int lane = 0; lane < VEC_BYTES; lane += VEC_TURNED_ROWS) {
+    for (int lane = 0; lane < VEC_BYTES; lane += VEC_TRANSPOSE_ROWS) {
         pad_rows(padded, grey, 2 * (first_row + lane) - REACH);
         for (ptrdiff_t x = first_x - first_x % VEC_BYTES; x < end_x; x += VEC_BYTES) {
-            uint8_t planes[2 * PIXEL_BYTES][VEC_TURNED_ROWS][VEC_BYTES];
-            for (int row = 0; row < VEC_TURNED_ROWS; row++)
+            uint8_t planes[2 * PIXEL_BYTES][VEC_TRANSPOSE_ROWS][VEC_BYTES];
+            for (int row = 0; row < VEC_TRANSPOSE_ROWS; row++)
                 for (ptrdiff_t lower = 0; lower < 2; lower++) {
                     const uint8_t *pixels =
                         padded + (row + row + lower + REACH) * stride + REACH + x;

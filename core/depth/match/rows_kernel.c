@@ -63,10 +63,10 @@ static void find_jumps(uint8_t *jumps, const smrf_sgm_input_t *input, int first_
                        const half_t *half)
 {
     const int end = smrf_min(half->end + 1, input->guide->width);
-    for (int lane = 0; lane < VEC_BYTES; lane += VEC_TURNED_ROWS)
+    for (int lane = 0; lane < VEC_BYTES; lane += VEC_TRANSPOSE_ROWS)
         for (int x = half->first; x < end; x += VEC_BYTES) {
-            uint8_t rows[VEC_TURNED_ROWS][VEC_BYTES];
-            for (int i = 0; i < VEC_TURNED_ROWS; i++) {
+            uint8_t rows[VEC_TRANSPOSE_ROWS][VEC_BYTES];
+            for (int i = 0; i < VEC_TRANSPOSE_ROWS; i++) {
                 const int y = smrf_min(first_row + lane + i, input->guide->height - 1);
                 vec_store_u8(rows[i], path_jump(input, x, y, 1, ROW_JUMP, ROW_JUMP_AT_EDGE));
             }
@@ -151,7 +151,7 @@ static void turn_square(uint8_t *lines, ptrdiff_t pitch, int disparities)
 {
     for (int d = 0; d < disparities; d++, lines += VEC_BYTES) {
         _Alignas(VEC_BYTES) uint8_t rows[VEC_BYTES][VEC_BYTES];
-        for (int lane = 0; lane < VEC_BYTES; lane += VEC_TURNED_ROWS)
+        for (int lane = 0; lane < VEC_BYTES; lane += VEC_TRANSPOSE_ROWS)
             vec_transpose_u8((uint8_t *)rows + lane, VEC_BYTES, lines + lane * pitch, pitch);
         for (int row = 0; row < VEC_BYTES; row++)
             vec_store_u8(lines + row * pitch, vec_load_u8(rows[row]));

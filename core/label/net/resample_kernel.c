@@ -1,5 +1,5 @@
-/* Blending rows suits vectors and blending columns does not, so a strip is turned on its side for
- * the second pass. */
+/* Blending rows suits vectors and blending columns does not, so a strip is transposed for the
+ * second pass. */
 #include "core/label/net/resample_kernel.h"
 
 #include "core/simd/transpose.h"
@@ -20,10 +20,10 @@ VEC_INLINE void blend(uint8_t *to, const uint8_t *from, ptrdiff_t stride,
     }
 }
 
-static void turn(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
-                 ptrdiff_t rows, ptrdiff_t width)
+static void transpose(uint8_t *to, ptrdiff_t to_stride, const uint8_t *from, ptrdiff_t from_stride,
+                      ptrdiff_t rows, ptrdiff_t width)
 {
-    for (ptrdiff_t y = 0; y < rows; y += VEC_TURNED_ROWS)
+    for (ptrdiff_t y = 0; y < rows; y += VEC_TRANSPOSE_ROWS)
         for (ptrdiff_t x = 0; x < width; x += VEC_BYTES)
             vec_transpose_u8(to + x * to_stride + y, to_stride, from + y * from_stride + x,
                              from_stride);
@@ -36,10 +36,10 @@ static void strip(const smrf_resample_t *shared, uint8_t *work, int first, int e
     for (int y = first; y < end; y++)
         blend(rows + (y - first) * job.span, job.from.data, job.from.stride, &job.down, y,
               job.from.width);
-    turn(rows + STRIP * job.span, STRIP, rows, job.span, end - first, job.from.width);
+    transpose(rows + STRIP * job.span, STRIP, rows, job.span, end - first, job.from.width);
     for (int x = 0; x < job.to.width; x++)
         blend(columns + x * STRIP, rows + STRIP * job.span, STRIP, &job.across, x, STRIP);
-    turn(rows, job.span, columns, STRIP, job.to.width, end - first);
+    transpose(rows, job.span, columns, STRIP, job.to.width, end - first);
     for (int y = first; y < end; y++)
         memcpy(SMRF_ROW(job.to, y), rows + (y - first) * job.span, (size_t)job.to.width);
 }

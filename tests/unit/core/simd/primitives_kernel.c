@@ -73,10 +73,10 @@ static void check_moves(const uint8_t *bytes)
     LANES(vec_widen_u8(bytes), bytes[i]);
     LANES(vec_widen_twice_u8(bytes), bytes[i]);
     LANES(vec_widen_u16(words), words[i]);
-    uint8_t turned[VEC_BYTES][VEC_TURNED_ROWS];
-    vec_transpose_u8((uint8_t *)turned, VEC_TURNED_ROWS, bytes, VEC_BYTES);
-    for (int row = 0; row < VEC_TURNED_ROWS; row++)
-        LANES(vec_load_u8(bytes + (ptrdiff_t)row * VEC_BYTES), turned[i][row]);
+    uint8_t transposed[VEC_BYTES][VEC_TRANSPOSE_ROWS];
+    vec_transpose_u8((uint8_t *)transposed, VEC_TRANSPOSE_ROWS, bytes, VEC_BYTES);
+    for (int row = 0; row < VEC_TRANSPOSE_ROWS; row++)
+        LANES(vec_load_u8(bytes + (ptrdiff_t)row * VEC_BYTES), transposed[i][row]);
 }
 
 static void check(const uint8_t *bytes)
