@@ -266,6 +266,7 @@ static bool covers(const sheet_t *sheet, float x, float y)
 
 /* The sheets that a row may show, with the columns of the left view that each spans. */
 typedef struct {
+    const sheet_t *back_wall;
     int count;
     struct {
         const sheet_t *sheet;
@@ -275,6 +276,7 @@ typedef struct {
 
 static void list_sheets(row_sheets_t *list, const scene_t *scene, float y)
 {
+    list->back_wall = scene->sheets;
     list->count = 0;
     for (const sheet_t *sheet = scene->sheets + scene->count - 1; sheet >= scene->sheets; sheet--) {
         const float *axes[2] = {sheet->outline.along, sheet->outline.across};
@@ -301,7 +303,7 @@ typedef struct {
 /* The nearest sheet that a point of the left (side 0) or right view shows. */
 static hit_t trace(const row_sheets_t *list, float x, float y, float side)
 {
-    hit_t hit = {list->items[list->count - 1].sheet, -INFINITY};
+    hit_t hit = {list->back_wall, -INFINITY};
     for (int i = 0; i < list->count; i++) {
         const sheet_t *sheet = list->items[i].sheet;
         const float stretch = 1 / (1 - side * sheet->plane.a);

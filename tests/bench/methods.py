@@ -10,7 +10,7 @@ from support.pairs import decode
 from bench.rig import Files, Rig, grey, post, print_table, sgbm
 from bench.targets import KITTI_DISPARITIES
 
-METHODS = ("sgm", "fast", "pcbp", "layered")
+METHODS = ("sgm", "fast", "best", "pcbp", "layered")
 YU_SIZE = (320, 240)
 
 

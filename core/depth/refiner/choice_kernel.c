@@ -15,7 +15,9 @@
 #include "core/depth/refiner/features_vec.h"
 
 enum {
-    RING = 8, /* neighbours: a close ring, and a wider one */
+    RING = 8,          /* neighbours: a close ring, and a wider one */
+    VOTERS = 9,        /* of the median */
+    COLOUR_REACH = 80, /* cells whose Luv differ by this much do not vote for each other */
 };
 
 static const int8_t neighbours[2 * RING][2] = {
@@ -298,4 +300,56 @@ static void choose(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output
     smrf_fill_margins_u8(refiner->right + row, refiner->width);
 }
 
-const smrf_choice_kernels_t SMRF_TIER(smrf_choice_kernels) = {features, choose};
+/* The largest value with at most half of the weight below it. A value with no weight never wins. */
+VEC_INLINE vec_i16_t weighted_median(const vec_i16_t values[VOTERS],
+                                     const vec_i16_t weights[VOTERS])
+{
+    vec_i16_t total = {0}, median = vec_splat_i16(INT16_MIN);
+    for (int k = 0; k < VOTERS; k++)
+        total += weights[k];
+    for (int k = 0; k < VOTERS; k++) {
+        vec_i16_t below = {0};
+        for (int j = 0; j < VOTERS; j++)
+            below += weights[j] & (values[j] < values[k]);
+        median = vec_max_i16(
+            median, vec_select_i16(below > total >> 1, vec_splat_i16(INT16_MIN), values[k]));
+    }
+    return median;
+}
+
+static void smooth(uint16_t *row_q4, const smrf_refiner_t *refiner, int y)
+{
+    static const int voters[VOTERS][2] = {{0, 0},   {-2, 0}, {2, 0},  {0, -2}, {0, 2},
+                                          {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
+    const uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4;
+    ptrdiff_t taps[VOTERS];
+    for (int k = 0; k < VOTERS; k++)
+        taps[k] = smrf_cell_row(refiner, y + voters[k][1]) + voters[k][0];
+    for (int x = 0; x < refiner->width; x += VEC_BYTES) {
+        uint8_t likeness[VOTERS][VEC_BYTES], trust[VOTERS][VEC_BYTES];
+        for (int k = 0; k < VOTERS; k++) {
+            vec_u8_t like = vec_splat_u8(COLOUR_REACH);
+            for (int c = 0; c < 3; c++)
+                like =
+                    vec_subs_u8(like, vec_absdiff_u8(vec_load_u8(refiner->luv[c] + taps[k] + x),
+                                                     vec_load_u8(refiner->luv[c] + taps[0] + x)));
+            vec_store_u8(likeness[k], like);
+            /* From 1 to 32, nearly as the probability squared. */
+            const vec_u8_t odds = vec_subs_u8(vec_load_u8(refiner->right + taps[k] + x),
+                                              vec_splat_u8(SMRF_NN_LOGIT_ZERO - 7));
+            vec_store_u8(trust[k], vec_min_u8(odds, vec_splat_u8(31)) + 1);
+        }
+        for (int lane = 0; lane < VEC_BYTES; lane += VEC_16S) {
+            vec_i16_t values[VOTERS], weights[VOTERS];
+            for (int k = 0; k < VOTERS; k++) {
+                const vec_u16_t like = vec_widen_u8(likeness[k] + lane);
+                weights[k] =
+                    (vec_i16_t)vec_mulhi_u16(like * like, vec_widen_u8(trust[k] + lane) << 7);
+                values[k] = (vec_i16_t)(vec_load_u16(current_q4 + taps[k] + x + lane) ^ 0x8000);
+            }
+            vec_store_u16(row_q4 + x + lane, (vec_u16_t)weighted_median(values, weights) ^ 0x8000);
+        }
+    }
+}
+
+const smrf_choice_kernels_t SMRF_TIER(smrf_choice_kernels) = {features, choose, smooth};

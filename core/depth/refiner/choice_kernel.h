@@ -13,6 +13,8 @@ typedef struct {
     void (*features)(const smrf_nn_tensor_t *input, const smrf_refiner_t *refiner, int y);
     /* Writes the choice, and the odds that it is right and that it is sky. */
     void (*choose)(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output, int y);
+    /* The median of the choices around each cell, weighted by confidence and likeness in colour. */
+    void (*smooth)(uint16_t *row_q4, const smrf_refiner_t *refiner, int y);
 } smrf_choice_kernels_t;
 
 SMRF_DECLARE_KERNELS(smrf_choice_kernels_t, smrf_choice_kernels);

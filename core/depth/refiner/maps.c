@@ -1,7 +1,8 @@
 /* The disparity and confidence maps. stereo=sgm and stereo=layered keep their own answers, and the
- * refiner only judges them. Of another matcher's disparity, it also fills the holes. */
+ * refiner only judges them. So does another matcher's disparity, with planes in its holes. */
 #include "core/base/exp_log.h"
 #include "core/depth/match/checks.h"
+#include "core/depth/refiner/choice_kernel.h"
 #include "core/depth/refiner/refiner.h"
 #include "core/depth/refiner/views.h"
 #include "core/frame/stages.h"
@@ -27,7 +28,8 @@ enum {
 typedef struct {
     const smrf_frame_t *frame;
     smrf_refiner_t refiner;
-    bool judged, given; /* the answer is the frame's matches; or those, where there are any */
+    bool judged, given;       /* the answer is the frame's matches; or those and the planes */
+    smrf_map_u16_t answer_q4; /* the refiner's, by cell */
     uint16_t sky_q4;
     uint8_t probability[256]; /* of a logit, in 255ths */
 } job_t;
@@ -46,7 +48,7 @@ static void place_sky(const job_t *job, int y)
 {
     const smrf_refiner_t *refiner = &job->refiner;
     const ptrdiff_t row = smrf_cell_row(refiner, y);
-    uint16_t *restrict cells_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
+    uint16_t *restrict cells_q4 = SMRF_ROW(job->answer_q4, y);
     const uint8_t *restrict sky = refiner->sky + row;
     const uint16_t sky_q4 = job->sky_q4;
     for (int x = 0; x < refiner->width; x += 16, cells_q4 += 16, sky += 16)
@@ -79,17 +81,35 @@ static int most_confidence(const smrf_frame_t *frame, int x, int y)
     return UINT8_MAX;
 }
 
+/* The answer that is judged. */
+static uint16_t *own_row(const job_t *job, int y)
+{
+    const smrf_refiner_t *refiner = &job->refiner;
+    return job->judged
+               ? SMRF_ROW(job->frame->matches.disparity_q4, y)
+               : refiner->candidates[SMRF_FROM_SEGMENT].disparity_q4 + smrf_cell_row(refiner, y);
+}
+
+/* Lays the given values over the segments' planes, which then show only in the holes. */
+static void fill_given(const job_t *job, int y)
+{
+    const uint16_t *given_q4 = SMRF_ROW(job->frame->matches.disparity_q4, y);
+    uint16_t *own_q4 = own_row(job, y);
+    for (int x = 0; x < job->refiner.width; x++)
+        own_q4[x] = given_q4[x] ? given_q4[x] : own_q4[x];
+}
+
 static void paint_confidence(const job_t *job, int y)
 {
     const smrf_refiner_t *refiner = &job->refiner;
     const smrf_map_u8_t *pixels = &job->frame->result->confidence;
     const ptrdiff_t row = smrf_cell_row(refiner, y);
-    const uint16_t *refined_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
-    const uint16_t *own_q4 = SMRF_ROW(job->frame->matches.disparity_q4, y);
+    const uint16_t *refined_q4 = SMRF_ROW(job->answer_q4, y);
+    const uint16_t *own_q4 = own_row(job, y);
     uint8_t *upper = SMRF_ROW(*pixels, SMRF_CELL * y);
     for (ptrdiff_t x = 0; x < refiner->width; x++) {
         int confidence = job->probability[refiner->right[row + x]];
-        if (job->judged || (job->given && own_q4[x]))
+        if (job->judged || job->given)
             confidence = judge(confidence, refined_q4[x], own_q4[x]);
         const int sky = job->probability[refiner->sky[row + x]];
         confidence =
@@ -102,27 +122,21 @@ static void paint_confidence(const job_t *job, int y)
         memcpy(upper + pixels->stride, upper, (size_t)pixels->width);
 }
 
-/* Puts the given values back, once they have been judged. */
-static void keep_given(const job_t *job, int y)
-{
-    const smrf_refiner_t *refiner = &job->refiner;
-    const uint16_t *given_q4 = SMRF_ROW(job->frame->matches.disparity_q4, y);
-    uint16_t *cells_q4 =
-        refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + smrf_cell_row(refiner, y);
-    for (int x = 0; x < refiner->width; x++)
-        cells_q4[x] = given_q4[x] ? given_q4[x] : cells_q4[x];
-}
-
 static void finish_rows(void *argument, int first, int end, int thread)
 {
     (void)thread;
     const job_t *job = argument;
     for (int y = first; y < end; y++) {
+        smrf_choice_kernels(job->frame->context->isa)
+            ->smooth(SMRF_ROW(job->answer_q4, y), &job->refiner, y);
         place_sky(job, y);
+        if (job->given)
+            fill_given(job, y);
         if (job->frame->result->confidence.data)
             paint_confidence(job, y);
         if (job->given)
-            keep_given(job, y);
+            memcpy(SMRF_ROW(job->answer_q4, y), own_row(job, y),
+                   (size_t)job->refiner.width * sizeof(uint16_t));
     }
 }
 
@@ -156,6 +170,10 @@ static bool refine(job_t *job, smrf_frame_t *frame)
             job->probability[i] = (uint8_t)(0.5f + 255 / (1 + smrf_exp(-log_odds)));
         }
     }
+    job->answer_q4 =
+        smrf_arena_map_u16(&frame->context->scratch, job->refiner.width, job->refiner.height);
+    if (!job->answer_q4.data)
+        return false;
     job->sky_q4 = sky_disparity_q4(&job->refiner);
     smrf_pool_spans(frame->context->pool, job->refiner.height, ROWS_A_TASK, finish_rows, job);
     return true;
@@ -165,16 +183,13 @@ smrf_status_t smrf_paint_disparity(smrf_frame_t *frame)
 {
     const smrf_params_t *params = frame->params;
     const bool judged = params->stereo == SMRF_STEREO_SGM || params->stereo == SMRF_STEREO_LAYERED;
-    smrf_map_u16_t cells_q4 = frame->matches.disparity_q4;
     smrf_frame_t copy = *frame; /* whose matches may be replaced */
-    job_t job = {.frame = frame, .judged = judged, .given = frame->input->disparity.data};
+    job_t job = {
+        .frame = frame, .judged = judged, .given = !judged && frame->input->disparity.data};
     if ((!judged || (params->want & SMRF_WANT_CONFIDENCE)) && !refine(&job, &copy))
         return smrf_fail_memory(frame->error);
-    if (!judged) {
-        cells_q4.data = job.refiner.candidates[SMRF_FROM_CURRENT].disparity_q4;
-        cells_q4.stride = job.refiner.stride;
-    }
     if (params->want & SMRF_WANT_DISPARITY)
-        frame->result->disparity = smrf_enlarge_disparity(frame, &cells_q4);
+        frame->result->disparity =
+            smrf_enlarge_disparity(frame, judged ? &frame->matches.disparity_q4 : &job.answer_q4);
     return smrf_context_failed(frame->context) ? smrf_fail_memory(frame->error) : SMRF_OK;
 }

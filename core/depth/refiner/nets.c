@@ -48,7 +48,8 @@ static const smrf_nn_layer_t large_choice[] = U_NET(SMRF_LARGE_CHOICE_FEATURES, 
 static const smrf_nn_layer_t small_choice[] = {
     [INPUT] = SMRF_NN_INPUT_OF(SMRF_SMALL_CHOICE_FEATURES, 1),
     [STEM] = SMRF_NN_CONV1(INPUT, 32),
-    SMRF_NN_CONV1(STEM, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
+    SMRF_NN_CONV1(STEM, 32),
+    SMRF_NN_CONV1(STEM + 1, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
 };
 
 static const struct {

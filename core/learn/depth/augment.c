@@ -36,7 +36,7 @@ static warp_t draw_warp(smrf_random_t *random, const smrf_depth_pair_t *pair)
     const int sides[2] = {pair->truth.width, pair->truth.height};
     const int most[2] = {MOST_WIDTH, MOST_HEIGHT};
     const bool sharp = smrf_one_in(random, 3), upright = pair->sky.data || !smrf_one_in(random, 4);
-    const float zoom = smrf_draw_scale(random, 0.75f, sides[0] < MOST_WIDTH / 2 ? 2.2f : 1.45f);
+    const float zoom = smrf_draw_scale(random, 0.7f, 1.45f);
     warp_t warp = {.swapped = smrf_one_in(random, 3)};
     int sizes[2];
     for (int k = 0; k < 2; k++) {

@@ -7,10 +7,13 @@
 #include <string.h>
 
 /* How much each term counts. */
-#define PRECISION_WEIGHT 0.15f
+#define PRECISION_WEIGHT 0.25f
 #define RIGHT_WEIGHT 0.5f
 #define SKY_WEIGHT 0.15f
 #define RISK_WEIGHT 0.5f
+/* Sparse laser truth weighs more than this. But it lacks the background beside edges, so a choice
+ * net that leant on it would fatten every object. */
+#define MOST_CHOICE_WEIGHT 0.6f
 #define SCORE_DECAY 1e-4f /* keeps the scores within the range of a byte */
 
 #define SHARPNESS 3.0f     /* of the soft maximum over the good candidates, and over the bad */
@@ -126,7 +129,7 @@ float smrf_choice_loss(float *gradients, const float *outputs, const uint16_t *c
                               target.sky == SMRF_SKY_YES, SKY_WEIGHT);
     if (!target.weight)
         return loss;
-    const float weight = (float)target.weight / 64;
+    const float weight = smrf_minf((float)target.weight / 64, MOST_CHOICE_WEIGHT);
     float values[SMRF_CANDIDATES] = {0}, errors[SMRF_CANDIDATES] = {0}, slopes[SMRF_CANDIDATES];
     for (int k = 0; k < count; k++) {
         values[k] = (float)candidates_q4[k] / SMRF_Q4;

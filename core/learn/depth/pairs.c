@@ -7,9 +7,9 @@
 #define MOST_PIXELS 160e6 /* of the left images; each takes 11 bytes */
 
 /* Of a true value. A pair's sparse truth counts for as much as dense truth, up to a limit. */
-#define DENSE_WEIGHT 0.6f
-#define MOST_WEIGHT 3.0f
-#define COLLAGE_WEIGHT 0.35f
+#define DENSE_WEIGHT 0.7f
+#define MOST_WEIGHT 2.2f
+#define COLLAGE_WEIGHT 0.45f
 #define TAUGHT_WEIGHT 0.4f
 
 /* The teacher's answers that count: right 3 times in 4, and sky or not 19 times in 20. */
@@ -21,7 +21,7 @@ enum {
     COLLAGE_HEIGHT = 352,
     DRAWS_A_COLLAGE = 8,
     COLLAGE_PERCENT = 35, /* of the draws */
-    TAUGHT_PERCENT = 25,
+    TAUGHT_PERCENT = 12,
 };
 
 smrf_status_t smrf_depth_refine(smrf_refiner_t *refiner, smrf_result_t *result, smrf_error_t *error,

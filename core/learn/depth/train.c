@@ -21,7 +21,7 @@ static const stage_t fast_stage = {"learning stereo=fast",
                                    SMRF_SMALL_CHOICE_NET,
                                    SMRF_FIRST_SURFACE_NET,
                                    SMRF_FAST_PASSES,
-                                   1,
+                                   2,
                                    true};
 static const stage_t best_stage = {"learning stereo=best",
                                    SMRF_LARGE_CHOICE_NET,
@@ -123,7 +123,7 @@ static smrf_status_t learn(job_t *job, smrf_error_t *error)
     }
     smrf_status_t status = smrf_depth_pairs_load(&job->pairs, error, job->context, training);
     if (status == SMRF_OK && training->fast_steps > 0)
-        status = run_stage(job, error, &fast_stage, training->fast_steps);
+        status = run_stage(job, error, &fast_stage, fast_stage.period * training->fast_steps);
     if (status != SMRF_OK || training->best_steps == 0 || job->pairs.true_count == 0)
         return status;
     if (!is_trained(nets[SMRF_SECOND_SURFACE_NET])) {

@@ -54,7 +54,7 @@ static double linked(const problem_t *p, int sweep, int a, int b)
 {
     double product = 1;
     for (int i = smrf_min(a, b); i < smrf_max(a, b); i += sweep % 2 ? COLUMNS : 1)
-        product /= 1 + exp(-SMRF_LOG_GAIN * p->outputs[i][SMRF_OUT_LINK + sweep]);
+        product /= 1 + exp(-(double)SMRF_LOG_GAIN * p->outputs[i][SMRF_OUT_LINK + sweep]);
     return product;
 }
 
@@ -75,7 +75,7 @@ TEST(each_plane_is_the_least_squares_fit_over_all_paths)
             }
             for (int k = 0; k < SMRF_SURFACE_SOURCES; k++) {
                 const double weight =
-                    reach * exp(SMRF_LOG_GAIN * p.outputs[j][SMRF_OUT_WEIGHT + k]);
+                    reach * exp((double)SMRF_LOG_GAIN * p.outputs[j][SMRF_OUT_WEIGHT + k]);
                 const double residual = p.sources_q4[k][j] / 16.0 + p.outputs[j][SMRF_OUT_OFFSET] -
                                         plane.centre - plane.slope[0] * dx - plane.slope[1] * dy;
                 total += weight;
@@ -86,8 +86,9 @@ TEST(each_plane_is_the_least_squares_fit_over_all_paths)
         }
         CHECK_NEAR(moments[0] / total, 0, 1e-3);
         for (int k = 0; k < 2; k++) {
-            const double stiffness = exp(SMRF_LOG_GAIN * p.outputs[i][SMRF_OUT_STIFFNESS + k]) +
-                                     smrf_surface_regress(&p.fit, i).least;
+            const double stiffness =
+                exp((double)SMRF_LOG_GAIN * p.outputs[i][SMRF_OUT_STIFFNESS + k]) +
+                smrf_surface_regress(&p.fit, i).least;
             CHECK_NEAR(moments[1 + k] / total, stiffness * plane.slope[k], 1e-3);
         }
     }
