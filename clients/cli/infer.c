@@ -234,7 +234,7 @@ static void run_task(void *argument, int index, int thread)
     if (run_item(&error, &batch->workers[thread], batch, &batch->items[index]) != SMRF_OK) {
         smrf_cli_say("stereomrf: %s: %s", batch->items[index].left, error.detail);
         if (strcmp(error.code, "calibration_required") == 0 && !batch->failures)
-            smrf_cli_say("Give --calib FILE, or --outputs disparity, which needs none.");
+            smrf_cli_say("On the command line, give --calib FILE.");
         if (!batch->items[index].right &&
             (strstr(error.code, "pair_") || strstr(error.code, "size")))
             smrf_cli_say("One file is read as both views side by side; otherwise give LEFT RIGHT.");
