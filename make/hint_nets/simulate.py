@@ -178,7 +178,7 @@ class Annotator:
             draw = self.random.random() if varied else 1
             x, y = self.choose_spot(frame, careless=draw < 0.3)
             if draw < 0.05:
-                y, x = np.unravel_index(self.random.choice(np.flatnonzero(known)), known.shape)
+                y, x = divmod(int(self.random.choice(np.flatnonzero(known))), known.shape[1])
             elif draw < 0.09:
                 self.hint([[x, y]], self.random.choice(frame.truth[known]))
             if known[y, x]:
