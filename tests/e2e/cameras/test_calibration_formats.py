@@ -143,7 +143,7 @@ def raw_folder(folder, files):
 
 
 def test_eval_and_upload_take_a_file_for_each_matrix(start_daemon, tmp_path):
-    flags = raw_folder(tmp_path, RIGS["npy"][0]) + ["--rectified", "no", "--check-pair=false"]
+    flags = [*raw_folder(tmp_path, RIGS["npy"][0]), "--rectified", "no", "--check-pair=false"]
     done = run_program("stereomrf", "eval", tmp_path, "--json", "--variant", "Nw3D_EP", *flags)
     assert done.returncode == 0 and "accuracy" in json.loads(done.stdout), done.stderr
     daemon = start_daemon()
