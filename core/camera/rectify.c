@@ -62,7 +62,7 @@ static bool search(finding_t *finding, pool_t *pool, smrf_frame_t *frame,
                 smrf_warp_image(&context->scratch, context, &raw, &rectifier->to_raw[side]).data;
         }
         if (layout != SMRF_LAYOUT_BESIDE)
-            *map = smrf_turn_grey(&context->scratch, map, layout);
+            *map = smrf_rotate_grey(&context->scratch, map, layout);
     }
     smrf_survey_t survey;
     smrf_ties_t ties;

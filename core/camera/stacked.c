@@ -52,44 +52,44 @@ static void transpose(grid_t to, grid_t from)
         transpose_sized(to, from, sizeof(float));
 }
 
-static void turn(grid_t to, grid_t upright, smrf_layout_t layout)
+static void rotate(grid_t to, grid_t upright, smrf_layout_t layout)
 {
     transpose(to, upside_down_if(layout == SMRF_LAYOUT_ABOVE, upright));
 }
 
-static void turn_back(grid_t upright, grid_t from, smrf_layout_t layout)
+static void rotate_back(grid_t upright, grid_t from, smrf_layout_t layout)
 {
     transpose(upside_down_if(layout == SMRF_LAYOUT_ABOVE, upright), from);
 }
 
-smrf_map_u8_t smrf_turn_grey(smrf_arena_t *arena, const smrf_map_u8_t *grey, smrf_layout_t layout)
+smrf_map_u8_t smrf_rotate_grey(smrf_arena_t *arena, const smrf_map_u8_t *grey, smrf_layout_t layout)
 {
-    const smrf_map_u8_t turned = smrf_arena_map_u8(arena, grey->height, grey->width);
-    turn(GRID(turned), GRID(*grey), layout);
-    return turned;
+    const smrf_map_u8_t rotated = smrf_arena_map_u8(arena, grey->height, grey->width);
+    rotate(GRID(rotated), GRID(*grey), layout);
+    return rotated;
 }
 
-static smrf_image_t turn_image(smrf_arena_t *arena, smrf_image_t image, smrf_layout_t layout)
+static smrf_image_t rotate_image(smrf_arena_t *arena, smrf_image_t image, smrf_layout_t layout)
 {
     const smrf_map_u8_t bytes =
         smrf_arena_map_u8(arena, image.height * image.channels, image.width);
-    turn(GRID(bytes), (grid_t){image.data, image.width, image.height, image.stride, image.channels},
-         layout);
+    rotate(GRID(bytes),
+           (grid_t){image.data, image.width, image.height, image.stride, image.channels}, layout);
     return (smrf_image_t){bytes.data, image.height, image.width, image.channels, bytes.stride};
 }
 
-smrf_status_t smrf_turn_frame(smrf_frame_t *frame, smrf_map_f32_t *disparity)
+smrf_status_t smrf_rotate_frame(smrf_frame_t *frame, smrf_map_f32_t *disparity)
 {
     smrf_arena_t *kept = &frame->context->kept;
     const smrf_layout_t layout = frame->result->layout;
-    frame->left = turn_image(kept, frame->left, layout);
-    frame->right = turn_image(kept, frame->right, layout);
+    frame->left = rotate_image(kept, frame->left, layout);
+    frame->right = rotate_image(kept, frame->right, layout);
     frame->width = frame->left.width;
     frame->height = frame->left.height;
     if (disparity->data) {
         const smrf_map_f32_t upright = *disparity;
         *disparity = smrf_arena_map_f32(kept, frame->width, frame->height);
-        turn(GRID(*disparity), GRID(upright), layout);
+        rotate(GRID(*disparity), GRID(upright), layout);
     }
     const smrf_camera_t c = frame->camera;
     const double cx = layout == SMRF_LAYOUT_BELOW ? c.cy : frame->width - 1 - c.cy;
@@ -97,7 +97,7 @@ smrf_status_t smrf_turn_frame(smrf_frame_t *frame, smrf_map_f32_t *disparity)
     return kept->failed ? smrf_fail_memory(frame->error) : SMRF_OK;
 }
 
-smrf_status_t smrf_turn_maps_back(smrf_frame_t *frame)
+smrf_status_t smrf_rotate_maps_back(smrf_frame_t *frame)
 {
     smrf_arena_t *kept = &frame->context->kept;
     smrf_result_t *result = frame->result;
@@ -105,11 +105,11 @@ smrf_status_t smrf_turn_maps_back(smrf_frame_t *frame)
     const smrf_map_u8_t confidence = result->confidence;
     if (disparity.data) {
         result->disparity = smrf_arena_map_f32(kept, frame->width, frame->height);
-        turn_back(GRID(result->disparity), GRID(disparity), result->layout);
+        rotate_back(GRID(result->disparity), GRID(disparity), result->layout);
     }
     if (confidence.data) {
         result->confidence = smrf_arena_map_u8(kept, frame->width, frame->height);
-        turn_back(GRID(result->confidence), GRID(confidence), result->layout);
+        rotate_back(GRID(result->confidence), GRID(confidence), result->layout);
     }
     return kept->failed ? smrf_fail_memory(frame->error) : SMRF_OK;
 }

@@ -25,7 +25,7 @@ smrf_stage_fn smrf_make_luv;
 smrf_stage_fn smrf_match;
 smrf_stage_fn smrf_match_from_input;
 
-/* depth/match/: for stacked cameras, matches from the result's disparity, made on a turned frame.
+/* depth/match/: for stacked cameras, matches from the result's disparity, made on a rotated frame.
  */
 smrf_stage_fn smrf_match_from_result;
 

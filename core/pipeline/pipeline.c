@@ -28,8 +28,8 @@ enum {
     VARIANT = 1 << 16,
     CHECK = 1 << 17,
     UNDO_SHIFT = 1 << 18,
-    TURN_BACK = 1 << 19,
-    TURNED_MATCHES = 1 << 20,
+    ROTATE_BACK = 1 << 19,
+    ROTATED_MATCHES = 1 << 20,
 
     /* The stages that come before any depth is found, and after all of it. */
     OPENING = VARIANT | RAW,
@@ -43,13 +43,13 @@ static const struct {
 } stages[] = {
     {"potentials", smrf_label_choose_variant, VARIANT},
     {"rectify", smrf_rectify_pair, RAW},
-    {"paint", smrf_turn_maps_back, TURN_BACK},
+    {"paint", smrf_rotate_maps_back, ROTATE_BACK},
     {"colour", smrf_make_grey, GREY},
     {"check", smrf_check_pair, CHECK},
     {"colour", smrf_make_luv, COLOUR},
     {"match", smrf_match, OWN_MATCHER},
     {"match", smrf_match_from_input, GIVEN_MATCHES},
-    {"match", smrf_match_from_result, TURNED_MATCHES},
+    {"match", smrf_match_from_result, ROTATED_MATCHES},
     {"segments", smrf_segment_slic, SLIC},
     {"segments", smrf_segment_meanshift, MEANSHIFT},
     {"planes", smrf_fit_planes, PLANES},
@@ -170,27 +170,30 @@ static smrf_status_t run_stages(smrf_frame_t *frame, unsigned todo)
     return SMRF_OK;
 }
 
-/* Checks the pair and paints its disparity on a turned copy of the frame, and leaves frame with the
- * shift that this found. */
+/* Checks the pair and paints its disparity on a rotated copy of the frame, and leaves frame with
+ * the shift that this found. */
 static smrf_status_t find_stacked_depth(smrf_frame_t *frame)
 {
     smrf_input_t input = *frame->input;
     smrf_params_t params = *frame->params;
     params.want &= SMRF_WANT_CONFIDENCE;
     params.want |= frame->params->want & ~(unsigned)SMRF_WANT_RECTIFIED ? SMRF_WANT_DISPARITY : 0;
-    smrf_frame_t turned = *frame;
-    turned.input = &input;
-    turned.params = &params;
-    smrf_status_t status = smrf_turn_frame(&turned, &input.disparity);
+    smrf_frame_t rotated = *frame;
+    rotated.input = &input;
+    rotated.params = &params;
+    smrf_status_t status = smrf_rotate_frame(&rotated, &input.disparity);
     if (status == SMRF_OK)
-        status = run_stages(&turned, GREY | CHECK);
+        status = run_stages(&rotated, GREY | CHECK);
     /* With a calibration, stages would look for the sky at the top. */
-    turned.camera.baseline_m = 0;
+    rotated.camera.baseline_m = 0;
     if (status == SMRF_OK)
-        status = run_stages(&turned,
+        status = run_stages(&rotated,
                             plan(&input, &params) & ~(unsigned)(OPENING | GREY | CHECK | CLOSING));
-    frame->shift = turned.shift;
-    frame->camera.doffs = turned.camera.doffs;
+    frame->shift = rotated.shift;
+    frame->camera.doffs = rotated.camera.doffs;
+    /* Disparity down the columns goes with fy, but depth is everywhere worked out with fx. */
+    if (frame->camera.baseline_m > 0)
+        frame->camera.baseline_m *= frame->camera.fy / frame->camera.fx;
     return status;
 }
 
@@ -206,8 +209,8 @@ static smrf_status_t run_stacked(smrf_frame_t *frame, smrf_params_t *params)
     params->want &= ~(unsigned)(SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
     const unsigned todo = plan(frame->input, params),
                    matches = todo & (OWN_MATCHER | GIVEN_MATCHES);
-    return run_stages(frame, (todo & ~(OPENING | CHECK | matches)) | TURN_BACK |
-                                 (matches ? TURNED_MATCHES : 0));
+    return run_stages(frame, (todo & ~(OPENING | CHECK | matches)) | ROTATE_BACK |
+                                 (matches ? ROTATED_MATCHES : 0));
 }
 
 static void publish(smrf_result_t *result, const smrf_frame_t *frame)

@@ -181,6 +181,9 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
         smrf_lookup_camera(&job->camera, error, job->options.camera, settings->data_dir);
     if (status != SMRF_OK)
         return status;
+    if (job->camera && *settings->calib.paths[0])
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "both --camera and --calib were given; use one of them");
     if (job->camera)
         source.files[source.file_count++] = (smrf_calib_file_t){job->camera, strlen(job->camera)};
     smrf_class_map_t classes;

@@ -283,6 +283,9 @@ def test_stacked_cameras(daemon, layout, down, stereo):
     assert not infer(daemon, parts(*views), camera="stacked")["was_raw"]
     assert "layout=" in refusal(daemon, parts(*views))["detail"]
     assert np.nanmin(disparity_of(infer(daemon, parts(*views), layout=layout))[:100, 50:-50]) > 0
+    tall_pixels = {"fx": 200, "fy": 300, "cx": 100, "cy": 100, "baseline_m": 0.2}
+    camera = infer(daemon, parts(*views), layout=layout, **tall_pixels)["camera"]
+    assert camera["fx"] * camera["baseline_m"] == pytest.approx(300 * 0.2)
     other = "above" if layout == "below" else "below"
     conflict = refusal(daemon, parts(*views), camera="stacked", layout=other)
     assert conflict["code"] == "calibration_conflict"
