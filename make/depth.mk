@@ -6,11 +6,11 @@
 DEPTH_DATA = $(DATA)/kitti/train $(DATA)/middlebury-2006 $(BUILD)/depth-streets
 LEARN_DEPTH = $(BUILD)/stereomrf train $(DEPTH_DATA) --learn depth --from street
 
-# First all four nets learn from the truth. Then those of stereo=fast go on, with the answers of
-# stereo=best on the unlabelled pairs added.
+# First all four nets learn from the truth. Then they go on, and those of stereo=fast also learn
+# the answers of stereo=best on the unlabelled pairs.
 depth-nets: $(BUILD)/stereomrf
 	$< render $(BUILD)/depth-streets --count 12 --seed 100
-	$(LEARN_DEPTH) --depth-from none --depth-steps 8000 --best-steps 12000 --depth-rate 0.018 \
+	$(LEARN_DEPTH) --depth-from none --depth-steps 11000 --best-steps 12000 --depth-rate 0.015 \
 	    --out $(BUILD)/untaught.nets
 	$(LEARN_DEPTH) $(DATA)/kitti/unlabelled-pairs --depth-from $(BUILD)/untaught.nets \
-	    --depth-steps 6000 --best-steps 0 --depth-rate 0.012 --out config/models/depth.nets
+	    --depth-steps 1400 --best-steps 1400 --depth-rate 0.005 --out config/models/depth.nets

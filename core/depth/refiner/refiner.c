@@ -26,6 +26,8 @@
 #define FARTHEST_SHARE 0.01f /* of the sure matches lie beyond farthest_q4 */
 #define SURE_CONFIDENCE 96
 #define SURE_TEXTURE 12
+#define STRONG_TEXTURE 28 /* which noise on a blank wall does not reach, so it counts for more */
+#define STRONG_WEIGHT 4
 
 enum {
     ROWS_A_TASK = 8
@@ -174,7 +176,8 @@ static void find_farthest(smrf_refiner_t *refiner)
         const uint8_t *confidence = SMRF_ROW(matches->confidence, y);
         const uint16_t *match_q4 = SMRF_ROW(matches->disparity_q4, y);
         for (int x = 1; x < refiner->width; x += SMRF_BLOCK) {
-            const int sure = (confidence[x] >= SURE_CONFIDENCE) & (texture[x] >= SURE_TEXTURE);
+            const int sure = ((confidence[x] >= SURE_CONFIDENCE) & (texture[x] >= SURE_TEXTURE)) *
+                             (texture[x] >= STRONG_TEXTURE ? STRONG_WEIGHT : 1);
             counts[smrf_min(match_q4[x] / SMRF_Q4, SMRF_MAX_DISPARITY)] += sure;
             total += sure;
         }

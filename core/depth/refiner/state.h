@@ -53,7 +53,7 @@ typedef struct {
 
     int columns, rows; /* in blocks */
     int farthest_q4;   /* the least disparity that many sure matches have */
-    int sure_matches;  /* how many, of one cell in each block */
+    int sure_matches;  /* their weight, of one cell in each block */
     smrf_block_plane_t *planes;
     uint16_t *sources_q4[SMRF_SURFACE_SOURCES]; /* by block, with the cells' stride and margins */
     uint8_t *block_odds[3]; /* by row of blocks and column of cells: SMRF_OUT_MATCH_RIGHT onwards */

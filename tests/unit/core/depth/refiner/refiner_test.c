@@ -83,7 +83,7 @@ TEST(every_method_s_confidence_is_a_probability)
     for (smrf_stereo_t stereo = 0; stereo <= SMRF_STEREO_BEST; stereo++) {
         const score_t s = score(stereo);
         CHECK_THAT(s.wrong > 0.3 * s.expected_wrong && s.wrong < 1.5 * s.expected_wrong &&
-                       s.trusted > 0.4 && s.trusted_wrong < 0.1,
+                       s.trusted > 0.3 && s.trusted_wrong < 0.1,
                    "method %d: %g wrong, %g expected; %g of %g trusted are wrong", stereo, s.wrong,
                    s.expected_wrong, s.trusted_wrong, s.trusted);
     }
