@@ -288,10 +288,12 @@ static void list_sheets(row_sheets_t *list, const scene_t *scene, float y)
             first = smrf_maxf(first, middle - reach);
             last = smrf_minf(last, middle + reach);
         }
+        if (first >= last)
+            continue;
         list->items[list->count].sheet = sheet;
         list->items[list->count].first = first;
         list->items[list->count].last = last;
-        list->count += first < last;
+        list->count++;
     }
 }
 
