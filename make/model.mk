@@ -5,9 +5,13 @@
 
 .PHONY: model model-data model-large model-fast
 
-LABELLED = $(DATA)/kitti/train $(DATA)/kitti/left-only $(BUILD)/model-camvid $(BUILD)/model-streets
+KITTI = $(DATA)/kitti/train $(DATA)/kitti/left-only
+LABELLED = $(KITTI) $(BUILD)/model-camvid $(BUILD)/model-streets
 UNLABELLED = $(DATA)/kitti/unlabelled-pairs $(DATA)/kitti/unlabelled-left
-TRAIN = $(BUILD)/stereomrf train --learn gmms,net --backbone-dir '$(BACKBONE_DIR)'
+TRAIN = $(BUILD)/stereomrf train --backbone-dir '$(BACKBONE_DIR)'
+
+# The paper's mixtures describe one camera's colours, so they are learned again from KITTI alone.
+refit_mixtures = $(TRAIN) $(KITTI) --learn gmms --from $(1) --out $(1)
 
 model:
 	@$(MAKE) --no-print-directory -j1 model-large model-fast
@@ -19,8 +23,10 @@ model-data: $(BUILD)/stereomrf large
 	$< render $(BUILD)/model-streets --count 12 --seed 100
 
 model-large: model-data
-	$(TRAIN) $(LABELLED) --backbone dinov2-small --steps 4000 --out config/models/street-large.smrf
+	$(TRAIN) --learn net $(LABELLED) --backbone dinov2-small --steps 4000 --out config/models/street-large.smrf
+	$(call refit_mixtures,config/models/street-large.smrf)
 
 model-fast: model-data
-	$(TRAIN) $(LABELLED) $(UNLABELLED) --teacher config/models/street-large.smrf --steps 24000 \
+	$(TRAIN) --learn net $(LABELLED) $(UNLABELLED) --teacher config/models/street-large.smrf --steps 24000 \
 	    --out config/models/street.smrf
+	$(call refit_mixtures,config/models/street.smrf)

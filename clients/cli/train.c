@@ -294,7 +294,7 @@ static bool can_learn_fine(const job_t *job)
     const smrf_model_t *const known[] = {job->from, job->teacher};
     for (int i = 0; i < SMRF_COUNT(known); i++)
         found |= known[i] && smrf_model_view(known[i], classes->fine_name);
-    return found && (job->settings.learn & LEARN_NET);
+    return found;
 }
 
 static smrf_status_t keep_stereo(smrf_model_t *model, smrf_error_t *error,

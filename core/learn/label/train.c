@@ -5,6 +5,8 @@
 #include "core/learn/label/descent.h"
 #include "core/learn/mixtures/gmms.h"
 
+#include <string.h>
+
 static void tabulate_labels(smrf_learner_t *learner)
 {
     const smrf_model_t *model = learner->model;
@@ -66,6 +68,28 @@ static smrf_status_t learn(smrf_learner_t *learner, const smrf_teacher_t *teache
     return status != SMRF_OK || training->gmms_only ? status : smrf_net_learn(learner, examples);
 }
 
+static bool has_same_classes(const smrf_model_t *a, const smrf_model_t *b)
+{
+    bool same = a->class_count == b->class_count && a->fine.count == b->fine.count;
+    for (int c = 0; same && c < a->class_count; c++)
+        same = strcmp(a->class_names[c], b->class_names[c]) == 0;
+    for (int c = 0; same && c < a->fine.count; c++)
+        same = strcmp(a->fine.names[c], b->fine.names[c]) == 0 &&
+               a->fine.group_of[c] == b->fine.group_of[c];
+    return same;
+}
+
+static bool keep_net(smrf_model_t *model, const smrf_model_t *start)
+{
+    const smrf_nn_t *trunk = start->net.trunk, *head = start->net.head;
+    model->net = start->net;
+    model->net.trunk = smrf_nn_copy(trunk, trunk->count);
+    model->net.head = head ? smrf_nn_copy(head, head->count) : NULL;
+    model->edges = start->edges;
+    model->variants |= 1u << SMRF_VARIANT_LEARNED;
+    return model->net.trunk && (model->net.head || !head);
+}
+
 smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_t *context,
                          const smrf_training_t *training)
 {
@@ -83,7 +107,12 @@ smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_
         status = smrf_teacher_init(&teacher, error, training->teacher, model);
     if (status == SMRF_OK)
         status = learn(&learner, training->teacher ? &teacher : NULL);
-    if (status == SMRF_OK && !smrf_model_make_view(model))
+    const bool keeps =
+        training->gmms_only && training->start && has_same_classes(model, training->start);
+    if (training->gmms_only && !keeps)
+        model->fine.count = 0; /* only a net can tell them apart */
+    if (status == SMRF_OK &&
+        ((keeps && !keep_net(model, training->start)) || !smrf_model_make_view(model)))
         status = smrf_fail_memory(error);
     smrf_teacher_release(&teacher);
     smrf_arena_release(&learner.frame_memory);

@@ -29,7 +29,7 @@ typedef struct {
 
     smrf_stereo_t stereo; /* PCBP runs with the weights that the model has already */
     smrf_segmenter_t segmenter;
-    bool gmms_only;
+    bool gmms_only; /* the net of start then stays as it is, if the classes are its own */
     /* Both optional and borrowed, and with variant=learned. The net of start, of any classes, is
      * trained further. The teacher labels what the frames leave open, and knows each of the net's
      * classes by its name. */

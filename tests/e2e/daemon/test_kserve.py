@@ -64,7 +64,7 @@ wanted = [http.InferRequestedOutput(name, False) for name in names]
 check(client.infer("street", text, outputs=wanted), names)
 
 try:
-    client.infer("street", files)
+    client.infer("street", files, parameters={"variant": "Nw3D_EP"})
     sys.exit("no calibration was needed")
 except InferenceServerException as error:
     assert "baseline_m" in error.message()

@@ -123,7 +123,7 @@ def test_a_plainly_bad_upload_is_refused_at_once(daemon, pair):
     before = ids(listed(daemon))
     for change, query, word in [
         ({"right": None}, {}, "right"),
-        ({"calib": None}, {}, "calib"),
+        ({"calib": None}, {"variant": "Nw3D_EP"}, "calib"),
         ({"calib": b"hello"}, {}, "calib"),
         ({"left": b"not an image"}, {}, "left"),
         ({"left": pair["left"][:-200]}, {}, "cut short"),

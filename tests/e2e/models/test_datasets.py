@@ -88,9 +88,10 @@ def test_every_layout_gives_the_same_figures(tmp_path):
     }
     expected = evaluate(plain(tmp_path / "plain", {"disparity/a.png": DISPARITY}))
     assert pixels_of(expected) == PIXELS and expected["d1"] > 0
-    assert evaluate(write(tmp_path / "kitti", kitti)) == expected
-    assert evaluate(write(tmp_path / "cityscapes", cityscapes)) == expected
-    assert evaluate(tmp_path / "cityscapes/leftImg8bit/val/bonn") == expected
+    by_ids = evaluate(write(tmp_path / "kitti", kitti))
+    assert by_ids["finer"] and by_ids | {"finer": None} == expected  # indices name only groups
+    assert evaluate(write(tmp_path / "cityscapes", cityscapes)) == by_ids
+    assert evaluate(tmp_path / "cityscapes/leftImg8bit/val/bonn") == by_ids
     together = evaluate(tmp_path / "plain", tmp_path / "kitti", tmp_path / "cityscapes")
     assert pixels_of(together) == [3 * count for count in PIXELS]
     assert together["accuracy"] == pytest.approx(expected["accuracy"])
@@ -143,7 +144,6 @@ FAULTS = [
     ({"labels/a.png": palette(TRUTH, [COLOURS[5], (1, 2, 3)])}, "labels/a.png: its palette"),
     ({"disparity/a.png": DISPARITY[:60]}, "disparity/a.png is 96x60"),
     ({"calib/a.txt": b"P0: 1 2 3"}, "calib/a.txt: "),
-    ({"calib.txt": None}, "left/a.png: "),
     ({"classes.json": b"[1,"}, "classes.json: "),
     ({"classes.json": TWO_CLASSES}, 'has the class "moon"'),
 ]

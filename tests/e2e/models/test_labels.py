@@ -237,3 +237,14 @@ def test_the_default_model_labels_real_streets_in_colour_and_in_grey(data, tmp_p
     assert accuracy("colour", "learned") > 92
     assert accuracy("grey", "learned") > 91
     assert accuracy("colour", "Nw3D_E3D") > accuracy("colour", "Nw_EP") + 5
+
+
+def test_new_mixtures_leave_the_net_as_it_was(daemon, streets, tmp_path):
+    train(streets, "--learn", "gmms", "--from", "street", "-o", tmp_path / "m.smrf")
+    serve(daemon, "refitted", tmp_path / "m.smrf")
+    for variant, same in (("learned", True), ("Nw_EP", False)):
+        old, new = (
+            infer(daemon, street_files(streets), model=name, variant=variant)
+            for name in ("street", "refitted")
+        )
+        assert (old["beliefs"] == new["beliefs"]) == same

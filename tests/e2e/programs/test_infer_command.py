@@ -81,7 +81,7 @@ def test_wide_disparities_of_a_side_by_side_frame_go_to_a_pfm(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "status", "words"),
     [
-        ([], 1, "--calib"),
+        (["--variant", "Nw3D_EP"], 1, "--calib"),
         (["--calib", "missing.txt"], 1, "missing.txt: No such file"),
         (["--model", "./missing.smrf"], 1, "missing.smrf"),
         (["--stereo", "quick"], 2, "one of fast, sgm"),
