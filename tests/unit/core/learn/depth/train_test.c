@@ -38,8 +38,35 @@ static bool same_net(const smrf_nn_t *a, const smrf_nn_t *b)
     return same;
 }
 
-/* Over collages and streets, mirrored, scaled and shifted. */
-TEST(the_matcher_finds_an_augmented_pair_s_truth)
+/* The change in green across a cell, which exposure hardly affects. */
+static double gradient_at(const smrf_image_t *view, double x, int y)
+{
+    const uint8_t *at = SMRF_ROW(*view, y) + (ptrdiff_t)x * view->channels + view->channels / 2;
+    const ptrdiff_t step = view->channels;
+    const double share = x - floor(x);
+    return (1 - share) * (at[step] - at[-step]) + share * (at[2 * step] - at[0]);
+}
+
+/* How unlike the views are, where the right one is moved by the truth and this much more. */
+static double mismatch(const smrf_augmented_pair_t *pair, double more)
+{
+    const smrf_image_t *left = &pair->input.left, *right = &pair->input.right;
+    const int columns = smrf_div_up(left->width, 2);
+    double sum = 0;
+    for (int y = 0; y < left->height; y++) {
+        for (int x = 0; x < left->width - 4; x++) {
+            const smrf_cell_target_t *target = &pair->targets[y / 2 * columns + x / 2];
+            const double place = (double)x - target->disparity;
+            if (target->weight && place > 3)
+                sum += fabs(gradient_at(left, x, y) - gradient_at(right, place - more, y));
+        }
+    }
+    return sum;
+}
+
+/* Over collages and streets, mirrored, scaled and shifted. Collages are made to fool the matcher,
+ * so it cannot be the judge. */
+TEST(an_augmented_pair_s_views_agree_best_at_its_truth)
 {
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
     smrf_depth_pairs_t pairs = {0};
@@ -51,19 +78,10 @@ TEST(the_matcher_finds_an_augmented_pair_s_truth)
         smrf_augmented_pair_t pair;
         CHECK(smrf_augment_pair(&pair, &arena, &random,
                                 smrf_depth_pairs_draw(&pairs, context->pool, &random, false)));
-        const smrf_params_t params = {.want = SMRF_WANT_PLANES, .has_min_disparity = true};
-        smrf_result_t result;
-        CHECK(smrf_infer(&result, &error, context, &pair.input, &params) == SMRF_OK);
-        const smrf_matches_t *matches = &result.frame->matches;
-        int sure = 0, close = 0;
-        for (int y = 0, cell = 0; y < matches->weight.height; y++)
-            for (int x = 0; x < matches->weight.width; x++, cell++)
-                if (pair.targets[cell].weight && SMRF_ROW(matches->confidence, y)[x] > 150) {
-                    sure++;
-                    close += fabs(SMRF_ROW(matches->disparity_q4, y)[x] / 16.0 -
-                                  pair.targets[cell].disparity) < 0.8;
-                }
-        CHECK_THAT(close >= 0.75 * sure, "trial %d: %d of %d", trial, close, sure);
+        const double at_truth = mismatch(&pair, 0), nearer = mismatch(&pair, 1),
+                     farther = mismatch(&pair, -1);
+        CHECK_THAT(at_truth < nearer && at_truth < farther, "trial %d: %g, beside %g and %g", trial,
+                   at_truth, nearer, farther);
     }
     smrf_arena_release(&arena);
     smrf_depth_pairs_release(&pairs);
