@@ -12,6 +12,11 @@ UNIT_SOURCES := $(filter %_test.c,$(call sources,tests/unit))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
 CORE_TESTS := $(filter $(BUILD)/tests/unit/core/%,$(UNIT_TESTS))
 
+# An emulator takes many minutes over these. `make digest` runs the same nets and the same trainer.
+ifdef EMULATOR
+CORE_TESTS := $(filter-out %/refiner_test %/depth/train_test %/label/train_test,$(CORE_TESTS))
+endif
+
 # Helpers under tests/unit/core, like the core's tests, need libc alone and can be cross-compiled.
 HELPERS := $(call sources,tests/support) $(filter-out %_test.c,$(call sources,tests/unit))
 CORE_HELPERS := $(filter tests/support/check.c tests/unit/core/%,$(HELPERS))
