@@ -1,15 +1,17 @@
-# `make hint-nets` fits core/refine/scorer_weights.c again; docs/refinement.md has the method.
+# `make hint-nets` fits config/models/hints.nets again; docs/refinement.md has the method.
 #
 #   HINT_MODEL=file    the model whose mistakes are corrected
 #   UNSEEN="folders"   labelled frames that it was not trained on, which teach the most
 #   SEEN="folders"     those that it was trained on
+#   HINT_SEED=number   another one gives other nets
 
 .PHONY: hint-nets
 
 HINT_MODEL ?= config/models/street.smrf
+HINT_SEED ?= 1
 SEEN ?= $(DATA)/kitti/train $(DATA)/kitti/left-only
 
-$(BUILD)/libhint_nets.so: $(BUILD)/obj/make/hint_nets/session.o $(PROTO) $(CORE)
+$(BUILD)/libhint_nets.so: $(call objects,$(wildcard make/hint_nets/*.c)) $(PROTO) $(CORE)
 	@$(LINK) -shared -o $@ $^ $(LIBS)
 
 $(BUILD)/hint-streets: | $(BUILD)/stereomrf
@@ -17,5 +19,4 @@ $(BUILD)/hint-streets: | $(BUILD)/stereomrf
 
 hint-nets: $(BUILD)/libhint_nets.so $(BUILD)/hint-streets
 	$(PYTHON) make/hint_nets/fit.py $< $(HINT_MODEL) $(BUILD)/hint-streets \
-	    core/refine/scorer_weights.c --unseen $(UNSEEN) --seen $(SEEN)
-	clang-format -i core/refine/scorer_weights.c
+	    config/models/hints.nets --unseen $(UNSEEN) --seen $(SEEN) --seed $(HINT_SEED)

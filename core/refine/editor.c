@@ -21,7 +21,6 @@ bool smrf_editor_init(smrf_editor_t *editor, smrf_context_t *context,
     const int width = labels.width, height = labels.height;
     *editor = (smrf_editor_t){
         .snapshot = snapshot,
-        .scorer = smrf_scorer_default(context->isa),
         .labels = labels,
         .patch_labels = SMRF_ZERO(arena, smrf_patch_labels_t, snapshot->patches.count),
         .marks = {SMRF_ZERO(arena, uint16_t, (ptrdiff_t)width * height), width, height, width},

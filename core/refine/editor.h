@@ -3,7 +3,6 @@
 #ifndef SMRF_REFINE_EDITOR_H
 #define SMRF_REFINE_EDITOR_H
 
-#include "core/refine/scorer.h"
 #include "core/refine/snapshot.h"
 
 /* A bit for each class that a pixel may have. */
@@ -17,7 +16,6 @@ typedef struct {
 
 typedef struct {
     const smrf_snapshot_t *snapshot;
-    smrf_scorer_t scorer;
     smrf_tracer_t tracer;
     smrf_map_u8_t labels;
     smrf_patch_labels_t *patch_labels;

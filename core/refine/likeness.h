@@ -6,6 +6,8 @@
 #include "core/base/exp_log.h"
 #include "core/refine/snapshot.h"
 
+#define SMRF_SHORTEST_LINK 0.03f /* between equals */
+
 static inline float smrf_brightness_gap(const smrf_patch_t *a, const smrf_patch_t *b)
 {
     return fabsf(a->colour[0] - b->colour[0]) / 64;
@@ -34,7 +36,7 @@ static inline float smrf_link_length(const smrf_snapshot_t *snapshot, const smrf
 {
     const float gap = 0.7f * (smrf_brightness_gap(a, b) + smrf_chroma_gap(a, b)) +
                       2 * fabsf(smrf_depth_gap(snapshot, a->disparity, b->disparity));
-    return 0.03f +
+    return SMRF_SHORTEST_LINK +
            gap * smrf_minf(gap + 0.2f, 1); /* a gradual change counts for less than an edge */
 }
 

@@ -24,8 +24,8 @@ enum {
 };
 
 /* The visits are the patches that reach into the box or its band. Here a visit's path is from the
- * middle of the box, its barrier is its path from outside the box, its score is its weight as a
- * sample of the object, and done says that it is part of the object. */
+ * middle of the box, its barrier is its path from outside the box, and its score is first its
+ * weight as a sample of the object, and then the net's. */
 typedef struct {
     smrf_spreader_t *spreader;
     const smrf_snapshot_t *snapshot;
@@ -243,13 +243,14 @@ void smrf_spread_in_box(smrf_spreader_t *spreader, const smrf_hint_t *hint)
     find_paths(&object);
     for (int i = 0; i < spreader->visit_count; i++) {
         smrf_visit_t *visit = &spreader->visits[i];
-        if (share_in_box(&object, patch_of(&object, i)) == 0)
-            continue;
-        smrf_scorer_input_t input = {.patch = visit->patch, .label = visit->label};
-        describe(input.features, &object, visit);
-        visit->done = smrf_score(&editor->scorer, editor->scorer.object, &input) > 0;
+        visit->score = 0;
+        if (share_in_box(&object, patch_of(&object, i)) > 0)
+            describe(smrf_scorer_ask(&spreader->object_scorer, visit->patch, visit->label,
+                                     &visit->score),
+                     &object, visit);
     }
+    smrf_scorer_flush(&spreader->object_scorer);
     for (int i = 0; i < spreader->visit_count; i++)
-        if (spreader->visits[i].done)
+        if (spreader->visits[i].score > 0)
             relabel(&object, &spreader->visits[i], hint->negative);
 }

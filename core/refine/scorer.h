@@ -1,56 +1,49 @@
 /* Two small nets that say whether a patch belongs to a hint's class: one for the patches around a
- * click (spread.c), and one for those in a box (object.c). Each draws its features into the range
- * from -4 to 4, as x / (1 + |x| / 4), and has two hidden layers of rectified units. `make
- * hint-nets` fits them to simulated hints, and writes scorer_weights.c. */
+ * click (spread.c), and one for those in a box (object.c). To core/nn, a batch of patches is a row
+ * of pixels. `make hint-nets` fits the nets, and config/models/hints.md describes them. */
 #ifndef SMRF_REFINE_SCORER_H
 #define SMRF_REFINE_SCORER_H
 
-#include "core/simd/dispatch.h"
+#include "core/model/stream.h"
 
 #define SMRF_SCORER_INPUTS 48 /* a net that has fewer features gets zeros for the rest */
-#define SMRF_SCORER_UNITS 32
+#define SMRF_SCORER_BATCH 8   /* the widest tile of core/nn's kernels */
 
-/* The last row of each matrix holds its biases. */
+/* Each has one input, its first layer. Channel 0 of its last layer is the log odds of a yes. */
 typedef struct {
-    float first[SMRF_SCORER_INPUTS + 1][SMRF_SCORER_UNITS];
-    float second[SMRF_SCORER_UNITS + 1][SMRF_SCORER_UNITS];
-    float output[SMRF_SCORER_UNITS + 1];
-} smrf_scorer_net_t;
+    smrf_nn_t *click, *object;
+} smrf_hint_nets_t;
 
-extern const smrf_scorer_net_t smrf_click_net, smrf_object_net;
+/* The layout of config/models/hints.nets. Ownership is as for smrf_stream_net. */
+void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_hint_nets_t *nets);
 
-typedef struct {
-    float (*run)(const smrf_scorer_net_t *net, const float features[SMRF_SCORER_INPUTS]);
-} smrf_scorer_kernels_t;
-
-SMRF_DECLARE_KERNELS(smrf_scorer_kernels_t, smrf_scorer_kernels);
+/* The built-in nets, which live as long as the program. NULL when memory runs out. */
+const smrf_hint_nets_t *smrf_hint_nets(void);
 
 /* What a net is asked: should these pixels of this patch take the class? */
 typedef struct {
     int patch, label; /* the pixels are those that have the label now */
     float features[SMRF_SCORER_INPUTS];
+    float *score; /* where the answer goes */
 } smrf_scorer_input_t;
 
+/* One net, and the questions that wait for it. */
 typedef struct {
-    const smrf_scorer_kernels_t *kernels;
-    const smrf_scorer_net_t *click, *object;
-    /* For fitting the nets: optional, and called with every input. */
-    void (*record)(void *data, const smrf_scorer_input_t *input);
+    smrf_context_t *context;
+    smrf_nn_pass_t pass;
+    smrf_scorer_input_t waiting[SMRF_SCORER_BATCH];
+    int waiting_count;
+    /* For fitting the nets: optional, and called with every input and the bytes made of it. */
+    void (*record)(void *data, const smrf_scorer_input_t *input, const uint8_t *bytes);
     void *data;
 } smrf_scorer_t;
 
-static inline smrf_scorer_t smrf_scorer_default(smrf_isa_t isa)
-{
-    return (smrf_scorer_t){smrf_scorer_kernels(isa), &smrf_click_net, &smrf_object_net, NULL, NULL};
-}
+/* Memory comes from the context's scratch arena; false when that runs out. */
+bool smrf_scorer_init(smrf_scorer_t *scorer, smrf_context_t *context, const smrf_nn_t *net);
 
-/* The log odds that the answer is yes. */
-static inline float smrf_score(const smrf_scorer_t *scorer, const smrf_scorer_net_t *net,
-                               const smrf_scorer_input_t *input)
-{
-    if (scorer->record)
-        scorer->record(scorer->data, input);
-    return scorer->kernels->run(net, input->features);
-}
+/* Returns the question's features, for the caller to fill in next. A feature may have any size, but
+ * is kept most finely from -1 to 1. *score is set no later than by smrf_scorer_flush. */
+float *smrf_scorer_ask(smrf_scorer_t *scorer, int patch, int label, float *score);
+void smrf_scorer_flush(smrf_scorer_t *scorer);
 
 #endif

@@ -23,6 +23,7 @@
 #define MAX_MISSES 2
 #define SMOOTHING 0.9f           /* the neighbours' share of a patch's final score */
 #define LABEL_CHANGE_LENGTH 0.5f /* added to a link between two labels */
+#define LONGEST_LINK 4.0f        /* longer ones are occlusions, which no path crosses */
 
 /* Visits by all the hints of a call, which bounds its time to about a second. Hints past it change
  * their own pixels alone. A click takes about a thousand. */
@@ -31,7 +32,8 @@
 #define NO_SCORE (-FLT_MAX)
 
 bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
-                        const smrf_snapshot_t *snapshot, smrf_map_u8_t labels)
+                        const smrf_snapshot_t *snapshot, smrf_map_u8_t labels,
+                        const smrf_hint_nets_t *nets)
 {
     const ptrdiff_t count = snapshot->patches.count;
     *spreader = (smrf_spreader_t){
@@ -39,7 +41,9 @@ bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
         .visit_of = SMRF_ZERO(&context->scratch, int, count),
         .heap = SMRF_NEW(&context->scratch, smrf_heap_item_t, (SMRF_MAX_PATCH_LINKS + 1) * count),
     };
-    return smrf_editor_init(&spreader->editor, context, snapshot, labels);
+    return nets && smrf_scorer_init(&spreader->click_scorer, context, nets->click) &&
+           smrf_scorer_init(&spreader->object_scorer, context, nets->object) &&
+           smrf_editor_init(&spreader->editor, context, snapshot, labels);
 }
 
 static void push(smrf_spreader_t *spreader, const smrf_visit_t *visit)
@@ -174,8 +178,8 @@ static void describe(float *out, const search_t *search, const smrf_visit_t *vis
     *out = 20 * snapshot->patches.class_shares[wanted];
 }
 
-/* Sets the label in question, and its score. Unlabelled pixels were left so on purpose, and are
- * filled only by a hint that lies on them. */
+/* Sets the label in question, and asks for its score. Unlabelled pixels were left so on purpose,
+ * and are filled only by a hint that lies on them. */
 static void judge(const search_t *search, smrf_visit_t *visit)
 {
     const smrf_editor_t *editor = &search->spreader->editor;
@@ -190,9 +194,9 @@ static void judge(const search_t *search, smrf_visit_t *visit)
     if (!contradicts(search->hint, visit->label) ||
         (visit->label == SMRF_NO_LABEL && seed->label != SMRF_NO_LABEL))
         return;
-    smrf_scorer_input_t input = {.patch = visit->patch, .label = visit->label};
-    describe(input.features, search, visit);
-    visit->score = smrf_score(&editor->scorer, editor->scorer.click, &input);
+    describe(
+        smrf_scorer_ask(&search->spreader->click_scorer, visit->patch, visit->label, &visit->score),
+        search, visit);
 }
 
 static void reach_neighbours(smrf_spreader_t *spreader, const smrf_visit_t *from)
@@ -212,7 +216,7 @@ static void reach_neighbours(smrf_spreader_t *spreader, const smrf_visit_t *from
         const float length =
             smrf_link_length(editor->snapshot, patch, &items[index]) +
             (smrf_editor_labels(editor, index).first == label ? 0 : LABEL_CHANGE_LENGTH);
-        if (from->path + length < next->path) {
+        if (length < LONGEST_LINK && from->path + length < next->path) {
             next->path = from->path + length;
             next->barrier = smrf_maxf(from->barrier, length);
             next->seed = from->seed;
@@ -234,21 +238,40 @@ static float smoothed_score(const smrf_spreader_t *spreader, const smrf_visit_t 
     return score;
 }
 
+/* Visits the next few patches. No link is shorter than SMRF_SHORTEST_LINK, so the paths within that
+ * of the shortest are final, and the net can judge their patches together. */
+static void visit_nearest(const search_t *search)
+{
+    smrf_spreader_t *spreader = search->spreader;
+    const float limit = spreader->heap[0].path + SMRF_SHORTEST_LINK;
+    smrf_visit_t *batch[SMRF_SCORER_BATCH];
+    int count = 0;
+    while (count < SMRF_SCORER_BATCH && spreader->heap_count > 0 &&
+           spreader->heap[0].path <= limit) {
+        const float path = spreader->heap[0].path;
+        smrf_visit_t *visit = pop(spreader);
+        if (path > visit->path) /* a shorter one was found since */
+            continue;
+        judge(search, visit);
+        batch[count++] = visit;
+    }
+    smrf_scorer_flush(&spreader->click_scorer);
+    for (int i = 0; i < count; i++) {
+        smrf_visit_t *visit = batch[i];
+        visit->done = true;
+        visit->misses = visit->score > KEEP_LOOKING ? 0 : visit->misses + 1;
+        if (visit->misses <= MAX_MISSES)
+            reach_neighbours(spreader, visit);
+    }
+}
+
 static void spread_from_seeds(smrf_spreader_t *spreader, const smrf_hint_t *hint)
 {
     search_t search = {spreader, hint};
     smrf_editor_t *editor = &spreader->editor;
     smrf_trace_hint(&editor->tracer, hint, add_seeds, &search);
-    while (spreader->heap_count > 0) {
-        smrf_visit_t *visit = pop(spreader);
-        if (visit->done)
-            continue;
-        visit->done = true;
-        judge(&search, visit);
-        visit->misses = visit->score > KEEP_LOOKING ? 0 : visit->misses + 1;
-        if (visit->misses <= MAX_MISSES)
-            reach_neighbours(spreader, visit);
-    }
+    while (spreader->heap_count > 0)
+        visit_nearest(&search);
     for (int i = 0; i < spreader->visit_count; i++) {
         const smrf_visit_t *visit = &spreader->visits[i];
         if (visit->score != NO_SCORE && smoothed_score(spreader, visit) > THRESHOLD)

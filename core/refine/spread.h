@@ -3,6 +3,7 @@
 #define SMRF_REFINE_SPREAD_H
 
 #include "core/refine/editor.h"
+#include "core/refine/scorer.h"
 
 /* A patch that the hint in hand has reached. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
 /* An editor, and room for one hint's work. */
 typedef struct {
     smrf_editor_t editor;
+    smrf_scorer_t click_scorer, object_scorer;
     smrf_visit_t *visits;
     int visit_count;
     int *visit_of; /* a patch each: an index into visits, if the visit there is this patch's */
@@ -31,9 +33,10 @@ typedef struct {
     int64_t work; /* visits by all hints so far */
 } smrf_spreader_t;
 
-/* As smrf_editor_init. */
+/* As smrf_editor_init, and false too where nets is NULL. The nets are borrowed. */
 bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
-                        const smrf_snapshot_t *snapshot, smrf_map_u8_t labels);
+                        const smrf_snapshot_t *snapshot, smrf_map_u8_t labels,
+                        const smrf_hint_nets_t *nets);
 
 /* Spreads the hint, unless it is exact, and paints its own pixels. It must be valid. */
 smrf_status_t smrf_spreader_apply(smrf_spreader_t *spreader, smrf_error_t *error,

@@ -9,12 +9,12 @@
 /* A wrong label that becomes another wrong label does little harm. */
 #define STILL_WRONG_WEIGHT 0.3f
 
+/* These three are laid out as in simulate.py. Maps have no gaps between rows. */
 typedef struct {
-    float features[SMRF_SCORER_INPUTS];
+    uint8_t inputs[SMRF_SCORER_INPUTS];
     float yes, no; /* pixels */
 } sample_t;
 
-/* These two are laid out as in simulate.py. Maps have no gaps between rows. */
 typedef struct {
     uint8_t *left, *right;   /* RGB; right is NULL where there is no such view */
     const uint8_t *mistakes; /* classes to plant, or SMRF_NO_LABEL */
@@ -24,9 +24,9 @@ typedef struct {
 
 typedef struct {
     smrf_snapshot_t *snapshot;
+    smrf_nn_t *net;
     const uint8_t *truth; /* SMRF_NO_LABEL where unknown */
     uint8_t *labels;
-    const smrf_scorer_net_t *net;
     sample_t *samples; /* room for a patch each */
     int sample_count;
 } session_t;
@@ -97,7 +97,7 @@ smrf_snapshot_t *label_pair(const smrf_model_t *model, smrf_variant_t variant, c
     return smrf_snapshot_create(&result, &input.left);
 }
 
-static void record(void *data, const smrf_scorer_input_t *input)
+static void record(void *data, const smrf_scorer_input_t *input, const uint8_t *bytes)
 {
     session_t *session = data;
     const smrf_patches_t *patches = &session->snapshot->patches;
@@ -108,7 +108,7 @@ static void record(void *data, const smrf_scorer_input_t *input)
         box = smrf_box_overlap(box, smrf_hint_box(&hint, labels.width, labels.height));
     sample_t *sample = &session->samples[session->sample_count++];
     *sample = (sample_t){0};
-    memcpy(sample->features, input->features, sizeof sample->features);
+    memcpy(sample->inputs, bytes, sizeof sample->inputs);
     for (int y = box.top; y <= box.bottom; y++)
         for (int x = box.left; x <= box.right; x++) {
             const int truth = session->truth[y * labels.width + x], label = SMRF_ROW(labels, y)[x];
@@ -129,10 +129,11 @@ bool start_session(session_t *session)
     const smrf_map_u8_t labels = {session->labels, first.width, first.height, first.width};
     smrf_copy_labels(labels, first);
     smrf_arena_reset(&context->scratch);
-    if (!smrf_spreader_init(&spreader, context, session->snapshot, labels))
+    const smrf_hint_nets_t nets = {session->net, session->net};
+    if (!smrf_spreader_init(&spreader, context, session->snapshot, labels, &nets))
         return false;
-    smrf_scorer_t *scorer = &spreader.editor.scorer;
-    *scorer = (smrf_scorer_t){scorer->kernels, session->net, session->net, record, session};
+    spreader.click_scorer.record = spreader.object_scorer.record = record;
+    spreader.click_scorer.data = spreader.object_scorer.data = session;
     return true;
 }
 

@@ -11,9 +11,11 @@ import cv2
 import numpy as np
 
 Array = Any
+Net = ctypes.c_void_p  # smrf_nn_t
 
 ROOT = Path(__file__).resolve().parents[2]
 INPUTS = 48  # SMRF_SCORER_INPUTS
+SAMPLE = np.dtype([("inputs", np.uint8, INPUTS), ("yes", np.float32), ("no", np.float32)])
 UNKNOWN = 255
 CLICKS = 20
 SMALLEST_OBJECT_PX = 150
@@ -55,7 +57,7 @@ class Session(ctypes.Structure):
     """session_t of session.c."""
 
     _fields_ = [
-        *((name, ctypes.c_void_p) for name in ("snapshot", "truth", "labels", "net", "samples")),
+        *((name, ctypes.c_void_p) for name in ("snapshot", "net", "truth", "labels", "samples")),
         ("sample_count", ctypes.c_int),
     ]
 
@@ -104,7 +106,7 @@ class Annotator:
         self.library.read_model.restype = self.library.label_pair.restype = ctypes.c_void_p
         self.library.start_session.restype = self.library.give_hint.restype = ctypes.c_bool
         self.random = np.random.default_rng(seed)
-        self.samples = np.zeros((1 << 18, INPUTS + 2), np.float32)
+        self.samples = np.zeros(1 << 18, SAMPLE)
         self.labels: Array = None
         self.session = Session()
 
@@ -141,22 +143,20 @@ class Annotator:
         assert snapshot, f"{image} could not be labelled"
         return Frame(snapshot, truth, ids)
 
-    def start(self, frame: Frame, net: Array) -> None:
+    def start(self, frame: Frame, net: Net) -> None:
         self.labels = np.empty_like(frame.truth)
-        arrays = (frame.truth, self.labels, net, self.samples)
-        self.session = Session(frame.snapshot, *map(pointer, arrays))
+        arrays = (frame.truth, self.labels, self.samples)
+        self.session = Session(frame.snapshot, net, *map(pointer, arrays))
         assert self.library.start_session(ctypes.byref(self.session))
 
     def hint(self, points: Array, label: int, box: bool = False) -> Array:
-        """Gives a row for each patch that the net was asked about: its features, and the pixels
+        """Gives a SAMPLE for each patch that the net was asked about: its inputs, and the pixels
         for which yes and no are true."""
         pixels = np.array(points, np.int32)
         assert self.library.give_hint(
             ctypes.byref(self.session), pointer(pixels), len(pixels), int(label), box
         )
-        samples = self.samples[: self.session.sample_count].copy()
-        samples[:, :INPUTS] /= 1 + np.abs(samples[:, :INPUTS]) / 4  # as the kernel does
-        return samples
+        return self.samples[: self.session.sample_count].copy()
 
     def choose_spot(self, frame: Frame, careless: bool) -> tuple[int, int]:
         """The middle of the widest mistake, or carelessly any point of a wide one."""
@@ -169,7 +169,7 @@ class Annotator:
         y, x = np.unravel_index(self.random.choice(spots), depth.shape)
         return 2 * int(x), 2 * int(y)
 
-    def click(self, frame: Frame, net: Array, varied: bool = True) -> Iterator[Array]:
+    def click(self, frame: Frame, net: Net, varied: bool = True) -> Iterator[Array]:
         """With varied, some clicks are off centre, some are where the label is right already, and
         some come after one with the wrong class."""
         self.start(frame, net)
@@ -179,12 +179,12 @@ class Annotator:
             x, y = self.choose_spot(frame, careless=draw < 0.3)
             if draw < 0.05:
                 y, x = divmod(int(self.random.choice(np.flatnonzero(known))), known.shape[1])
-            elif draw < 0.09:
+            elif draw < 0.13:
                 self.hint([[x, y]], self.random.choice(frame.truth[known]))
             if known[y, x]:
                 yield self.hint([[x, y]], frame.truth[y, x])
 
-    def box(self, frame: Frame, net: Array) -> Iterator[Array]:
+    def box(self, frame: Frame, net: Net) -> Iterator[Array]:
         """Each object gets a tight box, and half of them a loose one too."""
         for instance in np.unique(frame.instances[frame.instances & 255 > 0]):
             mask = frame.instances == instance

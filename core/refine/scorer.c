@@ -1,0 +1,85 @@
+#include "core/refine/scorer.h"
+
+#include "core/base/embed.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+SMRF_EMBED_SYMBOLS(hint_nets, "config/models/hints.nets");
+
+static bool scores_patches(const smrf_nn_t *net)
+{
+    const smrf_nn_node_t *output = &net->nodes[net->count - 1];
+    return net->nodes[0].channels == SMRF_SCORER_INPUTS && output->shrink == 1 &&
+           output->layer.activation == SMRF_NN_LINEAR;
+}
+
+void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_hint_nets_t *nets)
+{
+    smrf_stream_net(stream, &nets->click);
+    smrf_stream_net(stream, &nets->object);
+    smrf_stream_require(stream,
+                        nets->click && nets->object && scores_patches(nets->click) &&
+                            scores_patches(nets->object),
+                        "a hint net is missing, or has the wrong inputs or outputs");
+}
+
+const smrf_hint_nets_t *smrf_hint_nets(void)
+{
+    static smrf_hint_nets_t nets; /* read on first use, and never changed after that */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    smrf_stream_t stream = {.in = embedded_hint_nets, .size = SMRF_EMBEDDED_SIZE(hint_nets)};
+    pthread_mutex_lock(&lock);
+    if (!nets.click)
+        smrf_stream_hint_nets(&stream, &nets);
+    if (stream.fault) {
+        smrf_nn_destroy(nets.click);
+        smrf_nn_destroy(nets.object);
+        nets = (smrf_hint_nets_t){0};
+    }
+    pthread_mutex_unlock(&lock);
+    return stream.fault ? NULL : &nets;
+}
+
+bool smrf_scorer_init(smrf_scorer_t *scorer, smrf_context_t *context, const smrf_nn_t *net)
+{
+    *scorer = (smrf_scorer_t){.context = context};
+    return smrf_nn_prepare(&scorer->pass, &context->scratch, net, SMRF_SCORER_BATCH, 1);
+}
+
+float *smrf_scorer_ask(smrf_scorer_t *scorer, int patch, int label, float *score)
+{
+    if (scorer->waiting_count == SMRF_SCORER_BATCH)
+        smrf_scorer_flush(scorer);
+    smrf_scorer_input_t *input = &scorer->waiting[scorer->waiting_count++];
+    *input = (smrf_scorer_input_t){.patch = patch, .label = label};
+    input->score = score;
+    return input->features;
+}
+
+/* The softsign function spends half of a byte's values on features from -1 to 1, and clips none. */
+static void to_bytes(uint8_t *restrict bytes, const float *restrict features)
+{
+    for (int i = 0; i < SMRF_SCORER_INPUTS; i++)
+        bytes[i] = smrf_nn_input_byte(features[i] / (1 + fabsf(features[i])));
+}
+
+void smrf_scorer_flush(smrf_scorer_t *scorer)
+{
+    if (!scorer->waiting_count)
+        return;
+    const smrf_nn_tensor_t *in = &scorer->pass.tensors[0],
+                           *out = &scorer->pass.tensors[scorer->pass.net->count - 1];
+    memset(in->bytes, SMRF_NN_ZERO, (size_t)SMRF_SCORER_BATCH * SMRF_SCORER_INPUTS);
+    for (int i = 0; i < scorer->waiting_count; i++) {
+        uint8_t *bytes = in->bytes + smrf_nn_at(in, i, 0);
+        to_bytes(bytes, scorer->waiting[i].features);
+        if (scorer->record)
+            scorer->record(scorer->data, &scorer->waiting[i], bytes);
+    }
+    smrf_nn_run(&scorer->pass, scorer->context);
+    for (int i = 0; i < scorer->waiting_count; i++)
+        *scorer->waiting[i].score = out->floats[smrf_nn_at(out, i, 0)];
+    scorer->waiting_count = 0;
+}
