@@ -18,7 +18,7 @@
 
 #include <float.h>
 
-#define THRESHOLD 1.1f /* log odds: 3 to 1 */
+#define THRESHOLD 1.7f /* log odds: over 5 to 1 */
 #define KEEP_LOOKING (-1.0f)
 #define MAX_MISSES 2
 #define SMOOTHING 0.9f           /* the neighbours' share of a patch's final score */
