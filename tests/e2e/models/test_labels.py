@@ -134,7 +134,7 @@ def test_sixty_four_classes_of_which_most_never_occur(daemon, streets, tmp_path)
     names = [f"class {i}" for i in range(64)]
     folder = plain_folder(tmp_path / "set", streets, names, lambda ids: 63 - ids)
     calib = streets / "calib_cam_to_cam/000000.txt"
-    train(folder, "--calib", calib, "--steps", 2, "-o", tmp_path / "many.smrf")
+    train(folder, "--calib", calib, "--steps", 1, "-o", tmp_path / "many.smrf")
     serve(daemon, "many", tmp_path / "many.smrf")
     assert len(infer(daemon, street_files(streets), model="many")["beliefs"][0]) == 64
     labels = picture(
@@ -147,7 +147,7 @@ def test_a_set_with_no_calibration_gives_the_variants_that_need_none(daemon, str
     folder = plain_folder(
         tmp_path / "set", streets, ["land", "sky"], lambda ids: (ids == SKY_ID).astype(np.uint8)
     )
-    done = train(folder, "--steps", 2, "-o", tmp_path / "sky.smrf")
+    done = train(folder, "--steps", 1, "-o", tmp_path / "sky.smrf")
     assert done.stdout.endswith("variants Nw_EP Nw2D_EP learned\n")
     serve(daemon, "sky", tmp_path / "sky.smrf")
     assert infer(daemon, street_files(streets), model="sky")["model"]["version"] in done.stdout
