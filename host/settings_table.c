@@ -48,7 +48,7 @@ const smrf_field_t smrf_setting_fields[] = {
     {NUMBER(retention_days, "0", 0, 1e5,
             "delete finished, uncorrected jobs after this; 0 is never")},
     {INT(quota_mb, "0", 0, 2e9, "the most that stored jobs may take, then 507; 0 is no limit")},
-    {INT(refine_cache_mb, "128", 1, 1e6,
+    {INT(refine_cache_mb, "256", 1, 1e6,
          "memory for frames being corrected; others are computed again")},
 
     {TEXT(s3_url, NULL, "keep jobs' frames in this bucket, as in https://HOST/BUCKET/PREFIX")},

@@ -45,7 +45,7 @@ const smrf_field_t smrf_option_fields[] = {
      "What the JSON result holds; stages that no output needs do not run",
      .fallback = "labels,disparity,segments,beliefs", .choices = outputs},
     {"stereo", SMRF_FIELD_CHOICE, AT(stereo),
-     "How disparity is found; best is the most accurate, and sgm is the matcher alone",
+     "How disparity is found; best is slower and more accurate, and sgm is the matcher alone",
      .fallback = "fast", .choices = stereos},
     {"variant", SMRF_FIELD_CHOICE, AT(variant),
      "The label MRF's potentials; auto is the best that the model holds", .fallback = "auto",
