@@ -1,7 +1,7 @@
 /* Tiles, stripes and fences match at several disparities. The matcher's margin does not show that:
  * its paths carry any small preference, such as that of the image's edge, across the whole surface.
  *
- * So each block of the left image is compared, by the normalised correlation of its slopes, with
+ * So each block of the left image is compared, by the normalised correlation of its gradients, with
  * its match in the right image and with the rest of its own rows. A block that is as like a
  * neighbour as it is like its match proves nothing. One that is clearly more like its match anchors
  * the surface that it lies on, as the rim of a chessboard does. A surface with no anchors is in
@@ -29,7 +29,7 @@ enum {
     DOUBTED_CONFIDENCE = 8,
 };
 
-#define LEAST_ENERGY (LINES * BLOCK_WIDTH * 25) /* of slopes; below it a block is blank */
+#define LEAST_ENERGY (LINES * BLOCK_WIDTH * 25) /* of gradients; below it a block is blank */
 
 /* A misfit is 1 minus a correlation. */
 #define FAIR_FIT 0.12f
@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     const smrf_frame_t *frame;
     int shift, longest;
-    int16_t *slopes; /* a thread each: LINES lines of the left image, then of the right */
+    int16_t *gradients; /* a thread each: LINES lines of the left image, then of the right */
     block_t *blocks;
     smrf_map_u16_t disparity_q4; /* by block; 0 where few cells were matched */
 } job_t;
@@ -56,12 +56,12 @@ static int line_row(const job_t *job, int band, int line)
     return smrf_min(band * BLOCK_HEIGHT + line * BLOCK_HEIGHT / LINES, job->frame->height - 2);
 }
 
-static void find_slopes(int16_t *slopes, const smrf_map_u8_t *grey, int y)
+static void find_gradients(int16_t *gradients, const smrf_map_u8_t *grey, int y)
 {
     const uint8_t *a = SMRF_ROW(*grey, y), *b = SMRF_ROW(*grey, y + 1);
-    slopes[0] = slopes[grey->width - 1] = 0;
+    gradients[0] = gradients[grey->width - 1] = 0;
     for (int x = 1; x < grey->width - 1; x++)
-        slopes[x] =
+        gradients[x] =
             (int16_t)smrf_clamp(a[x + 1] + b[x + 1] - a[x - 1] - b[x - 1], -SLOPE_CAP, SLOPE_CAP);
 }
 
@@ -110,7 +110,7 @@ static void find_rivals(rivals_t *rivals, const job_t *job, const int16_t *block
 }
 
 /* Against the right image, at each cell's own disparity. Also finds the block's mean disparity. */
-static float match_misfit(const job_t *job, const int16_t *slopes, int column, int band)
+static float match_misfit(const job_t *job, const int16_t *gradients, int column, int band)
 {
     const int width = job->frame->width;
     float ll = 1, rr = 1, lr = 0;
@@ -118,7 +118,7 @@ static float match_misfit(const job_t *job, const int16_t *slopes, int column, i
     for (ptrdiff_t line = 0; line < LINES; line++) {
         const uint16_t *cells_q4 =
             SMRF_ROW(job->frame->matches.disparity_q4, line_row(job, band, (int)line) / SMRF_CELL);
-        const int16_t *left = slopes + line * width, *right = left + (ptrdiff_t)LINES * width;
+        const int16_t *left = gradients + line * width, *right = left + (ptrdiff_t)LINES * width;
         for (int x = column * BLOCK_WIDTH; x < (column + 1) * BLOCK_WIDTH; x++) {
             const int at_q4 = (x + job->shift) * SMRF_Q4 - cells_q4[x / SMRF_CELL];
             if (!cells_q4[x / SMRF_CELL] || at_q4 < 0 || at_q4 >= (width - 1) * SMRF_Q4)
@@ -142,19 +142,19 @@ static void judge_band(void *argument, int band, int thread)
 {
     const job_t *job = argument;
     const ptrdiff_t width = job->frame->width;
-    int16_t *slopes = job->slopes + (ptrdiff_t)thread * 2 * LINES * width;
+    int16_t *gradients = job->gradients + (ptrdiff_t)thread * 2 * LINES * width;
     for (int i = 0; i < 2 * LINES; i++)
-        find_slopes(slopes + i * width, &job->frame->grey[i / LINES],
-                    line_row(job, band, i % LINES));
+        find_gradients(gradients + i * width, &job->frame->grey[i / LINES],
+                       line_row(job, band, i % LINES));
     for (int column = 0; column < job->disparity_q4.width; column++) {
         const int x = column * BLOCK_WIDTH;
-        const float fit = match_misfit(job, slopes, column, band);
-        const float energy = dot(slopes + x, slopes + x, width);
+        const float fit = match_misfit(job, gradients, column, band);
+        const float energy = dot(gradients + x, gradients + x, width);
         if (energy < LEAST_ENERGY)
             continue;
         rivals_t rivals = {1, 0, LONGEST_PERIOD};
-        find_rivals(&rivals, job, slopes + x, energy, -1, x);
-        find_rivals(&rivals, job, slopes + x, energy, 1, (int)width - BLOCK_WIDTH - x);
+        find_rivals(&rivals, job, gradients + x, energy, -1, x);
+        find_rivals(&rivals, job, gradients + x, energy, 1, (int)width - BLOCK_WIDTH - x);
         job->blocks[band * job->disparity_q4.width + column] = (block_t){
             .period =
                 rivals.count >= LEAST_RIVALS && rivals.least <= AS_GOOD(smrf_minf(fit, FAIR_FIT))
@@ -247,7 +247,7 @@ bool smrf_doubt_repeats(smrf_repeats_t *found, smrf_frame_t *frame, int shift, i
         .frame = frame,
         .shift = shift,
         .longest = smrf_min(longest, LONGEST_PERIOD),
-        .slopes = SMRF_NEW(&context->scratch, int16_t, lines * frame->width),
+        .gradients = SMRF_NEW(&context->scratch, int16_t, lines * frame->width),
         .blocks = SMRF_ZERO(&context->scratch, block_t, columns * bands),
         .disparity_q4 = smrf_arena_map_u16(&context->scratch, columns, bands),
     };

@@ -98,7 +98,7 @@ static float risk_loss(float *gradients, const float *scores, const float *error
 }
 
 /* The blend of choice_kernel.c, in floats, with its derivatives by the scores. */
-static float blend(float *slopes, const float *scores, const float *values, int count)
+static float blend(float *derivatives, const float *scores, const float *values, int count)
 {
     const float reach = (float)SMRF_BLEND_LOGITS / SMRF_NN_LOGIT_ONE;
     int winner = 0;
@@ -113,10 +113,10 @@ static float blend(float *slopes, const float *scores, const float *values, int 
     }
     const float mean = sum / total;
     for (int k = 0; k < count; k++) {
-        slopes[k] = k == winner ? 0 : 3 * leads[k] * leads[k] * (values[k] - mean) / total;
-        others += slopes[k];
+        derivatives[k] = k == winner ? 0 : 3 * leads[k] * leads[k] * (values[k] - mean) / total;
+        others += derivatives[k];
     }
-    slopes[winner] = -others;
+    derivatives[winner] = -others;
     return mean;
 }
 
@@ -130,7 +130,8 @@ float smrf_choice_loss(float *gradients, const float *outputs, const uint16_t *c
     if (!target.weight)
         return loss;
     const float weight = smrf_minf((float)target.weight / 64, MOST_CHOICE_WEIGHT);
-    float values[SMRF_CANDIDATES] = {0}, errors[SMRF_CANDIDATES] = {0}, slopes[SMRF_CANDIDATES];
+    float values[SMRF_CANDIDATES] = {0}, errors[SMRF_CANDIDATES] = {0},
+          derivatives[SMRF_CANDIDATES];
     for (int k = 0; k < count; k++) {
         values[k] = (float)candidates_q4[k] / SMRF_Q4;
         errors[k] = fabsf(values[k] - target.disparity);
@@ -139,13 +140,13 @@ float smrf_choice_loss(float *gradients, const float *outputs, const uint16_t *c
         ranking_loss(gradients, outputs, errors, count, weight, 1.5f + 0.015f * target.disparity);
     loss += risk_loss(gradients, outputs, errors, count, RISK_WEIGHT * weight);
     const float result =
-        blend(slopes, outputs, values, count) + CORRECTION_PX * outputs[SMRF_OUT_CORRECTION];
+        blend(derivatives, outputs, values, count) + CORRECTION_PX * outputs[SMRF_OUT_CORRECTION];
     const float error = smrf_clampf(result - target.disparity, -GROSS_PX, GROSS_PX);
     float slope;
     loss += PRECISION_WEIGHT * weight * robust(&slope, error);
     slope *= fabsf(error) < GROSS_PX ? PRECISION_WEIGHT * weight : 0;
     for (int k = 0; k < count; k++) {
-        gradients[k] += slope * slopes[k] + SCORE_DECAY * outputs[k];
+        gradients[k] += slope * derivatives[k] + SCORE_DECAY * outputs[k];
         loss += 0.5f * SCORE_DECAY * outputs[k] * outputs[k];
     }
     gradients[SMRF_OUT_CORRECTION] += slope * CORRECTION_PX;
@@ -155,7 +156,7 @@ float smrf_choice_loss(float *gradients, const float *outputs, const uint16_t *c
 
 /* Over a block's cells. */
 typedef struct {
-    float loss, slopes[3]; /* by the plane's centre and its two slopes */
+    float loss, derivatives[3]; /* by the plane's centre and its two slopes */
     float weight, match_right, plane_right;
     float sky_known, sky;
 } tally_t;
@@ -181,9 +182,9 @@ static tally_t tally_block(const smrf_surface_fit_t *fit, const smrf_cell_target
             const float weight = (float)target.weight / 64;
             float slope;
             tally.loss += weight * robust(&slope, value - target.disparity);
-            tally.slopes[0] += weight * slope;
-            tally.slopes[1] += weight * slope * x;
-            tally.slopes[2] += weight * slope * y;
+            tally.derivatives[0] += weight * slope;
+            tally.derivatives[1] += weight * slope * x;
+            tally.derivatives[2] += weight * slope * y;
             tally.weight += weight;
             tally.match_right += is_right(match, target.disparity) ? weight : 0;
             tally.plane_right += is_right(value, target.disparity) ? weight : 0;
@@ -221,13 +222,14 @@ static float block_loss(smrf_sums_t *by_sums, float *gradients, const smrf_surfa
      * where both the residual and the influence are linear in p. */
     const smrf_regression_t r = smrf_surface_regress(fit, block);
     const float by_x =
-        t.slopes[1] + t.slopes[0] * (smrf_from_middle(column, fit->outputs.width) - r.mean[0]);
-    const float by_y =
-        t.slopes[2] + t.slopes[0] * (smrf_from_middle(row, fit->outputs.height) - r.mean[1]);
+        t.derivatives[1] +
+        t.derivatives[0] * (smrf_from_middle(column, fit->outputs.width) - r.mean[0]);
+    const float by_y = t.derivatives[2] +
+                       t.derivatives[0] * (smrf_from_middle(row, fit->outputs.height) - r.mean[1]);
     const float u = r.inverse[0] * by_x + r.inverse[1] * by_y;
     const float v = r.inverse[1] * by_x + r.inverse[2] * by_y;
     const float a = r.slope[0], b = r.slope[1];
-    const float influence = t.slopes[0] - u * r.mean[0] - v * r.mean[1];
+    const float influence = t.derivatives[0] - u * r.mean[0] - v * r.mean[1];
     const float level = r.mean[2] - a * r.mean[0] - b * r.mean[1];
     const float *stiffness = fit->terms[block].of + SMRF_OUT_STIFFNESS;
     const float damping = u * a * (stiffness[0] + r.least) + v * b * (stiffness[1] + r.least);
@@ -265,14 +267,14 @@ static void unsweep_line(const smrf_nn_tensor_t *gradients, const smrf_surface_f
                          smrf_sums_t (*forward)[2])
 {
     const smrf_sums_t *in = fit->sums[sweep];
-    smrf_sums_t sums = {{0}}, slopes = {{0}};
+    smrf_sums_t sums = {{0}}, derivatives = {{0}};
     ptrdiff_t at = line.first;
     for (int i = 0; i < line.count; i++, at += line.step) {
         const float link = i ? fit->terms[at - line.step].of[SMRF_OUT_LINK + sweep] : 0;
         forward[i][0] = sums = carry(&in[at], link, &sums);
-        forward[i][1] = slopes = carry(&by_sums[at], link, &slopes);
+        forward[i][1] = derivatives = carry(&by_sums[at], link, &derivatives);
     }
-    sums = slopes = (smrf_sums_t){{0}};
+    sums = derivatives = (smrf_sums_t){{0}};
     for (int i = line.count - 1; i >= 0; i--) {
         at -= line.step;
         const int column = (int)(at % gradients->width), row = (int)(at / gradients->width);
@@ -280,11 +282,11 @@ static void unsweep_line(const smrf_nn_tensor_t *gradients, const smrf_surface_f
         add_log_gradient(
             gradients->floats + smrf_nn_at(gradients, column, row),
             fit->outputs.floats + smrf_nn_at(&fit->outputs, column, row), SMRF_OUT_LINK + sweep,
-            link * (1 - link) * (dot(&forward[i][0], &slopes) + dot(&forward[i][1], &sums)));
+            link * (1 - link) * (dot(&forward[i][0], &derivatives) + dot(&forward[i][1], &sums)));
         const smrf_sums_t own = by_sums[at];
-        by_sums[at] = carry(&forward[i][1], link, &slopes);
+        by_sums[at] = carry(&forward[i][1], link, &derivatives);
         sums = carry(&in[at], link, &sums);
-        slopes = carry(&own, link, &slopes);
+        derivatives = carry(&own, link, &derivatives);
     }
 }
 
