@@ -4,8 +4,8 @@
 
 #define CONVOLUTIONS (SMRF_TRUNK_LAYERS + SMRF_HEAD_LAYERS - 2)
 
-/* Format 1 does not say how often the paper's variants are wrong when sure. These are the shares
- * that its default model has on its training pairs. */
+/* Format 1 does not say how often the paper's variants are wrong when sure. These are round
+ * estimates, which were not fitted to any frames. */
 static const float sure_errors[SMRF_VARIANTS] = {
     [SMRF_VARIANT_NW_EP] = 0.35f,  [SMRF_VARIANT_NW2D_EP] = 0.25f,  [SMRF_VARIANT_NW3D_EP] = 0.15f,
     [SMRF_VARIANT_NW_E3D] = 0.35f, [SMRF_VARIANT_NW3D_E3D] = 0.15f,
