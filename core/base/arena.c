@@ -74,6 +74,12 @@ void *smrf_arena_zero(smrf_arena_t *arena, size_t count, size_t size)
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+void *smrf_arena_copy(smrf_arena_t *arena, const void *items, ptrdiff_t count, size_t size)
+{
+    void *copy = items ? smrf_arena_alloc(arena, (size_t)count, size) : NULL;
+    return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
+}
+
 smrf_map_u8_t smrf_arena_map_u8(smrf_arena_t *arena, int width, int height)
 {
     const ptrdiff_t stride = smrf_round_up(width, SMRF_ALIGN);

@@ -25,6 +25,9 @@ typedef struct {
 void *smrf_arena_alloc(smrf_arena_t *arena, size_t count, size_t size);
 void *smrf_arena_zero(smrf_arena_t *arena, size_t count, size_t size);
 
+/* A copy, owned by the arena. NULL on failure, and for NULL. */
+void *smrf_arena_copy(smrf_arena_t *arena, const void *items, ptrdiff_t count, size_t size);
+
 #define SMRF_NEW(arena, type, count)                                                               \
     ((type *)smrf_arena_alloc(arena, (size_t)(count), sizeof(type)))
 #define SMRF_ZERO(arena, type, count)                                                              \

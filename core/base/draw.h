@@ -24,4 +24,15 @@ static inline bool smrf_one_in(smrf_random_t *random, int count)
     return smrf_random_below(random, count) == 0;
 }
 
+/* From -reach to reach. */
+static inline float smrf_random_spread(smrf_random_t *random, float reach)
+{
+    return reach * (2 * smrf_random_unit(random) - 1);
+}
+
+static inline bool smrf_random_chance(smrf_random_t *random, float probability)
+{
+    return smrf_random_unit(random) < probability;
+}
+
 #endif

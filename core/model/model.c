@@ -38,6 +38,18 @@ bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from)
     return smrf_model_make_view(to) && ok;
 }
 
+bool smrf_model_copy_net(smrf_model_t *to, const smrf_model_t *from)
+{
+    smrf_label_net_t net = from->net;
+    net.trunk = to->net.trunk;
+    net.head = to->net.head;
+    to->net = net;
+    to->edges = from->edges;
+    to->variants |= from->variants & 1u << SMRF_VARIANT_LEARNED;
+    return replace_net(&to->net.trunk, from->net.trunk) &&
+           replace_net(&to->net.head, from->net.head);
+}
+
 smrf_model_t *smrf_model_copy(const smrf_model_t *model)
 {
     smrf_model_t *copy = smrf_model_create();
@@ -47,8 +59,7 @@ smrf_model_t *smrf_model_copy(const smrf_model_t *model)
     copy->net.trunk = copy->net.head = NULL;
     copy->fine_view = NULL;
     memset((void *)copy->depth_nets, 0, sizeof copy->depth_nets);
-    if (replace_net(&copy->net.trunk, model->net.trunk) &&
-        replace_net(&copy->net.head, model->net.head) && smrf_model_copy_stereo(copy, model))
+    if (smrf_model_copy_net(copy, model) && smrf_model_copy_stereo(copy, model))
         return copy;
     smrf_model_destroy(copy);
     return NULL;

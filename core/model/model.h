@@ -104,6 +104,9 @@ smrf_model_t *smrf_model_copy(const smrf_model_t *model);
 /* Replaces one model's stereo weights by copies of another's. False when memory runs out. */
 bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from);
 
+/* The same for variant=learned, between models with the same classes. Make the view afterwards. */
+bool smrf_model_copy_net(smrf_model_t *to, const smrf_model_t *from);
+
 /* Makes the fine view anew, as reading and training do. False when memory runs out. */
 bool smrf_model_make_view(smrf_model_t *model);
 

@@ -8,17 +8,10 @@
 #define PATCH_SIDE 0.38f /* in sides of a segment */
 #define LEAST_PATCH_SIDE_PX 3
 
-/* NULL for NULL. */
-static void *keep(smrf_arena_t *arena, const void *data, ptrdiff_t count, size_t size)
-{
-    void *copy = data ? smrf_arena_alloc(arena, (size_t)count, size) : NULL;
-    return copy ? memcpy(copy, data, (size_t)count * size) : NULL;
-}
-
 /* The padding after the last row need not exist. */
 #define KEEP_MAP(arena, map, row)                                                                  \
-    ((map).data =                                                                                  \
-         keep(arena, (map).data, (map).stride * ((map).height - 1) + (row), sizeof *(map).data))
+    ((map).data = smrf_arena_copy(arena, (map).data, (map).stride * ((map).height - 1) + (row),    \
+                                  sizeof *(map).data))
 
 static void keep_result(smrf_result_t *result, smrf_arena_t *arena)
 {
@@ -27,11 +20,12 @@ static void keep_result(smrf_result_t *result, smrf_arena_t *arena)
     KEEP_MAP(arena, result->confidence, result->width);
     KEEP_MAP(arena, result->labels, result->width);
     KEEP_MAP(arena, result->segments, result->width);
-    result->planes = keep(arena, result->planes, segments, sizeof(smrf_plane_t));
-    result->edges = keep(arena, result->edges, edges, sizeof(smrf_edge_t));
-    result->boundaries = keep(arena, result->boundaries, edges, 1);
-    result->beliefs = keep(arena, result->beliefs, segments * result->class_count, sizeof(float));
-    result->segment_labels = keep(arena, result->segment_labels, segments, 1);
+    result->planes = smrf_arena_copy(arena, result->planes, segments, sizeof(smrf_plane_t));
+    result->edges = smrf_arena_copy(arena, result->edges, edges, sizeof(smrf_edge_t));
+    result->boundaries = smrf_arena_copy(arena, result->boundaries, edges, 1);
+    result->beliefs =
+        smrf_arena_copy(arena, result->beliefs, segments * result->class_count, sizeof(float));
+    result->segment_labels = smrf_arena_copy(arena, result->segment_labels, segments, 1);
     result->rectified_left = result->rectified_right = (smrf_image_t){0};
     result->frame = NULL;
 }

@@ -2,8 +2,8 @@
 #ifndef SMRF_LEARN_AUGMENT_DISTURB_H
 #define SMRF_LEARN_AUGMENT_DISTURB_H
 
+#include "core/base/draw.h"
 #include "core/label/net/scene.h"
-#include "core/learn/augment/chance.h"
 
 /* Tone, sharpness, noise, colour, weather and horizon. Memory comes from the context's scratch
  * arena; false when that runs out. */

@@ -3,8 +3,8 @@
 #ifndef SMRF_LEARN_AUGMENT_WEATHER_H
 #define SMRF_LEARN_AUGMENT_WEATHER_H
 
+#include "core/base/draw.h"
 #include "core/label/net/scene.h"
-#include "core/learn/augment/chance.h"
 
 /* Haze that thickens towards the horizon, a dark wet ground with bright reflections, and streaks.
  */

@@ -127,12 +127,6 @@ static void search(float best[UNKNOWNS], problem_t *problem, float most_gain)
     }
 }
 
-static const void *keep(smrf_arena_t *arena, const void *items, int count, size_t size)
-{
-    void *copy = smrf_arena_alloc(arena, (size_t)count, size);
-    return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
-}
-
 static smrf_status_t make_case(case_t *item, smrf_learner_t *learner, int index)
 {
     smrf_measured_frame_t measured;
@@ -147,12 +141,12 @@ static smrf_status_t make_case(case_t *item, smrf_learner_t *learner, int index)
     *item = (case_t){
         .node_count = nodes,
         .edge_count = edges,
-        .edges = keep(arena, frame->segments.edges, edges, sizeof *item->edges),
+        .edges = smrf_arena_copy(arena, frame->segments.edges, edges, sizeof *item->edges),
         .cues = smrf_edge_cues_make(arena, frame, measured.surfaces),
-        .energies =
-            keep(arena, frame->node_energy, nodes * learner->model->class_count, sizeof(float)),
-        .segments = keep(arena, frame->segments.items, nodes, sizeof *item->segments),
-        .truths = keep(arena, measured.truths, nodes, sizeof *item->truths),
+        .energies = smrf_arena_copy(arena, frame->node_energy, nodes * learner->model->class_count,
+                                    sizeof(float)),
+        .segments = smrf_arena_copy(arena, frame->segments.items, nodes, sizeof *item->segments),
+        .truths = smrf_arena_copy(arena, measured.truths, nodes, sizeof *item->truths),
     };
     const bool kept = item->edges && item->cues && item->energies && item->segments && item->truths;
     return kept ? SMRF_OK : smrf_fail_memory(learner->error);

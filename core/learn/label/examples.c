@@ -83,13 +83,8 @@ static void choose_likeliest(const smrf_picture_t *picture, const smrf_learner_t
 
 static smrf_nn_tensor_t keep(smrf_arena_t *arena, smrf_nn_tensor_t tensor)
 {
-    if (!tensor.bytes)
-        return tensor;
-    const smrf_nn_tensor_t copy =
-        smrf_net_tensor(arena, tensor.width, tensor.height, tensor.channels);
-    if (copy.bytes)
-        memcpy(copy.bytes, tensor.bytes, (size_t)tensor.height * (size_t)tensor.stride);
-    return copy;
+    tensor.bytes = smrf_arena_copy(arena, tensor.bytes, tensor.height, (size_t)tensor.stride);
+    return tensor;
 }
 
 static smrf_status_t ask_teacher(smrf_picture_t *picture, smrf_learner_t *learner,

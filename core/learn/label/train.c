@@ -79,17 +79,6 @@ static bool has_same_classes(const smrf_model_t *a, const smrf_model_t *b)
     return same;
 }
 
-static bool keep_net(smrf_model_t *model, const smrf_model_t *start)
-{
-    const smrf_nn_t *trunk = start->net.trunk, *head = start->net.head;
-    model->net = start->net;
-    model->net.trunk = smrf_nn_copy(trunk, trunk->count);
-    model->net.head = head ? smrf_nn_copy(head, head->count) : NULL;
-    model->edges = start->edges;
-    model->variants |= 1u << SMRF_VARIANT_LEARNED;
-    return model->net.trunk && (model->net.head || !head);
-}
-
 smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_t *context,
                          const smrf_training_t *training)
 {
@@ -112,7 +101,7 @@ smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_
     if (training->gmms_only && !keeps)
         model->fine.count = 0; /* only a net can tell them apart */
     if (status == SMRF_OK &&
-        ((keeps && !keep_net(model, training->start)) || !smrf_model_make_view(model)))
+        ((keeps && !smrf_model_copy_net(model, training->start)) || !smrf_model_make_view(model)))
         status = smrf_fail_memory(error);
     smrf_teacher_release(&teacher);
     smrf_arena_release(&learner.frame_memory);
