@@ -3,6 +3,7 @@
 
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
+#include "core/base/error.h"
 #include "core/render/street.h"
 #include "host/file.h"
 #include "host/machine.h"
@@ -10,6 +11,7 @@
 
 typedef struct {
     int width, height, count, seed;
+    bool drive;
 } settings_t;
 
 static const smrf_field_t FLAGS[] = {
@@ -22,8 +24,13 @@ static const smrf_field_t FLAGS[] = {
     {"seed", SMRF_FIELD_INT, offsetof(settings_t, seed),
      "the number of the first street, which decides its layout and its files' name", "0", 0, 899999,
      NULL},
+    {"drive", SMRF_FIELD_BOOL, offsetof(settings_t, drive),
+     "drive down one street with traffic: --count frames at 10 Hz, at most 100, with poses.txt",
+     "false", 0, 0, NULL},
     {0},
 };
+
+#define FRAMES_A_SECOND 10
 
 /* KITTI's label files hold Cityscapes' ids. */
 static const uint8_t CITYSCAPES_IDS[SMRF_STREET_CLASSES] = {
@@ -105,6 +112,23 @@ static void save_street(writer_t *writer, const smrf_street_t *street)
     save(writer, "semantic", "_10.png");
 }
 
+static void add_pose(smrf_buffer_t *poses, const smrf_street_t *street)
+{
+    for (int i = 0; i < 12; i++)
+        smrf_buffer_printf(poses, "%e%c", street->pose[i / 4][i % 4], i == 11 ? '\n' : ' ');
+}
+
+static void save_poses(writer_t *writer, const smrf_buffer_t *poses)
+{
+    char path[PATH_MAX];
+    if (writer->status == SMRF_OK)
+        writer->status = smrf_buffer_check(poses, &writer->error);
+    if (writer->status == SMRF_OK)
+        writer->status = smrf_path_format(path, &writer->error, "%s/poses.txt", writer->folder);
+    if (writer->status == SMRF_OK)
+        writer->status = smrf_file_write(&writer->error, path, smrf_buffer_bytes(poses), 0);
+}
+
 int smrf_render_main(int argc, char **argv)
 {
     settings_t settings;
@@ -119,21 +143,35 @@ int smrf_render_main(int argc, char **argv)
     smrf_flags_parse(&flags, argc, argv);
 
     writer_t writer = {.folder = argv[0]};
+    if (settings.drive && settings.count > SMRF_DRIVE_SECONDS * FRAMES_A_SECOND) {
+        smrf_error_set(&writer.error, SMRF_MALFORMED, "bad_option",
+                       "--count is %d; the street ends after %d frames of a drive", settings.count,
+                       SMRF_DRIVE_SECONDS * FRAMES_A_SECOND);
+        return smrf_cli_fail(&writer.error);
+    }
+    smrf_buffer_t poses = {0};
     smrf_arena_t arena = {0};
     smrf_pool_t *pool = smrf_pool_create(smrf_machine_cores());
     smrf_progress_t progress;
     smrf_progress_start(&progress, "render", settings.count);
     for (int i = 0; i < settings.count && writer.status == SMRF_OK; i++) {
         smrf_street_t street;
-        writer.number = settings.seed + i;
+        writer.number = settings.drive ? i : settings.seed + i;
         smrf_arena_reset(&arena);
-        writer.status = smrf_render_street(&street, &writer.error, &arena, pool, settings.width,
-                                           settings.height, (uint64_t)writer.number);
-        if (writer.status == SMRF_OK)
+        writer.status =
+            smrf_render_drive(&street, &writer.error, &arena, pool, settings.width, settings.height,
+                              (uint64_t)(settings.drive ? settings.seed : writer.number),
+                              settings.drive ? (double)i / FRAMES_A_SECOND : 0);
+        if (writer.status == SMRF_OK) {
             save_street(&writer, &street);
+            add_pose(&poses, &street);
+        }
         smrf_progress_advance(&progress, writer.status == SMRF_OK);
     }
     smrf_progress_finish(&progress);
+    if (settings.drive)
+        save_poses(&writer, &poses);
+    smrf_buffer_release(&poses);
     smrf_pool_destroy(pool);
     smrf_arena_release(&arena);
     smrf_buffer_release(&writer.file);

@@ -13,6 +13,7 @@ typedef struct {
     smrf_scene_t *scene;
     smrf_random_t random;
     smrf_street_class_t label; /* of the solids that are added next */
+    smrf_xyz_t velocity;       /* likewise */
 } builder_t;
 
 /* C leaves the order of arguments open, so each draw is a statement of its own. */
@@ -42,6 +43,7 @@ static smrf_solid_t *add(builder_t *builder, smrf_material_t material, smrf_xyz_
     *solid = (smrf_solid_t){.centre = centre,
                             .half = half,
                             .colour = colour,
+                            .velocity = builder->velocity,
                             .material = material,
                             .label = builder->label};
     return solid;
@@ -233,12 +235,25 @@ void smrf_scene_lay_out(smrf_scene_t *scene, uint64_t seed)
     scene->count = 0;
     scene->sun = smrf_xyz_unit(SMRF_XYZ(between(&builder, -0.6f, -0.35f), 1, -0.8f));
     add_ground(&builder);
+    builder.velocity = SMRF_XYZ(0, 0, 7);
     add_car(&builder, SMRF_XYZ(0.1f, 0, between(&builder, 16, 24)));
+    builder.velocity = SMRF_XYZ(0, 0, -5);
     add_car(&builder, SMRF_XYZ(-3.2f, 0, between(&builder, 28, 42)));
+    builder.velocity = SMRF_XYZ(-1.2f, 0, 0);
     add_person(&builder, SMRF_XYZ(between(&builder, -3.6f, -1.6f), 0, 11));
+    builder.velocity = SMRF_XYZ(0, 0, 0);
     for (int i = -4; i <= 4; i++)
         add_tree(&builder, SMRF_XYZ(6 * (float)i, -2, STREET_LENGTH_M + 12),
                  between(&builder, 4, 6));
     add_side(&builder, SMRF_LEFT_KERB_M, -1);
     add_side(&builder, SMRF_RIGHT_KERB_M, 1);
+}
+
+void smrf_scene_advance(smrf_scene_t *scene, float time_s, smrf_xyz_t travelled)
+{
+    for (int i = 0; i < scene->count; i++) {
+        smrf_solid_t *solid = &scene->solids[i];
+        solid->moved = solid->velocity * time_s - travelled;
+        solid->centre += solid->moved;
+    }
 }

@@ -44,6 +44,8 @@ typedef enum {
 typedef struct {
     smrf_xyz_t centre, half, round, colour;
     smrf_xyz_t cuts[SMRF_MAX_CUTS];
+    smrf_xyz_t velocity; /* in metres a second */
+    smrf_xyz_t moved;    /* from where it was laid out; its texture moves with it */
     int cut_count;
     smrf_material_t material;
     smrf_street_class_t label;
@@ -63,5 +65,8 @@ typedef struct {
 } smrf_hit_t;
 
 void smrf_scene_lay_out(smrf_scene_t *scene, uint64_t seed);
+
+/* Lets time pass, and shifts the scene so that a camera that has travelled is back in its place. */
+void smrf_scene_advance(smrf_scene_t *scene, float time_s, smrf_xyz_t travelled);
 
 #endif

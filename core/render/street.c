@@ -22,11 +22,21 @@ typedef struct {
     smrf_tracer_t eyes[2], sun;
     smrf_map_u8_t seen[2]; /* the class at each pixel's centre */
     float focal, cx, cy;
+    smrf_xyz_t right, up, ahead; /* the camera's axes */
+    uint64_t noise_seed;
 } job_t;
 
 static smrf_xyz_t direction_of(const job_t *job, float x, float y)
 {
-    return SMRF_XYZ((x - job->cx) / job->focal, (job->cy - y) / job->focal, 1);
+    const smrf_xyz_t direction = job->right * ((x - job->cx) / job->focal) +
+                                 job->up * ((job->cy - y) / job->focal) + job->ahead;
+    return direction / direction[2];
+}
+
+/* Along the optical axis, of what the view sees at a pixel. */
+static float depth_of(const job_t *job, const smrf_hit_t *hit, float x, float y)
+{
+    return hit->distance * smrf_xyz_dot(direction_of(job, x, y), job->ahead);
 }
 
 static smrf_hit_t look(const job_t *job, int view, float x, float y)
@@ -72,7 +82,8 @@ static void expose(const job_t *job, int view, int x, int y, smrf_xyz_t colour)
 {
     const smrf_image_t *image = view ? &job->street->right : &job->street->left;
     uint8_t *pixel = SMRF_ROW(*image, y) + (ptrdiff_t)3 * x;
-    smrf_random_t random = {(uint64_t)view << 40 | (uint64_t)y << 20 | (uint64_t)x};
+    smrf_random_t random = {job->noise_seed << 41 | (uint64_t)view << 40 | (uint64_t)y << 20 |
+                            (uint64_t)x};
     for (int channel = 0; channel < 3; channel++) {
         const float level = 275 * sqrtf(smrf_maxf(colour[channel], 0)) - 12;
         pixel[channel] =
@@ -82,10 +93,11 @@ static void expose(const job_t *job, int view, int x, int y, smrf_xyz_t colour)
 
 static void record_truth(const job_t *job, const smrf_hit_t *hit, int x, int y)
 {
-    const float disparity = job->focal * (float)BASELINE_M / hit->distance;
+    const float depth = depth_of(job, hit, (float)x, (float)y);
+    const float disparity = job->focal * (float)BASELINE_M / depth;
     const float right_x = (float)x - disparity;
-    const bool hidden =
-        right_x < 0 || look(job, 1, right_x, (float)y).distance < 0.998f * hit->distance;
+    const smrf_hit_t seen = right_x < 0 ? *hit : look(job, 1, right_x, (float)y);
+    const bool hidden = right_x < 0 || depth_of(job, &seen, right_x, (float)y) < 0.998f * depth;
     SMRF_ROW(job->street->disparity, y)
     [x] = hit->solid ? smrf_maxf(disparity, SMRF_MIN_DISPARITY) : 0;
     SMRF_ROW(job->street->occluded, y)[x] = hidden ? 255 : 0;
@@ -168,7 +180,8 @@ static bool build_tracers(job_t *job, smrf_arena_t *arena, const smrf_scene_t *s
     const smrf_xyz_t high = direction_of(job, (float)job->seen[0].width, 0);
     for (int view = 0; view < 2; view++)
         job->eyes[view] = (smrf_tracer_t){.scene = scene,
-                                          .eye = {(float)(view * BASELINE_M), SMRF_EYE_HEIGHT_M, 0},
+                                          .eye = SMRF_XYZ(0, SMRF_EYE_HEIGHT_M, 0) +
+                                                 job->right * (float)(view * BASELINE_M),
                                           .low = {low[0], low[1]},
                                           .high = {high[0], high[1]}};
     job->sun =
@@ -177,8 +190,25 @@ static bool build_tracers(job_t *job, smrf_arena_t *arena, const smrf_scene_t *s
            smrf_tracer_build(&job->sun, arena);
 }
 
-smrf_status_t smrf_render_street(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
-                                 smrf_pool_t *pool, int width, int height, uint64_t seed)
+/* Aims the camera and writes its pose, in which y runs down. Returns how far it has travelled. */
+static smrf_xyz_t drive_camera(job_t *job, double time_s)
+{
+    const float time = (float)time_s;
+    const float yaw = 0.06f * sinf(1.3f * time), pitch = 0.005f * sinf(7 * time);
+    const smrf_xyz_t travelled = {0.37f * (1 - cosf(1.3f * time)), 0, 8 * time};
+    job->right = SMRF_XYZ(cosf(yaw), 0, -sinf(yaw));
+    job->ahead = SMRF_XYZ(sinf(yaw) * cosf(pitch), sinf(pitch), cosf(yaw) * cosf(pitch));
+    job->up = SMRF_XYZ(-sinf(yaw) * sinf(pitch), cosf(pitch), -cosf(yaw) * sinf(pitch));
+    const smrf_xyz_t columns[4] = {job->right, -job->up, job->ahead, travelled};
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            job->street->pose[row][column] = columns[column][row] * (row == 1 ? -1 : 1);
+    return travelled;
+}
+
+smrf_status_t smrf_render_drive(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
+                                smrf_pool_t *pool, int width, int height, uint64_t seed,
+                                double time_s)
 {
     if (smrf_min(width, height) < SMRF_MIN_SIDE || smrf_max(width, height) > SMRF_MAX_SIDE)
         return smrf_fail(error, SMRF_MALFORMED, "bad_size",
@@ -196,15 +226,23 @@ smrf_status_t smrf_render_street(smrf_street_t *street, smrf_error_t *error, smr
                  .seen = {street->labels, smrf_arena_map_u8(arena, width, height)},
                  .focal = (float)street->camera.fx,
                  .cx = (float)street->camera.cx,
-                 .cy = (float)street->camera.cy};
+                 .cy = (float)street->camera.cy,
+                 .noise_seed = (uint64_t)(1000 * time_s)};
     smrf_scene_t *scene = SMRF_NEW(arena, smrf_scene_t, 1);
     if (arena->failed)
         return smrf_fail_memory(error);
     smrf_scene_lay_out(scene, seed);
+    smrf_scene_advance(scene, (float)time_s, drive_camera(&job, time_s));
     smrf_scene_sort(scene);
     if (!build_tracers(&job, arena, scene))
         return smrf_fail_memory(error);
     run_rows(pool, draw_centres, &job);
     run_rows(pool, smooth_outlines, &job);
     return SMRF_OK;
+}
+
+smrf_status_t smrf_render_street(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
+                                 smrf_pool_t *pool, int width, int height, uint64_t seed)
+{
+    return smrf_render_drive(street, error, arena, pool, width, height, seed, 0);
 }

@@ -25,11 +25,20 @@ typedef struct {
     smrf_map_u8_t occluded;   /* 255 where the right image does not show the point, else 0 */
     smrf_map_u8_t labels;     /* smrf_street_class_t */
     smrf_camera_t camera;
+    double pose[3][4]; /* from this left camera's coordinates to those at time 0, as in KITTI */
 } smrf_street_t;
 
 /* The seed lays out the street, and the same seed gives the same street at every size. arena owns
  * the result. pool may be NULL. */
 smrf_status_t smrf_render_street(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
                                  smrf_pool_t *pool, int width, int height, uint64_t seed);
+
+/* The same street after time_s, at most SMRF_DRIVE_SECONDS, of a drive. The camera weaves and nods
+ * down its lane at 8 m/s, behind a car at 7 m/s. Another comes towards it at 5 m/s, and a person
+ * crosses the road. */
+#define SMRF_DRIVE_SECONDS 10
+smrf_status_t smrf_render_drive(smrf_street_t *street, smrf_error_t *error, smrf_arena_t *arena,
+                                smrf_pool_t *pool, int width, int height, uint64_t seed,
+                                double time_s);
 
 #endif

@@ -213,7 +213,7 @@ smrf_surface_t smrf_texture_surface(const smrf_hit_t *hit, float focal_px)
 {
     const smrf_solid_t *solid = hit->solid;
     const smrf_xyz_t across = pixel_step(hit, focal_px, 0), down = pixel_step(hit, focal_px, 1);
-    spot_t spot = {.point = hit->point,
+    spot_t spot = {.point = hit->point - solid->moved,
                    .normal = hit->normal,
                    .local = hit->point - solid->centre,
                    .half = solid->half,

@@ -55,6 +55,8 @@ static void spread(smrf_tracer_t *tracer, int index)
     const smrf_solid_t *solid = &tracer->scene->solids[index];
     if (tracer->parallel && solid->label == SMRF_STREET_GROUND)
         return;
+    if (!tracer->parallel && solid->centre[2] + solid->half[2] < tracer->eye[2])
+        return;
     int first[2] = {GRID, GRID}, last[2] = {0, 0};
     for (int corner = 0; corner < 8; corner++) {
         smrf_xyz_t point = solid->centre;
@@ -160,13 +162,13 @@ smrf_hit_t smrf_trace(const smrf_tracer_t *tracer, smrf_xyz_t origin, smrf_xyz_t
     smrf_hit_t hit = {.distance = INFINITY};
     for (int i = tracer->starts[cell]; i < tracer->starts[cell + 1]; i++) {
         const smrf_solid_t *solid = &tracer->scene->solids[tracer->solids[i]];
-        if (!tracer->parallel && nearest_z(solid) > hit.distance)
+        if (!tracer->parallel && nearest_z(solid) > origin[2] + hit.distance)
             break;
         span_t span = {.leave = hit.distance};
         if (!intersect(&span, solid, origin, direction))
             continue;
         const smrf_xyz_t point = origin + direction * span.enter;
-        if (!is_gap(solid, point))
+        if (!is_gap(solid, point - solid->moved))
             hit = (smrf_hit_t){solid, point, span.normal / solid->half, span.enter};
     }
     if (hit.solid)

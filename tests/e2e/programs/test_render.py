@@ -31,3 +31,30 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     done = run_program("stereomrf", "render", tmp_path / "file", "--width", 16, "--height", 16)
     assert done.returncode == 1 and str(tmp_path / "file") in done.stderr
+
+
+def test_a_drives_poses_and_disparities_carry_one_frame_onto_the_next(tmp_path):
+    done = run_program(
+        "stereomrf", "render", tmp_path, "--drive", "--count", 4, "--width", 320, "--height", 96
+    )
+    assert done.returncode == 0, done.stderr
+    before, after, disparity, labels = (
+        cv2.imread(str(tmp_path / f"{name}_10.png"), cv2.IMREAD_UNCHANGED).astype(np.float32)
+        for name in ("image_2/000000", "image_2/000003", "disp_occ_0/000003", "semantic/000003")
+    )
+    pose, camera = (
+        np.loadtxt(tmp_path / "poses.txt")[3].reshape(3, 4),
+        np.array([[186, 0, 160], [0, 186, 44], [0, 0, 1]]),
+    )
+    rays = (
+        np.dstack([*np.meshgrid(np.arange(320), np.arange(96)), np.ones((96, 320))])
+        @ np.linalg.inv(camera).T
+    )
+    seen = (
+        rays * (186 * 0.54 * 256 / disparity.clip(1))[..., None] @ pose[:, :3].T + pose[:, 3]
+    ) @ camera.T
+    moved = cv2.remap(
+        before, (seen[..., :2] / seen[..., 2:]).astype(np.float32), None, cv2.INTER_LINEAR
+    )
+    building = labels == 11
+    assert np.abs(moved - after)[building].mean() < 0.4 * np.abs(before - after)[building].mean()
