@@ -85,35 +85,70 @@ static sqlite3_stmt *prepare(smrf_db_t *db, const char *sql)
     return statement;
 }
 
-static int bind_bytes(sqlite3_stmt *statement, int index, smrf_bytes_t bytes)
+static void take_values(smrf_db_query_t *query, const char *types, va_list arguments)
 {
-    return sqlite3_bind_blob64(statement, index, bytes.data, bytes.size, SQLITE_STATIC);
+    for (; *types && query->count < SMRF_DB_MAX_VALUES; types++) {
+        smrf_db_value_t *value = &query->values[query->count++];
+        value->type = *types;
+        if (*types == 'i' || *types == 'l')
+            value->integer = *types == 'i' ? va_arg(arguments, int) : va_arg(arguments, int64_t);
+        else if (*types == 'd')
+            value->real = va_arg(arguments, double);
+        else if (*types == 't')
+            value->text = va_arg(arguments, const char *);
+        else
+            value->bytes = va_arg(arguments, smrf_bytes_t);
+    }
+    query->sql.failed |= *types != 0;
+}
+
+static int bind(sqlite3_stmt *statement, int index, const smrf_db_value_t *value)
+{
+    switch (value->type) {
+    case 'd':
+        return sqlite3_bind_double(statement, index, value->real);
+    case 't':
+        return sqlite3_bind_text(statement, index, value->text, -1, NULL);
+    case 'b':
+        return sqlite3_bind_blob64(statement, index, value->bytes.data, value->bytes.size, NULL);
+    default:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    }
+}
+
+static sqlite3_stmt *run(smrf_db_t *db, const char *sql, const smrf_db_query_t *query)
+{
+    note(db, query->sql.failed ? SQLITE_NOMEM : SQLITE_OK);
+    sqlite3_stmt *statement = db->code == SQLITE_OK ? prepare(db, sql) : NULL;
+    if (!statement)
+        return NULL;
+    for (int i = 0; i < query->count; i++)
+        note(db, bind(statement, i + 1, &query->values[i]));
+    return smrf_db_next(db, statement);
 }
 
 sqlite3_stmt *smrf_db_run(smrf_db_t *db, const char *sql, const char *types, ...)
 {
-    sqlite3_stmt *statement = db->code == SQLITE_OK ? prepare(db, sql) : NULL;
-    if (!statement)
-        return NULL;
-    va_list values;
-    va_start(values, types);
-    for (int i = 1; types[i - 1]; i++) {
-        switch (types[i - 1]) {
-        case 'i':
-            note(db, sqlite3_bind_int(statement, i, va_arg(values, int)));
-            break;
-        case 'l':
-            note(db, sqlite3_bind_int64(statement, i, va_arg(values, int64_t)));
-            break;
-        case 't':
-            note(db, sqlite3_bind_text(statement, i, va_arg(values, const char *), -1, NULL));
-            break;
-        default:
-            note(db, bind_bytes(statement, i, va_arg(values, smrf_bytes_t)));
-        }
-    }
-    va_end(values);
-    return smrf_db_next(db, statement);
+    smrf_db_query_t query = {0};
+    va_list arguments;
+    va_start(arguments, types);
+    take_values(&query, types, arguments);
+    va_end(arguments);
+    return run(db, sql, &query);
+}
+
+void smrf_db_query_add(smrf_db_query_t *query, const char *sql, const char *types, ...)
+{
+    smrf_buffer_puts(&query->sql, sql);
+    va_list arguments;
+    va_start(arguments, types);
+    take_values(query, types, arguments);
+    va_end(arguments);
+}
+
+sqlite3_stmt *smrf_db_query_run(smrf_db_t *db, const smrf_db_query_t *query)
+{
+    return run(db, (const char *)query->sql.data, query);
 }
 
 sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row)

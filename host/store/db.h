@@ -35,10 +35,33 @@ void smrf_db_begin(smrf_db_t *db, smrf_db_mode_t mode);
 smrf_status_t smrf_db_end(smrf_db_t *db, smrf_error_t *error, smrf_status_t status);
 
 /* Runs a statement, and returns it at its first row, or NULL where there is none. Each letter of
- * types binds an argument, borrowed until the end: i int, l int64_t, t text or NULL, b
+ * types binds an argument, borrowed until the end: i int, l int64_t, d double, t text or NULL, b
  * smrf_bytes_t. */
 sqlite3_stmt *smrf_db_run(smrf_db_t *db, const char *sql, const char *types, ...);
 sqlite3_stmt *smrf_db_next(smrf_db_t *db, sqlite3_stmt *row);
+
+#define SMRF_DB_MAX_VALUES 48
+
+typedef struct {
+    char type; /* a letter, as for smrf_db_run */
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+        smrf_bytes_t bytes;
+    };
+} smrf_db_value_t;
+
+/* A statement that is put together from pieces. Zero-initialise, and release sql. */
+typedef struct {
+    smrf_buffer_t sql;
+    smrf_db_value_t values[SMRF_DB_MAX_VALUES];
+    int count;
+} smrf_db_query_t;
+
+/* Appends a piece, with an argument for each plain ? in it. */
+void smrf_db_query_add(smrf_db_query_t *query, const char *sql, const char *types, ...);
+sqlite3_stmt *smrf_db_query_run(smrf_db_t *db, const smrf_db_query_t *query);
 
 /* Both outside any transaction. Copying writes the rows of one moment to an empty file. After a
  * checkpoint the database's own file holds everything, durably. */

@@ -57,25 +57,9 @@ static smrf_status_t parse_cursor(place_t *place, smrf_error_t *error, const cha
                      "cursor '%s' is not the next_cursor of a page with this sort", text);
 }
 
-static void write_filters(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
-{
-    smrf_buffer_puts(sql, filter->statuses ? " AND (1 << status) & ?3" : "");
-    smrf_buffer_puts(sql, filter->approved ? " AND approved = ?4" : "");
-    smrf_buffer_puts(sql, filter->since_ns ? " AND time_ns >= ?5" : "");
-    smrf_buffer_puts(sql, filter->until_ns ? " AND time_ns < ?6" : "");
-    smrf_buffer_puts(sql, filter->client ? " AND client = ?7" : "");
-    smrf_buffer_puts(sql, filter->vehicle ? " AND vehicle = ?8" : "");
-    if (filter->labelled)
-        smrf_buffer_puts(sql,
-                         *filter->labelled ? " AND classes IS NOT NULL" : " AND classes IS NULL");
-    if (filter->class_name) /* the search only spares most sets the exact, slow test */
-        smrf_buffer_puts(sql, " AND classes IN (SELECT number FROM class_sets"
-                              " WHERE instr(names, json_quote(?9))"
-                              " AND EXISTS (SELECT 1 FROM json_each(names) WHERE value = ?9))");
-}
-
 /* The index is named, since the planner would sometimes sort a whole car's jobs instead. */
-static void write_query(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
+static void write_query(smrf_db_query_t *query, const smrf_job_filter_t *filter, place_t place,
+                        int limit)
 {
     static const char *const keys[] = {"seq", "time_ns", "uncertainty_ppm"};
     const char *key = keys[filter->sort / 2], *index = key;
@@ -84,17 +68,18 @@ static void write_query(smrf_buffer_t *sql, const smrf_job_filter_t *filter)
         index = filter->vehicle ? "vehicle" : "client";
     const char *direction = descending ? "DESC" : "ASC", *beyond = descending ? "<" : ">";
 
-    smrf_buffer_puts(sql, "SELECT " COLUMNS);
+    smrf_buffer_t *sql = &query->sql;
+    smrf_db_query_add(query, "SELECT " COLUMNS, "ll", place.key, place.seq);
     smrf_buffer_printf(sql, ", %s, seq FROM jobs INDEXED BY by_%s WHERE ", key, index);
     if (by_seq)
         smrf_buffer_printf(sql, "seq %s ?2", beyond);
     else
         smrf_buffer_printf(sql, "%s %s= ?1 AND (%s != ?1 OR seq %s ?2)", key, beyond, key, beyond);
-    write_filters(sql, filter);
+    smrf_store_add_conditions(query, filter);
     smrf_buffer_printf(sql, " ORDER BY %s %s", key, direction);
     if (!by_seq)
         smrf_buffer_printf(sql, ", seq %s", direction);
-    smrf_buffer_puts(sql, " LIMIT ?10");
+    smrf_db_query_add(query, " LIMIT ?", "i", limit);
 }
 
 smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, smrf_store_t *store,
@@ -105,20 +90,12 @@ smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, sm
     const smrf_status_t status = parse_cursor(&place, error, cursor->text, filter->sort);
     if (status != SMRF_OK)
         return status;
-    smrf_buffer_t sql = {0};
-    write_query(&sql, filter);
-    if (sql.failed) {
-        smrf_buffer_release(&sql);
-        return smrf_fail_memory(error);
-    }
+    smrf_db_query_t query = {0};
+    write_query(&query, filter, place, limit + 1);
 
-    smrf_db_t *db = &store->reader;
+    smrf_db_t *db = &store->scanner;
     smrf_db_begin(db, SMRF_DB_READ);
-    sqlite3_stmt *row = smrf_db_run(db, (const char *)sql.data, "lliillttti", place.key, place.seq,
-                                    (int)filter->statuses, filter->approved && *filter->approved,
-                                    filter->since_ns ? *filter->since_ns : (int64_t)0,
-                                    filter->until_ns ? *filter->until_ns : (int64_t)0,
-                                    filter->client, filter->vehicle, filter->class_name, limit + 1);
+    sqlite3_stmt *row = smrf_db_query_run(db, &query);
     for (int shown = 0; row && shown < limit; shown++, row = smrf_db_next(db, row)) {
         visit_row(row, visit, data);
         place.key = sqlite3_column_int64(row, COLUMN_COUNT);
@@ -128,7 +105,7 @@ smrf_status_t smrf_store_list(smrf_job_cursor_t *cursor, smrf_error_t *error, sm
     if (row)
         snprintf(cursor->text, sizeof cursor->text, "%d.%" PRId64 ".%" PRId64, (int)filter->sort,
                  place.key, place.seq);
-    smrf_buffer_release(&sql);
+    smrf_buffer_release(&query.sql);
     return smrf_db_end(db, error, SMRF_OK);
 }
 

@@ -18,6 +18,7 @@ struct smrf_store {
     smrf_blob_folder_t frames;
     char name[SMRF_JOB_ID_LENGTH + 1];
     smrf_db_t writer, reader;            /* two, so that no lookup waits for an fsync */
+    smrf_db_t scanner;                   /* nor for a query that may read every row */
     char last_client[SMRF_MAX_NAME + 1]; /* to have had a turn; under the writer's lock */
 
     atomic_bool damaged;          /* the database; never cleared */
@@ -54,6 +55,14 @@ bool smrf_store_names_blob(smrf_db_t *db, const char *name);
 /* The frame's name, from the first line of its inputs. */
 smrf_status_t smrf_store_frame_name(char name[SMRF_MAX_FRAME_NAME + 1], smrf_error_t *error,
                                     smrf_bytes_t head);
+
+/* filter.c */
+
+/* Appends " AND ..." for each of the filter's conditions on the table jobs. */
+void smrf_store_add_conditions(smrf_db_query_t *query, const smrf_job_filter_t *filter);
+
+/* Gives a connection the SQL functions that those conditions call. */
+smrf_status_t smrf_store_define_functions(smrf_error_t *error, smrf_db_t *db);
 
 /* schema.c */
 

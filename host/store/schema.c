@@ -67,6 +67,9 @@ static const char format_2[] =
     "ALTER TABLE corrections ADD checksum INTEGER;"
     "UPDATE corrections SET checksum = checksum_of(document);"
 
+    /* What the review list compares, for each done job with labels. */
+    "CREATE TABLE descriptors (seq INTEGER PRIMARY KEY, appearance BLOB, class_shares BLOB);"
+
     /* taken is 0 for a job that waits its turn, 1 for one that a backend has, and 2 for one that
      * waits until due_ms after a passing fault. */
     "ALTER TABLE queue ADD due_ms INTEGER;"
@@ -108,9 +111,11 @@ static const char triggers[] =
     "CREATE TRIGGER changed AFTER UPDATE OF status, bytes ON jobs BEGIN " DISCOUNT_OLD COUNT_NEW
     "  DELETE FROM queue WHERE seq = new.seq AND new.status >= 2;" END_RUNS " AND new.status >= 2;"
     "  REPLACE INTO loose SELECT " OLD_RESULT ", 0, 0 WHERE old.status = 2 AND new.status != 2;"
+    "  DELETE FROM descriptors WHERE seq = old.seq AND old.status = 2 AND new.status != 2;"
     "END;"
     "CREATE TRIGGER deleted AFTER DELETE ON jobs BEGIN " DISCOUNT_OLD
     "  DELETE FROM queue WHERE seq = old.seq;"
+    "  DELETE FROM descriptors WHERE seq = old.seq;"
     "  DELETE FROM corrections WHERE id = old.id;" END_RUNS ";"
     "  REPLACE INTO loose VALUES (old.id || '.inputs', 0, 0);"
     "  REPLACE INTO loose SELECT " OLD_RESULT ", 0, 0 WHERE old.status = 2;"

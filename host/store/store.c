@@ -43,6 +43,11 @@ static smrf_status_t open_in(smrf_store_t *store, smrf_error_t *error, const cha
     smrf_status_t status = smrf_store_open_database(store, error);
     if (status == SMRF_OK)
         status = smrf_db_open(&store->reader, error, store->database, false, &store->damaged);
+    if (status == SMRF_OK)
+        status = smrf_db_open(&store->scanner, error, store->database, false, &store->damaged);
+    smrf_db_t *const connections[] = {&store->writer, &store->reader, &store->scanner};
+    for (int i = 0; i < SMRF_COUNT(connections) && status == SMRF_OK; i++)
+        status = smrf_store_define_functions(error, connections[i]);
     if (status != SMRF_OK || !store->options.is_owner)
         return status;
 
@@ -75,6 +80,7 @@ void smrf_store_close(smrf_store_t *store)
 {
     if (!store)
         return;
+    smrf_db_close(&store->scanner);
     smrf_db_close(&store->reader);
     smrf_db_close(&store->writer);
     for (int i = 0; i < SMRF_STORE_STRIPES; i++)

@@ -179,11 +179,22 @@ typedef enum {
     SMRF_SORT_LEAST_SURE,
 } smrf_job_sort_t;
 
+#define SMRF_MAX_METADATA_FILTERS 8
+
+/* The metadata's member of this name is that value, or a list that holds it. Dots lead into nested
+ * objects. The value is text, and also stands for the number, true, false or null that it spells.
+ */
+typedef struct {
+    const char *key, *value;
+} smrf_metadata_filter_t;
+
 /* All zero lists every job, oldest first. A NULL pointer sets no condition. */
 typedef struct {
-    const char *client, *vehicle, *class_name;
+    const char *client, *vehicle, *class_name, *model, *model_version;
     const int64_t *since_ns, *until_ns; /* since <= time < until */
-    const bool *approved, *labelled;
+    const bool *approved, *corrected, *labelled;
+    smrf_metadata_filter_t metadata[SMRF_MAX_METADATA_FILTERS];
+    int metadata_count;
     unsigned statuses; /* a bit for each status wanted; 0 is all */
     smrf_job_sort_t sort;
 } smrf_job_filter_t;

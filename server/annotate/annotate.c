@@ -2,6 +2,7 @@
 
 #include "host/timestamp.h"
 #include "proto/openapi/openapi.h"
+#include "server/jobs/job_query.h"
 
 static const smrf_field_t if_match[] = {
     {"If-Match", SMRF_FIELD_TEXT,
@@ -35,7 +36,7 @@ static const smrf_route_doc_t withdraw_doc = {"Withdraw an approval", .headers =
                                               .reply = "Corrections"};
 static const smrf_route_doc_t export_doc = {
     "Approved or listed jobs as dataset.zip, coco.json, polygons.json or cvat.zip",
-    {smrf_export_fields},
+    {smrf_export_fields, smrf_job_query_fields},
     .reply = "Binary",
     .reply_type = "application/octet-stream"};
 static const smrf_route_doc_t export_list_doc = {

@@ -1,8 +1,7 @@
 #include "server/annotate/selection.h"
 
-#include "host/timestamp.h"
 #include "proto/masks/frame_name.h"
-#include "server/jobs/routes/routes.h"
+#include "server/jobs/job_query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,21 +10,14 @@
 #define MAX_LIST_BYTES 32767
 
 typedef struct {
-    char jobs[MAX_LIST_BYTES + 1], vehicle[SMRF_MAX_VEHICLE + 1];
-    char since[SMRF_TIMESTAMP_SIZE], until[SMRF_TIMESTAMP_SIZE];
+    char jobs[MAX_LIST_BYTES + 1];
+    smrf_job_query_t matching;
 } query_t;
 
-#define TEXT(member, help)                                                                         \
-    {                                                                                              \
-#member, SMRF_FIELD_TEXT, offsetof(query_t, member), help,                                 \
-            .max = sizeof((query_t *)0)->member - 1                                                \
-    }
-
 const smrf_field_t smrf_export_fields[] = {
-    TEXT(jobs, "Ids with commas between; by default every approved job"),
-    TEXT(vehicle, "Only this vehicle's approved jobs"),
-    TEXT(since, "Only those captured at or after this time"),
-    TEXT(until, "Only those captured before this time"),
+    {"jobs", SMRF_FIELD_TEXT, offsetof(query_t, jobs),
+     "Ids with commas between; by default every approved job that the filters select",
+     .max = MAX_LIST_BYTES},
     {0},
 };
 
@@ -72,18 +64,12 @@ static void keep_job(void *jobs, const smrf_job_t *job, const smrf_job_texts_t *
 static smrf_status_t find_approved(smrf_buffer_t *jobs, smrf_error_t *error, smrf_store_t *store,
                                    const query_t *query)
 {
-    int64_t since = 0, until = 0;
-    const smrf_job_filter_t filter = {
-        .vehicle = *query->vehicle ? query->vehicle : NULL,
-        .since_ns = *query->since ? &since : NULL,
-        .until_ns = *query->until ? &until : NULL,
-        .approved = &(bool){true},
-    };
+    smrf_job_filter_t filter = query->matching.filter;
+    if (filter.approved && !*filter.approved)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "filters choose among the approved jobs; list others by id, in jobs");
+    filter.approved = &(bool){true};
     smrf_status_t status = SMRF_OK;
-    if (filter.since_ns)
-        status = smrf_timestamp_parse(&since, error, "since", query->since);
-    if (filter.until_ns && status == SMRF_OK)
-        status = smrf_timestamp_parse(&until, error, "until", query->until);
     smrf_job_cursor_t cursor = {""};
     for (bool more = true; more && status == SMRF_OK; more = cursor.text[0]) {
         status = smrf_store_list(&cursor, error, store, &filter, PAGE_JOBS, keep_job, jobs);
@@ -129,7 +115,7 @@ static smrf_status_t find_jobs(smrf_selection_t *selection, smrf_error_t *error,
     json_t *ids = NULL;
     smrf_buffer_t jobs = {0};
     smrf_status_t status =
-        smrf_exchange_fields(exchange, error, smrf_export_fields, &query, NULL, NULL);
+        smrf_job_query_read(&query.matching, error, exchange, smrf_export_fields, &query);
     if (status == SMRF_OK)
         status = read_ids(&ids, error, exchange, query.jobs);
     if (status == SMRF_OK)

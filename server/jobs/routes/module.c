@@ -1,5 +1,6 @@
 /* The module: its routes, its start and its stop. */
 #include "host/store/upkeep.h"
+#include "server/jobs/job_query.h"
 #include "server/jobs/routes/routes.h"
 #include "server/jobs/running/upkeep.h"
 #include "server/metrics.h"
@@ -25,7 +26,7 @@ static const smrf_route_doc_t submit_doc = {
 };
 static const smrf_route_doc_t list_doc = {
     "List jobs; an upload token sees only its own",
-    {smrf_job_list_fields},
+    {smrf_job_query_fields, smrf_job_list_fields},
     .reply = "JobList",
 };
 static const smrf_route_doc_t show_doc = {
