@@ -6,7 +6,7 @@
 #include "core/base/numbers.h"
 #include "host/data_dir.h"
 #include "host/file.h"
-#include "host/store/admin.h"
+#include "host/store/admin/admin.h"
 #include "host/store/upkeep.h"
 
 #include <inttypes.h>

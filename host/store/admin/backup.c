@@ -2,7 +2,7 @@
  * and archived models never change, and go only with their jobs, so a job that is still there when
  * its blobs have been copied is whole in the backup. */
 #include "host/file.h"
-#include "host/store/each_job.h"
+#include "host/store/admin/each_job.h"
 #include "host/store/upkeep.h"
 
 #include <dirent.h>

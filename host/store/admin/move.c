@@ -1,4 +1,4 @@
-#include "host/store/each_job.h"
+#include "host/store/admin/each_job.h"
 #include "host/store/upkeep.h"
 
 static smrf_status_t read_back(smrf_error_t *error, smrf_store_t *store, const smrf_blob_t *blob)

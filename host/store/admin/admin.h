@@ -1,7 +1,7 @@
 /* What an operator does to a whole store. Its daemon may be running. Each reads every job, with
  * several threads, and goes on past a damaged one. */
-#ifndef SMRF_HOST_STORE_ADMIN_H
-#define SMRF_HOST_STORE_ADMIN_H
+#ifndef SMRF_HOST_STORE_ADMIN_ADMIN_H
+#define SMRF_HOST_STORE_ADMIN_ADMIN_H
 
 #include "host/store/store.h"
 

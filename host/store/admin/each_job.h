@@ -1,8 +1,8 @@
 /* One pass over all jobs, for the commands of admin.h. */
-#ifndef SMRF_HOST_STORE_EACH_JOB_H
-#define SMRF_HOST_STORE_EACH_JOB_H
+#ifndef SMRF_HOST_STORE_ADMIN_EACH_JOB_H
+#define SMRF_HOST_STORE_ADMIN_EACH_JOB_H
 
-#include "host/store/admin.h"
+#include "host/store/admin/admin.h"
 #include "host/store/private.h"
 
 typedef struct smrf_store_pass smrf_store_pass_t;

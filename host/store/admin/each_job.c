@@ -1,4 +1,4 @@
-#include "host/store/each_job.h"
+#include "host/store/admin/each_job.h"
 
 #define THREADS 8 /* they wait for syncs, or for the bucket */
 

@@ -1,7 +1,7 @@
 #include "core/model/model.h"
 #include "host/catalog/model_load.h"
 #include "host/file.h"
-#include "host/store/each_job.h"
+#include "host/store/admin/each_job.h"
 #include "host/store/upkeep.h"
 
 #include <stdio.h>
