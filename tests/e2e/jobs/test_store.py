@@ -125,17 +125,19 @@ def test_a_job_outlasts_a_lack_of_memory_or_of_room(tmp_path, code):
     with Site(tmp_path, workers=1) as site:
         daemon = site.daemon
         finished(daemon, submit(daemon, pair_files()))
-        site.computer.stop()
-        job = submit(daemon, pair_files(1280, 480), outputs="rectified")
-        daemon.stop()
-        node = site.computer.start()
+        large = pair_files(1280, 480)
         if code == "out_of_memory":
-            victim, limit, size = node, resource.RLIMIT_AS, int(node.memory_mb("VmSize") + 12) << 20
-            resource.prlimit(node.pid, limit, (size, resource.RLIM_INFINITY))
-            daemon.start()
+            # After a job the node has all its threads, whose stacks count towards the limit.
+            victim, limit = site.computer, resource.RLIMIT_AS
+            size = int(victim.memory_mb("VmSize") + 12) << 20
+            resource.prlimit(victim.pid, limit, (size, resource.RLIM_INFINITY))
+            job = submit(daemon, large)
         else:
-            daemon.prefix = ["prlimit", "--fsize=2000000:"]
-            victim, limit = daemon.start(), resource.RLIMIT_FSIZE
+            with site.held():
+                job = submit(daemon, large, outputs="rectified")
+                daemon.prefix = ["prlimit", "--fsize=2000000:"]
+                daemon.restart()
+                victim, limit = daemon, resource.RLIMIT_FSIZE
         assert wait_until(lambda: show(daemon, job)["last_fault"])["code"] == code
         resource.prlimit(victim.pid, limit, (resource.RLIM_INFINITY,) * 2)
         assert finished(daemon, job)["attempts"] == 1
