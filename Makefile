@@ -102,8 +102,16 @@ endef
 $(foreach tier,$(TIERS),$(eval $(call tier_rule,$(tier))))
 
 # An object depends on the files that its source embeds; see proto/bytes/embed.h.
-$(foreach rule,$(shell grep -r --include='*.c' ^SMRF_EMBED clients core host proto server | \
+$(foreach rule,$(shell grep -r --include='*.c' '^SMRF_EMBED.*"' clients core host proto server | \
                        sed -E 's/\.c:.*"(.*)".*/.o:\1/'),$(eval $(BUILD)/obj/$(rule)))
+
+# The web page is embedded as one archive, with no trace of who built it or when.
+PAGE_FILES := $(sort $(shell find clients/web -type f ! -name jsconfig.json))
+$(BUILD)/web.tar: $(PAGE_FILES)
+	@mkdir -p $(@D) && tar -cf $@ --format=ustar --mtime=@0 --owner=0 --group=0 --numeric-owner \
+	    --mode=644 -C clients/web $(PAGE_FILES:clients/web/%=%)
+$(BUILD)/obj/server/web/page.o: $(BUILD)/web.tar
+$(BUILD)/obj/server/web/page.o: LIBRARY_FLAGS += -Wa,-I$(BUILD)
 
 packages:
 	@make/packages.sh build

@@ -1,18 +1,18 @@
 // Joins the parts of the page: the buttons, the keys and the address.
 
-import { askForToken, call } from "./api.js";
-import { onReconnect } from "./connection.js";
-import { ask, byId, find, make } from "./dom.js";
-import { Editor } from "./editor.js";
-import { downloadName } from "./files.js";
-import { JobList } from "./jobs.js";
-import { watchKeys } from "./keys.js";
-import { VIEWS } from "./layers.js";
-import { attempt, onChoice, say, whileBusy } from "./messages.js";
-import { CLASS_KEYS } from "./panels.js";
-import { Session } from "./session.js";
-import { TOOLS } from "./tools.js";
-import { watchUploads } from "./upload.js";
+import { askForToken, call } from "./common/api.js";
+import { onReconnect } from "./common/connection.js";
+import { ask, byId, find, make } from "./common/dom.js";
+import { downloadName } from "./common/files.js";
+import { watchKeys } from "./common/keys.js";
+import { attempt, onChoice, say, whileBusy } from "./common/messages.js";
+import { Editor } from "./frame/editor.js";
+import { VIEWS } from "./frame/layers.js";
+import { CLASS_KEYS } from "./frame/panels.js";
+import { Session } from "./frame/session.js";
+import { TOOLS } from "./frame/tools.js";
+import { JobList } from "./list/jobs.js";
+import { watchUploads } from "./list/upload.js";
 
 const ZOOM_STEP = 1.5;
 const DOWNLOAD_START_MS = 60_000;

@@ -92,9 +92,10 @@ def stage(start_daemon, browser, streets):
 def test_every_file_is_served_without_a_token_under_a_strict_policy(start_daemon):
     daemon = start_daemon()
     daemon.make_token("boss", "admin")
-    for file in (ROOT / "clients/web").iterdir():
+    for file in (ROOT / "clients/web").rglob("*.*"):
         if file.name != "jsconfig.json":
-            reply = daemon.get("/" if file.name == "index.html" else f"/web/{file.name}")
+            path = file.relative_to(ROOT / "clients")
+            reply = daemon.get("/" if file.name == "index.html" else f"/{path}")
             assert reply.content == file.read_bytes(), file.name
             policy = reply.headers["Content-Security-Policy"]
             assert "default-src 'none'" in policy and not re.search(r"unsafe|\*|http", policy)

@@ -1,8 +1,8 @@
 // What each view paints over the photo, and its legend.
 
-import { callJson } from "./api.js";
-import { percent } from "./dom.js";
-import { decodeMap } from "./png.js";
+import { callJson } from "../common/api.js";
+import { percent } from "../common/dom.js";
+import { decodeMap } from "../common/png.js";
 
 /**
  * @typedef {import("./review.js").Review} Review

@@ -1,11 +1,11 @@
 // One job on the screen: its photo and maps, and the labels that its corrections give.
 
-import { call, callJson, hasLabels, jobPath } from "./api.js";
+import { call, callJson, hasLabels, jobPath } from "../common/api.js";
+import { decodeMap } from "../common/png.js";
 import { Corrections } from "./corrections.js";
-import { decodeMap } from "./png.js";
 
 /**
- * @typedef {import("./api.js").Job} Job
+ * @typedef {import("../common/api.js").Job} Job
  * @typedef {import("./hints.js").Hint} Hint
  * @typedef {{labels: Uint16Array, segments: Uint16Array, beliefs: number[][]}} Labelling
  * @typedef {{data: string}} Encoded

@@ -1,7 +1,7 @@
 // A frame's hints as they are edited, with their history, and what the daemon has saved of them.
 
-import { callJson } from "./api.js";
-import { Refusal } from "./errors.js";
+import { callJson } from "../common/api.js";
+import { Refusal } from "../common/errors.js";
 import { rebaseOnto, sameHints } from "./hints.js";
 
 /**

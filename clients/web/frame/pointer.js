@@ -1,6 +1,6 @@
 // Turns the mouse, a pen and fingers into clicks, drags, pans and zooms.
 
-import { attempt } from "./messages.js";
+import { attempt } from "../common/messages.js";
 
 /**
  * @typedef {import("./viewer.js").Point} Point

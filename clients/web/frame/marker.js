@@ -1,6 +1,6 @@
 // Draws hints, and what the pointer will do, at one size on the screen whatever the zoom.
 
-import { css } from "./dom.js";
+import { css } from "../common/dom.js";
 import { isDot, pathOf } from "./hints.js";
 
 /**

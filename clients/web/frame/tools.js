@@ -1,8 +1,8 @@
 // What a press and a drag do with each tool.
 
+import { say } from "../common/messages.js";
 import { hintAt } from "./hints.js";
 import { DOT_RADIUS } from "./marker.js";
-import { say } from "./messages.js";
 
 /**
  * @typedef {import("./hints.js").Hint} Hint

@@ -1,9 +1,9 @@
 // The picture and the controls beside it: the view, the tool and the class that the user has
 // chosen, and how the session's frame looks with them.
 
-import { byId, find, press } from "./dom.js";
+import { byId, find, press } from "../common/dom.js";
+import { attempt, onChoice, report, whileBusy } from "../common/messages.js";
 import { VIEWS } from "./layers.js";
-import { attempt, onChoice, report, whileBusy } from "./messages.js";
 import { showClasses, showLegend, showReadings, showState } from "./panels.js";
 import { Pointer } from "./pointer.js";
 import { Tools } from "./tools.js";

@@ -1,11 +1,11 @@
 // A pair that is dropped on the page, or chosen in the dialog, becomes a job. The dialog starts
 // empty each time, and closing it, in any way, calls off what it was sending.
 
-import { call, callJson, finishedJob, jobPath, requireResult } from "./api.js";
-import { byId, find, offer } from "./dom.js";
-import { Refusal, Unreachable, explain } from "./errors.js";
-import { inOrder, isImage, sideOf } from "./files.js";
-import { attempt } from "./messages.js";
+import { call, callJson, finishedJob, jobPath, requireResult } from "../common/api.js";
+import { byId, find, offer } from "../common/dom.js";
+import { Refusal, Unreachable, explain } from "../common/errors.js";
+import { inOrder, isImage, sideOf } from "../common/files.js";
+import { attempt } from "../common/messages.js";
 
 /** For a model whose best variant needs a calibration: one of format 1, or one with no net. */
 const UNCALIBRATED_VARIANT = "Nw2D_EP";
@@ -133,7 +133,7 @@ function readForm() {
  * on after a cancel, since only its reply says which job to delete.
  * @param {ReturnType<typeof readForm>} upload
  * @param {AbortSignal} cancel
- * @returns {Promise<import("./api.js").Job>}
+ * @returns {Promise<import("../common/api.js").Job>}
  */
 async function post({ body, query }, cancel) {
   const cut = new AbortController();

@@ -1,8 +1,8 @@
 // The text around the picture: classes, legend, what is under the pointer, and the frame's state.
 
-import { jobName } from "./api.js";
-import { byId, enable, find, make, percent, swatch } from "./dom.js";
-import { explain } from "./errors.js";
+import { jobName } from "../common/api.js";
+import { byId, enable, find, make, percent, swatch } from "../common/dom.js";
+import { explain } from "../common/errors.js";
 
 /**
  * @typedef {import("./review.js").Review} Review

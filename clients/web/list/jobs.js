@@ -1,11 +1,11 @@
 // The list of jobs, with its filters.
 
-import { callJson, hasLabels, jobName } from "./api.js";
-import { byId, find, make, offer, percent } from "./dom.js";
-import { explain } from "./errors.js";
-import { attempt } from "./messages.js";
+import { callJson, hasLabels, jobName } from "../common/api.js";
+import { byId, find, make, offer, percent } from "../common/dom.js";
+import { explain } from "../common/errors.js";
+import { attempt } from "../common/messages.js";
 
-/** @typedef {import("./api.js").Job} Job */
+/** @typedef {import("../common/api.js").Job} Job */
 
 const PAGE = 100;
 const LONGEST_NAME = 120;

@@ -6,10 +6,10 @@
 // - Writes run one at a time. Editing goes on meanwhile, and what it adds stays unsaved.
 // - What a lost connection cut short is taken up again by resume().
 
-import { call, finishedJob, jobPath, requireResult } from "./api.js";
-import { ask, enable } from "./dom.js";
-import { Unreachable, needsToken, sentence } from "./errors.js";
-import { report, say, whileBusy } from "./messages.js";
+import { call, finishedJob, jobPath, requireResult } from "../common/api.js";
+import { ask, enable } from "../common/dom.js";
+import { Unreachable, needsToken, sentence } from "../common/errors.js";
+import { report, say, whileBusy } from "../common/messages.js";
 import { loadReview } from "./review.js";
 
 /**
@@ -21,7 +21,7 @@ import { loadReview } from "./review.js";
  * @typedef {object} Frame a job from the moment that it is asked for until it is left
  * @property {string} id "" while no job is open
  * @property {AbortController} loading
- * @property {import("./api.js").Job} [job] once it has finished
+ * @property {import("../common/api.js").Job} [job] once it has finished
  * @property {Review} [review] once it has loaded
  * @property {unknown} [failure] why it did not load
  * @property {number[][]} corners of the unfinished polygon
