@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const char *usage; /* what follows "Usage: ", with a few lines on what the command does */
-    smrf_flag_group_t groups[5]; /* where two have a flag of one name, the first has it */
+    smrf_flag_group_t groups[8]; /* where two have a flag of one name, the first has it */
     int min_arguments, max_arguments;
 } smrf_flags_t;
 
