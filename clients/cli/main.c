@@ -1,7 +1,7 @@
 /* stereomrf: the command line. */
 #include "clients/cli/common/flags.h"
 #include "clients/cli/eval/eval.h"
-#include "clients/cli/infer.h"
+#include "clients/cli/infer/infer.h"
 #include "clients/cli/render.h"
 #include "clients/cli/store.h"
 #include "clients/cli/token.h"

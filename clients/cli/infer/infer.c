@@ -1,17 +1,12 @@
 /* stereomrf infer: files in and files out, by the path that the daemon's requests take. */
-#include "clients/cli/infer.h"
+#include "clients/cli/infer/infer.h"
 
-#include "clients/cli/common/backbone.h"
-#include "clients/cli/common/calib_flags.h"
-#include "clients/cli/common/flags.h"
-#include "clients/cli/common/progress.h"
-#include "clients/cli/dataset/dataset.h"
+#include "clients/cli/infer/batch.h"
 #include "core/base/numbers.h"
 #include "host/catalog/lookup.h"
-#include "host/file.h"
-#include "host/inference.h"
 #include "proto/artifacts/artifacts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,37 +14,6 @@
 
 #define MAX_THREADS 256
 #define MAX_ARTIFACTS 32 /* the bits of a set */
-#define IMAGE_FILES 4    /* left, right, mask and disparity */
-#define PART_FILES (IMAGE_FILES + SMRF_CALIB_MAX_FILES)
-
-typedef struct {
-    char out[PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
-    char model[PATH_MAX], data_dir[PATH_MAX];
-    smrf_calib_flags_t calib;
-    unsigned artifacts; /* a bit for each row of smrf_artifacts */
-    int workers, threads;
-} settings_t;
-
-typedef struct {
-    smrf_workspace_t *workspace;
-    smrf_buffer_t files[PART_FILES], output;
-    const char *paths[PART_FILES]; /* of the frame in hand; NULL where there is no such file */
-} worker_t;
-
-typedef struct {
-    settings_t settings;
-    smrf_backbone_flags_t backbones;
-    smrf_request_t request; /* all but the parts */
-    bool folders;           /* each frame has a folder of its own under out */
-    bool one_file;          /* out is the file itself */
-    bool chosen;            /* the artifacts were named, so none may stand in for another */
-    const smrf_dataset_item_t *items;
-    int count;
-    worker_t *workers;
-    smrf_progress_t progress;
-    atomic_int failures;
-} batch_t;
-
 static const char USAGE[] =
     "stereomrf infer LEFT RIGHT | SIDE-BY-SIDE | FOLDER... -o OUT [flags]\n\n"
     "Labels, disparity and beliefs, with no daemon. One pair's files go in the folder OUT, or\n"
@@ -76,12 +40,6 @@ static const struct {
     {"rectified-right.png", SMRF_OUTPUT_RECTIFIED, true},
 };
 
-static const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static unsigned bit_of(const char *name)
 {
     const smrf_artifact_t *artifact = NULL;
@@ -99,10 +57,10 @@ static bool ends_as_an_artifact(const char *name)
     return false;
 }
 
-static smrf_status_t choose_artifacts(batch_t *batch, smrf_error_t *error)
+static smrf_status_t choose_artifacts(smrf_batch_t *batch, smrf_error_t *error)
 {
-    settings_t *settings = &batch->settings;
-    const char *name = file_name_of(settings->out);
+    smrf_batch_settings_t *settings = &batch->settings;
+    const char *name = smrf_file_name_of(settings->out);
     batch->one_file = !batch->folders && ends_as_an_artifact(name);
     if (batch->one_file && !settings->artifacts)
         settings->artifacts = bit_of(name);
@@ -122,131 +80,16 @@ static smrf_status_t choose_artifacts(batch_t *batch, smrf_error_t *error)
     return SMRF_OK;
 }
 
-static const char *given_or(const char *flag, const char *found)
+static void run_item(void *argument, int index, int thread)
 {
-    return *flag ? flag : found;
+    smrf_batch_t *batch = argument;
+    smrf_batch_run_frame(batch, &batch->workers[thread],
+                         &(smrf_batch_frame_t){&batch->items[index], NULL, NAN});
 }
 
-static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error, worker_t *worker,
-                                const batch_t *batch, const smrf_dataset_item_t *item)
+static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
 {
-    const settings_t *settings = &batch->settings;
-    const bool own = !*settings->calib.paths[0] && !batch->request.stored_camera.data;
-    const char *files[PART_FILES][2] = {
-        {item->right ? "left" : "pair", item->left},
-        {"right", item->right},
-        {"mask", given_or(settings->mask, item->mask)},
-        {"disparity", given_or(settings->disparity, NULL)},
-    };
-    for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
-        files[IMAGE_FILES + i][0] = "calib";
-        files[IMAGE_FILES + i][1] = given_or(settings->calib.paths[i],
-                                             own && i < item->calib_count ? item->calib[i] : NULL);
-    }
-    smrf_status_t status = SMRF_OK;
-    for (int i = 0; i < PART_FILES && status == SMRF_OK; i++) {
-        const char *path = worker->paths[i] = files[i][1];
-        if (!path)
-            continue;
-        smrf_buffer_clear(&worker->files[i]);
-        status = smrf_file_read(&worker->files[i], error, path, SMRF_MAX_IMAGE_BYTES);
-        if (status == SMRF_OK)
-            status = smrf_parts_add(parts, error, files[i][0], file_name_of(path),
-                                    smrf_buffer_bytes(&worker->files[i]));
-    }
-    return status;
-}
-
-static smrf_status_t spare_inputs(smrf_error_t *error, const worker_t *worker, const char *path)
-{
-    struct stat output, input;
-    const bool exists = stat(path, &output) == 0;
-    for (int i = 0; i < PART_FILES && exists; i++)
-        if (worker->paths[i] && stat(worker->paths[i], &input) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return smrf_fail(error, SMRF_CONFLICT, "would_overwrite",
-                             "%s is an input, so it is not overwritten; choose another -o", path);
-    return SMRF_OK;
-}
-
-static smrf_status_t write_artifact(smrf_error_t *error, worker_t *worker, const batch_t *batch,
-                                    const char *folder, const smrf_artifact_t *artifact,
-                                    const smrf_answer_t *answer)
-{
-    smrf_buffer_clear(&worker->output);
-    smrf_status_t status =
-        smrf_artifact_write(&worker->output, error, worker->workspace, artifact, answer);
-    if (status != SMRF_OK && !batch->chosen && strcmp(error->code, "disparity_overflow") == 0) {
-        smrf_cli_say("%s: disparities lie outside 0 to 255 pixels, so they are in disparity.pfm",
-                     folder);
-        smrf_artifact_find(&artifact, error, "disparity.pfm");
-        status = smrf_artifact_write(&worker->output, error, worker->workspace, artifact, answer);
-    }
-    char path[PATH_MAX];
-    if (status == SMRF_OK)
-        status =
-            smrf_path_format(path, error, "%s/%s", folder,
-                             batch->one_file ? file_name_of(batch->settings.out) : artifact->name);
-    if (status == SMRF_OK)
-        status = spare_inputs(error, worker, path);
-    return status == SMRF_OK ? smrf_file_write(error, path, smrf_buffer_bytes(&worker->output), 0)
-                             : status;
-}
-
-static smrf_status_t make_folder(char folder[PATH_MAX], smrf_error_t *error, const batch_t *batch,
-                                 const smrf_dataset_item_t *item)
-{
-    const char *out = batch->settings.out;
-    const int size = (int)(file_name_of(out) - out);
-    const smrf_status_t status =
-        batch->folders    ? smrf_path_format(folder, error, "%s/%s", out, item->name)
-        : batch->one_file ? smrf_path_format(folder, error, "%.*s.", size, out)
-                          : smrf_path_format(folder, error, "%s", out);
-    return status == SMRF_OK ? smrf_folder_create(error, folder, 0) : status;
-}
-
-static smrf_status_t run_item(smrf_error_t *error, worker_t *worker, const batch_t *batch,
-                              const smrf_dataset_item_t *item)
-{
-    smrf_parts_t parts = {0};
-    smrf_request_t request = batch->request;
-    request.parts = &parts;
-    smrf_answer_t answer;
-    char folder[PATH_MAX];
-    smrf_status_t status = read_parts(&parts, error, worker, batch, item);
-    if (status == SMRF_OK)
-        status = smrf_request_run(&answer, error, worker->workspace, &request);
-    if (status == SMRF_OK)
-        status = make_folder(folder, error, batch, item);
-    for (int i = 0; status == SMRF_OK && i < answer.result.warning_count; i++)
-        smrf_cli_say("%s: warning: %s", item->left, answer.result.warnings[i]);
-    for (int i = 0; status == SMRF_OK && smrf_artifacts[i].name; i++)
-        if (batch->settings.artifacts >> i & 1)
-            status = write_artifact(error, worker, batch, folder, &smrf_artifacts[i], &answer);
-    return status;
-}
-
-/* A frame that fails is reported, and does not stop the others. */
-static void run_task(void *argument, int index, int thread)
-{
-    batch_t *batch = argument;
-    smrf_error_t error;
-    if (run_item(&error, &batch->workers[thread], batch, &batch->items[index]) != SMRF_OK) {
-        smrf_cli_say("stereomrf: %s: %s", batch->items[index].left, error.detail);
-        if (strcmp(error.code, "calibration_required") == 0 && !batch->failures)
-            smrf_cli_say("On the command line, give --calib FILE.");
-        if (!batch->items[index].right &&
-            (strstr(error.code, "pair_") || strstr(error.code, "size")))
-            smrf_cli_say("One file is read as both views side by side; otherwise give LEFT RIGHT.");
-        batch->failures++;
-    }
-    if (batch->folders)
-        smrf_progress_advance(&batch->progress, 1);
-}
-
-static smrf_status_t run_batch(batch_t *batch, smrf_error_t *error)
-{
-    const settings_t *settings = &batch->settings;
+    const smrf_batch_settings_t *settings = &batch->settings;
     const int cores = smrf_min(smrf_machine_cores(), MAX_THREADS);
     const int fitting = smrf_max(cores / smrf_max(settings->threads, 1), 1);
     const int count = smrf_min(settings->workers ? settings->workers : fitting, batch->count);
@@ -261,12 +104,12 @@ static smrf_status_t run_batch(batch_t *batch, smrf_error_t *error)
         ready = batch->workers[i].workspace != NULL;
     }
     if (ready)
-        smrf_pool_run(pool, batch->count, run_task, batch);
+        smrf_pool_run(pool, batch->count, run_item, batch);
 
     for (int i = 0; i < count && batch->workers; i++) {
         smrf_workspace_destroy(batch->workers[i].workspace);
         smrf_buffer_release(&batch->workers[i].output);
-        for (int k = 0; k < PART_FILES; k++)
+        for (int k = 0; k < SMRF_PART_FILES; k++)
             smrf_buffer_release(&batch->workers[i].files[k]);
     }
     free(batch->workers);
@@ -275,7 +118,7 @@ static smrf_status_t run_batch(batch_t *batch, smrf_error_t *error)
     return ready ? SMRF_OK : smrf_fail_memory(error);
 }
 
-static smrf_status_t run_folders(batch_t *batch, smrf_error_t *error, char **paths, int count)
+static smrf_status_t run_folders(smrf_batch_t *batch, smrf_error_t *error, char **paths, int count)
 {
     if (*batch->settings.disparity)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
@@ -299,7 +142,7 @@ static smrf_status_t run_folders(batch_t *batch, smrf_error_t *error, char **pat
     return status;
 }
 
-static smrf_status_t run_pair(batch_t *batch, smrf_error_t *error, char **paths, int count)
+static smrf_status_t run_pair(smrf_batch_t *batch, smrf_error_t *error, char **paths, int count)
 {
     if (count > 2)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
@@ -313,23 +156,23 @@ static smrf_status_t run_pair(batch_t *batch, smrf_error_t *error, char **paths,
     return status;
 }
 
-static int read_flags(batch_t *batch, int argc, char **argv)
+static int read_flags(smrf_batch_t *batch, int argc, char **argv)
 {
     const char *names[MAX_ARTIFACTS + 1] = {0};
     for (int i = 0; i < MAX_ARTIFACTS && smrf_artifacts[i].name; i++)
         names[i] = smrf_artifacts[i].name;
-#define PATH(member) SMRF_FIELD_TEXT, offsetof(settings_t, member), .max = PATH_MAX - 1
+#define PATH(member) SMRF_FIELD_TEXT, offsetof(smrf_batch_settings_t, member), .max = PATH_MAX - 1
     const smrf_field_t fields[] = {
         {"out", PATH(out), .help = "The folder to write to", .fallback = "out"},
         {"mask", PATH(mask), .help = "A picture that is white where there must be no label"},
         {"disparity", PATH(disparity), .help = "Another matcher's result: a KITTI PNG or a PFM"},
         {"model", PATH(model), .help = "A model file, or the name of one in the data directory"},
         {"data_dir", PATH(data_dir), .help = "The daemon's, for --camera and --model by name"},
-        {"artifacts", SMRF_FIELD_SET, offsetof(settings_t, artifacts),
+        {"artifacts", SMRF_FIELD_SET, offsetof(smrf_batch_settings_t, artifacts),
          "The files to write, if not those of --outputs", .choices = names},
-        {"workers", SMRF_FIELD_INT, offsetof(settings_t, workers),
+        {"workers", SMRF_FIELD_INT, offsetof(smrf_batch_settings_t, workers),
          "Pairs at once; by default one for each core", .min = 1, .max = MAX_THREADS},
-        {"threads", SMRF_FIELD_INT, offsetof(settings_t, threads),
+        {"threads", SMRF_FIELD_INT, offsetof(smrf_batch_settings_t, threads),
          "Threads for each pair; by default the cores are shared out", .min = 1,
          .max = MAX_THREADS},
         {0},
@@ -348,7 +191,7 @@ static int read_flags(batch_t *batch, int argc, char **argv)
 
 int smrf_infer_main(int argc, char **argv)
 {
-    batch_t batch = {0};
+    smrf_batch_t batch = {0};
     const int count = read_flags(&batch, argc, argv);
     struct stat facts;
     batch.folders = stat(argv[0], &facts) == 0 && S_ISDIR(facts.st_mode);

@@ -1,6 +1,0 @@
-#ifndef SMRF_CLI_INFER_H
-#define SMRF_CLI_INFER_H
-
-int smrf_infer_main(int argc, char **argv);
-
-#endif
