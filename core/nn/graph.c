@@ -1,5 +1,6 @@
 /* From a table of layers to a net: checking the graph, and giving its weights their memory. */
 #include "core/nn/layout.h"
+#include "core/nn/winograd_kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -174,7 +175,11 @@ size_t smrf_nn_bytes(const smrf_nn_t *net, int width, int height)
         const smrf_nn_node_t *node = &net->nodes[i];
         const size_t element = node->layer.activation == SMRF_NN_LINEAR ? sizeof(float) : 1;
         const size_t tables = (size_t)node->fan_in + 8 * (size_t)SMRF_ALIGN;
-        total += smrf_nn_layout(node, width, height).size * element + tables;
+        total += smrf_nn_layout(node, width, height).size * element + tables +
+                 sizeof(smrf_nn_winograd_t);
+        if (smrf_winograd_suits(node))
+            total += smrf_winograd_weights(node) + 5 * sizeof(float) * (size_t)node->channels +
+                     12 * (size_t)SMRF_ALIGN;
     }
     return total;
 }

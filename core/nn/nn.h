@@ -147,11 +147,14 @@ static inline uint8_t smrf_nn_input_byte(float value)
     return (uint8_t)(SMRF_NN_ZERO + 0.5f + 63 * smrf_clampf(value, -1, 1));
 }
 
+typedef struct smrf_nn_winograd smrf_nn_winograd_t;
+
 /* A net made ready for one size. */
 typedef struct {
-    const smrf_nn_t *net;      /* borrowed */
-    smrf_nn_tensor_t *tensors; /* one a layer */
-    int **taps;                /* a convolution each: where its input's groups of four lie */
+    const smrf_nn_t *net;         /* borrowed */
+    smrf_nn_tensor_t *tensors;    /* one a layer */
+    smrf_nn_winograd_t *winograd; /* see smrf_nn_allow_winograd */
+    int **taps;                   /* a convolution each: where its input's groups of four lie */
 } smrf_nn_pass_t;
 
 /* False when the arena runs out. Then fill the pixels of the inputs' tensors with bytes up to
@@ -159,5 +162,10 @@ typedef struct {
 bool smrf_nn_prepare(smrf_nn_pass_t *pass, smrf_arena_t *arena, const smrf_nn_t *net, int width,
                      int height);
 void smrf_nn_run(const smrf_nn_pass_t *pass, smrf_context_t *context);
+
+/* From now on the pass does its plain 3x3 convolutions in about 0.6 of the time, with two to three
+ * times the rounding noise. It takes the net's weights as they are now, in the layout of the
+ * context's instruction set. False when the arena runs out; smrf_nn_bytes allows for it. */
+bool smrf_nn_allow_winograd(smrf_nn_pass_t *pass, smrf_arena_t *arena, smrf_context_t *context);
 
 #endif

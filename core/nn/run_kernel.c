@@ -1,7 +1,7 @@
 /* Sums are exact integers, and what follows them is lane by lane, so every tier agrees. */
 #include "core/nn/run_kernel.h"
 
-#include "core/simd/vec.h"
+#include "core/nn/convolve_vec.h"
 
 /* A tile is four or eight pixels by some vectors of channels, and stays in registers. */
 #define MAX_VECTORS (VEC_BYTES == 64 ? 4 : 2)
@@ -10,13 +10,6 @@
 typedef struct {
     vec_i32_t of[MAX_PIXELS][MAX_VECTORS];
 } tile_t;
-
-VEC_INLINE vec_u8_t splat_quad(const uint8_t *bytes)
-{
-    int32_t quad;
-    memcpy(&quad, bytes, sizeof quad);
-    return (vec_u8_t)vec_splat_i32(quad);
-}
 
 /* Inputs come in eights, so the second group of four lies right after the first. */
 VEC_INLINE tile_t multiply(const uint8_t *const from[], int pixels, const smrf_nn_node_t *node,
@@ -39,30 +32,11 @@ VEC_INLINE tile_t multiply(const uint8_t *const from[], int pixels, const smrf_n
     return tile;
 }
 
-/* Finishes a vector of channels for each of four pixels. */
-VEC_INLINE void store_four(const smrf_nn_conv_row_t *row, const ptrdiff_t at[4], int channel,
-                           vec_f32_t values[4], vec_f32_t top)
+VEC_INLINE void store_floats(float *to, const ptrdiff_t at[4], const vec_f32_t values[4])
 {
-    if (row->floats) {
-#pragma GCC unroll 4
-        for (int p = 0; p < 4; p++)
-            vec_store_f32(row->floats + at[p] + channel, values[p]);
-        return;
-    }
-    if (row->with) {
-#pragma GCC unroll 4
-        for (int p = 0; p < 4; p++)
-            values[p] += vec_to_f32(vec_widen_twice_u8(row->with + at[p] + channel));
-    }
-    vec_i32_t clipped[4];
 #pragma GCC unroll 4
     for (int p = 0; p < 4; p++)
-        clipped[p] = vec_to_i32(vec_min_f32(vec_max_f32(values[p], vec_splat_f32(0)), top));
-    const vec_u8_t packed =
-        vec_pack_u8(vec_pack_i16(clipped[0], clipped[1]), vec_pack_i16(clipped[2], clipped[3]));
-#pragma GCC unroll 4
-    for (ptrdiff_t p = 0; p < 4; p++)
-        memcpy(row->bytes + at[p] + channel, (const uint8_t *)&packed + p * VEC_32S, VEC_32S);
+        vec_store_f32(to + at[p], values[p]);
 }
 
 /* The last tile repeats the last pixel to fill itself. */
@@ -70,8 +44,7 @@ VEC_INLINE void convolve_channels(const smrf_nn_conv_row_t *row, const smrf_nn_n
                                   int channel, int vectors)
 {
     const int pixels = 2 * vectors <= MAX_VECTORS ? MAX_PIXELS : 4;
-    const vec_f32_t top =
-        vec_splat_f32(node->layer.activation == SMRF_NN_RELU ? SMRF_NN_TOP : UINT8_MAX);
+    const vec_f32_t top = top_of(node);
     for (int first = 0; first < row->width; first += pixels) {
         const uint8_t *inputs[MAX_PIXELS];
 #pragma GCC unroll 8
@@ -92,8 +65,13 @@ VEC_INLINE void convolve_channels(const smrf_nn_conv_row_t *row, const smrf_nn_n
             for (int p = 0; p < pixels; p++)
                 values[p] = vec_to_f32(tile.of[p][v]) * scales + biases;
 #pragma GCC unroll 2
-            for (int p = 0; p < pixels; p += 4)
-                store_four(row, at + p, c, values + p, top);
+            for (int p = 0; p < pixels; p += 4) {
+                if (row->floats)
+                    store_floats(row->floats + c, at + p, values + p);
+                else
+                    store_bytes(row->bytes + c, at + p, row->with ? row->with + c : NULL, at + p,
+                                values + p, top);
+            }
         }
     }
 }

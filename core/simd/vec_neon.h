@@ -54,6 +54,14 @@ VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
     return (vec_i16_t)vpaddq_s16(low, vmull_high_s8((int8x16_t)a, (int8x16_t)b));
 }
 
+/* The multiplication is signed, so 128 is taken from a and made up for. */
+VEC_INLINE vec_i32_t neon_add_dot4(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
+{
+    const int16x8_t taken = vshlq_n_s16(vpaddlq_s8((int8x16_t)b), 7);
+    const int16x8_t pairs = vaddq_s16((int16x8_t)vec_dot2_u8i8(a ^ 128, b), taken);
+    return (vec_i32_t)vpadalq_s16((int32x4_t)sum, pairs);
+}
+
 VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
 {
     return (vec_u8_t)vcntq_u8((uint8x16_t)v);

@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-static smrf_nn_t *random_net(void)
+static smrf_nn_t *randomise(smrf_nn_t *net)
 {
     smrf_random_t random = {1};
-    smrf_nn_t *net = every_layer_net();
     CHECK(net);
-    for (const smrf_nn_node_t *node = net->nodes; node < net->nodes + LAYERS; node++) {
+    for (const smrf_nn_node_t *node = net->nodes; node < net->nodes + net->count; node++) {
         for (int c = 0; node->fan_in && c < node->channels; c++) {
             int sum = 0;
             for (int i = 0; i < node->fan_in; i++)
@@ -38,7 +37,7 @@ static void check_layer(const smrf_nn_pass_t *pass, int layer)
 TEST(each_layer_is_its_definition_rounded)
 {
     static const int sizes[][2] = {{1, 1}, {19, 6}, {8, 9}};
-    smrf_nn_t *net = random_net();
+    smrf_nn_t *net = randomise(every_layer_net());
     smrf_isa_t tiers[CHECK_MAX_TIERS];
     smrf_random_t random = {2};
     for (int tier = check_tiers(tiers) - 1; tier >= 0; tier--) {
@@ -59,9 +58,64 @@ TEST(each_layer_is_its_definition_rounded)
     smrf_nn_destroy(net);
 }
 
+/* Returns a checksum of the layer. */
+static uint32_t check_nearly(const smrf_nn_pass_t *pass, int layer)
+{
+    const smrf_nn_tensor_t *tensor = &pass->tensors[layer];
+    const int across = tensor->width * tensor->channels;
+    double squares = 0;
+    uint32_t checksum = 0;
+    for (int y = 0; y < tensor->height; y++) {
+        for (int i = 0; i < across; i++) {
+            const int x = i / tensor->channels, c = i % tensor->channels;
+            const uint8_t got = tensor->bytes[smrf_nn_at(tensor, x, y) + c];
+            const double off = got - defined_value(pass, layer, x, y, c);
+            CHECK_THAT(fabs(off) < 12, "layer %d at (%d, %d, %d) is off by %g", layer, x, y, c,
+                       off);
+            squares += off * off;
+            checksum = 31 * checksum + got;
+        }
+    }
+    const double noise = sqrt(squares / across / tensor->height);
+    CHECK_THAT(noise < 2.5, "layer %d has a noise of %g", layer, noise);
+    return checksum;
+}
+
+TEST(winograd_adds_only_noise_and_the_same_on_every_tier)
+{
+    static const smrf_nn_layer_t layers[] = {
+        SMRF_NN_INPUT_OF(40, 1), SMRF_NN_CONV3(0, 48, 1),
+        SMRF_NN_CONV3(1, 80, 1), SMRF_NN_CONV3(2, 48, 1, .with = 1),
+        SMRF_NN_CONV3(3, 16, 1), SMRF_NN_CONV3(3, 32, 2),
+    };
+    static const int sizes[][2] = {{1, 1}, {19, 5}, {6, 8}};
+    smrf_nn_t *net = randomise(smrf_nn_create(layers, SMRF_COUNT(layers), NULL));
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
+    uint32_t checksums[CHECK_MAX_TIERS] = {0};
+    for (int tier = 0, count = check_tiers(tiers); tier < count; tier++) {
+        smrf_context_t *context = smrf_context_create(1 + tier % 2, tiers[tier]);
+        smrf_random_t random = {3};
+        for (int s = 0; s < SMRF_COUNT(sizes); s++) {
+            smrf_nn_pass_t pass;
+            smrf_arena_reset(&context->scratch);
+            CHECK(smrf_nn_prepare(&pass, &context->scratch, net, sizes[s][0], sizes[s][1]));
+            CHECK(smrf_nn_allow_winograd(&pass, &context->scratch, context));
+            CHECK(context->scratch.used <= smrf_nn_bytes(net, sizes[s][0], sizes[s][1]));
+            fill_randomly(&pass.tensors[0], &random);
+            smrf_nn_run(&pass, context);
+            for (int layer = 1; layer < 5; layer++)
+                checksums[tier] += check_nearly(&pass, layer);
+            check_layer(&pass, 5);
+        }
+        CHECK_EQUAL(checksums[tier], checksums[0]);
+        smrf_context_destroy(context);
+    }
+    smrf_nn_destroy(net);
+}
+
 TEST(a_copy_has_the_first_layers_and_their_cost)
 {
-    smrf_nn_t *net = random_net(), *copy = smrf_nn_copy(net, DOWN + 1);
+    smrf_nn_t *net = randomise(every_layer_net()), *copy = smrf_nn_copy(net, DOWN + 1);
     CHECK(copy && copy->count == DOWN + 1);
     CHECK(memcmp(copy->nodes[DOWN].weights, net->nodes[DOWN].weights, (size_t)9 * 16 * 32) == 0);
     CHECK_EQUAL(copy->nodes[DOWN].biases[31], net->nodes[DOWN].biases[31]);
