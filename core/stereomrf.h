@@ -33,6 +33,7 @@ extern "C" {
 #define SMRF_MAX_CLASSES 64
 #define SMRF_NO_LABEL 255
 #define SMRF_NO_SEGMENT 65535
+#define SMRF_MAX_OBJECTS 255
 
 /* The kind of a failure. The daemon maps each to one HTTP status. */
 typedef enum {
@@ -158,6 +159,9 @@ enum {
     SMRF_WANT_BELIEFS = 1 << 4, /* beliefs, each segment's label and the uncertainty */
     SMRF_WANT_LABELS = 1 << 5,
     SMRF_WANT_RECTIFIED = 1 << 6,
+    /* Each of these brings the ground, the disparity and the beliefs with it. */
+    SMRF_WANT_OBJECTS = 1 << 7,    /* objects and instances */
+    SMRF_WANT_FREE_SPACE = 1 << 8, /* needs a calibration */
 };
 
 typedef struct {
@@ -191,6 +195,47 @@ typedef enum {
 typedef struct {
     uint16_t first, second;
 } smrf_edge_t;
+
+/* A point p lies normal . p + height_m above the ground. */
+typedef struct {
+    float normal[3], height_m;
+    bool measured; /* false where no ground is in view: it is then taken to be level */
+} smrf_ground_plane_t;
+
+typedef struct {
+    int id;       /* its value in the instance map, from 1 */
+    int label;    /* its class */
+    float belief; /* that it is an object of that class */
+    int box[4];   /* x0, y0, x1, y1: its first and last column and row */
+    int pixels;
+    /* The rest is 0 where there is no calibration. */
+    float distance_m;    /* the median depth of its pixels */
+    float position_m[3]; /* the middle of its footprint */
+    float size_m[3];     /* length, width and height */
+    float heading_rad;   /* of its length, within pi/2 of straight ahead; right is positive */
+} smrf_object_t;
+
+/* Ranges are along the ground, from the point under the camera. */
+typedef struct {
+    float bearing_deg; /* 0 is straight ahead, and right is positive */
+    float obstacle_m;  /* to the first obstacle; 0 where there is none */
+    float free_m;      /* to that, or else to the farthest ground that is seen */
+} smrf_direction_t;
+
+/* The values of ROS's map files. */
+enum {
+    SMRF_GRID_OCCUPIED = 0,
+    SMRF_GRID_UNKNOWN = 205,
+    SMRF_GRID_FREE = 254,
+};
+
+typedef struct {
+    int direction_count;
+    const smrf_direction_t *directions; /* from left to right */
+    float reach_m;                      /* how far obstacles were looked for */
+    smrf_map_u8_t grid; /* a square from above, with the camera at the middle of its lower edge */
+    float cell_m;
+} smrf_free_space_t;
 
 #define SMRF_MAX_STAGES 16
 #define SMRF_MAX_WARNINGS 6
@@ -233,6 +278,12 @@ typedef struct {
     char warnings[SMRF_MAX_WARNINGS][256];
 
     const smrf_frame_t *frame; /* the stages' own data, for training and refinement */
+
+    smrf_ground_plane_t ground;
+    smrf_map_u16_t instances; /* an object's id, or 0 */
+    int object_count;
+    smrf_object_t *objects;
+    smrf_free_space_t free_space;
 } smrf_result_t;
 
 typedef enum {

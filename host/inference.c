@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
+#include "core/frame/stages.h"
 #include "host/backbones.h"
 #include "proto/image/pair.h"
 #include "proto/model/model_file.h"
@@ -146,7 +147,7 @@ static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, con
 static smrf_params_t params_of(const smrf_request_t *request)
 {
     smrf_params_t params = smrf_options_params(&request->options);
-    params.want = request->want ? request->want : params.want;
+    params.want = smrf_want_with_needs(request->want ? request->want : params.want);
     params.model =
         request->model ? smrf_model_view(request->model, request->options.classes) : NULL;
     params.cancel = request->cancel;
@@ -189,6 +190,8 @@ static smrf_status_t check_needs(smrf_error_t *error, const smrf_request_t *requ
     if (request->metric && !calibrated)
         return smrf_fail_uncalibrated(error, request->metric);
     const smrf_params_t params = params_of(request);
+    if (params.want & SMRF_WANT_FREE_SPACE && !calibrated)
+        return smrf_fail_uncalibrated(error, "outputs=free_space");
     smrf_status_t status =
         request->model ? check_classes(error, request->model, &request->options) : SMRF_OK;
     if (status == SMRF_OK)

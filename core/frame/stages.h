@@ -5,6 +5,13 @@
 
 #include "core/frame/frame.h"
 
+/* With what objects and free space are found from. */
+static inline unsigned smrf_want_with_needs(unsigned want)
+{
+    const bool more = want & (SMRF_WANT_OBJECTS | SMRF_WANT_FREE_SPACE);
+    return want | (more ? SMRF_WANT_DISPARITY | SMRF_WANT_BELIEFS : 0);
+}
+
 /* label/: refuses a model, variant and calibration that do not go together; result->variant. */
 smrf_stage_fn smrf_label_choose_variant;
 
@@ -49,6 +56,15 @@ smrf_stage_fn smrf_paint_disparity;
  * planes; then result->beliefs, segment_labels and uncertainty. */
 smrf_stage_fn smrf_label_potentials;
 smrf_stage_fn smrf_label_beliefs;
+
+/* objects/: result->ground; result->instances, with each object's label and belief;
+ * result->free_space. */
+smrf_stage_fn smrf_find_ground;
+smrf_stage_fn smrf_separate_objects;
+smrf_stage_fn smrf_find_free_space;
+
+/* objects/: the rest of result->objects, from the maps as they are returned. */
+smrf_stage_fn smrf_describe_objects;
 
 /* segment/: result->segments; then result->labels. */
 smrf_stage_fn smrf_paint_segments;

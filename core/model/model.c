@@ -18,6 +18,7 @@ void smrf_model_destroy(smrf_model_t *model)
     smrf_nn_destroy(model->net.head);
     for (int i = 0; i < SMRF_DEPTH_NETS; i++)
         smrf_nn_destroy(model->depth_nets[i]);
+    smrf_nn_destroy(model->object_net);
     free(model->fine_view);
     free(model);
 }
@@ -31,7 +32,8 @@ static bool replace_net(smrf_nn_t **to, const smrf_nn_t *from)
 
 bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from)
 {
-    bool ok = true;
+    bool ok = replace_net(&to->object_net, from->object_net);
+    to->objects_by_depth = from->objects_by_depth;
     to->pcbp = from->pcbp;
     for (int i = 0; i < SMRF_DEPTH_NETS; i++)
         ok &= replace_net(&to->depth_nets[i], from->depth_nets[i]);
@@ -56,7 +58,7 @@ smrf_model_t *smrf_model_copy(const smrf_model_t *model)
     if (!copy)
         return NULL;
     *copy = *model;
-    copy->net.trunk = copy->net.head = NULL;
+    copy->net.trunk = copy->net.head = copy->object_net = NULL;
     copy->fine_view = NULL;
     memset((void *)copy->depth_nets, 0, sizeof copy->depth_nets);
     if (smrf_model_copy_net(copy, model) && smrf_model_copy_stereo(copy, model))
@@ -79,6 +81,7 @@ bool smrf_model_make_view(smrf_model_t *model)
     memcpy(view->class_names, model->fine.names, sizeof view->class_names);
     memcpy(view->class_colours, model->fine.colours, sizeof view->class_colours);
     memset(view->sure_errors, 0, sizeof view->sure_errors);
+    smrf_model_count_fine_classes(view, model);
     view->fine.count = 0;
     view->variants = 1u << SMRF_VARIANT_LEARNED;
     model->fine_view = view;

@@ -42,13 +42,21 @@ typedef struct {
     const smrf_backbone_t *backbone;           /* borrowed; NULL until it is attached */
 } smrf_label_net_t;
 
+/* Whether a class's pixels are parted into objects. */
+typedef enum {
+    SMRF_COUNTABLE_BY_NAME, /* a finer class goes by its group first */
+    SMRF_COUNTABLE_YES,
+    SMRF_COUNTABLE_NO,
+} smrf_countable_t;
+
 /* Classes that the net tells apart, of which the model's own are groups. */
 typedef struct {
     char name[SMRF_CLASS_NAME_BYTES]; /* of the whole list, such as "cityscapes" */
     int count;                        /* 0 where the net knows only the model's own */
     char names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES];
     uint8_t colours[SMRF_MAX_CLASSES][3];
-    uint8_t group_of[SMRF_MAX_CLASSES]; /* every group has a member */
+    uint8_t group_of[SMRF_MAX_CLASSES];  /* every group has a member */
+    uint8_t countable[SMRF_MAX_CLASSES]; /* an smrf_countable_t each */
 } smrf_fine_classes_t;
 
 /* It owns its nets and its fine view. A plain copy borrows them, and is never destroyed. */
@@ -58,6 +66,8 @@ struct smrf_model {
     int class_count;                                           /* 2 to SMRF_MAX_CLASSES */
     char class_names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES]; /* UTF-8, no two alike */
     uint8_t class_colours[SMRF_MAX_CLASSES][3];                /* RGB */
+    uint8_t countable[SMRF_MAX_CLASSES];                       /* an smrf_countable_t each */
+    uint8_t kinds[SMRF_MAX_CLASSES]; /* in a fine view; see smrf_model_kind */
     smrf_fine_classes_t fine;
 
     uint32_t variants; /* bit v is set where it holds smrf_variant_t v */
@@ -69,6 +79,10 @@ struct smrf_model {
 
     smrf_pcbp_weights_t pcbp;
     smrf_nn_t *depth_nets[SMRF_DEPTH_NETS]; /* any may be NULL */
+
+    /* With no object net of its own it takes the built-in one, unless objects_by_depth is set. */
+    smrf_nn_t *object_net;
+    uint32_t objects_by_depth;
 
     smrf_model_t *fine_view; /* see smrf_model_view */
 };
@@ -101,7 +115,8 @@ void smrf_model_destroy(smrf_model_t *model);
 /* A copy with nets of its own, owned by the caller. NULL when memory runs out. */
 smrf_model_t *smrf_model_copy(const smrf_model_t *model);
 
-/* Replaces one model's stereo weights by copies of another's. False when memory runs out. */
+/* Replaces one model's stereo weights and object net by copies of another's. False when memory runs
+ * out. */
 bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from);
 
 /* The same for variant=learned, between models with the same classes. Make the view afterwards. */
@@ -126,6 +141,13 @@ smrf_status_t smrf_model_settle_variant(smrf_variant_t *settled, smrf_error_t *e
 
 /* Whether the variant runs a dense net, which moves the segments' borders. model may be NULL. */
 bool smrf_model_splits_segments(const smrf_model_t *model, smrf_variant_t asked);
+
+/* 0 for a class that is not countable. Classes that one object's pixels may be mistaken among,
+ * those of one countable group, share a number. */
+uint8_t smrf_model_kind(const smrf_model_t *model, int label);
+
+/* For smrf_model_make_view: sets the view's countable and kinds. */
+void smrf_model_count_fine_classes(smrf_model_t *view, const smrf_model_t *model);
 
 /* The index of the class with this name, or -1. */
 int smrf_model_find_class(const smrf_model_t *model, const char *name);

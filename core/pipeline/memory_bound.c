@@ -14,6 +14,7 @@
 enum {
     KEPT = 16,
     KEPT_IF_RAW = 15,
+    KEPT_FOR_OBJECTS = 4,
     SCRATCH = 20,
     SCRATCH_WITH_PARTICLES = 20,
 };
@@ -34,7 +35,8 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
 {
     const size_t pixels = (size_t)smrf_round_up(width, 2 * SMRF_ALIGN) * (size_t)height;
     const bool pcbp = params->stereo == SMRF_STEREO_PCBP;
-    const size_t kept = KEPT + (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW);
+    const size_t kept = KEPT + (params->rectified == SMRF_RECTIFIED_YES ? 0 : KEPT_IF_RAW) +
+                        (params->want & SMRF_WANT_OBJECTS ? KEPT_FOR_OBJECTS : 0);
     const size_t matching = smrf_match_bytes(width, height, params);
     const smrf_range_t range = smrf_widest_range(width, height, params);
     const size_t refining = smrf_refiner_bytes(width, height, range.high - range.low + 1, params);

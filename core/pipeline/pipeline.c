@@ -30,6 +30,8 @@ enum {
     UNDO_SHIFT = 1 << 18,
     ROTATE_BACK = 1 << 19,
     ROTATED_MATCHES = 1 << 20,
+    OBJECTS = 1 << 21,
+    FREE_SPACE = 1 << 22,
 
     /* The stages that come before any depth is found, and after all of it. */
     OPENING = VARIANT | RAW,
@@ -58,10 +60,14 @@ static const struct {
     {"disparity", smrf_paint_disparity, DISPARITY_MAP},
     {"potentials", smrf_label_potentials, BELIEFS},
     {"beliefs", smrf_label_beliefs, BELIEFS},
+    {"objects", smrf_find_ground, OBJECTS | FREE_SPACE},
+    {"objects", smrf_separate_objects, OBJECTS},
+    {"free_space", smrf_find_free_space, FREE_SPACE},
     {"paint", smrf_paint_segments, SEGMENT_MAP},
     {"paint", smrf_undo_shift, UNDO_SHIFT},
     {"paint", smrf_restore_view, RESTORE},
     {"paint", smrf_paint_labels, LABEL_MAP},
+    {"objects", smrf_describe_objects, OBJECTS},
 };
 
 static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
@@ -92,6 +98,8 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= beliefs ? VARIANT | BELIEFS : 0;
     todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;
     todo |= want & SMRF_WANT_LABELS ? LABEL_MAP : 0;
+    todo |= want & SMRF_WANT_OBJECTS ? OBJECTS : 0;
+    todo |= want & SMRF_WANT_FREE_SPACE ? FREE_SPACE : 0;
     return todo;
 }
 
@@ -133,6 +141,9 @@ static smrf_status_t check_input(smrf_error_t *error, const smrf_input_t *input,
         return smrf_fail(error, SMRF_UNUSABLE, "disparity_unused",
                          "stereo=layered does its own matching, so it cannot use the disparity "
                          "that was sent; leave that out, or choose fast or pcbp");
+    if (params->want & SMRF_WANT_FREE_SPACE && !input->rectifier && !(input->camera.baseline_m > 0))
+        return smrf_fail(error, SMRF_UNUSABLE, "calibration_required",
+                         "free space is in metres, so it needs a calibration");
     smrf_status_t status = check_size(error, "right", right->width, right->height, left);
     if (status == SMRF_OK && input->mask.data)
         status = check_size(error, "mask", input->mask.width, input->mask.height, left);
@@ -243,6 +254,7 @@ smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_contex
         return status;
 
     smrf_params_t settled = *params;
+    settled.want = smrf_want_with_needs(params->want);
     if (settled.segmenter == SMRF_SEGMENTER_AUTO)
         settled.segmenter =
             params->stereo == SMRF_STEREO_LAYERED ? SMRF_SEGMENTER_MEANSHIFT : SMRF_SEGMENTER_SLIC;

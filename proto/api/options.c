@@ -4,8 +4,8 @@
 
 #define AT(member) offsetof(smrf_options_t, member)
 
-static const char *const outputs[] = {"labels",     "disparity", "segments",  "beliefs",
-                                      "confidence", "planes",    "rectified", NULL};
+static const char *const outputs[] = {"labels", "disparity", "segments", "beliefs",    "confidence",
+                                      "planes", "rectified", "objects",  "free_space", NULL};
 static const char *const stereos[] = {"fast", "sgm", "pcbp", "layered", "best", NULL};
 static const char *const variants[] = {"auto",   "Nw_EP",    "Nw2D_EP", "Nw3D_EP",
                                        "Nw_E3D", "Nw3D_E3D", "learned", NULL};
@@ -122,8 +122,9 @@ smrf_status_t smrf_options_parse(smrf_options_t *options, smrf_error_t *error, c
 unsigned smrf_outputs_want(unsigned chosen)
 {
     static const unsigned wants[] = {
-        SMRF_WANT_LABELS,     SMRF_WANT_DISPARITY, SMRF_WANT_SEGMENTS,  SMRF_WANT_BELIEFS,
-        SMRF_WANT_CONFIDENCE, SMRF_WANT_PLANES,    SMRF_WANT_RECTIFIED,
+        SMRF_WANT_LABELS,    SMRF_WANT_DISPARITY,  SMRF_WANT_SEGMENTS,
+        SMRF_WANT_BELIEFS,   SMRF_WANT_CONFIDENCE, SMRF_WANT_PLANES,
+        SMRF_WANT_RECTIFIED, SMRF_WANT_OBJECTS,    SMRF_WANT_FREE_SPACE,
     };
     unsigned want = 0;
     for (int bit = 0; outputs[bit]; bit++)

@@ -16,6 +16,8 @@ enum {
     SMRF_OUTPUT_CONFIDENCE = 1 << 4,
     SMRF_OUTPUT_PLANES = 1 << 5,
     SMRF_OUTPUT_RECTIFIED = 1 << 6,
+    SMRF_OUTPUT_OBJECTS = 1 << 7,
+    SMRF_OUTPUT_FREE_SPACE = 1 << 8,
 };
 
 /* Plain data, which may be copied. */

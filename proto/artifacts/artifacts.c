@@ -48,6 +48,20 @@ const smrf_artifact_t smrf_artifacts[] = {
      "for the eye: blue is far, red is near, black is unknown"},
     {"boundaries.png", PNG, SMRF_WANT_PLANES | SMRF_WANT_SEGMENTS, false, smrf_encode_boundaries,
      "for the eye: grey is coplanar, green a hinge, and an occlusion has red in front of blue"},
+    {"objects.json", SMRF_JSON_TYPE, SMRF_WANT_OBJECTS, false, smrf_encode_objects,
+     "each object's class, box, distance, position, size and heading"},
+    {"instances.png", PNG, SMRF_WANT_OBJECTS, false, smrf_encode_instances,
+     "16-bit grey: the id of the object, 0 for none"},
+    {"kitti.txt", "text/plain", SMRF_WANT_OBJECTS, true, smrf_encode_kitti,
+     "the objects in KITTI's 3D label format"},
+    {"objects.png", PNG, SMRF_WANT_OBJECTS, false, smrf_encode_objects_picture,
+     "for the eye: each object in a colour of its own over the left image"},
+    {"free-space.json", SMRF_JSON_TYPE, SMRF_WANT_FREE_SPACE, true, smrf_encode_free_space,
+     "the ground plane, the first obstacle in each direction, and the occupancy grid"},
+    {"occupancy.png", PNG, SMRF_WANT_FREE_SPACE, true, smrf_encode_occupancy,
+     "8-bit grey, from above: 0 occupied, 205 unknown, 254 free"},
+    {"birds-eye.png", PNG, SMRF_WANT_FREE_SPACE | SMRF_WANT_OBJECTS, true, smrf_encode_birds_eye,
+     "for the eye: the occupancy grid, with the objects on it"},
     {0},
 };
 
@@ -85,6 +99,8 @@ static unsigned held_by(const smrf_result_t *result)
            (result->segments.data ? SMRF_WANT_SEGMENTS : 0) |
            (result->planes ? SMRF_WANT_PLANES : 0) | (result->beliefs ? SMRF_WANT_BELIEFS : 0) |
            (result->labels.data ? SMRF_WANT_LABELS : 0) |
+           (result->instances.data ? SMRF_WANT_OBJECTS : 0) |
+           (result->free_space.directions ? SMRF_WANT_FREE_SPACE : 0) |
            (result->rectified_left.data ? SMRF_WANT_RECTIFIED : 0);
 }
 
@@ -94,7 +110,8 @@ smrf_status_t smrf_artifact_write(smrf_buffer_t *out, smrf_error_t *error,
 {
     const bool draws_on_left =
         artifact->encode == smrf_encode_left || artifact->encode == smrf_encode_overlay ||
-        artifact->encode == smrf_encode_boundaries || artifact->encode == smrf_encode_cloud;
+        artifact->encode == smrf_encode_boundaries || artifact->encode == smrf_encode_cloud ||
+        artifact->encode == smrf_encode_objects_picture;
     if ((want_of(artifact, answer->outputs) & ~held_by(&answer->result)) ||
         (draws_on_left && !answer->left.data))
         return smrf_fail(error, SMRF_UNUSABLE, "output_unavailable",

@@ -8,6 +8,21 @@
 /* result_json.c */
 smrf_encoder_fn smrf_encode_result, smrf_encode_planes;
 
+/* Members of a JSON object. All but the first start with a comma. A map's members precede its data.
+ */
+void smrf_write_geometry(smrf_buffer_t *out, const smrf_result_t *result);
+void smrf_write_map(const smrf_encoding_t *encoding, const char *name, const char *members,
+                    smrf_rows_t rows);
+
+/* objects.c */
+smrf_encoder_fn smrf_encode_objects, smrf_encode_instances, smrf_encode_kitti,
+    smrf_encode_free_space, smrf_encode_occupancy;
+void smrf_write_objects(smrf_buffer_t *out, const smrf_answer_t *answer);
+void smrf_write_free_space(const smrf_encoding_t *encoding);
+
+/* object_pictures.c */
+smrf_encoder_fn smrf_encode_objects_picture, smrf_encode_birds_eye;
+
 /* maps.c */
 smrf_encoder_fn smrf_encode_labels, smrf_encode_segments, smrf_encode_confidence,
     smrf_encode_uncertainty, smrf_encode_beliefs, smrf_encode_left, smrf_encode_rectified_left,

@@ -109,8 +109,8 @@ static void write_planes(smrf_buffer_t *out, const smrf_result_t *result)
     smrf_buffer_puts(out, "]");
 }
 
-static void write_map(const smrf_encoding_t *encoding, const char *name, const char *members,
-                      smrf_rows_t rows)
+void smrf_write_map(const smrf_encoding_t *encoding, const char *name, const char *members,
+                    smrf_rows_t rows)
 {
     smrf_buffer_t png = {0}, *out = encoding->out;
     smrf_png_write(&png, encoding->workspace->context, rows);
@@ -127,32 +127,39 @@ static void write_outputs(const smrf_encoding_t *encoding)
     const unsigned outputs = encoding->answer->outputs;
     char members[64];
     if (outputs & SMRF_OUTPUT_LABELS)
-        write_map(encoding, "labels", "", smrf_rows_of_u8(&result->labels));
+        smrf_write_map(encoding, "labels", "", smrf_rows_of_u8(&result->labels));
     if (outputs & SMRF_OUTPUT_DISPARITY) {
         const smrf_quantised_t form = smrf_quantise_disparity(encoding);
         const int used =
             snprintf(members, sizeof members, "\"scale\":%d,\"invalid\":0,", form.scale);
         if (form.offset)
             snprintf(members + used, sizeof members - (size_t)used, "\"offset\":%d,", form.offset);
-        write_map(encoding, "disparity", members, smrf_rows_of_disparity(&form));
+        smrf_write_map(encoding, "disparity", members, smrf_rows_of_disparity(&form));
     }
     if (outputs & SMRF_OUTPUT_SEGMENTS) {
         snprintf(members, sizeof members, "\"count\":%d,", result->segment_count);
-        write_map(encoding, "segments", members, smrf_rows_of_u16(&result->segments));
+        smrf_write_map(encoding, "segments", members, smrf_rows_of_u16(&result->segments));
     }
     if (outputs & SMRF_OUTPUT_CONFIDENCE)
-        write_map(encoding, "confidence", "", smrf_rows_of_u8(&result->confidence));
+        smrf_write_map(encoding, "confidence", "", smrf_rows_of_u8(&result->confidence));
     if (outputs & SMRF_OUTPUT_RECTIFIED) {
-        write_map(encoding, "rectified_left", "", smrf_rows_of_image(&result->rectified_left));
-        write_map(encoding, "rectified_right", "", smrf_rows_of_image(&result->rectified_right));
+        smrf_write_map(encoding, "rectified_left", "", smrf_rows_of_image(&result->rectified_left));
+        smrf_write_map(encoding, "rectified_right", "",
+                       smrf_rows_of_image(&result->rectified_right));
     }
     if (outputs & SMRF_OUTPUT_BELIEFS)
         write_beliefs(encoding);
     if (outputs & SMRF_OUTPUT_PLANES)
         write_planes(encoding->out, result);
+    if (outputs & SMRF_OUTPUT_OBJECTS) {
+        smrf_write_map(encoding, "instances", "", smrf_rows_of_u16(&result->instances));
+        smrf_write_objects(encoding->out, encoding->answer);
+    }
+    if (outputs & SMRF_OUTPUT_FREE_SPACE)
+        smrf_write_free_space(encoding);
 }
 
-static void write_geometry(smrf_buffer_t *out, const smrf_result_t *result)
+void smrf_write_geometry(smrf_buffer_t *out, const smrf_result_t *result)
 {
     smrf_buffer_printf(out, "\"width\":%d,\"height\":%d,\"camera\":", result->width,
                        result->height);
@@ -187,7 +194,7 @@ static void write_head(smrf_buffer_t *out, const smrf_answer_t *answer)
                                        answer->model->version));
         smrf_buffer_puts(out, ",");
     }
-    write_geometry(out, result);
+    smrf_write_geometry(out, result);
     smrf_buffer_printf(out, ",\"was_raw\":%s,\"max_disparity\":%d",
                        result->was_raw ? "true" : "false", result->max_disparity);
     if (result->taken_as_fisheye)
@@ -195,7 +202,8 @@ static void write_head(smrf_buffer_t *out, const smrf_answer_t *answer)
     if (result->min_disparity)
         smrf_buffer_printf(out, ",\"min_disparity\":%d", result->min_disparity);
     smrf_decimal_write(out, ",\"row_offset_px\":", result->row_offset_px, 2);
-    if (answer->model && (answer->outputs & (SMRF_OUTPUT_LABELS | SMRF_OUTPUT_BELIEFS)))
+    if (answer->model &&
+        (answer->outputs & (SMRF_OUTPUT_LABELS | SMRF_OUTPUT_BELIEFS | SMRF_OUTPUT_OBJECTS)))
         write_classes(out, answer);
 }
 
@@ -231,7 +239,7 @@ smrf_status_t smrf_encode_result(const smrf_encoding_t *encoding)
 smrf_status_t smrf_encode_planes(const smrf_encoding_t *encoding)
 {
     smrf_buffer_puts(encoding->out, "{");
-    write_geometry(encoding->out, encoding->result);
+    smrf_write_geometry(encoding->out, encoding->result);
     smrf_buffer_puts(encoding->out, ",\"disparity\":\"a * (x - x0) + b * (y - y0) + c\"");
     write_planes(encoding->out, encoding->result);
     smrf_buffer_puts(encoding->out, "}\n");

@@ -23,6 +23,7 @@ int smrf_class_list_add(smrf_class_list_t *list, const char *name, const uint8_t
 {
     snprintf(list->names[list->count], SMRF_CLASS_NAME_BYTES, "%s", name);
     memcpy(list->colours[list->count], colour, 3);
+    list->countable[list->count] = SMRF_COUNTABLE_BY_NAME;
     return list->count++;
 }
 
@@ -104,6 +105,7 @@ void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model)
     *map = (smrf_class_map_t){0};
     for (int c = 0; c < model->class_count; c++)
         smrf_class_list_add(&map->classes, model->class_names[c], model->class_colours[c]);
+    memcpy(map->classes.countable, model->countable, sizeof model->countable);
     smrf_class_map_drop_fine(map);
     const smrf_fine_classes_t *fine = &model->fine;
     if (fine->count) {
@@ -111,6 +113,7 @@ void smrf_class_map_of_model(smrf_class_map_t *map, const smrf_model_t *model)
         memcpy(map->fine_name, fine->name, sizeof map->fine_name);
         memcpy(map->fine.names, fine->names, sizeof map->fine.names);
         memcpy(map->fine.colours, fine->colours, sizeof map->fine.colours);
+        memcpy(map->fine.countable, fine->countable, sizeof fine->countable);
         memcpy(map->group_of, fine->group_of, sizeof map->group_of);
     }
     smrf_class_map_use_indices(map, false);
@@ -121,6 +124,7 @@ void smrf_class_map_to_model(smrf_model_t *model, const smrf_class_map_t *map)
     model->class_count = map->classes.count;
     memcpy(model->class_names, map->classes.names, sizeof model->class_names);
     memcpy(model->class_colours, map->classes.colours, sizeof model->class_colours);
+    memcpy(model->countable, map->classes.countable, sizeof model->countable);
     if (!*map->fine_name)
         return;
     smrf_fine_classes_t *fine = &model->fine;
@@ -128,5 +132,6 @@ void smrf_class_map_to_model(smrf_model_t *model, const smrf_class_map_t *map)
     memcpy(fine->name, map->fine_name, sizeof fine->name);
     memcpy(fine->names, map->fine.names, sizeof fine->names);
     memcpy(fine->colours, map->fine.colours, sizeof fine->colours);
+    memcpy(fine->countable, map->fine.countable, sizeof fine->countable);
     memcpy(fine->group_of, map->group_of, sizeof fine->group_of);
 }

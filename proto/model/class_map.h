@@ -18,6 +18,7 @@ typedef struct {
     int count;
     char names[SMRF_MAX_CLASSES][SMRF_CLASS_NAME_BYTES];
     uint8_t colours[SMRF_MAX_CLASSES][3];
+    uint8_t countable[SMRF_MAX_CLASSES]; /* an smrf_countable_t each */
 } smrf_class_list_t;
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define FLAT_VERSION 1   /* one list of classes */
-#define FORMAT_VERSION 2 /* adds "finer" and "sets" */
+#define FORMAT_VERSION 2 /* adds "finer", "sets" and "countable" */
 #define MAX_ID 65535
 
 #define bad_map(error, ...) smrf_fail(error, SMRF_MALFORMED, "bad_class_map", __VA_ARGS__)
@@ -80,23 +80,29 @@ static smrf_status_t read_class(smrf_class_list_t *list, smrf_error_t *error, js
 {
     const char *text = NULL, *group = NULL;
     json_t *colour = NULL, *british = NULL, *ids = NULL;
+    int countable = -1;
     json_error_t cause;
     if (json_unpack_ex(item, &cause, JSON_STRICT,
-                       finer ? "{s:s, s?o, s?o, s?o, s:s}" : "{s:s, s?o, s?o, s?o}", "name", &text,
-                       "color", &colour, "colour", &british, "ids", &ids, "group", &group) != 0)
+                       finer ? "{s:s, s?o, s?o, s?o, s?b, s:s}" : "{s:s, s?o, s?o, s?o, s?b}",
+                       "name", &text, "color", &colour, "colour", &british, "ids", &ids,
+                       "countable", &countable, "group", &group) != 0)
         return bad_map(error,
-                       "%sclass %d must be an object of \"name\", \"color\"%s and \"ids\": %s",
+                       "%sclass %d must be an object of \"name\", \"color\"%s, \"ids\" and "
+                       "\"countable\": %s",
                        finer ? "finer " : "", list->count, finer ? ", \"group\"" : "", cause.text);
     char name[SMRF_CLASS_NAME_BYTES];
-    const smrf_status_t status = read_name(name, error, text, list->count);
+    smrf_status_t status = read_name(name, error, text, list->count);
     if (status != SMRF_OK)
         return status;
     uint32_t rgb = 0;
     if ((colour && british) || !read_colour(&rgb, colour ? colour : british))
         return bad_map(error, "\"%s\" needs one \"color\", such as \"#00008e\" or [0, 0, 142]",
                        name);
-    return add_class(list, error, name,
-                     (const uint8_t[]){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb});
+    status = add_class(list, error, name,
+                       (const uint8_t[]){(uint8_t)(rgb >> 16), (uint8_t)(rgb >> 8), (uint8_t)rgb});
+    if (status == SMRF_OK && countable >= 0)
+        list->countable[list->count - 1] = countable ? SMRF_COUNTABLE_YES : SMRF_COUNTABLE_NO;
+    return status;
 }
 
 static smrf_status_t read_fine_class(smrf_class_map_t *map, smrf_error_t *error, json_t *item)
@@ -315,6 +321,9 @@ static json_t *write_classes(const smrf_class_map_t *map, bool fine)
         json_t *item =
             json_pack("{so ss ss*}", "name", smrf_json_text(list->names[c]), "color", colour,
                       "group", fine ? map->classes.names[map->group_of[c]] : NULL);
+        if (list->countable[c])
+            ok &= json_object_set_new(item, "countable",
+                                      json_boolean(list->countable[c] == SMRF_COUNTABLE_YES)) == 0;
         const uint64_t set = fine ? (uint64_t)1 << c : smrf_class_map_members(map, c);
         if (fine || __builtin_popcountll(set) > 1)
             ok &= write_ids(item, map, set);
@@ -328,11 +337,13 @@ static json_t *write_classes(const smrf_class_map_t *map, bool fine)
 char *smrf_class_map_write(const smrf_class_map_t *map)
 {
     json_t *classes = write_classes(map, false);
-    json_t *root =
-        *map->fine_name
-            ? json_pack("{si so s{ss so}}", "version", FORMAT_VERSION, "classes", classes, "finer",
-                        "name", map->fine_name, "classes", write_classes(map, true))
-            : json_pack("{si so}", "version", FLAT_VERSION, "classes", classes);
+    int version = FLAT_VERSION;
+    for (int c = 0; c < map->classes.count; c++)
+        version = map->classes.countable[c] ? FORMAT_VERSION : version;
+    json_t *root = *map->fine_name ? json_pack("{si so s{ss so}}", "version", FORMAT_VERSION,
+                                               "classes", classes, "finer", "name", map->fine_name,
+                                               "classes", write_classes(map, true))
+                                   : json_pack("{si so}", "version", version, "classes", classes);
     char *text = json_dumps(root, JSON_INDENT(2));
     json_decref(root);
     return text;

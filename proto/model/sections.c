@@ -142,6 +142,16 @@ static void transfer_depth_nets(smrf_stream_t *stream, smrf_model_t *model)
     smrf_refiner_stream_nets(stream, model->depth_nets);
 }
 
+static void transfer_countable(smrf_stream_t *stream, smrf_model_t *model)
+{
+    for (int c = 0; c < model->class_count + model->fine.count; c++) {
+        uint8_t *stated = c < model->class_count ? &model->countable[c]
+                                                 : &model->fine.countable[c - model->class_count];
+        smrf_stream_bytes(stream, stated, 1);
+        smrf_stream_require(stream, *stated <= SMRF_COUNTABLE_NO, "a number is out of range");
+    }
+}
+
 static bool always(const smrf_model_t *model)
 {
     (void)model;
@@ -171,15 +181,27 @@ static bool has_depth_nets(const smrf_model_t *model)
     return any;
 }
 
+static bool states_countable(const smrf_model_t *model)
+{
+    bool any = false;
+    for (int c = 0; c < SMRF_MAX_CLASSES; c++)
+        any |= model->countable[c] || model->fine.countable[c];
+    return any;
+}
+
 /* In the order in which a file must have them. */
 static const struct {
     const char *tag;
     bool (*present)(const smrf_model_t *model);
     void (*transfer)(smrf_stream_t *stream, smrf_model_t *model);
 } sections[] = {
-    {"CLAS", always, transfer_classes},        {"FINE", has_fine_classes, transfer_fine_classes},
-    {"GMMS", has_mixtures, transfer_mixtures}, {"LNET", has_label_net, transfer_label_net},
-    {"PCBP", always, smrf_stream_pcbp},        {"DNET", has_depth_nets, transfer_depth_nets},
+    {"CLAS", always, transfer_classes},
+    {"FINE", has_fine_classes, transfer_fine_classes},
+    {"GMMS", has_mixtures, transfer_mixtures},
+    {"LNET", has_label_net, transfer_label_net},
+    {"PCBP", always, smrf_stream_pcbp},
+    {"DNET", has_depth_nets, transfer_depth_nets},
+    {"CNTB", states_countable, transfer_countable},
 };
 
 /* Returns the first section that may still follow. */
