@@ -53,6 +53,7 @@ if outdated package.json; then node_tools; fi
 if outdated debian.txt; then debian_tools; fi
 if outdated label-studio.txt; then python_tools label-studio; fi
 if outdated cvat.txt; then python_tools cvat; fi
-for list in environment.yml s3.yml package.json debian.txt label-studio.txt cvat.txt; do
+if outdated bags.txt; then python_tools bags; fi
+for list in environment.yml s3.yml package.json debian.txt label-studio.txt cvat.txt bags.txt; do
     cp "$lists/$list" "installed-$list"
 done

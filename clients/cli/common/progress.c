@@ -10,6 +10,20 @@
 #define BAR_INTERVAL_MS 100
 #define LINE_INTERVAL_MS 5000
 
+typedef struct {
+    char text[48];
+} count_t;
+
+static count_t count_of(const smrf_progress_t *progress)
+{
+    count_t count;
+    if (progress->total || !progress->done)
+        snprintf(count.text, sizeof count.text, "%ld/%ld", progress->done, progress->total);
+    else
+        snprintf(count.text, sizeof count.text, "%ld", progress->done);
+    return count;
+}
+
 static void show(smrf_progress_t *progress)
 {
     static const char full[] = "##############################";
@@ -26,11 +40,10 @@ static void show(smrf_progress_t *progress)
         snprintf(left, sizeof left, ", %.0f s left",
                  (now_ms - progress->start_ms) / 1e3 * (1 - share) / share);
     if (terminal)
-        fprintf(stderr, "\r\033[K%s [%-*.*s] %ld/%ld%s", progress->label, width,
-                smrf_clamp((int)(share * width), 0, width), full, progress->done, progress->total,
-                left);
+        fprintf(stderr, "\r\033[K%s [%-*.*s] %s%s", progress->label, width,
+                smrf_clamp((int)(share * width), 0, width), full, count_of(progress).text, left);
     else
-        smrf_cli_say("%s: %ld/%ld%s", progress->label, progress->done, progress->total, left);
+        smrf_cli_say("%s: %s%s", progress->label, count_of(progress).text, left);
 }
 
 void smrf_progress_start(smrf_progress_t *progress, const char *label, long total)
@@ -60,6 +73,6 @@ void smrf_progress_set(smrf_progress_t *progress, long done, long total)
 
 void smrf_progress_finish(smrf_progress_t *progress)
 {
-    smrf_cli_say("%s: %ld/%ld in %.1f s", progress->label, progress->done, progress->total,
+    smrf_cli_say("%s: %s in %.1f s", progress->label, count_of(progress).text,
                  (smrf_now_ms() - progress->start_ms) / 1e3);
 }

@@ -12,6 +12,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards done, total and shown_ms */
 } smrf_progress_t;
 
+/* total is 0 where it is not known. */
 void smrf_progress_start(smrf_progress_t *progress, const char *label, long total);
 void smrf_progress_advance(smrf_progress_t *progress, long count);
 

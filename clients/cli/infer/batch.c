@@ -17,8 +17,8 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error,
     const smrf_dataset_item_t *item = frame->item;
     const bool own = !*settings->calib.paths[0] && !batch->request.stored_camera.data;
     const char *files[SMRF_PART_FILES][2] = {
-        {item->right ? "left" : "pair", frame->parts ? NULL : item->left},
-        {"right", frame->parts ? NULL : item->right},
+        {item->right ? "left" : "pair", frame->recorded ? NULL : item->left},
+        {"right", frame->recorded ? NULL : item->right},
         {"mask", given_or(settings->mask, item->mask)},
         {"disparity", given_or(settings->disparity, NULL)},
     };
@@ -28,8 +28,8 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error,
             settings->calib.paths[i], own && i < item->calib_count ? item->calib[i] : NULL);
     }
     smrf_status_t status = SMRF_OK;
-    for (int i = 0; frame->parts && i < frame->parts->count && status == SMRF_OK; i++) {
-        const smrf_part_t *part = &frame->parts->items[i];
+    for (int i = 0; frame->recorded && i < frame->recorded->parts.count && status == SMRF_OK; i++) {
+        const smrf_part_t *part = &frame->recorded->parts.items[i];
         if (own || strcmp(part->name, "calib") != 0)
             status = smrf_parts_add(parts, error, part->name, part->filename, part->bytes);
     }
@@ -101,6 +101,8 @@ static smrf_status_t run_frame(smrf_error_t *error, smrf_batch_worker_t *worker,
     smrf_parts_t parts = {0};
     smrf_request_t request = batch->request;
     request.parts = &parts;
+    if (frame->recorded)
+        smrf_recorded_frame_settle(&request.options, frame->recorded);
     smrf_answer_t answer;
     char folder[PATH_MAX];
     smrf_status_t status = read_parts(&parts, error, worker, batch, frame);

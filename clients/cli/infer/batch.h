@@ -7,6 +7,7 @@
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
+#include "clients/cli/recording/recording.h"
 #include "host/file.h"
 #include "host/inference.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     char out[PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
     char model[PATH_MAX], data_dir[PATH_MAX];
     smrf_calib_flags_t calib;
+    smrf_recording_flags_t recording;
     unsigned artifacts; /* a bit for each row of smrf_artifacts */
     int workers, threads;
 } smrf_batch_settings_t;
@@ -29,6 +31,8 @@ typedef struct {
     const char *paths[SMRF_PART_FILES]; /* of the frame in hand; NULL where there is no such file */
 } smrf_batch_worker_t;
 
+typedef struct smrf_batch_recording smrf_batch_recording_t;
+
 typedef struct {
     smrf_batch_settings_t settings;
     smrf_backbone_flags_t backbones;
@@ -38,6 +42,7 @@ typedef struct {
     bool chosen;            /* the artifacts were named, so none may stand in for another */
     const smrf_dataset_item_t *items;
     int count;
+    smrf_batch_recording_t *recording; /* in place of the items, or NULL */
     smrf_batch_worker_t *workers;
     smrf_progress_t progress;
     atomic_int failures;
@@ -45,9 +50,9 @@ typedef struct {
 
 /* A frame from any source. All borrowed. */
 typedef struct {
-    const smrf_dataset_item_t *item; /* its name, and its files if parts is NULL */
-    const smrf_parts_t *parts;       /* optional: what a recording holds of it */
-    double time_s;                   /* NaN where it is not known */
+    const smrf_dataset_item_t *item;       /* its name, and its files unless it was recorded */
+    const smrf_recorded_frame_t *recorded; /* optional */
+    double time_s;                         /* NaN where it is not known */
 } smrf_batch_frame_t;
 
 /* Adds the files that the flags name, computes the frame and writes its artifacts. A frame that

@@ -1,7 +1,7 @@
 /* stereomrf infer: files in and files out, by the path that the daemon's requests take. */
 #include "clients/cli/infer/infer.h"
 
-#include "clients/cli/infer/batch.h"
+#include "clients/cli/infer/recorded.h"
 #include "core/base/numbers.h"
 #include "host/catalog/lookup.h"
 #include "proto/artifacts/artifacts.h"
@@ -15,11 +15,12 @@
 #define MAX_THREADS 256
 #define MAX_ARTIFACTS 32 /* the bits of a set */
 static const char USAGE[] =
-    "stereomrf infer LEFT RIGHT | SIDE-BY-SIDE | FOLDER... -o OUT [flags]\n\n"
+    "stereomrf infer LEFT RIGHT | SIDE-BY-SIDE | FOLDER... | RECORDING -o OUT [flags]\n\n"
     "Labels, disparity and beliefs, with no daemon. One pair's files go in the folder OUT, or\n"
     "OUT may end in the name of one artifact, as in -o labels.png. Folders in KITTI's,\n"
     "Cityscapes' or the left/right layout, and folders of side-by-side frames or MPO files,\n"
-    "give OUT/FRAME/labels.png and so on.";
+    "give OUT/FRAME/labels.png and so on. So does a recording: a side-by-side video, a left and\n"
+    "a right video, a ROS bag or an MCAP file.";
 
 /* What is written unless --artifacts says otherwise. */
 static const struct {
@@ -83,8 +84,11 @@ static smrf_status_t choose_artifacts(smrf_batch_t *batch, smrf_error_t *error)
 static void run_item(void *argument, int index, int thread)
 {
     smrf_batch_t *batch = argument;
-    smrf_batch_run_frame(batch, &batch->workers[thread],
-                         &(smrf_batch_frame_t){&batch->items[index], NULL, NAN});
+    if (batch->recording)
+        smrf_batch_run_recorded(batch, &batch->workers[thread]);
+    else
+        smrf_batch_run_frame(batch, &batch->workers[thread],
+                             &(smrf_batch_frame_t){&batch->items[index], NULL, NAN});
 }
 
 static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
@@ -92,7 +96,8 @@ static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
     const smrf_batch_settings_t *settings = &batch->settings;
     const int cores = smrf_min(smrf_machine_cores(), MAX_THREADS);
     const int fitting = smrf_max(cores / smrf_max(settings->threads, 1), 1);
-    const int count = smrf_min(settings->workers ? settings->workers : fitting, batch->count);
+    const int wanted = settings->workers ? settings->workers : fitting;
+    const int count = batch->recording ? wanted : smrf_min(wanted, batch->count);
     const int threads = settings->threads ? settings->threads : smrf_max(cores / count, 1);
 
     smrf_rectifier_cache_t *rectifiers = smrf_rectifier_cache_create();
@@ -104,7 +109,7 @@ static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
         ready = batch->workers[i].workspace != NULL;
     }
     if (ready)
-        smrf_pool_run(pool, batch->count, run_item, batch);
+        smrf_pool_run(pool, batch->recording ? count : batch->count, run_item, batch);
 
     for (int i = 0; i < count && batch->workers; i++) {
         smrf_workspace_destroy(batch->workers[i].workspace);
@@ -118,25 +123,46 @@ static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
     return ready ? SMRF_OK : smrf_fail_memory(error);
 }
 
+static smrf_status_t run_many(smrf_batch_t *batch, smrf_error_t *error)
+{
+    smrf_status_t status = smrf_folder_create(error, batch->settings.out, 0);
+    if (status != SMRF_OK)
+        return status;
+    smrf_progress_start(&batch->progress, "infer", batch->count);
+    status = run_batch(batch, error);
+    smrf_progress_finish(&batch->progress);
+    if (batch->failures)
+        smrf_cli_say("stereomrf: %d of %ld frames failed", batch->failures, batch->progress.done);
+    return status;
+}
+
+static smrf_status_t run_recording(smrf_batch_t *batch, smrf_error_t *error, char **paths,
+                                   int count)
+{
+    smrf_batch_recording_t source = {.path = paths[0], .lock = PTHREAD_MUTEX_INITIALIZER};
+    batch->recording = &source;
+    smrf_status_t status =
+        smrf_recording_open(&source.recording, error, paths, count, &batch->settings.recording);
+    if (status == SMRF_OK)
+        status = run_many(batch, error);
+    smrf_recording_close(source.recording);
+    batch->recording = NULL;
+    if (source.status == SMRF_OK)
+        return status;
+    *error = source.error;
+    return source.status;
+}
+
 static smrf_status_t run_folders(smrf_batch_t *batch, smrf_error_t *error, char **paths, int count)
 {
-    if (*batch->settings.disparity)
-        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
-                         "--disparity is one pair's map, so it cannot be used with folders");
     const smrf_dataset_options_t options = {
         .use = SMRF_DATASET_INFER, .folders = (const char *const *)paths, .folder_count = count};
     smrf_dataset_t dataset;
     smrf_status_t status = smrf_dataset_open(&dataset, error, &options);
-    if (status == SMRF_OK)
-        status = smrf_folder_create(error, batch->settings.out, 0);
     if (status == SMRF_OK) {
         batch->items = dataset.items;
         batch->count = dataset.count;
-        smrf_progress_start(&batch->progress, "infer", dataset.count);
-        status = run_batch(batch, error);
-        smrf_progress_finish(&batch->progress);
-        if (batch->failures)
-            smrf_cli_say("stereomrf: %d of %d frames failed", batch->failures, dataset.count);
+        status = run_many(batch, error);
     }
     smrf_dataset_close(&dataset);
     return status;
@@ -181,6 +207,7 @@ static int read_flags(smrf_batch_t *batch, int argc, char **argv)
         .usage = USAGE,
         .groups = {{smrf_calib_flags, &batch->settings.calib},
                    {fields, &batch->settings},
+                   {smrf_recording_flags, &batch->settings.recording},
                    {smrf_option_fields, &batch->request.options},
                    {smrf_backbone_flags, &batch->backbones}},
         .min_arguments = 1,
@@ -194,7 +221,8 @@ int smrf_infer_main(int argc, char **argv)
     smrf_batch_t batch = {0};
     const int count = read_flags(&batch, argc, argv);
     struct stat facts;
-    batch.folders = stat(argv[0], &facts) == 0 && S_ISDIR(facts.st_mode);
+    const bool recorded = smrf_is_recording(argv[0]);
+    batch.folders = recorded || (stat(argv[0], &facts) == 0 && S_ISDIR(facts.st_mode));
 
     smrf_error_t error;
     char *camera = NULL;
@@ -202,6 +230,10 @@ int smrf_infer_main(int argc, char **argv)
     const char *data_dir = batch.settings.data_dir;
     smrf_options_t *options = &batch.request.options;
     smrf_status_t status = choose_artifacts(&batch, &error);
+    if (status == SMRF_OK && batch.folders && *batch.settings.disparity)
+        status = smrf_fail(
+            &error, SMRF_MALFORMED, "bad_option",
+            "--disparity is one pair's map, so it cannot be used with folders or recordings");
     if (status == SMRF_OK)
         status = smrf_lookup_model(&model, options->model, &error, batch.settings.model, data_dir);
     if (status == SMRF_OK)
@@ -211,7 +243,9 @@ int smrf_infer_main(int argc, char **argv)
     batch.request.model = model;
     batch.request.stored_camera = camera ? smrf_bytes_of(camera) : (smrf_bytes_t){0};
     if (status == SMRF_OK)
-        status = (batch.folders ? run_folders : run_pair)(&batch, &error, argv, count);
+        status = (recorded        ? run_recording
+                  : batch.folders ? run_folders
+                                  : run_pair)(&batch, &error, argv, count);
     free(camera);
     smrf_model_destroy(model);
     if (status != SMRF_OK)

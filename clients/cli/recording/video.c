@@ -26,14 +26,28 @@ static smrf_status_t url_of(char url[PATH_MAX], smrf_error_t *error, const char 
     return smrf_path_format(url, error, "file:%s", path);
 }
 
-static smrf_status_t start_decoder(smrf_video_t *video, smrf_error_t *error)
+/* The option has only its old name before FFmpeg 5.1, and only its new one in FFmpeg 9. */
+static const char *frame_rate_option(void)
+{
+    const char *const arguments[] = {"ffmpeg", "-fps_mode", "passthrough", "-version", NULL};
+    smrf_error_t ignored;
+    smrf_child_t ffmpeg;
+    const bool known =
+        smrf_child_start(&ffmpeg, &ignored, arguments, SMRF_CHILD_WRITE) == SMRF_OK &&
+        smrf_child_finish(&ffmpeg, &ignored) == SMRF_OK;
+    smrf_child_stop(&ffmpeg);
+    return known ? "-fps_mode" : "-vsync";
+}
+
+static smrf_status_t start_decoder(smrf_video_t *video, smrf_error_t *error,
+                                   const char *rate_option)
 {
     char url[PATH_MAX];
     /* clang-format off */
     const char *const arguments[] = {
         "ffmpeg", "-nostdin", "-v", "error", ONLY_THE_FILE_ITSELF, "-copyts", "-i", url,
         "-map", "0:V:0",                 /* the first video that is no cover picture */
-        "-vsync", "passthrough",         /* no frame is repeated or dropped to even the rate */
+        rate_option, "passthrough",      /* no frame is repeated or dropped to even the rate */
         "-enc_time_base", "1:1000000",
         "-vf", "format=gray|gray16be|rgb24",
         "-sws_flags", "bilinear+accurate_rnd+full_chroma_int+bitexact",
@@ -49,10 +63,11 @@ smrf_status_t smrf_videos_open(smrf_videos_t *videos, smrf_error_t *error, char 
                                int count, const smrf_recording_flags_t *flags)
 {
     *videos = (smrf_videos_t){.count = count, .flags = flags};
+    const char *rate_option = frame_rate_option();
     smrf_status_t status = SMRF_OK;
     for (int side = 0; side < count && status == SMRF_OK; side++) {
         videos->sides[side].path = paths[side];
-        status = start_decoder(&videos->sides[side], error);
+        status = start_decoder(&videos->sides[side], error, rate_option);
     }
     return status;
 }

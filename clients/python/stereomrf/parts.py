@@ -23,7 +23,7 @@ def _raw(pixels: NDArray[Any], dtype: str) -> memoryview:
     return np.ascontiguousarray(pixels, dtype).reshape(-1).view(np.uint8).data
 
 
-def _pnm(name: str, pixels: NDArray[Any]) -> Chunks:
+def pnm(name: str, pixels: NDArray[Any]) -> Chunks:
     """PGM and PPM are a header and the pixels as they are, so nothing is encoded."""
     if pixels.dtype == bool:
         pixels = pixels.astype(np.uint8) * 255
@@ -55,7 +55,7 @@ def _content(name: str, value: object) -> tuple[str, Chunks]:
     if isinstance(value, PIL.Image.Image):
         value = _pixels_of(value)
     if isinstance(value, np.ndarray):
-        return "", _pfm(value) if name == "disparity" else _pnm(name, value)
+        return "", _pfm(value) if name == "disparity" else pnm(name, value)
     if isinstance(value, Mapping):
         return "", [to_json(dict(value)).encode()]
     if isinstance(value, bytes | bytearray):
