@@ -1,5 +1,6 @@
 #include "core/model/stream.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,4 +100,20 @@ void smrf_stream_net(smrf_stream_t *stream, smrf_nn_t **net)
         smrf_stream_floats(stream, node->scales, node->channels, -SMRF_STREAM_MAX_MAGNITUDE);
         smrf_stream_floats(stream, node->biases, node->channels, -SMRF_STREAM_MAX_MAGNITUDE);
     }
+}
+
+bool smrf_read_nets_once(smrf_nn_t *nets[], int count, const uint8_t *data, size_t size,
+                         smrf_stream_nets_fn *read)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    smrf_stream_t stream = {.in = data, .size = size};
+    pthread_mutex_lock(&lock);
+    if (!nets[0])
+        read(&stream, nets);
+    for (int i = 0; i < count && stream.fault; i++) {
+        smrf_nn_destroy(nets[i]);
+        nets[i] = NULL;
+    }
+    pthread_mutex_unlock(&lock);
+    return !stream.fault;
 }

@@ -39,4 +39,11 @@ smrf_nn_t *smrf_stream_create_net(smrf_stream_t *stream, const smrf_nn_layer_t *
  * becomes is the caller's even after a fault. */
 void smrf_stream_net(smrf_stream_t *stream, smrf_nn_t **net);
 
+typedef void smrf_stream_nets_fn(smrf_stream_t *stream, smrf_nn_t *nets[]);
+
+/* For nets that are built into the program. The first call reads them into the static array, where
+ * they then stay unchanged. Any thread may call it. False when memory runs out. */
+bool smrf_read_nets_once(smrf_nn_t *nets[], int count, const uint8_t *data, size_t size,
+                         smrf_stream_nets_fn *read);
+
 #endif

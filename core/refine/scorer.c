@@ -3,7 +3,6 @@
 #include "core/base/embed.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <string.h>
 
 SMRF_EMBED_SYMBOLS(hint_nets, "config/models/hints.nets");
@@ -15,31 +14,21 @@ static bool scores_patches(const smrf_nn_t *net)
            output->layer.activation == SMRF_NN_LINEAR;
 }
 
-void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_hint_nets_t *nets)
+void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_HINT_NETS])
 {
-    smrf_stream_net(stream, &nets->click);
-    smrf_stream_net(stream, &nets->object);
-    smrf_stream_require(stream,
-                        nets->click && nets->object && scores_patches(nets->click) &&
-                            scores_patches(nets->object),
-                        "a hint net is missing, or has the wrong inputs or outputs");
+    for (int i = 0; i < SMRF_HINT_NETS; i++) {
+        smrf_stream_net(stream, &nets[i]);
+        smrf_stream_require(stream, nets[i] && scores_patches(nets[i]),
+                            "a hint net is missing, or has the wrong inputs or outputs");
+    }
 }
 
 const smrf_hint_nets_t *smrf_hint_nets(void)
 {
-    static smrf_hint_nets_t nets; /* read on first use, and never changed after that */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    smrf_stream_t stream = {.in = embedded_hint_nets, .size = SMRF_EMBEDDED_SIZE(hint_nets)};
-    pthread_mutex_lock(&lock);
-    if (!nets.click)
-        smrf_stream_hint_nets(&stream, &nets);
-    if (stream.fault) {
-        smrf_nn_destroy(nets.click);
-        smrf_nn_destroy(nets.object);
-        nets = (smrf_hint_nets_t){0};
-    }
-    pthread_mutex_unlock(&lock);
-    return stream.fault ? NULL : &nets;
+    static smrf_hint_nets_t nets;
+    const bool ready = smrf_read_nets_once(nets.of, SMRF_HINT_NETS, embedded_hint_nets,
+                                           SMRF_EMBEDDED_SIZE(hint_nets), smrf_stream_hint_nets);
+    return ready ? &nets : NULL;
 }
 
 bool smrf_scorer_init(smrf_scorer_t *scorer, smrf_context_t *context, const smrf_nn_t *net)

@@ -9,13 +9,19 @@
 #define SMRF_SCORER_INPUTS 48 /* a net that has fewer features gets zeros for the rest */
 #define SMRF_SCORER_BATCH 8   /* the widest tile of core/nn's kernels */
 
+enum {
+    SMRF_CLICK_NET,
+    SMRF_OBJECT_NET,
+    SMRF_HINT_NETS,
+};
+
 /* Each has one input, its first layer. Channel 0 of its last layer is the log odds of a yes. */
 typedef struct {
-    smrf_nn_t *click, *object;
+    smrf_nn_t *of[SMRF_HINT_NETS];
 } smrf_hint_nets_t;
 
 /* The layout of config/models/hints.nets. Ownership is as for smrf_stream_net. */
-void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_hint_nets_t *nets);
+void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_HINT_NETS]);
 
 /* The built-in nets, which live as long as the program. NULL when memory runs out. */
 const smrf_hint_nets_t *smrf_hint_nets(void);

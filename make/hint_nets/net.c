@@ -77,6 +77,6 @@ size_t write_nets(uint8_t *out, smrf_nn_t *click, smrf_nn_t *object)
 {
     smrf_stream_t stream = {0};
     stream.out = out;
-    smrf_stream_hint_nets(&stream, &(smrf_hint_nets_t){click, object});
+    smrf_stream_hint_nets(&stream, (smrf_nn_t *[]){click, object});
     return stream.fault ? 0 : stream.at;
 }

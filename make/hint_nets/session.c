@@ -129,7 +129,7 @@ bool start_session(session_t *session)
     const smrf_map_u8_t labels = {session->labels, first.width, first.height, first.width};
     smrf_copy_labels(labels, first);
     smrf_arena_reset(&context->scratch);
-    const smrf_hint_nets_t nets = {session->net, session->net};
+    const smrf_hint_nets_t nets = {{session->net, session->net}};
     if (!smrf_spreader_init(&spreader, context, session->snapshot, labels, &nets))
         return false;
     spreader.click_scorer.record = spreader.object_scorer.record = record;
