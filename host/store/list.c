@@ -1,6 +1,7 @@
 /* Jobs with their texts, one by one and a page at a time. A cursor is the sort key of the last job
  * shown, so a page costs the same anywhere in a listing, and jobs that come and go do not shift it.
  */
+#include "host/store/descriptors.h"
 #include "host/store/private.h"
 
 #include <inttypes.h>
@@ -31,6 +32,22 @@ smrf_status_t smrf_store_visit(smrf_error_t *error, smrf_store_t *store, const c
     if (row)
         visit_row(row, visit, data);
     return smrf_db_end(db, error, row ? SMRF_OK : smrf_fail_unknown_job(error, id));
+}
+
+smrf_status_t smrf_store_visit_number(smrf_error_t *error, smrf_store_t *store, int64_t number,
+                                      const smrf_job_filter_t *filter, smrf_job_visit_fn *visit,
+                                      void *data)
+{
+    smrf_db_query_t query = {0};
+    smrf_db_query_add(&query, "SELECT " COLUMNS " FROM jobs WHERE seq = ?", "l", number);
+    smrf_store_add_conditions(&query, filter);
+    smrf_db_t *db = &store->reader;
+    smrf_db_begin(db, SMRF_DB_READ);
+    sqlite3_stmt *row = smrf_db_query_run(db, &query);
+    if (row)
+        visit_row(row, visit, data);
+    smrf_buffer_release(&query.sql);
+    return smrf_db_end(db, error, SMRF_OK);
 }
 
 typedef struct {
@@ -137,4 +154,21 @@ smrf_status_t smrf_store_classes(smrf_error_t *error, smrf_store_t *store,
         error, &store->reader,
         "SELECT DISTINCT value FROM class_sets, json_each(names) ORDER BY value LIMIT ?", INT_MAX,
         visit, data);
+}
+
+smrf_status_t smrf_store_models(smrf_error_t *error, smrf_store_t *store,
+                                smrf_model_visit_fn *visit, void *data)
+{
+    smrf_db_t *db = &store->reader;
+    smrf_db_begin(db, SMRF_DB_READ);
+    for (char last[SMRF_MAX_NAME + 1] = "";;) {
+        sqlite3_stmt *row = smrf_db_run(db,
+                                        "SELECT model, model_version FROM jobs INDEXED BY by_model"
+                                        " WHERE model_version > ? ORDER BY model_version",
+                                        "t", last);
+        if (!row)
+            return smrf_db_end(db, error, SMRF_OK);
+        snprintf(last, sizeof last, "%s", smrf_db_text(row, 1));
+        visit(data, smrf_db_text(row, 0), last);
+    }
 }

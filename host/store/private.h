@@ -56,6 +56,11 @@ bool smrf_store_names_blob(smrf_db_t *db, const char *name);
 smrf_status_t smrf_store_frame_name(char name[SMRF_MAX_FRAME_NAME + 1], smrf_error_t *error,
                                     smrf_bytes_t head);
 
+/* descriptors.c */
+
+/* Within a transaction, as smrf_store_describe. An empty descriptor is none. */
+void smrf_store_add_descriptor(smrf_db_t *db, const char *id, smrf_bytes_t descriptor);
+
 /* filter.c */
 
 /* Appends " AND ..." for each of the filter's conditions on the table jobs. */

@@ -48,6 +48,7 @@ typedef struct {
     const smrf_blob_t *uploaded;  /* in place of result: the run has put it in the bucket */
     const char *camera, *classes; /* JSON, or NULL */
     double uncertainty;           /* negative where no labels were made */
+    smrf_bytes_t descriptor;      /* may be empty */
 } smrf_job_outcome_t;
 
 /* The first outcome stands: SMRF_CONFLICT for a finished job, or a result of a run that has ended.

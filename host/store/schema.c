@@ -67,8 +67,8 @@ static const char format_2[] =
     "ALTER TABLE corrections ADD checksum INTEGER;"
     "UPDATE corrections SET checksum = checksum_of(document);"
 
-    /* What the review list compares, for each done job with labels. */
-    "CREATE TABLE descriptors (seq INTEGER PRIMARY KEY, appearance BLOB, class_shares BLOB);"
+    /* What the review list compares, for each done job; see core/select/descriptor.h. */
+    "CREATE TABLE descriptors (seq INTEGER PRIMARY KEY, descriptor BLOB);"
 
     /* taken is 0 for a job that waits its turn, 1 for one that a backend has, and 2 for one that
      * waits until due_ms after a passing fault. */

@@ -222,6 +222,11 @@ smrf_status_t smrf_store_vehicles(smrf_error_t *error, smrf_store_t *store, int 
 smrf_status_t smrf_store_classes(smrf_error_t *error, smrf_store_t *store,
                                  smrf_name_visit_fn *visit, void *data);
 
+/* Visits each model version that jobs have, under the name that its first job knew it by. */
+typedef void smrf_model_visit_fn(void *data, const char *name, const char *version);
+smrf_status_t smrf_store_models(smrf_error_t *error, smrf_store_t *store,
+                                smrf_model_visit_fn *visit, void *data);
+
 typedef struct {
     int64_t jobs[SMRF_JOB_STATUS_COUNT];
     int64_t bytes;

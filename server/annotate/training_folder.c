@@ -1,7 +1,7 @@
 #include "server/annotate/training_folder.h"
 
 #include "host/timestamp.h"
-#include "proto/image/pair.h"
+#include "proto/image/image.h"
 #include "proto/image/write.h"
 
 #include <stdio.h>
@@ -37,24 +37,12 @@ static smrf_status_t add_as_sent(smrf_zip_t *zip, smrf_error_t *error, const cha
     return SMRF_OK;
 }
 
-static smrf_image_file_t find_file(const smrf_request_t *inputs, const char *name)
-{
-    const smrf_part_t *part = smrf_parts_find(inputs->parts, name, 0);
-    return part ? (smrf_image_file_t){name, part->bytes} : (smrf_image_file_t){0};
-}
-
 /* For views that training could not read as they were sent: two in one file, or mosaics. */
 static smrf_status_t add_decoded(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
                                  const char *id, const smrf_request_t *inputs)
 {
     smrf_image_t views[2];
-    smrf_arena_t *const arenas[2] = {scratch, scratch};
-    const smrf_image_file_t pair = find_file(inputs, "pair");
-    const smrf_image_file_t files[2] = {find_file(inputs, sides[0]), find_file(inputs, sides[1])};
-    smrf_status_t status = pair.name ? smrf_pair_decode(views, error, arenas, NULL, pair)
-                                     : smrf_image_decode_pair(views, error, arenas, NULL, files);
-    for (int side = 0; side < 2 && status == SMRF_OK; side++)
-        status = smrf_demosaic(&views[side], error, scratch, inputs->options.bayer, sides[side]);
+    const smrf_status_t status = smrf_job_decode_views(views, error, scratch, inputs);
     for (int side = 0; side < 2 && status == SMRF_OK; side++) {
         smrf_buffer_t png = {0};
         smrf_png_write_image(&png, views[side]);
@@ -126,7 +114,8 @@ smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_erro
     smrf_png_write_u8(&png, labels);
     add_png(zip, "labels", id, &png);
     smrf_status_t status = add_calibration(zip, error, id, inputs);
-    const bool decode = find_file(inputs, "pair").name || inputs->options.bayer != SMRF_BAYER_NONE;
+    const bool decode =
+        smrf_parts_find(inputs->parts, "pair", 0) || inputs->options.bayer != SMRF_BAYER_NONE;
     if (status == SMRF_OK && decode)
         status = add_decoded(zip, error, scratch, id, inputs);
     for (int i = 0; i < inputs->parts->count && status == SMRF_OK; i++) {

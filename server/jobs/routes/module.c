@@ -46,8 +46,8 @@ static const smrf_route_doc_t input_doc = {
 
 static const smrf_route_doc_t inputs_doc = {
     "Read a job's stored inputs back, check them, and list them", .reply = "JobInputs"};
-static const smrf_route_doc_t filters_doc = {"The vehicles and classes that a listing can select",
-                                             .reply = "JobFilters"};
+static const smrf_route_doc_t filters_doc = {
+    "The vehicles, classes and models that a listing can select", .reply = "JobFilters"};
 
 #define ROUTE(method, path, body, place, step, doc)                                                \
     {                                                                                              \

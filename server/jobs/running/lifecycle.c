@@ -1,4 +1,5 @@
 #include "server/jobs/running/lifecycle.h"
+#include "proto/bytes/base64.h"
 
 #include "core/base/clock.h"
 #include "host/log.h"
@@ -68,7 +69,12 @@ static const char *problem_text(const json_t *summary, const char *name)
 static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_run_id_t *id,
                             const json_t *summary, smrf_bytes_t result, const smrf_blob_t *uploaded)
 {
-    smrf_buffer_t problem = {0}, camera = {0}, classes = {0};
+    smrf_buffer_t problem = {0}, camera = {0}, classes = {0}, descriptor = {0};
+    const char *encoded = json_string_value(json_object_get(summary, "descriptor"));
+    /* A job that lacks one gets it at the next start. */
+    if (encoded &&
+        smrf_base64_decode(&descriptor, error, "descriptor", smrf_bytes_of(encoded)) != SMRF_OK)
+        smrf_buffer_clear(&descriptor);
     const json_t *uncertainty = json_object_get(summary, "uncertainty");
     const smrf_job_outcome_t outcome = {
         .problem = member_text(&problem, summary, "problem"),
@@ -77,6 +83,7 @@ static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_r
         .camera = member_text(&camera, summary, "camera"),
         .classes = member_text(&classes, summary, "classes"),
         .uncertainty = uncertainty ? json_number_value(uncertainty) : -1,
+        .descriptor = smrf_buffer_bytes(&descriptor),
     };
     const smrf_status_t status = problem.failed || camera.failed || classes.failed
                                      ? smrf_fail_memory(error)
@@ -91,6 +98,7 @@ static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_r
     smrf_buffer_release(&problem);
     smrf_buffer_release(&camera);
     smrf_buffer_release(&classes);
+    smrf_buffer_release(&descriptor);
     return status;
 }
 

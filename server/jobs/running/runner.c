@@ -1,8 +1,9 @@
 #include "server/jobs/running/runner.h"
 
 #include "core/base/clock.h"
-#include "core/model/model.h"
+#include "core/select/descriptor.h"
 #include "proto/api/problem.h"
+#include "proto/bytes/base64.h"
 #include "server/infer/infer.h"
 
 #include <string.h>
@@ -50,12 +51,25 @@ static json_t *classes_present(const smrf_answer_t *answer)
     return names;
 }
 
+static json_t *descriptor_of(const smrf_answer_t *answer)
+{
+    uint8_t descriptor[SMRF_MAX_DESCRIPTOR_BYTES];
+    const size_t size =
+        smrf_descriptor_make(descriptor, answer->left, answer->result.labels, answer->model);
+    smrf_buffer_t text = {0};
+    smrf_base64_encode(&text, (smrf_bytes_t){descriptor, size});
+    json_t *value = text.failed ? NULL : json_stringn((const char *)text.data, text.size);
+    smrf_buffer_release(&text);
+    return value;
+}
+
 static json_t *summarise(const smrf_answer_t *answer)
 {
     const smrf_result_t *result = &answer->result;
     const bool labelled = result->segment_labels, metric = result->camera.baseline_m > 0;
-    return json_pack("{so* so* so*}", "camera", metric ? smrf_camera_json(&result->camera) : NULL,
-                     "classes", labelled ? classes_present(answer) : NULL, "uncertainty",
+    return json_pack("{so* so* so* so*}", "descriptor", descriptor_of(answer), "camera",
+                     metric ? smrf_camera_json(&result->camera) : NULL, "classes",
+                     labelled ? classes_present(answer) : NULL, "uncertainty",
                      labelled ? json_real(result->uncertainty) : NULL);
 }
 

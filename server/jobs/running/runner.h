@@ -25,7 +25,8 @@ typedef struct {
 
 /* Entering initialises it. */
 struct smrf_job_run {
-    /* What comes of it. The summary is a failure's, or {"camera", "classes", "uncertainty"}. */
+    /* What comes of it. The summary is a failure's, or {"camera", "classes", "uncertainty"} and the
+     * "descriptor" in base64. */
     json_t *summary;
     smrf_buffer_t result;
 

@@ -215,7 +215,10 @@ def test_listings_filter_sort_and_page(start_site):
     assert (chosen(labelled="true"), chosen(labelled="false")) == (jobs[:7], jobs[7:])
     classes = sorted({name for job in jobs[:7] for name in job["classes_present"]})
     filters = daemon.get("/v1/job-filters").json()
-    assert filters == {"vehicles": ["car-0", "car-1"], "classes": classes}
+    models = [jobs[0]["model"]]
+    assert filters == {"vehicles": ["car-0", "car-1"], "classes": classes, "models": models}
+    alike = listed(daemon, like=jobs[5]["id"], limit=3)
+    assert {job["id"] for job in alike if job["distance"] == 0} == set(ids(jobs[::5] + jobs[7:]))
 
     page = daemon.get("/v1/jobs?limit=4").json()
     daemon.delete(path(page["jobs"][-1]))
