@@ -16,7 +16,7 @@
 
 /* Gains, with which each kind of value varies about as much between streets as the others. */
 #define LIGHTNESS_GAIN 8.0f
-#define COLOUR_GAIN 2.0f
+#define COLOUR_GAIN 1.0f
 #define EDGE_GAIN 48.0f
 
 #define ORDINARY_EDGES                                                                             \

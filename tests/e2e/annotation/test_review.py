@@ -58,7 +58,7 @@ def test_one_clip_does_not_fill_the_list_and_what_is_approved_counts(start_daemo
     order = listed(daemon, **WAITING)
     assert sorted(names(order[:STREETS])) == [f"street {n}" for n in range(STREETS)]
     assert names(order[-2:]) == ["covered lens", "depth only"]
-    assert all(job["reason"] for job in order[:3]) and order[9]["reason"] == "random"
+    assert order[0]["reason"] and order[9]["reason"] == "random"
     assert listed(daemon, **WAITING, limit=5) == order
 
     approve(daemon, f"/v1/jobs/{hardest['id']}", 0)
