@@ -41,6 +41,8 @@ typedef struct {
     smrf_range_t widest;
     smrf_range_t range; /* of frame->matches, which count from its low end */
     smrf_repeats_t repeats;
+    smrf_coarse_t coarse; /* good for coarse_range alone */
+    smrf_range_t coarse_range;
 } search_t;
 
 static bool match_over(search_t *search, smrf_range_t range)
@@ -57,9 +59,12 @@ static bool match_over(search_t *search, smrf_range_t range)
         .shift = -range.low,
     };
     smrf_arena_reset(&frame->context->scratch);
+    const bool as_coarse =
+        range.low == search->coarse_range.low && range.high == search->coarse_range.high;
     /* A small copy cannot tell one period from the next, and a caller's range is searched whole. */
     if (!frame->ties.may_repeat && !frame->params->max_disparity &&
-        !smrf_find_bounds(&input, frame->context))
+        !smrf_find_bounds(&input, frame->context,
+                          as_coarse ? &search->coarse : &(smrf_coarse_t){0}))
         return false;
     smrf_arena_reset(&frame->context->scratch);
     return smrf_match_and_check(&frame->matches, frame->context, &input,
@@ -115,9 +120,9 @@ static bool match_both_ends(search_t *search)
 {
     smrf_frame_t *frame = search->frame;
     smrf_range_t usual = smrf_usual_range(frame->width, frame->height, frame->params);
-    if (!smrf_range_find_high(&usual, frame))
+    if (!smrf_range_find_high(&usual, &search->coarse, frame))
         return false;
-    smrf_range_t range = usual;
+    smrf_range_t range = search->coarse_range = usual;
     if (!smrf_range_find_negative(&range, frame) || !match_to_the_nearest(search, range))
         return false;
     if (range.low == usual.low)

@@ -69,6 +69,7 @@ typedef struct {
     int scale;                   /* 0 where the pair is too flat to be made small */
     int left_strip, right_strip; /* pixels at the sides that are not counted */
     int low, bins, cells;
+    smrf_matches_t matches;
     int counts[2 * COARSE_WIDTH + 4];
 } histogram_t;
 
@@ -103,9 +104,10 @@ static bool count_coarse(histogram_t *histogram, smrf_frame_t *frame, smrf_range
                               .cancel = frame->params->cancel,
                               .shift = -histogram->low};
     smrf_matches_t matches;
-    if (!smrf_matches_create(&matches, &context->scratch, guide.width, guide.height) ||
+    if (!smrf_matches_create(&matches, &context->kept, guide.width, guide.height) ||
         !smrf_match_and_check(&matches, context, &input, COARSE_SPECKLE_CELLS))
         return false;
+    histogram->matches = matches;
     const int first = histogram->left_strip / scale / SMRF_CELL;
     const int end = guide.width - histogram->right_strip / scale / SMRF_CELL;
     for (int y = 0; y < guide.height; y++)
@@ -143,13 +145,14 @@ static int farthest(const histogram_t *histogram)
     return (histogram->low + bin) * histogram->scale;
 }
 
-bool smrf_range_find_high(smrf_range_t *range, smrf_frame_t *frame)
+bool smrf_range_find_high(smrf_range_t *range, smrf_coarse_t *coarse, smrf_frame_t *frame)
 {
     histogram_t histogram = {.scale = coarse_scale(frame->width, frame->height)};
     if (frame->params->max_disparity || histogram.scale <= 1)
         return true;
     if (!count_coarse(&histogram, frame, *range))
         return false;
+    *coarse = (smrf_coarse_t){histogram.matches, histogram.scale, -histogram.low};
     range->high = smrf_clamp(past_nearest(&histogram, range->high), range->low + 1, range->high);
     return true;
 }

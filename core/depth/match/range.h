@@ -2,7 +2,7 @@
 #ifndef SMRF_DEPTH_MATCH_RANGE_H
 #define SMRF_DEPTH_MATCH_RANGE_H
 
-#include "core/frame/frame.h"
+#include "core/depth/match/bounds.h"
 
 /* In pixels. A good rig puts a few far points below the first, and none below the second. */
 #define SMRF_BELOW_ZERO (-1)
@@ -24,10 +24,10 @@ smrf_range_t smrf_usual_range(int width, int height, const smrf_params_t *params
 size_t smrf_volume_bytes(int width, int height, const smrf_params_t *params);
 
 /* Both may reset the scratch arena. They start from the usual range, and leave alone an end that
- * the caller gave. The first lowers high to a little past the nearest surface. The second does
- * nothing unless a surface seems to have negative disparity, and then sets both ends. False when
- * memory runs out. */
-bool smrf_range_find_high(smrf_range_t *range, smrf_frame_t *frame);
+ * the caller gave. The first lowers high to a little past the nearest surface, and gives the
+ * matches that showed it, if any, in the kept arena. The second does nothing unless a surface seems
+ * to have negative disparity, and then sets both ends. False when memory runs out. */
+bool smrf_range_find_high(smrf_range_t *range, smrf_coarse_t *coarse, smrf_frame_t *frame);
 bool smrf_range_find_negative(smrf_range_t *range, smrf_frame_t *frame);
 
 #endif

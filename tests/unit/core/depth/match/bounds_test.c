@@ -60,7 +60,7 @@ TEST(tiles_hold_every_true_disparity_and_little_else)
     smrf_context_t *context = smrf_context_create(2, SMRF_ISA_BEST);
     smrf_map_u8_t maps[3];
     smrf_sgm_input_t input = make_input(maps, context);
-    CHECK(smrf_find_bounds(&input, context));
+    CHECK(smrf_find_bounds(&input, context, &(smrf_coarse_t){0}));
     const int side = 2 * SMRF_TILE_CELLS;
     int searched_in_all = 0, tiles = 0;
     for (int y = 0; y < HEIGHT; y += side) {
@@ -79,12 +79,12 @@ TEST(tiles_hold_every_true_disparity_and_little_else)
     /* Each allocation may fail. */
     int countdown = INT_MAX;
     context->kept.countdown = context->scratch.countdown = &countdown;
-    CHECK(smrf_find_bounds(&input, context));
+    CHECK(smrf_find_bounds(&input, context, &(smrf_coarse_t){0}));
     for (int failing = INT_MAX - countdown; failing > 0; failing--) {
         smrf_arena_reset(&context->scratch);
         context->kept.failed = false;
         countdown = failing;
-        CHECK(!smrf_find_bounds(&input, context));
+        CHECK(!smrf_find_bounds(&input, context, &(smrf_coarse_t){0}));
     }
     smrf_context_destroy(context);
 }
