@@ -43,4 +43,8 @@ static inline int smrf_edge_other(smrf_edge_t edge, int segment)
 bool smrf_segments_describe(smrf_segments_t *segments, smrf_context_t *context,
                             const smrf_map_u8_t luv[3]);
 
+/* Gives the cells of segment i the number numbers[i], and changes nothing else. */
+void smrf_segments_renumber(const smrf_segments_t *segments, const smrf_context_t *context,
+                            const uint16_t *numbers);
+
 #endif

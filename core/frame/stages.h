@@ -40,8 +40,10 @@ smrf_stage_fn smrf_match_from_result;
 smrf_stage_fn smrf_segment_slic;
 smrf_stage_fn smrf_segment_meanshift;
 
-/* plane/: planes and boundaries, fitted to the matches and smoothed. */
+/* plane/: planes, fitted to the matches and smoothed; then boundaries, the cheapest of Yamaguchi et
+ * al.'s four labels for each edge. */
 smrf_stage_fn smrf_fit_planes;
+smrf_stage_fn smrf_label_boundaries;
 
 /* pcbp/: better planes and boundaries, starting from those. */
 smrf_stage_fn smrf_pcbp_solve;

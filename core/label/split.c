@@ -4,7 +4,7 @@
 #include "core/label/split.h"
 
 #include "core/base/numbers.h"
-#include "core/depth/plane/boundary.h"
+#include "core/frame/stages.h"
 
 #include <string.h>
 
@@ -14,18 +14,18 @@
 typedef struct {
     int label, next; /* the next part of its segment, or 0 */
     int cells;
-    int64_t x, y; /* sums over its cells */
-    int joins;    /* the part whose segment it ends in, which may be itself */
-    int number;   /* of that segment */
+    float x, y; /* in pixels: sums over its cells from the segment's centre, then its own centre */
+    int joins;  /* the part whose segment it ends in, which may be itself */
+    int number; /* of that segment */
 } part_t;
 
-/* Cells first to end - 1 of a row, all of one part. */
+/* Cells first to end - 1 of a row, all of one part that is not its segment's first. */
 typedef struct {
     uint16_t y, first, end;
     int part;
 } stretch_t;
 
-/* Part i is segment i's first, for each segment. */
+/* Part i is segment i's first: what has the class at its centre, which may be nothing. */
 typedef struct {
     const smrf_segments_t *old;
     part_t *parts;
@@ -37,8 +37,6 @@ typedef struct {
 static int part_for(job_t *job, int segment, int label)
 {
     int part = segment;
-    if (job->parts[part].cells == 0)
-        job->parts[part].label = label;
     while (job->parts[part].label != label && job->parts[part].next)
         part = job->parts[part].next;
     if (job->parts[part].label == label || job->part_count == job->most_parts)
@@ -60,41 +58,74 @@ static int end_of_class(const uint8_t *labels, int x, int width)
     return width;
 }
 
+static void take_stretch(job_t *job, int segment, int label, stretch_t stretch)
+{
+    stretch.part = part_for(job, segment, label);
+    if (stretch.part == segment)
+        return;
+    const smrf_moments_t *whole = &job->old->items[segment].cells;
+    const int count = stretch.end - stretch.first;
+    part_t *part = &job->parts[stretch.part];
+    part->cells += count;
+    part->x += (float)count * (smrf_cell_centre(stretch.first) + (float)(count - 1) - whole->x);
+    part->y += (float)count * (smrf_cell_centre(stretch.y) - whole->y);
+    job->stretches[job->stretch_count++] = stretch;
+}
+
 static void find_parts(job_t *job, smrf_map_u8_t classes)
 {
-    const smrf_runs_t *runs = &job->old->runs;
+    const smrf_segments_t *old = job->old;
+    for (int i = 0; i < old->count; i++) {
+        const smrf_moments_t *cells = &old->items[i].cells;
+        job->parts[i].label =
+            SMRF_ROW(classes, (int)cells->y / SMRF_CELL)[(int)cells->x / SMRF_CELL];
+    }
+    const part_t *parts = job->parts;
     for (int y = 0; y < classes.height; y++) {
         const uint8_t *labels = SMRF_ROW(classes, y);
+        const uint16_t *segments = SMRF_ROW(old->cells, y);
+        const smrf_run_t *last = old->runs.items + old->runs.row_start[y + 1];
         int change = 0; /* where the class next changes along the row */
-        for (int i = runs->row_start[y]; i < runs->row_start[y + 1]; i++) {
-            const smrf_run_t run = runs->items[i];
-            const int segment = SMRF_ROW(job->old->cells, y)[run.first];
-            for (int first = run.first, end; first < run.end; first = end) {
+        for (const smrf_run_t *run = old->runs.items + old->runs.row_start[y]; run < last; run++) {
+            const int segment = segments[run->first];
+            if (run->end <= change && labels[run->first] == parts[segment].label)
+                continue;
+            for (int first = run->first, end; first < run->end; first = end) {
                 if (change == first)
                     change = end_of_class(labels, first, classes.width);
-                end = smrf_min(change, run.end);
-                const int index = part_for(job, segment, labels[first]), count = end - first;
-                part_t *part = &job->parts[index];
-                part->cells += count;
-                part->x += (int64_t)count * (first + end - 1) / 2;
-                part->y += (int64_t)count * y;
-                job->stretches[job->stretch_count++] =
-                    (stretch_t){(uint16_t)y, (uint16_t)first, (uint16_t)end, index};
+                end = smrf_min(change, run->end);
+                take_stretch(job, segment, labels[first],
+                             (stretch_t){.y = (uint16_t)y, (uint16_t)first, (uint16_t)end});
             }
         }
     }
-    for (int segment = 0; segment < job->old->count; segment++) {
-        int best = segment;
-        for (int part = job->parts[segment].next; part; part = job->parts[part].next)
-            best = job->parts[part].cells > job->parts[best].cells ? part : best;
-        job->largest[segment] = best;
-    }
 }
 
+/* Gives the first part what the others leave, and all of them their centres in the frame. */
+static void finish_parts(const job_t *job, int segment)
+{
+    const smrf_moments_t *whole = &job->old->items[segment].cells;
+    part_t *first = &job->parts[segment];
+    first->cells = (int)whole->count;
+    for (int index = first->next; index; index = job->parts[index].next) {
+        first->cells -= job->parts[index].cells;
+        first->x -= job->parts[index].x;
+        first->y -= job->parts[index].y;
+    }
+    int *largest = &job->largest[segment], index = *largest = segment;
+    do {
+        part_t *part = &job->parts[index];
+        part->x = whole->x + part->x / (float)smrf_max(part->cells, 1);
+        part->y = whole->y + part->y / (float)smrf_max(part->cells, 1);
+        *largest = part->cells > job->parts[*largest].cells ? index : *largest;
+        index = part->next;
+    } while (index);
+}
+
+/* In cells. */
 static float distance_squared(const part_t *a, const part_t *b)
 {
-    const float dx = (float)a->x / (float)a->cells - (float)b->x / (float)b->cells;
-    const float dy = (float)a->y / (float)a->cells - (float)b->y / (float)b->cells;
+    const float dx = (a->x - b->x) / SMRF_CELL, dy = (a->y - b->y) / SMRF_CELL;
     return dx * dx + dy * dy;
 }
 
@@ -135,27 +166,21 @@ static int number_segments(int *grew_from, const job_t *job)
     return count;
 }
 
-/* Writes eight cells at a time where there is room. The next stretch overwrites what spills. */
-static void renumber_cells(const job_t *job)
+static void renumber_cells(const job_t *job, const smrf_context_t *context, uint16_t *numbers)
 {
-    const smrf_map_u16_t cells = job->old->cells;
-    for (const stretch_t *at = job->stretches; at < job->stretches + job->stretch_count; at++) {
-        const uint16_t n = (uint16_t)job->parts[job->parts[at->part].joins].number;
-        const uint16_t eight[] = {n, n, n, n, n, n, n, n};
-        uint16_t *row = SMRF_ROW(cells, at->y);
-        int x = at->first;
-        for (; x < at->end && x + SMRF_COUNT(eight) <= cells.width; x += SMRF_COUNT(eight))
-            memcpy(row + x, eight, sizeof eight);
-        for (; x < at->end; x++)
-            row[x] = n;
-    }
+    for (int i = 0; i < job->part_count; i++)
+        numbers[i] = (uint16_t)job->parts[job->parts[i].joins].number;
+    smrf_segments_renumber(job->old, context, numbers);
+    for (const stretch_t *at = job->stretches; at < job->stretches + job->stretch_count; at++)
+        for (int x = at->first; x < at->end; x++)
+            SMRF_ROW(job->old->cells, at->y)[x] = numbers[at->part];
 }
 
 /* Where two segments touched before, their boundary stands; the order of the two is unchanged. */
 static bool carry_boundaries(smrf_frame_t *frame, const smrf_segments_t *old, const int *grew_from)
 {
     const uint8_t *before = frame->boundaries;
-    if (!smrf_label_boundaries(frame))
+    if (smrf_label_boundaries(frame) != SMRF_OK)
         return false;
     for (int e = 0; before && e < frame->segments.edge_count; e++) {
         const int first = grew_from[frame->segments.edges[e].first];
@@ -178,11 +203,14 @@ bool smrf_split_by_class(smrf_frame_t *frame, smrf_map_u8_t classes)
     job.stretches = SMRF_NEW(&context->scratch, stretch_t, most_stretches);
     job.largest = SMRF_NEW(&context->scratch, int, old.count);
     int *grew_from = SMRF_NEW(&context->scratch, int, job.most_parts);
+    uint16_t *numbers = SMRF_NEW(&context->scratch, uint16_t, job.most_parts);
     if (context->scratch.failed)
         return false;
     find_parts(&job, classes);
+    for (int segment = 0; segment < old.count; segment++)
+        finish_parts(&job, segment);
     frame->segments.count = number_segments(grew_from, &job);
-    renumber_cells(&job);
+    renumber_cells(&job, context, numbers);
 
     smrf_plane_t *planes = SMRF_NEW(&context->kept, smrf_plane_t, frame->segments.count);
     if (!planes || !smrf_segments_describe(&frame->segments, context, frame->luv))

@@ -95,11 +95,14 @@ smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)
         .node_energy = frame->node_energy,
         .edge_energy = frame->edge_energy,
     };
+    const bool weak = frame->params->beta <= 1 &&
+                      smrf_model_splits_segments(frame->params->model, frame->result->variant);
     const int belief_count = mrf.node_count * mrf.class_count;
     float *beliefs = SMRF_NEW(&context->kept, float, belief_count);
     uint8_t *labels = SMRF_NEW(&context->kept, uint8_t, mrf.node_count);
     if (!beliefs || !labels ||
-        !smrf_bp_beliefs_on(beliefs, context->pool, &context->scratch, &mrf, SMRF_BP_SWEEPS))
+        !smrf_bp_beliefs_on(beliefs, context->pool, &context->scratch, &mrf,
+                            weak ? SMRF_BP_SWEEPS_WEAK : SMRF_BP_SWEEPS))
         return smrf_fail_memory(frame->error);
     for (ptrdiff_t i = 0; i < mrf.node_count; i++)
         labels[i] = (uint8_t)smrf_likeliest(beliefs + i * mrf.class_count, mrf.class_count);

@@ -25,6 +25,7 @@ enum {
     SEGMENT_MAP = 1 << 12,
     LABEL_MAP = 1 << 13,
     RESTORE = 1 << 14,
+    BOUNDARIES = 1 << 15,
     VARIANT = 1 << 16,
     CHECK = 1 << 17,
     UNDO_SHIFT = 1 << 18,
@@ -55,6 +56,7 @@ static const struct {
     {"segments", smrf_segment_slic, SLIC},
     {"segments", smrf_segment_meanshift, MEANSHIFT},
     {"planes", smrf_fit_planes, PLANES},
+    {"planes", smrf_label_boundaries, BOUNDARIES},
     {"pcbp", smrf_pcbp_solve, PCBP},
     {"layered", smrf_layered_solve, LAYERED},
     {"disparity", smrf_paint_disparity, DISPARITY_MAP},
@@ -94,6 +96,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= segments ? (slic ? SLIC : MEANSHIFT) : 0;
     todo |= planes ? (layered ? LAYERED : PLANES) : 0;
     todo |= planes && params->stereo == SMRF_STEREO_PCBP ? PCBP : 0;
+    todo |= (todo & PCBP) || (planes && !layered && (want & SMRF_WANT_PLANES)) ? BOUNDARIES : 0;
     todo |= disparity_map ? DISPARITY_MAP : 0;
     todo |= beliefs ? VARIANT | BELIEFS : 0;
     todo |= want & (SMRF_WANT_SEGMENTS | SMRF_WANT_LABELS) ? SEGMENT_MAP : 0;

@@ -26,19 +26,17 @@ enum {
     LEAST_STEP = 3,
     MOST_STEP = 40,
     ROWS_A_TASK = 24,
+    NARROW_CELLS = 16,
 };
-
-typedef struct {
-    int32_t cells, x, y, luv[3], matched, disparity_q2;
-} sums_t;
 
 typedef struct {
     smrf_slic_t slic;
     const smrf_slic_kernels_t *kernels;
+    smrf_claim_fn *claim;
     int columns, rows; /* of the seeds' grid */
     smrf_map_u16_t tidied;
     smrf_seed_t *seeds;
-    sums_t *sums; /* a seed each, for each thread */
+    smrf_seed_sums_t *sums; /* a seed each, for each thread */
 } job_t;
 
 /* In cells. */
@@ -56,39 +54,28 @@ static float choose_step(const smrf_frame_t *frame)
 static void start_on_grid(const job_t *job)
 {
     const smrf_map_u16_t *nearest = &job->slic.nearest;
-    for (int y = 0; y < nearest->height; y++) {
+    for (int y = 0, before = -1; y < nearest->height; y++) {
         uint16_t *row = SMRF_ROW(*nearest, y);
         const int first_seed = y * job->rows / nearest->height * job->columns;
-        for (int column = 0, x = 0; column < job->columns; column++)
+        if (first_seed == before)
+            memcpy(row, row - nearest->stride, (size_t)nearest->width * sizeof *row);
+        for (int column = 0, x = 0; first_seed != before && column < job->columns; column++)
             for (; x * job->columns < (column + 1) * nearest->width; x++)
                 row[x] = (uint16_t)(first_seed + column);
+        before = first_seed;
     }
 }
 
-/* Half of the cells, in a checkerboard, place the seeds as well as all of them. */
 static void sum_rows(void *argument, int first, int end, int thread)
 {
     const job_t *job = argument;
-    const smrf_slic_t *slic = &job->slic;
-    sums_t *sums = job->sums + (ptrdiff_t)thread * job->columns * job->rows;
-    const int width = slic->nearest.width;
-    for (int y = first; y < end; y++) {
-        const uint16_t *nearest = SMRF_ROW(slic->nearest, y);
-        const uint16_t *disparity_q4 = SMRF_ROW(*slic->disparity_q4, y);
-        const uint8_t *l = SMRF_ROW(slic->luv[0], y), *u = SMRF_ROW(slic->luv[1], y),
-                      *v = SMRF_ROW(slic->luv[2], y);
-        for (int x = y % 2; x < width; x += 2) {
-            sums_t *sum = &sums[nearest[x]];
-            sum->cells++;
-            sum->x += x;
-            sum->y += y;
-            sum->luv[0] += l[x];
-            sum->luv[1] += u[x];
-            sum->luv[2] += v[x];
-            sum->matched += disparity_q4[x] != 0;
-            sum->disparity_q2 += disparity_q4[x] >> 2;
-        }
-    }
+    for (int y = first; y < end; y++)
+        job->kernels->sum(job->sums + (ptrdiff_t)thread * job->columns * job->rows, &job->slic, y);
+}
+
+static int32_t field(uint64_t word, int first_bit, int end_bit)
+{
+    return (int32_t)((word & (((uint64_t)1 << end_bit) - 1)) >> first_bit);
 }
 
 static int16_t mean(int32_t sum, float scale)
@@ -101,21 +88,27 @@ static void move_seeds(job_t *job, smrf_pool_t *pool)
     const int count = job->columns * job->rows, threads = smrf_pool_threads(pool);
     memset(job->sums, 0, (size_t)count * (size_t)threads * sizeof *job->sums);
     smrf_pool_spans(pool, job->slic.nearest.height, ROWS_A_TASK, sum_rows, job);
-    int32_t *total = &job->sums->cells;
-    const ptrdiff_t fields = count * (ptrdiff_t)(sizeof(sums_t) / sizeof *total);
-    for (int thread = 1; thread < threads; thread++)
-        for (ptrdiff_t i = 0; i < fields; i++)
-            total[i] += total[thread * fields + i];
     for (int i = 0; i < count; i++) {
-        const sums_t *sum = &job->sums[i];
-        if (sum->cells == 0)
+        smrf_seed_sums_t sum = job->sums[i];
+        for (ptrdiff_t thread = 1; thread < threads; thread++) {
+            sum.l_x_cells += job->sums[thread * count + i].l_x_cells;
+            sum.u_y_matched += job->sums[thread * count + i].u_y_matched;
+            sum.v_disparity += job->sums[thread * count + i].v_disparity;
+        }
+        const int cells = (int)(sum.l_x_cells >> SMRF_SUM_COUNT),
+                  matched = (int)(sum.u_y_matched >> SMRF_SUM_COUNT);
+        if (cells == 0)
             continue;
-        const float scale = 1.0f / (float)sum->cells;
+        const float scale = 1.0f / (float)cells;
         job->seeds[i] = (smrf_seed_t){
-            mean(sum->x, scale),
-            mean(sum->y, scale),
-            {mean(sum->luv[0], scale), mean(sum->luv[1], scale), mean(sum->luv[2], scale)},
-            3 * sum->matched > sum->cells ? mean(sum->disparity_q2, 1.0f / (float)sum->matched) : 0,
+            mean(field(sum.l_x_cells, SMRF_SUM_PLACE, SMRF_SUM_COUNT), scale),
+            mean(field(sum.u_y_matched, SMRF_SUM_PLACE, SMRF_SUM_COUNT), scale),
+            {mean(field(sum.l_x_cells, 0, SMRF_SUM_PLACE), scale),
+             mean(field(sum.u_y_matched, 0, SMRF_SUM_PLACE), scale),
+             mean(field(sum.v_disparity, 0, SMRF_SUM_PLACE), scale)},
+            3 * matched > cells
+                ? mean((int32_t)(sum.v_disparity >> SMRF_SUM_PLACE), 1.0f / (float)matched)
+                : 0,
         };
     }
 }
@@ -130,7 +123,7 @@ static void claim_rows(void *argument, int first, int end, int thread)
            (size_t)((end - first) * slic->distance.stride) * sizeof(uint16_t));
     for (int i = 0; i < job->columns * job->rows; i++)
         if (job->seeds[i].y + slic->reach >= first && job->seeds[i].y - slic->reach < end)
-            job->kernels->claim(slic, &job->seeds[i], i, first, end);
+            job->claim(slic, &job->seeds[i], i, first, end);
 }
 
 static void tidy_rows(void *argument, int first, int end, int thread)
@@ -159,9 +152,12 @@ smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
         .rows = smrf_max((int)((float)height / step + 0.5f), 1),
     };
     job.slic.nearest.width = width;
+    /* Vectors that are twice as wide as a seed's reach only get in each other's way. */
+    const bool narrow = context->isa == SMRF_ISA_AVX512 && 2 * job.slic.reach < NARROW_CELLS;
+    job.claim = smrf_slic_kernels(narrow ? SMRF_ISA_AVX2 : context->isa)->claim;
     const int seeds = job.columns * job.rows;
     job.seeds = SMRF_ZERO(scratch, smrf_seed_t, seeds);
-    job.sums = SMRF_NEW(scratch, sums_t, seeds * smrf_pool_threads(context->pool));
+    job.sums = SMRF_NEW(scratch, smrf_seed_sums_t, seeds * smrf_pool_threads(context->pool));
     smrf_segments_t *segments = &frame->segments;
     segments->cells = smrf_arena_map_u16(&context->kept, width, height);
     segments->step_px = step * SMRF_CELL;

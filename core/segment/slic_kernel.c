@@ -64,6 +64,21 @@ static void claim(const smrf_slic_t *slic, const smrf_seed_t *given, int index, 
     }
 }
 
+static void sum(smrf_seed_sums_t *restrict sums, const smrf_slic_t *slic, int y)
+{
+    const uint16_t *nearest = SMRF_ROW(slic->nearest, y);
+    const uint16_t *disparity_q4 = SMRF_ROW(*slic->disparity_q4, y);
+    const uint8_t *l = SMRF_ROW(slic->luv[0], y), *u = SMRF_ROW(slic->luv[1], y),
+                  *v = SMRF_ROW(slic->luv[2], y);
+    const uint64_t one = (uint64_t)1 << SMRF_SUM_COUNT, row = (uint64_t)y << SMRF_SUM_PLACE;
+    for (uint64_t x = (uint64_t)y % 2, width = (uint64_t)slic->nearest.width; x < width; x += 2) {
+        smrf_seed_sums_t *own = &sums[nearest[x]];
+        own->l_x_cells += l[x] + (x << SMRF_SUM_PLACE) + one;
+        own->u_y_matched += u[x] + row + one * (disparity_q4[x] != 0);
+        own->v_disparity += v[x] + ((uint64_t)(disparity_q4[x] >> 2) << SMRF_SUM_PLACE);
+    }
+}
+
 /* A cell changes if a segment on one of its sides holds STRAY_LEAD more of the eight around it. */
 static void tidy(uint16_t *tidied, const smrf_map_u16_t *nearest, int y)
 {
@@ -91,4 +106,4 @@ static void tidy(uint16_t *tidied, const smrf_map_u16_t *nearest, int y)
     tidied[width - 1] = row[width - 1];
 }
 
-const smrf_slic_kernels_t SMRF_TIER(smrf_slic_kernels) = {claim, tidy};
+const smrf_slic_kernels_t SMRF_TIER(smrf_slic_kernels) = {claim, sum, tidy};

@@ -17,10 +17,26 @@ typedef struct {
     int position_weight_q8;           /* of a squared distance in cells */
 } smrf_slic_t;
 
+/* Sums over a seed's cells, several to a word. From the lowest bit up: a colour channel, a
+ * coordinate or the disparity, and a count. A seed has under 2^14 of the cells that are summed. */
 typedef struct {
-    /* Gives the seed the cells in rows first to end - 1 that are nearer to it than to any so far.
-     */
-    void (*claim)(const smrf_slic_t *slic, const smrf_seed_t *seed, int index, int first, int end);
+    uint64_t l_x_cells, u_y_matched, v_disparity;
+} smrf_seed_sums_t;
+
+enum {
+    SMRF_SUM_PLACE = 22, /* the bits at which the second and third start */
+    SMRF_SUM_COUNT = 48,
+};
+
+/* Gives the seed the cells in rows first to end - 1 that are nearer to it than to any so far. */
+typedef void smrf_claim_fn(const smrf_slic_t *slic, const smrf_seed_t *seed, int index, int first,
+                           int end);
+
+typedef struct {
+    smrf_claim_fn *claim;
+    /* Adds every second cell of row y to its seed's sums: a checkerboard places the seeds as well
+     * as all cells do. */
+    void (*sum)(smrf_seed_sums_t *sums, const smrf_slic_t *slic, int y);
     /* Writes row y of nearest, with each stray cell given to the segment round it. */
     void (*tidy)(uint16_t *tidied, const smrf_map_u16_t *nearest, int y);
 } smrf_slic_kernels_t;

@@ -11,6 +11,7 @@
  *   vec_mulhi_u16                      (a * b) >> 16
  *   vec_abs_i8, vec_abs_i16            the first gives u8
  *   vec_popcount_u8, vec_sqrt_f32
+ *   vec_bits_i8(mask)                  a bit for each lane of a comparison, the first lane's lowest
  *   vec_dot2_i16(a, b)                 each 32-bit lane: the sum of its two products
  *   vec_dot2_u8i8(a, b)                each 16-bit lane: the sum of its two products; a <= 127
  *   vec_widen_u8(p), vec_widen_u16(p)  load half a vector as u16, or as i32

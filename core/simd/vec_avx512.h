@@ -18,6 +18,11 @@ VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
     return (vec_u8_t)_mm512_popcnt_epi8((__m512i)v);
 }
 
+VEC_INLINE uint64_t vec_bits_i8(vec_i8_t mask)
+{
+    return _mm512_movepi8_mask((__m512i)mask);
+}
+
 VEC_INLINE vec_i32_t avx512_add_dot4(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
 {
     return (vec_i32_t)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);

@@ -62,6 +62,13 @@ VEC_INLINE vec_i32_t neon_add_dot4(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
     return (vec_i32_t)vpadalq_s16((int32x4_t)sum, pairs);
 }
 
+VEC_INLINE uint64_t vec_bits_i8(vec_i8_t mask)
+{
+    const uint8x16_t places = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const uint8x16_t bits = vandq_u8((uint8x16_t)mask, places);
+    return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
+}
+
 VEC_INLINE vec_u8_t vec_popcount_u8(vec_u8_t v)
 {
     return (vec_u8_t)vcntq_u8((uint8x16_t)v);

@@ -27,6 +27,13 @@ VEC_INLINE vec_i32_t vec_dot2_i16(vec_i16_t a, vec_i16_t b)
     return (vec_i32_t)X86(madd_epi16)((vec_int_t)a, (vec_int_t)b);
 }
 
+#if VEC_BYTES < 64
+VEC_INLINE uint64_t vec_bits_i8(vec_i8_t mask)
+{
+    return (uint32_t)X86(movemask_epi8)((vec_int_t)mask);
+}
+#endif
+
 #ifdef __SSE4_1__
 
 VEC_BINARY(min, i32, vec_int_t, X86(min_epi32))

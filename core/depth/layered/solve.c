@@ -109,7 +109,7 @@ static bool publish(const smrf_layered_t *layered)
             [x] = (uint16_t)smrf_clampf(SMRF_Q4 * value + 0.5f, 1, most_q4);
             SMRF_ROW(frame->matches.confidence, y)[x] = confidence[segment];
         }
-    return smrf_label_boundaries(frame);
+    return smrf_label_boundaries(frame) == SMRF_OK;
 }
 
 /* Every disparity up to the limit is tried. With SLIC the matcher has found the lower end. */

@@ -4,6 +4,8 @@
  * pixels; these are lower, so that a car stands out from a wall 3 px behind it. */
 #include "core/depth/plane/boundary.h"
 
+#include "core/frame/stages.h"
+
 #define HINGE_COST 1.0f
 #define OCCLUSION_COST 5.0f
 
@@ -35,10 +37,10 @@ static void label_edges(void *job, int first, int end, int thread)
         frame->boundaries[e] = (uint8_t)cheapest_label(frame, e);
 }
 
-bool smrf_label_boundaries(smrf_frame_t *frame)
+smrf_status_t smrf_label_boundaries(smrf_frame_t *frame)
 {
     frame->boundaries = SMRF_NEW(&frame->context->kept, uint8_t, frame->segments.edge_count);
     if (frame->boundaries)
         smrf_pool_spans(frame->context->pool, frame->segments.edge_count, 1024, label_edges, frame);
-    return frame->boundaries != NULL;
+    return frame->boundaries ? SMRF_OK : smrf_fail_memory(frame->error);
 }

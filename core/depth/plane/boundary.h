@@ -13,8 +13,4 @@ static inline float smrf_plane_gap(const smrf_plane_t *p, const smrf_plane_t *q,
     return c * c + a * a * points->xx + 2 * a * b * points->xy + b * b * points->yy;
 }
 
-/* Gives each edge the cheapest of Yamaguchi et al.'s four labels under frame->planes, in
- * frame->boundaries. False when memory runs out. */
-bool smrf_label_boundaries(smrf_frame_t *frame);
-
 #endif

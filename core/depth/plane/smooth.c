@@ -17,7 +17,6 @@
  * can be segments. Even and odd segments take turns, so the order of tasks cannot matter.
  */
 #include "core/base/numbers.h"
-#include "core/depth/plane/boundary.h"
 #include "core/depth/plane/smooth_kernel.h"
 #include "core/frame/stages.h"
 
@@ -34,17 +33,16 @@
 enum {
     TURNS = 2,
     BATCHES_A_TASK = 8,
+    SPILL_CELLS = 8,
 };
 
-typedef struct {
-    uint16_t x, y;
-} cell_t;
+typedef uint32_t cell_t; /* y above x */
 
 typedef struct {
     smrf_frame_t *frame;
     const smrf_smooth_kernels_t *kernels;
     cell_t *cells; /* grouped by segment */
-    int *cell_start;
+    int *cell_end;
     bool *blind;
     int batch_count; /* a turn */
     smrf_batch_t *batches;
@@ -53,19 +51,28 @@ typedef struct {
     bool adopt;
 } job_t;
 
+/* A run is written eight cells at a time, so each segment's list has room to spill into. */
 static void group_cells(const job_t *job)
 {
     const smrf_segments_t *segments = &job->frame->segments;
-    int *next = job->cell_start + 1;
-    job->cell_start[0] = 0;
+    const smrf_runs_t runs = segments->runs;
+    int *restrict next = job->cell_end;
     for (int i = 0, total = 0; i < segments->count; i++) {
         next[i] = total;
-        total += (int)segments->items[i].cells.count;
+        total += (int)segments->items[i].cells.count + SPILL_CELLS;
     }
     for (int y = 0; y < segments->cells.height; y++) {
         const uint16_t *row = SMRF_ROW(segments->cells, y);
-        for (int x = 0; x < segments->cells.width; x++)
-            job->cells[next[row[x]]++] = (cell_t){(uint16_t)x, (uint16_t)y};
+        for (int i = runs.row_start[y], end = runs.row_start[y + 1]; i < end; i++) {
+            const smrf_run_t run = runs.items[i];
+            cell_t *restrict to = job->cells + next[row[run.first]];
+            next[row[run.first]] += run.end - run.first;
+            cell_t cell = (cell_t)y << 16 | run.first;
+            for (int x = run.first; x < run.end;
+                 x += SPILL_CELLS, to += SPILL_CELLS, cell += SPILL_CELLS)
+                for (int k = 0; k < SPILL_CELLS; k++)
+                    to[k] = cell + (cell_t)k;
+        }
     }
 }
 
@@ -74,18 +81,19 @@ static float take_samples(smrf_batch_t *batch, int lane, const job_t *job, int s
 {
     const smrf_frame_t *frame = job->frame;
     const smrf_moments_t *whole = &frame->segments.items[segment].cells;
-    const cell_t *cells = job->cells + job->cell_start[segment];
     const int count = (int)whole->count;
+    const cell_t *cells = job->cells + job->cell_end[segment] - count;
     const float step = frame->segments.step_px / SMRF_CELL;
     const float share = whole->count / (step * step);
     float total = 0;
     for (int k = 0; k < SMRF_SAMPLES; k++) {
-        const cell_t cell = cells[(int64_t)(2 * k + 1) * count / (2 * (int64_t)SMRF_SAMPLES)];
-        const int disparity_q4 = SMRF_ROW(frame->matches.guess_q4, cell.y)[cell.x];
-        const float weight = (float)SMRF_ROW(frame->matches.weight, cell.y)[cell.x] * (1.0f / 128);
+        const cell_t cell = cells[(size_t)(2 * k + 1) * (size_t)count / (2 * (size_t)SMRF_SAMPLES)];
+        const int x = (int)(cell & UINT16_MAX), y = (int)(cell >> 16);
+        const int disparity_q4 = SMRF_ROW(frame->matches.guess_q4, y)[x];
+        const float weight = (float)SMRF_ROW(frame->matches.weight, y)[x] * (1.0f / 128);
         total += weight;
-        batch->samples[k].x[lane] = smrf_cell_centre(cell.x) - whole->x;
-        batch->samples[k].y[lane] = smrf_cell_centre(cell.y) - whole->y;
+        batch->samples[k].x[lane] = smrf_cell_centre(x) - whole->x;
+        batch->samples[k].y[lane] = smrf_cell_centre(y) - whole->y;
         batch->samples[k].disparity[lane] = (float)disparity_q4 * (1.0f / SMRF_Q4);
         batch->samples[k].weight[lane] = weight * share;
     }
@@ -219,8 +227,9 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
     job_t job = {
         .frame = frame,
         .kernels = smrf_smooth_kernels(context->isa),
-        .cells = SMRF_NEW(scratch, cell_t, (size_t)width * (size_t)height),
-        .cell_start = SMRF_NEW(scratch, int, segments->count + 1),
+        .cells = SMRF_NEW(scratch, cell_t,
+                          (size_t)width * (size_t)height + SPILL_CELLS * (size_t)segments->count),
+        .cell_end = SMRF_NEW(scratch, int, segments->count),
         .blind = SMRF_NEW(scratch, bool, segments->count),
         .batch_count = batch_count,
         .batches = SMRF_NEW(scratch, smrf_batch_t, TURNS * batch_count),
@@ -243,5 +252,5 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
             smrf_pool_spans(context->pool, batch_count, BATCHES_A_TASK, improve_batches, &job);
             keep_solved(&job, job.turn * batch_count, (job.turn + 1) * batch_count);
         }
-    return smrf_label_boundaries(frame) ? SMRF_OK : smrf_fail_memory(frame->error);
+    return SMRF_OK;
 }

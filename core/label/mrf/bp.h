@@ -5,8 +5,9 @@
 #include "core/base/arena.h"
 #include "core/base/pool.h"
 
-/* What the label stages use. */
+/* What the label stages use. The edges that go with a dense net are weak, and settle sooner. */
 #define SMRF_BP_SWEEPS 4
+#define SMRF_BP_SWEEPS_WEAK 2
 
 /* A class this far above its node's least energy gets a belief of exactly 0. */
 #define SMRF_BP_FORBIDDEN 1e3f

@@ -168,7 +168,7 @@ static void score_pieces(job_t *job)
             smrf_map_mirror(scene->chroma[k], scene->chroma[k]);
         scene->levels = smrf_scene_levels(scene);
     }
-    smrf_scene_encode(&job->trunk.tensors[0], context->pool, scene);
+    smrf_scene_encode(&job->trunk.tensors[0], context, scene);
     smrf_nn_run(&job->trunk, context);
     sum_first_layer(job);
     smrf_pool_spans(context->pool, job->pieces.count, 256, finish_columns, job);

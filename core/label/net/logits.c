@@ -1,6 +1,5 @@
 #include "core/label/net/logits.h"
 
-#include "core/base/exp_log.h"
 #include "core/label/net/logits_kernel.h"
 
 #include <string.h>
@@ -8,26 +7,19 @@
 #define SEGMENTS_A_TASK 512
 #define ROWS_A_TASK 16
 
-/* A cell's place between two scene pixels: the first, and the second's weight in 256ths. */
-typedef struct {
-    int first, weight;
-} between_t;
-
-static between_t place_cell(int cell, int frame_side, int scene_side)
+static smrf_between_t place_cell(int cell, int frame_side, int scene_side)
 {
     const float place =
         (smrf_cell_centre(cell) + 0.5f) * (float)scene_side / (float)frame_side - 0.5f;
     const int fixed = smrf_clamp((int)(256 * place + 0.5f), 0, 256 * (scene_side - 1) - 1);
-    return (between_t){fixed >> 8, fixed & 255};
+    return (smrf_between_t){fixed >> 8, fixed & 255};
 }
 
 typedef struct {
     const smrf_frame_t *frame;
-    const smrf_nn_tensor_t *logits;
     int class_count;
-    smrf_map_u8_t best, classes; /* by scene pixel, and by cell */
-    between_t *across;
-    int *first_cell; /* of those at or past each column of the scene */
+    smrf_logit_grid_t grid;
+    smrf_map_u8_t classes;
 } classify_t;
 
 static void find_best(void *opaque, int first, int end, int thread)
@@ -36,59 +28,17 @@ static void find_best(void *opaque, int first, int end, int thread)
     const classify_t *job = opaque;
     for (int y = first; y < end; y++)
         smrf_logits_kernels(job->frame->context->isa)
-            ->best_classes(SMRF_ROW(job->best, y), job->logits, y, job->class_count);
+            ->best_classes(SMRF_ROW(job->grid.best, y), job->grid.logits, y, job->class_count);
 }
 
-/* Only a class that is best at one of the four pixels around is a candidate. */
-static uint8_t best_between(const smrf_nn_tensor_t *logits, const uint8_t candidates[4],
-                            between_t x, between_t y)
-{
-    int scores[4] = {0}, best = 0;
-    for (int corner = 0; corner < 4; corner++) {
-        const uint8_t *own =
-            logits->bytes + smrf_net_logits_at(logits, x.first + corner % 2, y.first + corner / 2);
-        const int weight =
-            (corner % 2 ? x.weight : 256 - x.weight) * (corner / 2 ? y.weight : 256 - y.weight);
-        for (int k = 0; k < 4; k++)
-            scores[k] += weight * own[candidates[k]];
-    }
-    for (int k = 1; k < 4; k++)
-        best = scores[k] > scores[best] ? k : best;
-    return candidates[best];
-}
-
-static uint64_t eight_at(const uint8_t *bytes)
-{
-    uint64_t eight;
-    memcpy(&eight, bytes, sizeof eight);
-    return eight;
-}
-
-/* Most squares of four scene pixels have one class, so eight are tested at once. */
 static void classify_rows(void *opaque, int first, int end, int thread)
 {
     (void)thread;
-    const classify_t job = *(const classify_t *)opaque;
-    for (int y = first; y < end; y++) {
-        const between_t down = place_cell(y, job.frame->height, job.best.height);
-        const uint8_t *upper = SMRF_ROW(job.best, down.first), *lower = upper + job.best.stride;
-        uint8_t *classes = SMRF_ROW(job.classes, y);
-        for (int left = 0, squares = job.best.width - 1; left < squares;) {
-            const uint64_t same = upper[left] * 0x0101010101010101u;
-            const uint64_t differ = (eight_at(upper + left + 1) ^ same) |
-                                    (eight_at(lower + left) ^ same) |
-                                    (eight_at(lower + left + 1) ^ same);
-            const int plain = smrf_min(differ ? __builtin_ctzll(differ) / 8 : 8, squares - left);
-            const int start = job.first_cell[left],
-                      stop = job.first_cell[left + smrf_max(plain, 1)];
-            const uint8_t around[4] = {upper[left], upper[left + 1], lower[left], lower[left + 1]};
-            if (plain)
-                memset(classes + start, upper[left], (size_t)(stop - start));
-            for (int x = start; !plain && x < stop; x++)
-                classes[x] = best_between(job.logits, around, job.across[x], down);
-            left += smrf_max(plain, 1);
-        }
-    }
+    const classify_t *job = opaque;
+    for (int y = first; y < end; y++)
+        smrf_logits_kernels(job->frame->context->isa)
+            ->classify_cells(SMRF_ROW(job->classes, y), &job->grid,
+                             place_cell(y, job->frame->height, job->grid.best.height));
 }
 
 bool smrf_logits_classify(smrf_map_u8_t *classes, const smrf_frame_t *frame,
@@ -97,25 +47,23 @@ bool smrf_logits_classify(smrf_map_u8_t *classes, const smrf_frame_t *frame,
     smrf_context_t *context = frame->context;
     const smrf_map_u16_t cells = frame->segments.cells;
     *classes = smrf_arena_map_u8(&context->scratch, cells.width, cells.height);
-    classify_t job = {
-        .frame = frame,
+    const smrf_logit_grid_t grid = {
         .logits = logits,
-        .class_count = class_count,
         .best = smrf_arena_map_u8(&context->scratch, 2 * logits->width, 2 * logits->height),
-        .classes = *classes,
-        .across = SMRF_NEW(&context->scratch, between_t, cells.width),
+        .across = SMRF_NEW(&context->scratch, smrf_between_t, cells.width),
         .first_cell = SMRF_NEW(&context->scratch, int, 2 * logits->width),
     };
     if (context->scratch.failed)
         return false;
     for (int x = 0; x < cells.width; x++)
-        job.across[x] = place_cell(x, frame->width, job.best.width);
-    for (int column = 0, x = 0; column < job.best.width; column++) {
-        while (x < cells.width && job.across[x].first < column)
+        grid.across[x] = place_cell(x, frame->width, grid.best.width);
+    for (int column = 0, x = 0; column < grid.best.width; column++) {
+        while (x < cells.width && grid.across[x].first < column)
             x++;
-        job.first_cell[column] = x;
+        grid.first_cell[column] = x;
     }
-    smrf_pool_spans(context->pool, job.best.height, ROWS_A_TASK, find_best, &job);
+    classify_t job = {frame, class_count, grid, *classes};
+    smrf_pool_spans(context->pool, grid.best.height, ROWS_A_TASK, find_best, &job);
     smrf_pool_spans(context->pool, cells.height, ROWS_A_TASK, classify_rows, &job);
     return true;
 }
@@ -167,9 +115,9 @@ static void sums_to_energies(void *opaque, int first, int end, int thread)
         for (int c = 0; c < net_classes; c++)
             energies[smrf_model_group_of(model, c)] += odds[c];
     }
-    const float gain = model->net.gain;
-    for (int i = first * classes; i < end * classes; i++)
-        job->frame->node_energy[i] = -gain * smrf_log(job->frame->node_energy[i]);
+    smrf_logits_kernels(job->frame->context->isa)
+        ->scale_logs(job->frame->node_energy + (ptrdiff_t)first * classes, (end - first) * classes,
+                     -model->net.gain);
 }
 
 bool smrf_logits_energies(const smrf_frame_t *frame, const smrf_nn_tensor_t *logits,

@@ -1,6 +1,8 @@
 #include "core/label/net/logits_kernel.h"
 
+#include "core/base/exp_log.h"
 #include "core/label/net/net.h"
+#include "core/simd/changes.h"
 #include "core/simd/vec_exp.h"
 
 /* A key holds a logit above its class's rank, so that the largest key names the best class. */
@@ -52,5 +54,60 @@ static void exponentiate(float *restrict odds, const int32_t *restrict sums, flo
         vec_store_f32(odds + c, vec_exp_f32(scale * vec_to_f32(vec_load_i32(sums + c) - largest)));
 }
 
-const smrf_logits_kernels_t SMRF_TIER(smrf_logits_kernels) = {best_classes, add_to_segments,
-                                                              exponentiate};
+/* The cells inside a square of four scene pixels. Only a class that is best at one of them is a
+ * candidate. A key holds a score above the candidate's rank. */
+VEC_INLINE void classify_square(uint8_t *classes, const smrf_logit_grid_t *grid, int left,
+                                smrf_between_t down)
+{
+    const smrf_nn_tensor_t *logits = grid->logits;
+    const uint8_t *best = SMRF_ROW(grid->best, down.first) + left;
+    const uint8_t candidates[4] = {best[0], best[1], best[grid->best.stride],
+                                   best[grid->best.stride + 1]};
+    int sides[2][4];
+    for (int side = 0; side < 2; side++) {
+        const uint8_t *upper = logits->bytes + smrf_net_logits_at(logits, left + side, down.first);
+        const uint8_t *lower =
+            logits->bytes + smrf_net_logits_at(logits, left + side, down.first + 1);
+        for (int k = 0; k < 4; k++)
+            sides[side][k] = 256 * upper[candidates[k]] +
+                             down.weight * (lower[candidates[k]] - upper[candidates[k]]);
+    }
+    for (int x = grid->first_cell[left], end = grid->first_cell[left + 1]; x < end; x++) {
+        int largest = 0;
+        for (int k = 0; k < 4; k++) {
+            const int score =
+                256 * sides[0][k] + grid->across[x].weight * (sides[1][k] - sides[0][k]);
+            largest = smrf_max(largest, 4 * score + 3 - k);
+        }
+        classes[x] = candidates[3 - largest % 4];
+    }
+}
+
+/* Most squares have one class. */
+static void classify_cells(uint8_t *restrict classes, const smrf_logit_grid_t *shared,
+                           smrf_between_t down)
+{
+    smrf_logit_grid_t grid = *shared;
+    const smrf_nn_tensor_t logits = *grid.logits;
+    grid.logits = &logits;
+    const uint8_t *upper = SMRF_ROW(grid.best, down.first), *lower = upper + grid.best.stride;
+    const int squares = grid.best.width - 1;
+    for (int x = 0, cells = grid.first_cell[squares]; x < cells; x++)
+        classes[x] = upper[grid.across[x].first];
+    for (int x = 0; x < squares; x += WORD_BITS) {
+        const uint64_t mixed = changes_u8(upper + x, upper + x + 1) |
+                               changes_u8(upper + x, lower + x) |
+                               changes_u8(upper + x, lower + x + 1);
+        for (uint64_t bits = mixed & first_bits(squares - x); bits; bits &= bits - 1)
+            classify_square(classes, &grid, x + __builtin_ctzll(bits), down);
+    }
+}
+
+static void scale_logs(float *values, int count, float gain)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = gain * smrf_log(values[i]);
+}
+
+const smrf_logits_kernels_t SMRF_TIER(smrf_logits_kernels) = {
+    best_classes, add_to_segments, exponentiate, classify_cells, scale_logs};

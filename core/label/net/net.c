@@ -82,7 +82,7 @@ bool smrf_net_run(smrf_nn_pass_t *pass, smrf_context_t *context, const smrf_nn_t
         return false;
     const smrf_nn_tensor_t *depth = &pass->tensors[SMRF_NET_DEPTH];
     const smrf_depth_cues_t unknown = smrf_depth_cues_unknown();
-    smrf_scene_encode(&pass->tensors[SMRF_NET_IMAGE], context->pool, &input->scene);
+    smrf_scene_encode(&pass->tensors[SMRF_NET_IMAGE], context, &input->scene);
     if (input->depth.bytes)
         copy_rows(depth, &input->depth);
     for (int y = 0; !input->depth.bytes && y < depth->height; y++)

@@ -59,6 +59,7 @@ int *smrf_centres_in(smrf_arena_t *arena, int count, int parts);
 smrf_levels_t smrf_scene_levels(const smrf_scene_t *scene);
 
 /* Fills the pixels of a net's image input. */
-void smrf_scene_encode(const smrf_nn_tensor_t *input, smrf_pool_t *pool, const smrf_scene_t *scene);
+void smrf_scene_encode(const smrf_nn_tensor_t *input, smrf_context_t *context,
+                       const smrf_scene_t *scene);
 
 #endif

@@ -77,7 +77,7 @@ static double case_loss(problem_t *problem, const case_t *item, const float gues
     const smrf_mrf_t mrf = {
         item->node_count, classes, item->edge_count, item->edges, nodes, edges,
     };
-    if ((problem->failed |= !smrf_bp_beliefs(beliefs, problem->scratch, &mrf, SMRF_BP_SWEEPS)))
+    if ((problem->failed |= !smrf_bp_beliefs(beliefs, problem->scratch, &mrf, SMRF_BP_SWEEPS_WEAK)))
         return 0;
 
     double loss = 0;

@@ -72,7 +72,7 @@ static void draw_crop(void *opaque, int sample, int thread)
     if (!image.bytes ||
         !smrf_crop_draw(crop, context, &random, &descent->sampler, descent->feature_shrink))
         return;
-    smrf_scene_encode(&image, context->pool, &crop->scene);
+    smrf_scene_encode(&image, context, &crop->scene);
     smrf_nn_set_input(descent->trainer, SMRF_NET_IMAGE, sample, &image);
     smrf_nn_set_input(descent->trainer, SMRF_NET_DEPTH, sample, &crop->depth);
     if (descent->learner->model->net.backbone)

@@ -43,7 +43,9 @@ static const uint8_t *true_boundaries(smrf_frame_t frame, const smrf_map_f32_t *
             SMRF_ROW(frame.matches.guess_q4, y)[x] = (uint16_t)(SMRF_Q4 * due + 0.5f);
             SMRF_ROW(frame.matches.weight, y)[x] = due > 0 ? TRUE_WEIGHT : 0;
         }
-    return smrf_fit_planes(&frame) == SMRF_OK ? frame.boundaries : NULL;
+    return smrf_fit_planes(&frame) == SMRF_OK && smrf_label_boundaries(&frame) == SMRF_OK
+               ? frame.boundaries
+               : NULL;
 }
 
 bool smrf_losses_measure(smrf_losses_t *losses, smrf_arena_t *arena, const smrf_pcbp_t *pcbp,

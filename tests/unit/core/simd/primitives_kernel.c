@@ -37,6 +37,7 @@ static void check_bytes(vec_u8_t a, vec_u8_t b)
     for (int i = 0; i < VEC_BYTES; i++)
         sums[i / 4] += ((a[i] & 127) + (a[i] >> 1)) * p[i];
     LANES(vec_add_dot8_u8i8(vec_ramp_i32(), a & 127, p, a >> 1, p), i + sums[i]);
+    LANES((vec_u8_t)(a > b) & 1, (int)(vec_bits_i8(a > b) >> i & 1));
     int whole_sums[VEC_32S] = {0};
     for (int i = 0; i < VEC_BYTES; i++)
         whole_sums[i / 4] += a[i] * p[i];
