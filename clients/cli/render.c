@@ -11,7 +11,7 @@
 
 typedef struct {
     int width, height, count, seed;
-    bool drive;
+    bool drive, varied;
 } settings_t;
 
 static const smrf_field_t FLAGS[] = {
@@ -27,17 +27,14 @@ static const smrf_field_t FLAGS[] = {
     {"drive", SMRF_FIELD_BOOL, offsetof(settings_t, drive),
      "drive down one street with traffic: --count frames at 10 Hz, at most 100, with poses.txt",
      "false", 0, 0, NULL},
+    {"varied", SMRF_FIELD_BOOL, offsetof(settings_t, varied),
+     "draw towns, country roads and motorways, in any daylight and through many cameras, to train "
+     "on",
+     "false", 0, 0, NULL},
     {0},
 };
 
 #define FRAMES_A_SECOND 10
-
-/* KITTI's label files hold Cityscapes' ids. */
-static const uint8_t CITYSCAPES_IDS[SMRF_STREET_CLASSES] = {
-    [SMRF_STREET_VEHICLE] = 26, [SMRF_STREET_GROUND] = 7, [SMRF_STREET_BUILDING] = 11,
-    [SMRF_STREET_PEOPLE] = 24,  [SMRF_STREET_TREE] = 21,  [SMRF_STREET_SKY] = 23,
-    [SMRF_STREET_OTHER] = 17,
-};
 
 typedef struct {
     const char *folder;
@@ -102,14 +99,15 @@ static void save_street(writer_t *writer, const smrf_street_t *street)
     save_disparity(writer, "disp_occ_0", street->disparity);
     for (int y = 0; y < street->labels.height; y++)
         for (int x = 0; x < street->labels.width; x++) {
-            uint8_t *label = &SMRF_ROW(street->labels, y)[x];
-            *label = CITYSCAPES_IDS[*label];
+            SMRF_ROW(street->labels, y)[x] = (uint8_t)(SMRF_ROW(street->instances, y)[x] >> 8);
             if (SMRF_ROW(street->occluded, y)[x])
                 SMRF_ROW(street->disparity, y)[x] = 0;
         }
     save_disparity(writer, "disp_noc_0", street->disparity);
     smrf_png_write_u8(&writer->file, street->labels);
     save(writer, "semantic", "_10.png");
+    smrf_png_write(&writer->file, NULL, smrf_rows_of_u16(&street->instances));
+    save(writer, "instance", "_10.png");
 }
 
 static void add_pose(smrf_buffer_t *poses, const smrf_street_t *street)
@@ -149,6 +147,11 @@ int smrf_render_main(int argc, char **argv)
                        SMRF_DRIVE_SECONDS * FRAMES_A_SECOND);
         return smrf_cli_fail(&writer.error);
     }
+    if (settings.drive && settings.varied) {
+        smrf_error_set(&writer.error, SMRF_MALFORMED, "bad_option",
+                       "--drive goes down the plain street, so it cannot be --varied");
+        return smrf_cli_fail(&writer.error);
+    }
     smrf_buffer_t poses = {0};
     smrf_arena_t arena = {0};
     smrf_pool_t *pool = smrf_pool_create(smrf_machine_cores());
@@ -159,9 +162,13 @@ int smrf_render_main(int argc, char **argv)
         writer.number = settings.drive ? i : settings.seed + i;
         smrf_arena_reset(&arena);
         writer.status =
-            smrf_render_drive(&street, &writer.error, &arena, pool, settings.width, settings.height,
-                              (uint64_t)(settings.drive ? settings.seed : writer.number),
-                              settings.drive ? (double)i / FRAMES_A_SECOND : 0);
+            settings.varied
+                ? smrf_render_varied(&street, &writer.error, &arena, pool, settings.width,
+                                     settings.height, (uint64_t)writer.number)
+                : smrf_render_drive(&street, &writer.error, &arena, pool, settings.width,
+                                    settings.height,
+                                    (uint64_t)(settings.drive ? settings.seed : writer.number),
+                                    settings.drive ? (double)i / FRAMES_A_SECOND : 0);
         if (writer.status == SMRF_OK) {
             save_street(&writer, &street);
             add_pose(&poses, &street);

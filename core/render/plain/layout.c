@@ -1,8 +1,11 @@
 /* Furnishes the street: a road between pavements, rows of houses, cars, trees, people and poles. */
 #include "core/base/numbers.h"
 #include "core/base/random.h"
-#include "core/render/scene.h"
+#include "core/render/plain/plain.h"
 
+#define EYE_HEIGHT_M 1.65f
+#define LEFT_KERB_M (-7.2f)
+#define RIGHT_KERB_M 4.3f
 #define KERB_HEIGHT_M 0.12f
 #define PAVEMENT_WIDTH_M 4.6f
 #define STREET_LENGTH_M 120.0f
@@ -12,8 +15,6 @@ static const smrf_xyz_t ELLIPSOID = {1, 1, 1}, UPRIGHT_CYLINDER = {1, 0, 1};
 typedef struct {
     smrf_scene_t *scene;
     smrf_random_t random;
-    smrf_street_class_t label; /* of the solids that are added next */
-    smrf_xyz_t velocity;       /* likewise */
 } builder_t;
 
 /* C leaves the order of arguments open, so each draw is a statement of its own. */
@@ -32,42 +33,26 @@ static smrf_xyz_t scatter(builder_t *builder)
 
 #define PICK(builder, palette) (palette)[smrf_random_below(&(builder)->random, SMRF_COUNT(palette))]
 
-/* Adds a box. A full scene overwrites its last solid. */
-static smrf_solid_t *add(builder_t *builder, smrf_material_t material, smrf_xyz_t centre,
+static smrf_solid_t *add(builder_t *builder, smrf_plain_material_t material, smrf_xyz_t centre,
                          smrf_xyz_t half, smrf_xyz_t colour)
 {
-    smrf_scene_t *scene = builder->scene;
-    scene->count = smrf_min(scene->count + 1, SMRF_MAX_SOLIDS);
-    smrf_solid_t *solid = &scene->solids[scene->count - 1];
-    half[3] = 1;
-    *solid = (smrf_solid_t){.centre = centre,
-                            .half = half,
-                            .colour = colour,
-                            .velocity = builder->velocity,
-                            .material = material,
-                            .label = builder->label};
-    return solid;
+    return smrf_scene_add(builder->scene, &smrf_plain_materials[material], centre, half, colour);
 }
 
 static void add_plain(builder_t *builder, smrf_xyz_t round, smrf_xyz_t centre, smrf_xyz_t half,
                       smrf_xyz_t colour)
 {
-    add(builder, SMRF_MATERIAL_PLAIN, centre, half, colour)->round = round;
-}
-
-static void cut(smrf_solid_t *solid, float x, float y, float z)
-{
-    solid->cuts[solid->cut_count++] = SMRF_XYZ(x, y, z);
+    add(builder, SMRF_PLAIN_MATT, centre, half, colour)->round = round;
 }
 
 static void add_ground(builder_t *builder)
 {
-    builder->label = SMRF_STREET_GROUND;
-    add(builder, SMRF_MATERIAL_ROAD, SMRF_XYZ(0, -1, 100), SMRF_XYZ(200, 1, 100),
+    smrf_scene_begin(builder->scene, SMRF_ID_ROAD);
+    add(builder, SMRF_PLAIN_ROAD, SMRF_XYZ(0, -1, 100), SMRF_XYZ(200, 1, 100),
         SMRF_XYZ(0.2f, 0.19f, 0.185f));
     const smrf_xyz_t half = {90, KERB_HEIGHT_M, 100}, colour = {0.3f, 0.27f, 0.245f};
-    add(builder, SMRF_MATERIAL_PAVEMENT, SMRF_XYZ(SMRF_LEFT_KERB_M - 90, 0, 100), half, colour);
-    add(builder, SMRF_MATERIAL_PAVEMENT, SMRF_XYZ(SMRF_RIGHT_KERB_M + 90, 0, 100), half, colour);
+    add(builder, SMRF_PLAIN_PAVEMENT, SMRF_XYZ(LEFT_KERB_M - 90, 0, 100), half, colour);
+    add(builder, SMRF_PLAIN_PAVEMENT, SMRF_XYZ(RIGHT_KERB_M + 90, 0, 100), half, colour);
 }
 
 /* foot is the middle of the near edge of the floor. Returns the house's length. */
@@ -80,13 +65,13 @@ static float add_house(builder_t *builder, smrf_xyz_t foot)
     const float half_length = 1.3f * (float)(4 + smrf_random_below(&builder->random, 3));
     const smrf_xyz_t half = {5.2f, half_height, half_length};
     const smrf_xyz_t centre = foot + SMRF_XYZ(0, half_height, half_length);
-    builder->label = SMRF_STREET_BUILDING;
-    add(builder, SMRF_MATERIAL_FACADE, centre, half, PICK(builder, walls));
+    smrf_scene_begin(builder->scene, SMRF_ID_BUILDING);
+    add(builder, SMRF_PLAIN_FACADE, centre, half, PICK(builder, walls));
     smrf_solid_t *roof =
-        add(builder, SMRF_MATERIAL_PLAIN, centre + SMRF_XYZ(0, half_height + 1.6f, 0),
+        add(builder, SMRF_PLAIN_MATT, centre + SMRF_XYZ(0, half_height + 1.6f, 0),
             SMRF_XYZ(5.6f, 1.6f, half_length + 0.2f), SMRF_XYZ(0.26f, 0.11f, 0.075f));
-    cut(roof, 1.8f, 1, 0);
-    cut(roof, -1.8f, 1, 0);
+    smrf_solid_cut(roof, 1.8f, 1, 0);
+    smrf_solid_cut(roof, -1.8f, 1, 0);
     return 2 * half_length;
 }
 
@@ -95,13 +80,13 @@ static void add_foliage(builder_t *builder, smrf_xyz_t centre, smrf_xyz_t half, 
     static const smrf_xyz_t greens[] = {
         {0.075f, 0.125f, 0.03f}, {0.11f, 0.14f, 0.035f}, {0.055f, 0.1f, 0.035f}};
     const smrf_xyz_t green = PICK(builder, greens);
-    builder->label = SMRF_STREET_TREE;
+    smrf_scene_begin(builder->scene, SMRF_ID_VEGETATION);
     add_plain(builder, ELLIPSOID, centre, half * 0.68f, green * 0.25f);
     for (int i = 0; i < tufts; i++) {
         const smrf_xyz_t place = centre + smrf_xyz_unit(scatter(builder)) * half * 0.66f;
         const float radius = between(builder, 0.32f, 0.52f) * half[0];
         const smrf_xyz_t colour = green * between(builder, 0.75f, 1.35f);
-        add(builder, SMRF_MATERIAL_LEAVES, place, SMRF_XYZ(radius, radius * 0.85f, radius), colour)
+        add(builder, SMRF_PLAIN_LEAVES, place, SMRF_XYZ(radius, radius * 0.85f, radius), colour)
             ->round = ELLIPSOID;
     }
 }
@@ -120,7 +105,7 @@ static void add_wheels(builder_t *builder, smrf_xyz_t foot, smrf_xyz_t half)
     for (int corner = 0; corner < 4; corner++) {
         const smrf_xyz_t side = {corner & 1 ? 1.0f : -1.0f, 0, corner & 2 ? 1.0f : -1.0f};
         const smrf_xyz_t offset = side * (half - SMRF_XYZ(0.1f, 0, 0.8f));
-        add(builder, SMRF_MATERIAL_WHEEL, foot + offset + SMRF_XYZ(0, 0.32f, 0),
+        add(builder, SMRF_PLAIN_WHEEL, foot + offset + SMRF_XYZ(0, 0.32f, 0),
             SMRF_XYZ(0.115f, 0.32f, 0.32f), SMRF_XYZ(0.012f, 0.012f, 0.014f))
             ->round = SMRF_XYZ(0, 1, 1);
     }
@@ -135,17 +120,17 @@ static void add_car(builder_t *builder, smrf_xyz_t foot)
     const smrf_xyz_t paint = PICK(builder, paints);
     const smrf_xyz_t half = {0.88f, 0.38f, between(builder, 1.9f, 2.25f)};
     const float cabin = between(builder, 0.25f, 0.32f);
-    builder->label = SMRF_STREET_VEHICLE;
-    smrf_solid_t *body = add(builder, SMRF_MATERIAL_BODY, foot + SMRF_XYZ(0, 0.6f, 0), half, paint);
+    smrf_scene_begin(builder->scene, SMRF_ID_CAR);
+    smrf_solid_t *body = add(builder, SMRF_PLAIN_BODY, foot + SMRF_XYZ(0, 0.6f, 0), half, paint);
     body->round = SMRF_XYZ(0.62f, 0.36f, 0.83f);
-    cut(body, 0, 0.75f, 0.55f);
-    smrf_solid_t *top = add(builder, SMRF_MATERIAL_CABIN, foot + SMRF_XYZ(0, 0.97f + cabin, -0.4f),
+    smrf_solid_cut(body, 0, 0.75f, 0.55f);
+    smrf_solid_t *top = add(builder, SMRF_PLAIN_CABIN, foot + SMRF_XYZ(0, 0.97f + cabin, -0.4f),
                             SMRF_XYZ(0.84f, cabin, half[2] - 0.55f), paint);
     top->round = SMRF_XYZ(0.45f, 0.85f, 0.4f);
-    cut(top, 1.1f, 0.11f, 0);
-    cut(top, -1.1f, 0.11f, 0);
-    cut(top, 0, 0.14f, -1.15f);
-    cut(top, 0, 0.33f, 1.33f);
+    smrf_solid_cut(top, 1.1f, 0.11f, 0);
+    smrf_solid_cut(top, -1.1f, 0.11f, 0);
+    smrf_solid_cut(top, 0, 0.14f, -1.15f);
+    smrf_solid_cut(top, 0, 0.33f, 1.33f);
     for (int side = -1; side <= 1; side += 2)
         add_plain(builder, ELLIPSOID, foot + SMRF_XYZ(0.93f * (float)side, 1.04f, 0.7f),
                   SMRF_XYZ(0.11f, 0.07f, 0.06f), paint * 0.6f);
@@ -158,7 +143,7 @@ static void add_person(builder_t *builder, smrf_xyz_t foot)
         {0.3f, 0.04f, 0.05f}, {0.03f, 0.06f, 0.16f}, {0.04f, 0.035f, 0.04f}, {0.5f, 0.45f, 0.42f}};
     const smrf_xyz_t coat = PICK(builder, coats), skin = {0.55f, 0.3f, 0.2f};
     const smrf_xyz_t limb = {1, 0.7f, 1};
-    builder->label = SMRF_STREET_PEOPLE;
+    smrf_scene_begin(builder->scene, SMRF_ID_PERSON);
     for (int i = -1; i <= 1; i += 2) {
         const float side = (float)i;
         add_plain(builder, limb, foot + SMRF_XYZ(0.095f * side, 0.47f, 0.1f * side),
@@ -179,12 +164,12 @@ static void add_person(builder_t *builder, smrf_xyz_t foot)
 static void add_lamp(builder_t *builder, smrf_xyz_t foot, float inward)
 {
     const smrf_xyz_t steel = {0.3f, 0.34f, 0.36f};
-    builder->label = SMRF_STREET_OTHER;
+    smrf_scene_begin(builder->scene, SMRF_ID_POLE);
     add_plain(builder, UPRIGHT_CYLINDER, foot + SMRF_XYZ(0, 3, 0), SMRF_XYZ(0.07f, 3, 0.07f),
               steel);
     add_plain(builder, SMRF_XYZ(0.8f, 1, 1), foot + SMRF_XYZ(0.6f * inward, 6, 0),
               SMRF_XYZ(0.75f, 0.07f, 0.14f), steel);
-    add(builder, SMRF_MATERIAL_SIGN, foot + SMRF_XYZ(0, 2.7f, -0.1f), SMRF_XYZ(0.36f, 0.36f, 0.02f),
+    add(builder, SMRF_PLAIN_SIGN, foot + SMRF_XYZ(0, 2.7f, -0.1f), SMRF_XYZ(0.36f, 0.36f, 0.02f),
         SMRF_XYZ(0.6f, 0.02f, 0.02f))
         ->round = SMRF_XYZ(1, 1, 0);
 }
@@ -229,31 +214,22 @@ static void add_side(builder_t *builder, float kerb, float outward)
     }
 }
 
-void smrf_scene_lay_out(smrf_scene_t *scene, uint64_t seed)
+void smrf_plain_lay_out(smrf_scene_t *scene, uint64_t seed)
 {
     builder_t builder = {.scene = scene, .random = {seed}};
-    scene->count = 0;
+    smrf_scene_clear(scene, EYE_HEIGHT_M);
     scene->sun = smrf_xyz_unit(SMRF_XYZ(between(&builder, -0.6f, -0.35f), 1, -0.8f));
     add_ground(&builder);
-    builder.velocity = SMRF_XYZ(0, 0, 7);
+    scene->next.velocity = SMRF_XYZ(0, 0, 7);
     add_car(&builder, SMRF_XYZ(0.1f, 0, between(&builder, 16, 24)));
-    builder.velocity = SMRF_XYZ(0, 0, -5);
+    scene->next.velocity = SMRF_XYZ(0, 0, -5);
     add_car(&builder, SMRF_XYZ(-3.2f, 0, between(&builder, 28, 42)));
-    builder.velocity = SMRF_XYZ(-1.2f, 0, 0);
+    scene->next.velocity = SMRF_XYZ(-1.2f, 0, 0);
     add_person(&builder, SMRF_XYZ(between(&builder, -3.6f, -1.6f), 0, 11));
-    builder.velocity = SMRF_XYZ(0, 0, 0);
+    scene->next.velocity = SMRF_XYZ(0, 0, 0);
     for (int i = -4; i <= 4; i++)
         add_tree(&builder, SMRF_XYZ(6 * (float)i, -2, STREET_LENGTH_M + 12),
                  between(&builder, 4, 6));
-    add_side(&builder, SMRF_LEFT_KERB_M, -1);
-    add_side(&builder, SMRF_RIGHT_KERB_M, 1);
-}
-
-void smrf_scene_advance(smrf_scene_t *scene, float time_s, smrf_xyz_t travelled)
-{
-    for (int i = 0; i < scene->count; i++) {
-        smrf_solid_t *solid = &scene->solids[i];
-        solid->moved = solid->velocity * time_s - travelled;
-        solid->centre += solid->moved;
-    }
+    add_side(&builder, LEFT_KERB_M, -1);
+    add_side(&builder, RIGHT_KERB_M, 1);
 }
