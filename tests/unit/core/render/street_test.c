@@ -81,3 +81,59 @@ TEST(a_size_out_of_range_is_refused)
     CHECK_EQUAL(smrf_render_street(&street, &error, &arena, NULL, 9000, 40, 0), SMRF_MALFORMED);
     CHECK(strstr(error.detail, "9000x40"));
 }
+
+static smrf_street_t render_varied(smrf_arena_t *arena, smrf_pool_t *pool, int width, int height,
+                                   int seed)
+{
+    smrf_street_t street;
+    smrf_error_t error;
+    CHECK_EQUAL(smrf_render_varied(&street, &error, arena, pool, width, height, seed), SMRF_OK);
+    return street;
+}
+
+TEST(a_varied_streets_disparity_explains_its_right_image)
+{
+    double exact = 0, beside[2] = {0};
+    for (int seed = 0; seed < 3; seed++) {
+        smrf_arena_t arena = {0};
+        const smrf_street_t street = render_varied(&arena, NULL, 240, 72, seed);
+        exact += warp_error(&street, 0, 0);
+        for (int side = 0; side < 2; side++)
+            beside[side] += warp_error(&street, side ? 0.4f : -0.4f, 0);
+        smrf_arena_release(&arena);
+    }
+    CHECK_THAT(exact < 0.9 * fmin(beside[0], beside[1]), "%g, %g, %g", exact, beside[0], beside[1]);
+}
+
+TEST(varied_streets_show_all_19_classes_and_count_people_and_vehicles)
+{
+    static const int ids[] = {7,  8,  11, 12, 13, 17, 19, 20, 21, 22,
+                              23, 24, 25, 26, 27, 28, 31, 32, 33};
+    bool seen[256] = {0};
+    for (int seed = 0; seed < 48; seed++) {
+        smrf_arena_t arena = {0};
+        const smrf_street_t street = render_varied(&arena, NULL, 96, 32, seed);
+        for (int y = 0; y < 32; y++)
+            for (int x = 0; x < 96; x++) {
+                const int id = SMRF_ROW(street.instances, y)[x] >> 8;
+                seen[id] = true;
+                CHECK((id >= 24) == ((SMRF_ROW(street.instances, y)[x] & 255) > 0));
+                CHECK(id != 23 || SMRF_ROW(street.disparity, y)[x] == 0);
+            }
+        smrf_arena_release(&arena);
+    }
+    for (size_t i = 0; i < sizeof ids / sizeof ids[0]; i++)
+        CHECK_THAT(seen[ids[i]], "no pixel has id %d", ids[i]);
+}
+
+TEST(the_seed_alone_decides_a_varied_street)
+{
+    smrf_arena_t arena = {0};
+    smrf_pool_t *pool = smrf_pool_create(3);
+    const uint8_t *first = render_varied(&arena, NULL, 64, 40, 5).right.data;
+    const size_t bytes = (size_t)64 * 40 * 3;
+    CHECK(memcmp(first, render_varied(&arena, pool, 64, 40, 5).right.data, bytes) == 0);
+    CHECK(memcmp(first, render_varied(&arena, pool, 64, 40, 6).right.data, bytes) != 0);
+    smrf_pool_destroy(pool);
+    smrf_arena_release(&arena);
+}
