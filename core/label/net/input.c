@@ -11,6 +11,9 @@
 #define WANTED_PIXELS 28000.0
 #define MIN_PIXELS 3000.0
 
+/* A small, wide view gets fewer. Twice as many would add a third of a point of accuracy at most. */
+#define MOST_PIXELS_A_CELL 2
+
 /* A camera with no calibration is taken to be level, with a view of this many steradians, as has
  * one of 60 by 40 degrees. Training zooms enough to allow for half or twice that. */
 #define USUAL_VIEW 0.85
@@ -36,7 +39,8 @@ static bool make_scene(smrf_scene_t *scene, smrf_arena_t *arena, const smrf_fram
     const double cells = (double)frame->width * frame->height / (SMRF_CELL * SMRF_CELL);
     const double pixels = fmax(width * height, 1e-9),
                  least = fmax(fmin(WANTED_PIXELS, cells), MIN_PIXELS);
-    const double scale = sqrt(fmin(fmax(pixels, least), SMRF_NET_MAX_PIXELS) / pixels);
+    const double most = fmin(fmax(MOST_PIXELS_A_CELL * cells, MIN_PIXELS), SMRF_NET_MAX_PIXELS);
+    const double scale = sqrt(fmin(fmax(pixels, least), most) / pixels);
     return smrf_scene_allocate(scene, arena, whole_blocks(width * scale, frame->width),
                                whole_blocks(height * scale, frame->height)) &&
            smrf_scene_resample(scene, frame);

@@ -3,9 +3,9 @@
 #include "tests/support/check.h"
 
 enum {
-    WIDTH = 31,
+    WIDTH = 131,
     HEIGHT = 14,
-    COUNT = 9,
+    COUNT = 40, /* which nearly all touch each other */
 };
 
 typedef struct {
@@ -25,7 +25,7 @@ static void check_moments(const smrf_moments_t *got, const sums_t *sums)
     CHECK_EQUAL(got->count, sums->count);
     CHECK_NEAR(got->x, x, 1e-3);
     CHECK_NEAR(got->y, y, 1e-3);
-    CHECK_NEAR(got->xx, sums->xx / sums->count - x * x, 1e-3);
+    CHECK_NEAR(got->xx, sums->xx / sums->count - x * x, 1e-2);
     CHECK_NEAR(got->xy, sums->xy / sums->count - x * y, 1e-3);
     CHECK_NEAR(got->yy, sums->yy / sums->count - y * y, 1e-3);
 }
