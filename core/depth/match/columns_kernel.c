@@ -76,7 +76,6 @@ static void sweep(const smrf_strip_t *strip, int first_column, uint8_t *scratch)
         if (!same_disparities(was, searched))
             path.least = line_carry(line, line, was, searched);
         was = searched;
-        vec_store_u8(sums + first - VEC_BYTES, least);
         vec_store_u8(sums + end, least);
         path_advance(&path, line + first, column_jump(strip, first_column, row + 1));
         for (ptrdiff_t d = first; d < end; d += VEC_BYTES) {
