@@ -6,6 +6,7 @@
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/folder.h"
 #include "clients/cli/train_depth.h"
+#include "clients/cli/train_objects.h"
 #include "core/learn/label/train.h"
 #include "core/learn/pcbp/train.h"
 #include "host/catalog/lookup.h"
@@ -25,6 +26,7 @@ enum {
     LEARN_NET = 1 << 1,
     LEARN_PCBP = 1 << 2,
     LEARN_DEPTH = 1 << 3,
+    LEARN_OBJECTS = 1 << 4,
 };
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
 
 #define AT(member) offsetof(settings_t, member)
 
-static const char *const PARTS[] = {"gmms", "net", "pcbp", "depth", NULL};
+static const char *const PARTS[] = {"gmms", "net", "pcbp", "depth", "objects", NULL};
 
 static const smrf_field_t FLAGS[] = {
     {"out", SMRF_FIELD_TEXT, AT(out), "The model file to write", "model" SMRF_MODEL_EXTENSION,
@@ -47,7 +49,8 @@ static const smrf_field_t FLAGS[] = {
      .max = PATH_MAX - 1},
     {"learn", SMRF_FIELD_SET, AT(learn),
      "What to learn: the paper's mixtures, the net of variant=learned (which brings the mixtures "
-     "too), the weights of stereo=pcbp, and the depth nets, for which pairs need no truth",
+     "too), the weights of stereo=pcbp, the depth nets, for which pairs need no truth, and the "
+     "object net",
      "gmms,net,pcbp", .choices = PARTS},
     {"from", SMRF_FIELD_TEXT, AT(from),
      "A model to start from: a file, or a name such as " SMRF_DEFAULT_MODEL_NAME ". Its net "
@@ -83,6 +86,7 @@ typedef struct {
     smrf_options_t options;
     smrf_backbone_flags_t backbones;
     smrf_depth_flags_t depth;
+    smrf_object_flags_t objects;
     smrf_dataset_t dataset;
     smrf_context_t *context;
     smrf_model_t *model, *from, *teacher;
@@ -279,6 +283,7 @@ static smrf_status_t open_dataset(job_t *job, smrf_error_t *error, char **folder
         .calib = &job->settings.calib,
         .calibration = &source,
         .bayer = job->options.bayer,
+        .with_instances = job->settings.learn & LEARN_OBJECTS,
         .with_unlabelled = job->teacher || (job->settings.learn & LEARN_DEPTH),
     };
     const smrf_status_t status = smrf_dataset_open(&job->dataset, error, &options);
@@ -390,14 +395,22 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
     const settings_t *settings = &job->settings;
     const bool labels = settings->learn & (LEARN_GMMS | LEARN_NET);
     if (!labels && !settings->from[0])
-        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
-                         "--learn pcbp and --learn depth need --from, the model to put the weights "
-                         "in, such as " SMRF_DEFAULT_MODEL_NAME);
+        return smrf_fail(
+            error, SMRF_MALFORMED, "bad_option",
+            "--learn pcbp, depth and objects need --from, the model to put the weights "
+            "in, such as " SMRF_DEFAULT_MODEL_NAME);
     const bool nets_alone = smrf_cli_names_depth_nets(settings->out);
     if (nets_alone && settings->learn != LEARN_DEPTH)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "--out names a file for depth nets alone, which needs --learn depth");
+    const bool object_net_alone = smrf_cli_names_object_net(settings->out);
+    if (object_net_alone && settings->learn != LEARN_OBJECTS)
+        return smrf_fail(
+            error, SMRF_MALFORMED, "bad_option",
+            "--out names a file for the object net alone, which needs --learn objects");
     smrf_status_t status = load_models(job, error);
+    if (status == SMRF_OK && !labels && (settings->learn & LEARN_OBJECTS))
+        status = smrf_cli_load_backbone(error, &job->backbones, job->from->net.backbone_name);
     if (status == SMRF_OK)
         status = open_dataset(job, error, folders, count);
     if (status == SMRF_OK)
@@ -418,6 +431,11 @@ static smrf_status_t run(job_t *job, smrf_error_t *error, char **folders, int co
         return smrf_cli_save_depth_nets(error, settings->out, job->model);
     if (status == SMRF_OK && labels)
         status = learn_labels(job, error);
+    if (status == SMRF_OK && (settings->learn & LEARN_OBJECTS))
+        status = smrf_cli_learn_objects(job->model, error, job->context, &job->objects,
+                                        &job->dataset, (uint64_t)settings->seed);
+    if (status == SMRF_OK && object_net_alone)
+        return smrf_cli_save_object_net(error, settings->out, job->model);
     return status == SMRF_OK ? save(job, error) : status;
 }
 
@@ -436,6 +454,7 @@ int smrf_train_main(int argc, char **argv)
                    {smrf_calib_flags, &job.settings.calib},
                    {options, &job.options},
                    {smrf_depth_flags, &job.depth},
+                   {smrf_object_flags, &job.objects},
                    {smrf_backbone_flags, &job.backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,

@@ -59,24 +59,25 @@ static float disparity_of(const smrf_frame_t *frame, int segment)
     return smrf_maxf(disparity + (float)frame->camera.doffs, LEAST_DISPARITY);
 }
 
-static void weigh_classes(const smrf_clusters_t *clusters)
+static void weigh_classes(smrf_clusters_t *clusters)
 {
     const smrf_model_t *model = clusters->frame->params->model;
-    int countable[SMRF_MAX_CLASSES], count = 0;
-    uint8_t kinds[SMRF_MAX_CLASSES];
-    for (int c = 0; c < model->class_count; c++)
-        if ((kinds[count] = smrf_model_kind(model, c)))
+    int countable[SMRF_MAX_CLASSES] = {0}, count = 0;
+    for (int c = 0; c < model->class_count; c++) {
+        clusters->class_kinds[c] = smrf_model_kind(model, c);
+        if (clusters->class_kinds[c])
             countable[count++] = c;
+    }
     for (int i = 0; i < clusters->frame->segments.count; i++) {
         const float *beliefs = clusters->frame->result->beliefs + (ptrdiff_t)i * model->class_count;
         float sum = 0;
-        int best = 0;
+        int best = countable[0];
         for (int k = 0; k < count; k++) {
             sum += beliefs[countable[k]];
-            best = beliefs[countable[k]] > beliefs[countable[best]] ? k : best;
+            best = beliefs[countable[k]] > beliefs[best] ? countable[k] : best;
         }
         clusters->belief[i] = sum;
-        clusters->kind[i] = count ? kinds[best] : 0;
+        clusters->kind[i] = clusters->class_kinds[best];
     }
 }
 
@@ -123,6 +124,7 @@ bool smrf_clusters_prepare(smrf_clusters_t *clusters, const smrf_frame_t *frame,
     const bool *masked = smrf_masked_segments(frame);
     *clusters = (smrf_clusters_t){
         .frame = frame,
+        .members = SMRF_NEW(scratch, int, count),
         .belief = SMRF_NEW(scratch, float, count),
         .kind = SMRF_NEW(scratch, uint8_t, count),
         .open = SMRF_NEW(scratch, bool, count),
@@ -137,8 +139,10 @@ bool smrf_clusters_prepare(smrf_clusters_t *clusters, const smrf_frame_t *frame,
     for (int i = 0; i < count; i++) {
         clusters->belief[i] *= (float)!masked[i];
         clusters->open[i] = clusters->belief[i] > least_belief;
-        if (clusters->open[i])
-            clusters->disparity[i] = disparity_of(frame, i);
+        if (!clusters->open[i])
+            continue;
+        clusters->disparity[i] = disparity_of(frame, i);
+        clusters->members[clusters->member_count++] = i;
     }
     return find_links(clusters);
 }
@@ -167,9 +171,7 @@ static sums_t sums_of(const smrf_clusters_t *clusters, int segment)
 
 static sums_t joined(sums_t a, const sums_t *b)
 {
-    a.bounds = (smrf_bounds_t){
-        smrf_minf(a.bounds.left, b->bounds.left), smrf_minf(a.bounds.top, b->bounds.top),
-        smrf_maxf(a.bounds.right, b->bounds.right), smrf_maxf(a.bounds.bottom, b->bounds.bottom)};
+    a.bounds = smrf_bounds_join(a.bounds, b->bounds);
     a.cells += b->cells;
     a.x += b->x;
     a.y += b->y;
@@ -219,20 +221,12 @@ static int by_size(const void *a, const void *b)
     return first->seed - second->seed;
 }
 
-void smrf_clusters_find(smrf_clusters_t *clusters)
+static void join_linked(const smrf_clusters_t *clusters, int *parents)
 {
-    const int count = clusters->frame->segments.count;
-    const bool *open = clusters->open;
-    int *parents = clusters->cluster_of;
     sums_t *sums = clusters->sums;
-    for (int i = 0; i < count; i++)
-        if (open[i]) {
-            parents[i] = i;
-            sums[i] = sums_of(clusters, i);
-        }
     for (int i = 0; i < clusters->link_count; i++) {
         const smrf_edge_t link = clusters->links[i];
-        if (!open[link.first] || !open[link.second])
+        if (!clusters->open[link.first] || !clusters->open[link.second])
             continue;
         const int a = root_of(parents, link.first), b = root_of(parents, link.second);
         if (a == b)
@@ -243,20 +237,33 @@ void smrf_clusters_find(smrf_clusters_t *clusters)
             parents[b] = a;
         }
     }
-    for (int i = 0; i < count; i++)
-        if (open[i]) {
-            parents[i] = root_of(parents, i);
-            offer_seed(&sums[parents[i]], clusters, i);
-        }
+}
+
+void smrf_clusters_find(smrf_clusters_t *clusters)
+{
+    int *members = clusters->members, *parents = clusters->cluster_of, count = 0;
+    sums_t *sums = clusters->sums;
+    for (int k = 0; k < clusters->member_count; k++) {
+        const int i = members[k];
+        if (!clusters->open[i])
+            continue;
+        members[count++] = parents[i] = i;
+        sums[i] = sums_of(clusters, i);
+    }
+    clusters->member_count = count;
+    join_linked(clusters, parents);
+    for (const int *i = members; i < members + count; i++) {
+        parents[*i] = root_of(parents, *i);
+        offer_seed(&sums[parents[*i]], clusters, *i);
+    }
     clusters->count = 0;
-    for (int i = 0; i < count; i++)
-        if (open[i] && parents[i] == i)
-            clusters->items[clusters->count++] = (smrf_cluster_t){
-                sums[i].bounds, sums[i].disparity / sums[i].cells, sums[i].cells, sums[i].seed};
+    for (const int *i = members; i < members + count; i++)
+        if (parents[*i] == *i)
+            clusters->items[clusters->count++] =
+                (smrf_cluster_t){sums[*i].bounds, sums[*i].cells, sums[*i].seed};
     qsort(clusters->items, (size_t)clusters->count, sizeof *clusters->items, by_size);
     for (int k = 0; k < clusters->count; k++)
         sums[parents[clusters->items[k].seed]].index = k;
-    for (int i = 0; i < count; i++)
-        if (open[i])
-            clusters->cluster_of[i] = sums[parents[i]].index;
+    for (const int *i = members; i < members + count; i++)
+        clusters->cluster_of[*i] = sums[parents[*i]].index;
 }

@@ -6,21 +6,30 @@
 #include "core/frame/frame.h"
 #include "core/model/model.h"
 
+#define SMRF_LEAST_BELIEF 0.5f /* of the segments that the object net is asked about */
+
 /* In pixels of the rectified left image, whose edges are at 0 and its width. */
 typedef struct {
     float left, top, right, bottom;
 } smrf_bounds_t;
 
+static inline smrf_bounds_t smrf_bounds_join(smrf_bounds_t a, smrf_bounds_t b)
+{
+    return (smrf_bounds_t){smrf_minf(a.left, b.left), smrf_minf(a.top, b.top),
+                           smrf_maxf(a.right, b.right), smrf_maxf(a.bottom, b.bottom)};
+}
+
 typedef struct {
     smrf_bounds_t bounds;
-    float disparity; /* the mean, with doffs added */
     float cells;
     int seed; /* a segment near the middle */
 } smrf_cluster_t;
 
 typedef struct {
     const smrf_frame_t *frame;
-    /* The rest is by segment. */
+    uint8_t class_kinds[SMRF_MAX_CLASSES];
+    int *members, member_count; /* the segments that were open when clusters were last found */
+    /* The next five are by segment. */
     float *belief;      /* in any countable class */
     uint8_t *kind;      /* of its likeliest countable class; see smrf_model_kind */
     bool *open;         /* it is to be clustered. The caller may close segments */

@@ -2,6 +2,7 @@
  */
 #include "core/depth/refiner/nets.h"
 #include "core/label/net/net.h"
+#include "core/objects/net.h"
 #include "proto/model/model_body.h"
 
 #include <jansson.h>
@@ -152,6 +153,14 @@ static void transfer_countable(smrf_stream_t *stream, smrf_model_t *model)
     }
 }
 
+/* A section with no net stands for separation by depth alone. */
+static void transfer_object_net(smrf_stream_t *stream, smrf_model_t *model)
+{
+    smrf_object_net_stream(stream, &model->object_net);
+    if (stream->in)
+        model->objects_by_depth = !model->object_net;
+}
+
 static bool always(const smrf_model_t *model)
 {
     (void)model;
@@ -181,6 +190,11 @@ static bool has_depth_nets(const smrf_model_t *model)
     return any;
 }
 
+static bool has_own_separation(const smrf_model_t *model)
+{
+    return model->object_net || model->objects_by_depth;
+}
+
 static bool states_countable(const smrf_model_t *model)
 {
     bool any = false;
@@ -202,6 +216,7 @@ static const struct {
     {"PCBP", always, smrf_stream_pcbp},
     {"DNET", has_depth_nets, transfer_depth_nets},
     {"CNTB", states_countable, transfer_countable},
+    {"ONET", has_own_separation, transfer_object_net},
 };
 
 /* Returns the first section that may still follow. */

@@ -133,10 +133,11 @@ static smrf_status_t take_frames(smrf_dataset_t *dataset, smrf_error_t *error,
         smrf_dataset_item_t item = listing->items[i];
         item.labels = infer || options->without_labels ? NULL : item.labels;
         item.disparity = infer || options->without_disparity ? NULL : item.disparity;
-        if (!infer && !item.labels && !item.disparity && !options->with_unlabelled)
+        item.instances = options->with_instances ? item.instances : NULL;
+        const bool serves_alone = item.labels || item.instances || options->with_unlabelled;
+        if (!infer && !serves_alone && !item.disparity)
             continue;
-        const bool left_only =
-            !infer && !listing->has_right_views && (item.labels || options->with_unlabelled);
+        const bool left_only = !infer && !listing->has_right_views && serves_alone;
         if (!smrf_dataset_is_pair(&item) && !left_only)
             return smrf_fail(error, SMRF_UNUSABLE, "missing_right",
                              "%s has no right image of the same name", item.left);

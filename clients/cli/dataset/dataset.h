@@ -37,13 +37,14 @@ typedef struct {
     const smrf_calib_source_t *calibration;
     smrf_bayer_t bayer;
     bool without_labels, without_disparity; /* leave that truth out */
+    bool with_instances;                    /* take that truth in */
     bool with_unlabelled;                   /* keep the frames that have no truth */
 } smrf_dataset_options_t;
 
 /* One frame's files. NULL where there is none. */
 typedef struct {
     const char *name; /* no extension; unique in the data set; may hold '/' */
-    const char *left, *right, *labels, *disparity, *mask;
+    const char *left, *right, *labels, *disparity, *instances, *mask;
     const char *calib[SMRF_CALIB_MAX_FILES];
     int calib_count;
     bool both_views; /* left is side by side or an MPO, and there is no right */
@@ -78,6 +79,7 @@ typedef struct {
     smrf_input_t input;
     smrf_map_u8_t labels;     /* codes or SMRF_NO_LABEL; data is NULL without a file */
     smrf_map_f32_t disparity; /* the truth, 0 where unknown; likewise */
+    smrf_map_u16_t instances; /* a number for each object, else 0; likewise */
 
     smrf_unlisted_t unlisted;
     smrf_fitted_camera_t fitted;

@@ -148,6 +148,30 @@ static smrf_status_t load_disparity(loader_t *loader)
     return check_size(loader, item->disparity, truth->width, truth->height);
 }
 
+/* What is no single object becomes 0: in Cityscapes' files the values under 1000, and in KITTI's,
+ * which hold class id x 256 + instance, those with an instance of 0. */
+static smrf_status_t load_instances(loader_t *loader)
+{
+    const smrf_dataset_item_t *item = loader->item;
+    const smrf_listing_t *listing = &loader->dataset->folders[item->folder].listing;
+    smrf_label_image_t image;
+    smrf_status_t status = read_file(loader, 0, item->instances, SMRF_MAX_IMAGE_BYTES);
+    if (status == SMRF_OK)
+        status = smrf_label_image_decode(&image, loader->error, &loader->sample->memory,
+                                         loader->files[0]);
+    if (status != SMRF_OK)
+        return status;
+    const smrf_map_u16_t ids = loader->sample->instances = image.ids;
+    if (!ids.data)
+        return smrf_fail(loader->error, SMRF_UNUSABLE, "bad_instances",
+                         "%s is in colour; instances must be grey, with a number for each object",
+                         item->instances);
+    for (int y = 0; listing->cityscapes_ids && y < ids.height; y++)
+        for (uint16_t *id = SMRF_ROW(ids, y); id < SMRF_ROW(ids, y) + ids.width; id++)
+            *id = (listing->cityscapes_disparity ? *id >= 1000 : *id % 256 > 0) ? *id : 0;
+    return check_size(loader, item->instances, ids.width, ids.height);
+}
+
 smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
                                 const smrf_dataset_t *dataset, int index)
 {
@@ -168,6 +192,8 @@ smrf_status_t smrf_dataset_load(smrf_sample_t *sample, smrf_error_t *error,
         status = load_labels(&loader);
     if (status == SMRF_OK && item->disparity)
         status = load_disparity(&loader);
+    if (status == SMRF_OK && item->instances)
+        status = load_instances(&loader);
     for (int i = 0; i < SMRF_COUNT(loader.buffers); i++)
         smrf_buffer_release(&loader.buffers[i]);
     return status;
