@@ -40,8 +40,11 @@ static const smrf_route_doc_t export_doc = {
     .reply = "Binary",
     .reply_type = "application/octet-stream"};
 static const smrf_route_doc_t export_list_doc = {
-    "The same, for a list of jobs that is too long for a URL", .body = "JobSelection",
-    .reply = "Binary", .reply_type = "application/octet-stream"};
+    "The same, for a list of jobs that is too long for a URL",
+    {smrf_export_fields + 1},
+    .body = "JobSelection",
+    .reply = "Binary",
+    .reply_type = "application/octet-stream"};
 
 #define ROUTE(method, path, body, place, step, doc)                                                \
     {                                                                                              \

@@ -7,6 +7,7 @@
 #include "host/file.h"
 #include "proto/masks/label_map.h"
 #include "proto/masks/mask_set.h"
+#include "proto/model/model_file.h"
 #include "server/annotate/selection.h"
 #include "server/annotate/training_folder.h"
 
@@ -47,6 +48,9 @@ typedef struct {
     int next; /* job */
     frame_t batch[BATCH_JOBS];
     int batch_count, added_count;
+
+    const smrf_held_model_t *blur_model; /* NULL where no picture is blurred */
+    smrf_blurring_t blurring;
 
     smrf_class_union_t classes;
     smrf_training_folder_t folder;
@@ -108,9 +112,11 @@ static smrf_status_t add_frame(export_t *export, smrf_error_t *error, const fram
         for (int x = 0; x < labels.width; x++)
             SMRF_ROW(labels, y)[x] = frame->indices.of[SMRF_ROW(labels, y)[x]];
     export->added_count++;
+    export->blurring.labels = labels;
     if (export->format->for_training)
         return smrf_training_folder_add(&export->folder, error, scratch, job,
-                                        &frame->inputs.request, labels);
+                                        &frame->inputs.request, labels,
+                                        export->blur_model ? &export->blurring : NULL);
     char by_id[SMRF_JOB_ID_LENGTH + sizeof ".png"];
     snprintf(by_id, sizeof by_id, "%s.png", job->id);
     const bool named = export->selection.named[job - export->selection.jobs];
@@ -158,6 +164,22 @@ static smrf_status_t finish(smrf_exchange_t *exchange, smrf_error_t *error)
                            (size_t)ftello(export->file));
 }
 
+static smrf_status_t reserve_memory(smrf_exchange_t *exchange, smrf_error_t *error,
+                                    const frame_t *frame)
+{
+    export_t *export = exchange->data;
+    export->blurring.workspace = exchange->worker->workspace;
+    size_t to_blur = 0;
+    const smrf_status_t status =
+        export->blur_model
+            ? smrf_blur_cost(&to_blur, error, &export->blurring, &frame->inputs.request)
+            : SMRF_OK;
+    const size_t pixels = (size_t)frame->job->width * (size_t)frame->job->height;
+    return status == SMRF_OK
+               ? smrf_worker_reserve(exchange->worker, error, BYTES_PER_PIXEL * pixels + to_blur)
+               : status;
+}
+
 static smrf_step_fn read_batch;
 
 static smrf_status_t add_batch(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -167,9 +189,7 @@ static smrf_status_t add_batch(smrf_exchange_t *exchange, smrf_error_t *error)
     for (int i = 0; i < export->batch_count && status == SMRF_OK; i++) {
         frame_t *frame = &export->batch[i];
         smrf_arena_t scratch = {0};
-        status = smrf_worker_reserve(exchange->worker, error,
-                                     BYTES_PER_PIXEL * (size_t)frame->job->width *
-                                         (size_t)frame->job->height);
+        status = reserve_memory(exchange, error, frame);
         if (status == SMRF_OK)
             status = add_frame(export, error, frame, &scratch);
         status = blame_job(error, status, frame->job);
@@ -193,7 +213,7 @@ static smrf_status_t read_batch(smrf_exchange_t *exchange, smrf_error_t *error)
     for (int pixels = 0; status == SMRF_OK && export->next < export->selection.count &&
                          export->batch_count < BATCH_JOBS && pixels < BATCH_PIXELS;) {
         const smrf_job_t *job = &export->selection.jobs[export->next];
-        pixels += job->width * job->height;
+        pixels += export->blur_model ? BATCH_PIXELS : job->width * job->height;
         status = read_job(export, error, exchange->server);
     }
     return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_WORKER, add_batch) : status;
@@ -217,11 +237,28 @@ static smrf_status_t open_file(export_t *export, smrf_error_t *error, const char
     return smrf_fail_memory(error);
 }
 
+/* Not the daemon's default model, which may have been tuned on frames with no people in them. */
+static smrf_status_t prepare_blurring(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    export_t *export = exchange->data;
+    const char *name = export->selection.blur_model;
+    const smrf_status_t status =
+        smrf_registry_hold(&export->blur_model, error, exchange->server->models,
+                           *name ? name : SMRF_DEFAULT_MODEL_NAME);
+    if (status != SMRF_OK)
+        return status;
+    export->blurring = (smrf_blurring_t){.model = export->blur_model->model,
+                                         .cancel = exchange->cancel,
+                                         .classes = &export->classes.model};
+    return smrf_marks_check_model(error, export->blurring.model);
+}
+
 static void destroy(void *data)
 {
     export_t *export = data;
     for (int i = 0; i < export->batch_count; i++)
         release_frame(&export->batch[i]);
+    smrf_registry_release(export->blur_model);
     smrf_class_union_release(&export->classes);
     smrf_training_folder_release(&export->folder);
     smrf_mask_set_release(&export->masks);
@@ -249,6 +286,8 @@ smrf_status_t smrf_export(smrf_exchange_t *exchange, smrf_error_t *error)
     exchange->release = destroy;
     export->format = format;
     smrf_status_t status = smrf_selection_read(&export->selection, error, exchange);
+    if (status == SMRF_OK && export->selection.blur && format->for_training)
+        status = prepare_blurring(exchange, error);
     if (status == SMRF_OK)
         status = open_file(export, error, exchange->server->settings->data_dir);
     if (status != SMRF_OK)

@@ -11,13 +11,20 @@
 
 typedef struct {
     char jobs[MAX_LIST_BYTES + 1];
+    bool blur;
+    char blur_model[SMRF_MAX_NAME + 1];
     smrf_job_query_t matching;
 } query_t;
 
+/* A list that is posted takes all but the first. */
 const smrf_field_t smrf_export_fields[] = {
     {"jobs", SMRF_FIELD_TEXT, offsetof(query_t, jobs),
      "Ids with commas between; by default every approved job that the filters select",
      .max = MAX_LIST_BYTES},
+    {"blur", SMRF_FIELD_BOOL, offsetof(query_t, blur),
+     .help = "Blur people and vehicles in every picture of the export"},
+    {"blur_model", SMRF_FIELD_NAME, offsetof(query_t, blur_model),
+     .help = "Blur what this model finds, and not the built-in one"},
     {0},
 };
 
@@ -86,9 +93,11 @@ static smrf_status_t read_ids(json_t **ids, smrf_error_t *error, const smrf_exch
     const bool posted = strcmp(exchange->route->method, "POST") == 0;
     if (!posted && !smrf_exchange_query(exchange, "jobs"))
         return SMRF_OK;
-    if (exchange->query_count > !posted)
+    const int of_blur =
+        !!smrf_exchange_query(exchange, "blur") + !!smrf_exchange_query(exchange, "blur_model");
+    if (exchange->query_count > !posted + of_blur)
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
-                         "a list of jobs is exported as it is, with no other option");
+                         "a list of jobs is exported as it is, with no other option than blur");
     smrf_status_t status = SMRF_OK;
     if (posted) {
         json_t *root = NULL;
@@ -111,7 +120,7 @@ static smrf_status_t read_ids(json_t **ids, smrf_error_t *error, const smrf_exch
 static smrf_status_t find_jobs(smrf_selection_t *selection, smrf_error_t *error,
                                const smrf_exchange_t *exchange)
 {
-    query_t query;
+    query_t query = {0};
     json_t *ids = NULL;
     smrf_buffer_t jobs = {0};
     smrf_status_t status =
@@ -122,6 +131,8 @@ static smrf_status_t find_jobs(smrf_selection_t *selection, smrf_error_t *error,
         status = ids ? find_listed(&jobs, error, exchange, ids)
                      : find_approved(&jobs, error, smrf_jobs_store(exchange->server), &query);
     selection->listed = ids;
+    selection->blur = query.blur || *query.blur_model;
+    memcpy(selection->blur_model, query.blur_model, sizeof query.blur_model);
     selection->jobs = (smrf_job_t *)(void *)jobs.data;
     selection->count = (int)(jobs.size / sizeof(smrf_job_t));
     json_decref(ids);

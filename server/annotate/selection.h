@@ -12,6 +12,8 @@ typedef struct {
     int count;
     bool listed; /* the request named them; otherwise they are the approved ones */
     bool *named; /* a job each: it has a file name, and no other job has a better claim to it */
+    bool blur;
+    char blur_model[SMRF_MAX_NAME + 1];
 } smrf_selection_t;
 
 /* From the request's query or body. Reads the disk. */

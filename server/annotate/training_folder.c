@@ -37,17 +37,30 @@ static smrf_status_t add_as_sent(smrf_zip_t *zip, smrf_error_t *error, const cha
     return SMRF_OK;
 }
 
-/* For views that training could not read as they were sent: two in one file, or mosaics. */
+/* For views that training could not read as they were sent: two in one file, or mosaics; and
+ * for blurring. */
 static smrf_status_t add_decoded(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
-                                 const char *id, const smrf_request_t *inputs)
+                                 const char *id, const smrf_request_t *inputs,
+                                 const smrf_blurring_t *blurring)
 {
     smrf_image_t views[2];
-    const smrf_status_t status = smrf_job_decode_views(views, error, scratch, inputs);
+    smrf_status_t status = smrf_request_decode_views(views, error, scratch, inputs);
+    if (status == SMRF_OK && blurring)
+        status = smrf_blur_views(views, error, scratch, blurring, inputs);
     for (int side = 0; side < 2 && status == SMRF_OK; side++) {
         smrf_buffer_t png = {0};
         smrf_png_write_image(&png, views[side]);
         add_png(zip, sides[side], id, &png);
     }
+    return status;
+}
+
+static smrf_status_t add_redrawn(smrf_zip_t *zip, smrf_error_t *error, smrf_arena_t *scratch,
+                                 const char *id, const smrf_part_t *mask)
+{
+    smrf_buffer_t png = {0};
+    const smrf_status_t status = smrf_redraw_mask(&png, error, scratch, mask);
+    add_png(zip, mask->name, id, &png);
     return status;
 }
 
@@ -76,17 +89,17 @@ static smrf_status_t add_calibration(smrf_zip_t *zip, smrf_error_t *error, const
     return status;
 }
 
-static void add_to_manifest(smrf_buffer_t *manifest, const smrf_job_t *job)
+static void add_to_manifest(smrf_buffer_t *manifest, const smrf_job_t *job, bool blurred)
 {
     char time[SMRF_TIMESTAMP_SIZE], uploaded[SMRF_TIMESTAMP_SIZE];
     smrf_timestamp_format(time, job->time_ns);
     smrf_timestamp_format(uploaded, job->created_ms * 1000000);
-    json_t *entry = json_pack("{ss so? ss? ss? ss s{ss ss} si}", "id", job->id, "name",
-                              *job->name ? smrf_json_text(job->name) : NULL, "vehicle",
-                              *job->vehicle ? job->vehicle : NULL, "captured_at",
-                              job->has_capture_time ? time : NULL, "created_at", uploaded, "model",
-                              "name", job->model, "version", job->model_version,
-                              "corrections_version", job->corrections_version);
+    json_t *entry = json_pack(
+        "{ss so? ss? ss? ss s{ss ss} si so*}", "id", job->id, "name",
+        *job->name ? smrf_json_text(job->name) : NULL, "vehicle",
+        *job->vehicle ? job->vehicle : NULL, "captured_at", job->has_capture_time ? time : NULL,
+        "created_at", uploaded, "model", "name", job->model, "version", job->model_version,
+        "corrections_version", job->corrections_version, "blurred", blurred ? json_true() : NULL);
     smrf_buffer_puts(manifest, manifest->size ? ",\n" : "{\"frames\":[\n");
     smrf_json_write(manifest, smrf_add_approval(entry, job));
 }
@@ -105,24 +118,26 @@ void smrf_training_folder_release(smrf_training_folder_t *folder)
 
 smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_error_t *error,
                                        smrf_arena_t *scratch, const smrf_job_t *job,
-                                       const smrf_request_t *inputs, smrf_map_u8_t labels)
+                                       const smrf_request_t *inputs, smrf_map_u8_t labels,
+                                       const smrf_blurring_t *blurring)
 {
     smrf_zip_t *zip = &folder->zip;
     const char *id = job->id;
-    add_to_manifest(&folder->manifest, job);
+    add_to_manifest(&folder->manifest, job, blurring != NULL);
     smrf_buffer_t png = {0};
     smrf_png_write_u8(&png, labels);
     add_png(zip, "labels", id, &png);
     smrf_status_t status = add_calibration(zip, error, id, inputs);
-    const bool decode =
-        smrf_parts_find(inputs->parts, "pair", 0) || inputs->options.bayer != SMRF_BAYER_NONE;
+    const bool decode = blurring || smrf_parts_find(inputs->parts, "pair", 0) ||
+                        inputs->options.bayer != SMRF_BAYER_NONE;
     if (status == SMRF_OK && decode)
-        status = add_decoded(zip, error, scratch, id, inputs);
+        status = add_decoded(zip, error, scratch, id, inputs, blurring);
     for (int i = 0; i < inputs->parts->count && status == SMRF_OK; i++) {
         const smrf_part_t *part = &inputs->parts->items[i];
-        const smrf_bytes_t name = smrf_bytes_of(part->name);
-        if (smrf_bytes_are(name, "mask") ||
-            (!decode && (smrf_bytes_are(name, sides[0]) || smrf_bytes_are(name, sides[1]))))
+        const bool mask = strcmp(part->name, "mask") == 0;
+        if (mask && blurring)
+            status = add_redrawn(zip, error, scratch, id, part);
+        else if (mask || (!decode && smrf_part_is_view(part)))
             status = add_as_sent(zip, error, id, part);
     }
     return status == SMRF_OK ? smrf_buffer_check(zip->out, error) : status;

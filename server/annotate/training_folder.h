@@ -7,6 +7,7 @@
 #ifndef SMRF_ANNOTATE_TRAINING_FOLDER_H
 #define SMRF_ANNOTATE_TRAINING_FOLDER_H
 
+#include "host/privacy/blurring.h"
 #include "proto/bytes/zip.h"
 #include "server/annotate/class_union.h"
 
@@ -18,10 +19,11 @@ typedef struct {
 void smrf_training_folder_init(smrf_training_folder_t *folder, smrf_buffer_t *out);
 
 /* The images go in as they were sent, except that a pair in one file is split, and a mosaic is
- * demosaiced. */
+ * demosaiced. With blurring, which is optional, no file goes in as it was sent. */
 smrf_status_t smrf_training_folder_add(smrf_training_folder_t *folder, smrf_error_t *error,
                                        smrf_arena_t *scratch, const smrf_job_t *job,
-                                       const smrf_request_t *inputs, smrf_map_u8_t labels);
+                                       const smrf_request_t *inputs, smrf_map_u8_t labels,
+                                       const smrf_blurring_t *blurring);
 
 /* After at least one frame. */
 smrf_status_t smrf_training_folder_finish(smrf_training_folder_t *folder, smrf_error_t *error,

@@ -1,6 +1,5 @@
 #include "server/jobs/job_request.h"
 
-#include "proto/image/pair.h"
 #include "server/jobs/jobs.h"
 
 smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *error,
@@ -35,26 +34,6 @@ smrf_status_t smrf_job_request_load(smrf_job_request_t *loaded, smrf_error_t *er
                                             job->model_version);
     if (status == SMRF_OK)
         loaded->request.model = loaded->model->model;
-    return status;
-}
-
-static smrf_image_file_t find_file(const smrf_request_t *inputs, const char *name)
-{
-    const smrf_part_t *part = smrf_parts_find(inputs->parts, name, 0);
-    return part ? (smrf_image_file_t){name, part->bytes} : (smrf_image_file_t){0};
-}
-
-smrf_status_t smrf_job_decode_views(smrf_image_t views[2], smrf_error_t *error, smrf_arena_t *arena,
-                                    const smrf_request_t *inputs)
-{
-    static const char *const sides[] = {"left", "right"};
-    smrf_arena_t *const arenas[2] = {arena, arena};
-    const smrf_image_file_t pair = find_file(inputs, "pair");
-    const smrf_image_file_t files[2] = {find_file(inputs, sides[0]), find_file(inputs, sides[1])};
-    smrf_status_t status = pair.name ? smrf_pair_decode(views, error, arenas, NULL, pair)
-                                     : smrf_image_decode_pair(views, error, arenas, NULL, files);
-    for (int side = 0; side < 2 && status == SMRF_OK; side++)
-        status = smrf_demosaic(&views[side], error, arena, inputs->options.bayer, sides[side]);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "host/inference.h"
 #include "host/store/store.h"
 #include "proto/api/pack.h"
+#include "proto/api/views.h"
 #include "server/server.h"
 
 /* The part of a job's pack that holds the stored camera that it named. */
@@ -29,10 +30,6 @@ smrf_status_t smrf_job_inputs_load(smrf_job_request_t *loaded, smrf_error_t *err
                                    smrf_store_t *store, const char *id);
 smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *error,
                                      smrf_bytes_t inputs);
-
-/* The left and the right view as the labels saw them: split and demosaiced, but not rectified. */
-smrf_status_t smrf_job_decode_views(smrf_image_t views[2], smrf_error_t *error, smrf_arena_t *arena,
-                                    const smrf_request_t *inputs);
 
 void smrf_job_request_release(smrf_job_request_t *loaded);
 

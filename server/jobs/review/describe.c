@@ -45,7 +45,7 @@ static smrf_status_t describe(const work_t *work, smrf_error_t *error, smrf_work
     smrf_status_t status = smrf_worker_reserve(
         worker, error, BYTES_PER_PIXEL * (size_t)job->width * (size_t)job->height);
     if (status == SMRF_OK)
-        status = smrf_job_decode_views(views, error, &scratch, &work->inputs.request);
+        status = smrf_request_decode_views(views, error, &scratch, &work->inputs.request);
     if (status == SMRF_OK && work->labels.size && model) {
         const smrf_image_file_t file = {"labels.png", smrf_buffer_bytes(&work->labels)};
         labels = smrf_arena_map_u8(&scratch, job->width, job->height);
