@@ -3,6 +3,6 @@
 .PHONY: bench
 
 bench:
-	@make/packages.sh build test
+	@make/packages.sh build test bench
 	@$(MAKE) $(PARALLEL) all >&2
 	@$(TEST_ENVIRONMENT) PYTHONPATH=tests:clients/python $(PYTHON) -m bench $(BENCH)

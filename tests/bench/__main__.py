@@ -9,12 +9,13 @@ from pathlib import Path
 
 import cv2
 
-from bench import interfaces, methods, stages, targets
+from bench import interfaces, methods, peers, stages, targets
 from bench.rig import SIZES, Rig
 
 SECTIONS = {
     "targets": targets.run,
     "methods": methods.run,
+    "peers": peers.run,
     "stages": stages.run,
     **interfaces.SECTIONS,
 }

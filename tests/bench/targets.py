@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cv2
+from support.pairs import decode, encode
 from urllib3 import encode_multipart_formdata
 
 from bench.load_trials import Load
@@ -18,9 +19,11 @@ KITTI_DISPARITIES = 128
 ROUNDS = 8
 
 
-def against_opencv(rig: Rig, pairs: list[Files], *flags: str) -> dict[str, float]:
+def against_opencv(
+    rig: Rig, pairs: list[Files], *flags: str, disparities: int = KITTI_DISPARITIES
+) -> dict[str, float]:
     """Median times. Each frame goes to the daemon and to OpenCV in turn."""
-    block_matcher = cv2.StereoBM_create(KITTI_DISPARITIES, 15)
+    block_matcher = cv2.StereoBM_create(disparities, 15)
     with rig.daemon(*flags) as daemon:
 
         def sample(files: Files) -> dict[str, float]:
@@ -33,9 +36,9 @@ def against_opencv(rig: Rig, pairs: list[Files], *flags: str) -> dict[str, float
                 "request": request_ms,
                 "compute": everything.json()["timings_ms"]["compute"],
                 "disparity": disparity.json()["timings_ms"]["compute"],
-                "sgbm": rig.once_ms(lambda: sgbm(KITTI_DISPARITIES).compute(*greys)),
+                "sgbm": rig.once_ms(lambda: sgbm(disparities).compute(*greys)),
                 "bm": rig.once_ms(lambda: block_matcher.compute(*greys)),
-                "sgbm request": rig.once_ms(lambda: sgbm_png_to_png(files, KITTI_DISPARITIES)),
+                "sgbm request": rig.once_ms(lambda: sgbm_png_to_png(files, disparities)),
             }
 
         samples = [sample(files) for files in [pairs[0], *pairs]][1:]
@@ -49,16 +52,40 @@ def ratio(name: str, ours: float, other: float, target: float) -> Row:
 
 def opencv_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
     best = against_opencv(rig, pairs)
-    yield ratio("labels, disparity and beliefs against SGBM", best["compute"], best["sgbm"], 4)
-    yield ratio("the same, PNG to reply", best["request"], best["sgbm request"], 2)
-    for isa, target in ("avx2", 3), ("sse4", 1), ("sse2", 1):
+    yield ratio("labels, disparity and beliefs against SGBM", best["compute"], best["sgbm"], 8)
+    yield ratio("the same, PNG to reply", best["request"], best["sgbm request"], 4.5)
+    for isa, target in ("avx2", 5), ("sse4", 1), ("sse2", 1):
         held = against_opencv(rig, pairs, "--isa", isa)
         yield ratio(
             f"the computation, held to {isa.upper()}", held["compute"], held["sgbm"], target
         )
-    yield ratio("`outputs=disparity` against SGBM", best["disparity"], best["sgbm"], 5)
+    yield ratio("`outputs=disparity` against SGBM", best["disparity"], best["sgbm"], 7.7)
     yield ratio("`outputs=disparity` against StereoBM", best["disparity"], best["bm"], 1)
     yield "peak memory, one worker", "", f"{best['peak']:.0f} MB", "at most 120 MB"
+
+
+def resized(files: Files, size: str) -> Files:
+    """The middle of a KITTI pair, at another size and with no calibration."""
+    width, height = SIZES[size]
+    views = {}
+    for side in ("left", "right"):
+        pixels = decode(files[side])
+        margin = (pixels.shape[1] - len(pixels) * width // height) // 2
+        interpolation = cv2.INTER_AREA if height < len(pixels) else cv2.INTER_CUBIC
+        middle = pixels[:, margin:-margin]
+        views[side] = encode(cv2.resize(middle, (width, height), interpolation=interpolation))
+    return views
+
+
+def size_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
+    for size, disparities, target in ("320x240", 48, 2.5), ("2048x1024", KITTI_DISPARITIES, 12):
+        for source, sized in (
+            ("photographs", [resized(files, size) for files in pairs[::2]]),
+            ("rendered", [rig.files(size)] * 5),
+        ):
+            times = against_opencv(rig, sized, disparities=disparities)
+            name = f"the computation at {size}, {source}, against SGBM over {disparities}"
+            yield ratio(name, times["compute"], times["sgbm"], target)
 
 
 def thread_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
@@ -74,7 +101,7 @@ def thread_rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
                 times[threads].append((request_ms, reply.json()["timings_ms"]["compute"]))
     for column, name in enumerate(("one request", "its computation")):
         alone, shared = (statistics.median(row[column] for row in times[n]) for n in (1, 2))
-        yield ratio(f"{name}, two threads against one", shared, alone, 1.6)
+        yield ratio(f"{name}, two threads against one", shared, alone, 1.7)
 
 
 def opencv_frame_ms(greys: list[Any], copies: int) -> float:
@@ -137,6 +164,7 @@ def start_ms(rig: Rig) -> float:
 
 def rows(rig: Rig, pairs: list[Files]) -> Iterator[Row]:
     yield from opencv_rows(rig, pairs)
+    yield from size_rows(rig, pairs)
     yield from thread_rows(rig, pairs)
     yield from worker_rows(rig, pairs)
     yield from growth_rows(rig)
