@@ -48,7 +48,7 @@ static bool ends_with_any(const char *path, const char *const *endings)
     return false;
 }
 
-static bool is_folder(const char *path)
+bool smrf_is_folder(const char *path)
 {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
@@ -57,7 +57,7 @@ static bool is_folder(const char *path)
 /* A folder of frames may have a metadata.yaml of its own, so the file's first key is looked at. */
 static bool is_bag(const char *path)
 {
-    if (!is_folder(path))
+    if (!smrf_is_folder(path))
         return ends_with_any(path, bag_endings);
     char metadata[PATH_MAX];
     smrf_error_t ignored;
@@ -71,7 +71,7 @@ static bool is_bag(const char *path)
 
 static bool is_video(const char *path)
 {
-    return ends_with_any(path, video_endings) && !is_folder(path);
+    return ends_with_any(path, video_endings) && !smrf_is_folder(path);
 }
 
 bool smrf_is_recording(const char *path)
@@ -113,6 +113,11 @@ smrf_status_t smrf_recording_next(smrf_recorded_frame_t *frame, smrf_error_t *er
     frame->parts.count = 0;
     return recording->is_bag ? smrf_bag_next(frame, error, &recording->bag)
                              : smrf_videos_next(frame, error, &recording->videos);
+}
+
+int64_t smrf_recording_start_ns(const smrf_recording_t *recording)
+{
+    return recording->is_bag ? 0 : smrf_video_start_ns(recording->videos.sides[0].path);
 }
 
 void smrf_recorded_frame_release(smrf_recorded_frame_t *frame)

@@ -14,6 +14,7 @@ typedef struct smrf_recording smrf_recording_t;
 
 /* By the ending of its name, or for a ROS 2 bag's folder by what that holds. */
 bool smrf_is_recording(const char *path);
+bool smrf_is_folder(const char *path);
 
 /* One bag, one side-by-side video, or a left and a right video. The paths and the flags stay
  * borrowed. Close it on failure too. */
@@ -21,6 +22,10 @@ smrf_status_t smrf_recording_open(smrf_recording_t **recording, smrf_error_t *er
                                   char *const *paths, int count,
                                   const smrf_recording_flags_t *flags);
 void smrf_recording_close(smrf_recording_t *recording);
+
+/* When a video states that it began, in nanoseconds since 1970. 0 where it does not, and for a bag,
+ * whose frames each have a clock. */
+int64_t smrf_recording_start_ns(const smrf_recording_t *recording);
 
 /* Says on stderr what was left out, such as frames with no partner. Fails at the end of a
  * recording that gave no pair. */

@@ -1,7 +1,7 @@
 #include "clients/cli/upload/remote.h"
 
 #include "clients/cli/common/flags.h"
-#include "clients/cli/upload/spool.h"
+#include "clients/cli/upload/journal.h"
 
 #include <math.h>
 #include <sodium.h>

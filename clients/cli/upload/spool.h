@@ -1,30 +1,9 @@
-/* The frames of a spool folder, and a journal of those that have been sent.
- *
- * The journal only saves work. Without it frames are sent again, and their keys make the daemon
- * answer with the jobs that it has; so it is never synced, and a failure to write it is no error.
- * After its title, each line is a receipt. A frame's last line counts, and a job of "-" withdraws
- * the receipt. */
+/* The frames of a spool folder, and what has become of each. */
 #ifndef SMRF_CLI_UPLOAD_SPOOL_H
 #define SMRF_CLI_UPLOAD_SPOOL_H
 
 #include "clients/cli/dataset/layout.h"
-#include "host/file.h"
-#include "proto/bytes/json.h"
-
-#define SMRF_DIGEST_LENGTH 32
-
-typedef struct {
-    char hex[SMRF_DIGEST_LENGTH + 1];
-} smrf_digest_t;
-
-smrf_digest_t smrf_digest(const smrf_bytes_t *pieces, int count);
-
-/* A line of the journal. Each pair is for the left and the right image. */
-typedef struct {
-    smrf_digest_t stamps[2]; /* of the destination, name, size and time of change; "" for no file */
-    smrf_digest_t contents[2];
-    char job[SMRF_DIGEST_LENGTH + 1]; /* "" until the daemon has the frame */
-} smrf_receipt_t;
+#include "clients/cli/upload/journal.h"
 
 typedef struct {
     const smrf_dataset_item_t *files;
@@ -44,12 +23,10 @@ typedef struct {
     int count;
 
     const char *folder, *destination;
-    char journal_path[PATH_MAX];
-    json_t *receipts; /* the journal's lines by their left stamp, until the first scan */
+    smrf_journal_t journal; /* closed by the first scan */
     long journal_lines;
     smrf_arena_t memory;
     int lock;
-    bool warned;
 } smrf_spool_t;
 
 /* Refuses a folder that another uploader has open. The texts stay borrowed. */
@@ -64,14 +41,12 @@ smrf_status_t smrf_spool_scan(smrf_spool_t *spool, smrf_error_t *error);
 /* Whether the frame's images still have the stamps of the last scan. */
 bool smrf_spool_unchanged(const smrf_spool_t *spool, const smrf_spool_frame_t *frame);
 
-/* Adds the frame's receipt to the journal, or its withdrawal where it names no job. */
+/* Adds the frame's receipt to the journal. */
 void smrf_spool_record(smrf_spool_t *spool, const smrf_spool_frame_t *frame);
 
-#define SMRF_SHA256_LENGTH 64
-
-/* The SHA-256 of each of the frame's images, in hexadecimal; "" for one that has gone. SMRF_STALE
+/* The short SHA-256 of each of the frame's images; "" for one that has gone. SMRF_STALE
  * where they are not the bytes that were sent. */
-smrf_status_t smrf_spool_hash(char sums[2][SMRF_SHA256_LENGTH + 1], smrf_error_t *error,
+smrf_status_t smrf_spool_hash(smrf_digest_t sums[2], smrf_error_t *error,
                               const smrf_spool_frame_t *frame);
 
 /* Removes the frame's two images. SMRF_STALE, and nothing is removed, where they have changed since

@@ -31,10 +31,17 @@ static bool has(const json_t *object, const char *name, const char *text)
     return strcmp(text_of(object, name), text) == 0;
 }
 
+/* A run that skips nothing sends what an earlier one skipped. */
+static bool is_skipped(const smrf_transfer_t *transfer, const smrf_spool_frame_t *frame)
+{
+    return frame->receipt.skipped && transfer->plan.min_change > 0;
+}
+
 bool smrf_transfer_is_pending(const smrf_transfer_t *transfer, const smrf_spool_frame_t *frame)
 {
-    return !frame->removed && (!*frame->receipt.job || transfer->remove) &&
-           smrf_now_ms() >= frame->retry_ms;
+    const bool unfinished = is_skipped(transfer, frame) ? transfer->remove_skipped
+                                                        : !*frame->receipt.job || transfer->remove;
+    return !frame->removed && unfinished && smrf_now_ms() >= frame->retry_ms;
 }
 
 /* The frame stays on disk. It is tried again when it changes, and otherwise ever more rarely. */
@@ -139,7 +146,11 @@ static smrf_status_t post(smrf_transfer_t *transfer, smrf_error_t *error, smrf_s
         return status;
     smrf_receipt_t *receipt = &frame->receipt;
     snprintf(receipt->job, sizeof receipt->job, "%s", text_of(job, "id"));
-    memcpy(receipt->contents, submission->contents, sizeof receipt->contents);
+    memcpy(receipt->contents, submission->receipt.contents, sizeof receipt->contents);
+    memcpy(receipt->blurred, submission->receipt.blurred, sizeof receipt->blurred);
+    receipt->skipped = false;
+    if (!frame->losses && !frame->refusals)
+        smrf_submission_note_sent(submission, &transfer->plan);
     smrf_spool_record(&transfer->spool, frame);
     smrf_progress_set(&transfer->progress, ++transfer->handled, transfer->shown_total);
     transfer->busy = true;
@@ -149,6 +160,24 @@ static smrf_status_t post(smrf_transfer_t *transfer, smrf_error_t *error, smrf_s
     return status;
 }
 
+static void skip(smrf_transfer_t *transfer, smrf_spool_frame_t *frame,
+                 const smrf_submission_t *submission)
+{
+    memcpy(frame->receipt.contents, submission->receipt.contents, sizeof frame->receipt.contents);
+    frame->receipt.skipped = transfer->busy = true;
+    smrf_spool_record(&transfer->spool, frame);
+    transfer->skipped++;
+}
+
+static void remove_skipped(const smrf_transfer_t *transfer, smrf_spool_frame_t *frame)
+{
+    smrf_error_t fault;
+    const smrf_status_t status = smrf_spool_remove(&fault, &transfer->spool, frame);
+    if (status != SMRF_OK && status != SMRF_STALE)
+        set_aside(transfer, frame, fault.detail);
+}
+
+/* A frame that is tried again is not compared: it may itself be the one last sent. */
 static smrf_status_t send_frame(smrf_transfer_t *transfer, smrf_error_t *error,
                                 smrf_spool_frame_t *frame)
 {
@@ -158,10 +187,17 @@ static smrf_status_t send_frame(smrf_transfer_t *transfer, smrf_error_t *error,
         return SMRF_OK;
     }
     smrf_submission_t submission = {0};
-    const bool made = smrf_submission_make(&submission, error, frame, &transfer->plan) == SMRF_OK;
+    const smrf_submission_plan_t *plan = &transfer->plan;
+    const bool read = smrf_submission_read(&submission, error, frame, plan) == SMRF_OK;
+    const bool similar =
+        read && !frame->losses && !frame->refusals && smrf_submission_is_similar(&submission, plan);
+    const bool made =
+        read && !similar && smrf_submission_finish(&submission, error, plan) == SMRF_OK;
     const bool unchanged = smrf_spool_unchanged(&transfer->spool, frame);
     smrf_status_t status = SMRF_OK;
-    if (unchanged && made)
+    if (unchanged && similar)
+        skip(transfer, frame, &submission);
+    else if (unchanged && made)
         status = post(transfer, error, frame, &submission);
     else if (unchanged)
         set_aside(transfer, frame, error->detail);
@@ -175,8 +211,11 @@ smrf_status_t smrf_transfer_send(smrf_transfer_t *transfer, smrf_error_t *error)
     smrf_status_t status = SMRF_OK;
     for (int i = 0; i < transfer->spool.count && status == SMRF_OK; i++) {
         smrf_spool_frame_t *frame = &transfer->spool.frames[i];
-        if (!*frame->receipt.job && frame->seen_ms <= settled_ms &&
-            smrf_transfer_is_pending(transfer, frame))
+        const bool due = !*frame->receipt.job && frame->seen_ms <= settled_ms &&
+                         smrf_transfer_is_pending(transfer, frame);
+        if (due && is_skipped(transfer, frame))
+            remove_skipped(transfer, frame);
+        else if (due)
             status = send_frame(transfer, error, frame);
         if (smrf_now_ms() > start_ms + ROUND_MS)
             break;
@@ -185,13 +224,14 @@ smrf_status_t smrf_transfer_send(smrf_transfer_t *transfer, smrf_error_t *error)
 }
 
 /* An image that is no longer here, whose sum is "", needs no match. */
-static bool holds(const json_t *stored, const char *part, const char *sum)
+static bool holds(const json_t *stored, const char *part, smrf_digest_t sum)
 {
     const json_t *inputs = json_object_get(stored, "inputs");
-    bool found = !*sum;
+    bool found = !*sum.hex;
     for (size_t i = 0; i < json_array_size(inputs); i++)
-        found |= has(json_array_get(inputs, i), "name", part) &&
-                 has(json_array_get(inputs, i), "sha256", sum);
+        found |=
+            has(json_array_get(inputs, i), "name", part) &&
+            strncmp(text_of(json_array_get(inputs, i), "sha256"), sum.hex, SMRF_DIGEST_LENGTH) == 0;
     return found;
 }
 
@@ -203,10 +243,12 @@ static smrf_status_t remove_if_stored(smrf_transfer_t *transfer, smrf_error_t *e
     const smrf_status_t status = ask_of_job(&stored, error, transfer, frame, false, "/inputs");
     if (!stored)
         return status;
-    char sums[2][SMRF_SHA256_LENGTH + 1];
+    smrf_digest_t own[2];
     smrf_error_t fault;
-    smrf_status_t local = smrf_spool_hash(sums, &fault, frame);
-    const char *first = frame->files->both_views ? "pair" : "left";
+    smrf_status_t local = smrf_spool_hash(own, &fault, frame);
+    const bool blurred = *frame->receipt.blurred[0].hex;
+    const smrf_digest_t *sums = blurred ? frame->receipt.blurred : own;
+    const char *first = frame->files->both_views && !blurred ? "pair" : "left";
     if (local == SMRF_OK && holds(stored, first, sums[0]) && holds(stored, "right", sums[1]))
         local = smrf_spool_remove(&fault, &transfer->spool, frame);
     else if (local == SMRF_OK)

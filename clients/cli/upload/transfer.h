@@ -8,13 +8,13 @@
 #include "clients/cli/upload/submission.h"
 
 typedef struct {
-    bool once, remove; /* the flags of these names, as is settle_s */
+    bool once, remove, remove_skipped; /* the flags of these names, as is settle_s */
     double settle_s;
     smrf_submission_plan_t plan;
     smrf_spool_t spool;
     smrf_remote_t remote;
     smrf_progress_t progress;
-    long handled, shown_total;
+    long handled, shown_total, skipped;
     bool busy; /* something was sent or removed in this round */
 } smrf_transfer_t;
 

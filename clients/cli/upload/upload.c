@@ -1,12 +1,15 @@
 /* stereomrf upload: in rounds, it lists the folder, sends the frames that have settled, and removes
- * those whose jobs are done. It may be killed at any point. */
+ * those whose jobs are done; or it sends a recording once through. It may be killed at any point.
+ */
 #include "clients/cli/upload/upload.h"
 
+#include "clients/cli/common/backbone.h"
 #include "clients/cli/common/calib_flags.h"
 #include "clients/cli/common/flags.h"
-#include "clients/cli/upload/transfer.h"
+#include "clients/cli/upload/recorded.h"
 #include "core/base/clock.h"
-#include "proto/api/options.h"
+#include "host/catalog/lookup.h"
+#include "host/timestamp.h"
 
 #include <math.h>
 #include <signal.h>
@@ -16,15 +19,20 @@
 #include <unistd.h>
 
 #define IDLE_MS 250
-#define IDLE_PER_SCAN 10 /* a large folder is listed less often */
+#define IDLE_PER_SCAN 10     /* a large folder is listed less often */
+#define REPORT_MS 60e3       /* between counts of skipped frames, while a folder is followed */
+#define USUAL_MIN_CHANGE 0.2 /* percent: about a person at 20 m, in a car's wide view */
 
 typedef struct {
     char url[1024], vehicle[129], metadata[8192];
     char token_file[PATH_MAX], ca_file[PATH_MAX], journal[PATH_MAX];
     smrf_calib_flags_t calib;
-    bool once, remove;
-    double settle_s;
-    int retries;
+    smrf_recording_flags_t recording;
+    smrf_backbone_flags_t backbones;
+    char start_time[SMRF_TIMESTAMP_SIZE], blur_model[PATH_MAX];
+    bool once, remove, skip_similar, remove_skipped, blur;
+    double settle_s, min_change;
+    int retries, jpeg_quality;
 } settings_t;
 
 #define AT(member) offsetof(settings_t, member)
@@ -45,14 +53,32 @@ static const smrf_field_t fields[] = {
     {"retries", SMRF_FIELD_INT, AT(retries), "Exit after this many retries in a row; 0 never does",
      .fallback = "0", .min = 0, .max = 1e6},
     {"journal", TEXT(journal, "Where to note what has been sent, if not DIR/.stereomrf-upload")},
+    {"skip_similar", SMRF_FIELD_BOOL, AT(skip_similar),
+     .help = "Skip a frame that shows nothing new since the last one sent"},
+    {"min_change", SMRF_FIELD_NUMBER, AT(min_change),
+     "The same, with this percentage of the picture as the least that is new, and not 0.2",
+     .min = 0.01, .max = 100},
+    {"remove_skipped", SMRF_FIELD_BOOL, AT(remove_skipped),
+     .help = "Remove the images of skipped frames, of which there is then no copy"},
+    {"blur", SMRF_FIELD_BOOL, AT(blur), .help = "Blur people and vehicles before a frame is sent"},
+    {"blur_model",
+     TEXT(blur_model, "The same, with this model's file or name, and not the built-in one")},
+    {"jpeg_quality", SMRF_FIELD_INT, AT(jpeg_quality),
+     "Send blurred frames, and a recording's bare pixels, as JPEG files and not as PNG", .min = 50,
+     .max = 100},
+    {"start_time",
+     TEXT(start_time,
+          "When a recording began, if not as it states: RFC 3339, or seconds since 1970")},
     {0},
 };
 
 typedef struct {
     settings_t settings;
     smrf_options_t options;
-    smrf_buffer_t query;
     smrf_transfer_t transfer;
+    smrf_model_t *blur_model;
+    smrf_rectifier_cache_t *rectifiers;
+    long reported_skips;
 } uploader_t;
 
 typedef struct {
@@ -66,7 +92,8 @@ static counts_t count_frames(const uploader_t *uploader)
         const smrf_spool_frame_t *frame = &uploader->transfer.spool.frames[i];
         const bool pending = smrf_transfer_is_pending(&uploader->transfer, frame);
         sum.pending += pending;
-        sum.unsent += pending && !*frame->receipt.job;
+        sum.unsent += pending && !*frame->receipt.job &&
+                      !(frame->receipt.skipped && uploader->settings.skip_similar);
         sum.set_aside += isinf(frame->retry_ms) != 0;
     }
     return sum;
@@ -90,9 +117,19 @@ static smrf_status_t scan(uploader_t *uploader, smrf_error_t *error, smrf_error_
     return SMRF_OK;
 }
 
+static void report_skipped(uploader_t *uploader)
+{
+    const smrf_transfer_t *transfer = &uploader->transfer;
+    if (uploader->settings.skip_similar)
+        smrf_cli_say("skipped %ld of %ld frames, which showed nothing new", transfer->skipped,
+                     transfer->skipped + transfer->handled);
+    uploader->reported_skips = transfer->skipped;
+}
+
 static smrf_status_t run_rounds(uploader_t *uploader, smrf_error_t *error)
 {
     smrf_error_t last = {0};
+    double reported_ms = -REPORT_MS;
     for (;;) {
         const double start_ms = smrf_now_ms();
         smrf_status_t status = scan(uploader, error, &last);
@@ -104,37 +141,14 @@ static smrf_status_t run_rounds(uploader_t *uploader, smrf_error_t *error)
             status = smrf_transfer_remove(&uploader->transfer, error);
         if (status != SMRF_OK || (uploader->settings.once && !count_frames(uploader).pending))
             return status;
+        if (!uploader->settings.once && uploader->transfer.skipped > uploader->reported_skips &&
+            start_ms >= reported_ms + REPORT_MS) {
+            report_skipped(uploader);
+            reported_ms = start_ms;
+        }
         if (!uploader->transfer.busy)
             smrf_sleep_ms(fmax(IDLE_MS, IDLE_PER_SCAN * scan_ms));
     }
-}
-
-static void write_item(smrf_buffer_t *query, const char *name, const char *value)
-{
-    char *escaped = curl_easy_escape(NULL, value, 0);
-    query->failed |= !escaped;
-    smrf_buffer_printf(query, "%s=%s&", name, escaped ? escaped : "");
-    curl_free(escaped);
-}
-
-/* Only the options that were changed are named, so that an older daemon can be used. */
-static void write_query(smrf_buffer_t *query, const smrf_options_t *options, const char *vehicle)
-{
-    const smrf_options_t defaults = smrf_options_default();
-    smrf_buffer_t value = {0}, usual = {0};
-    for (const smrf_field_t *field = smrf_option_fields; field->name; field++) {
-        smrf_buffer_clear(&value);
-        smrf_buffer_clear(&usual);
-        smrf_field_format(&value, field, options);
-        smrf_field_format(&usual, field, &defaults);
-        if (value.size &&
-            (value.size != usual.size || memcmp(value.data, usual.data, value.size) != 0))
-            write_item(query, field->name, (const char *)value.data);
-    }
-    write_item(query, "vehicle", vehicle);
-    query->failed |= value.failed;
-    smrf_buffer_release(&value);
-    smrf_buffer_release(&usual);
 }
 
 static smrf_status_t make_plan(uploader_t *uploader, smrf_error_t *error)
@@ -155,10 +169,32 @@ static smrf_status_t make_plan(uploader_t *uploader, smrf_error_t *error)
         return status;
     if (!json_is_object(plan->metadata))
         return smrf_fail(error, SMRF_MALFORMED, "bad_option", "--metadata must be a JSON object");
-    write_query(&uploader->query, &uploader->options, settings->vehicle);
-    plan->query = (const char *)uploader->query.data;
-    plan->stored_camera = *uploader->options.camera;
-    return smrf_buffer_check(&uploader->query, error);
+    plan->options = uploader->options;
+    plan->vehicle = settings->vehicle;
+    plan->jpeg_quality = settings->jpeg_quality;
+    if (settings->skip_similar)
+        plan->min_change = isnan(settings->min_change) ? USUAL_MIN_CHANGE : settings->min_change;
+    return SMRF_OK;
+}
+
+/* On one thread, since a vehicle's computer has other work to do. */
+static smrf_status_t prepare_blurring(uploader_t *uploader, smrf_error_t *error)
+{
+    const settings_t *settings = &uploader->settings;
+    char name[SMRF_MAX_NAME + 1];
+    smrf_status_t status =
+        smrf_lookup_model(&uploader->blur_model, name, error, settings->blur_model, "");
+    if (status == SMRF_OK)
+        status = smrf_cli_load_backbone(error, &settings->backbones,
+                                        uploader->blur_model->net.backbone_name);
+    if (status != SMRF_OK)
+        return status;
+    smrf_blurring_t *blurring = &uploader->transfer.plan.blurring;
+    blurring->model = uploader->blur_model;
+    uploader->rectifiers = smrf_rectifier_cache_create();
+    blurring->workspace = smrf_workspace_create(1, SMRF_ISA_BEST, uploader->rectifiers);
+    return blurring->workspace ? smrf_marks_check_model(error, blurring->model)
+                               : smrf_fail_memory(error);
 }
 
 static void settle_url(settings_t *settings)
@@ -177,23 +213,12 @@ static void leave(int signal_number)
     _exit(0);
 }
 
-static smrf_status_t upload(uploader_t *uploader, smrf_error_t *error, const char *folder)
+static smrf_status_t upload_folder(uploader_t *uploader, smrf_error_t *error, const char *folder)
 {
-    settings_t *settings = &uploader->settings;
-    settle_url(settings);
+    const settings_t *settings = &uploader->settings;
     smrf_transfer_t *transfer = &uploader->transfer;
-    *transfer = (smrf_transfer_t){
-        .once = settings->once,
-        .remove = settings->remove,
-        .settle_s = settings->settle_s,
-        .remote = {settings->url, settings->token_file, settings->ca_file, settings->retries,
-                   .patient = !settings->once},
-    };
-    smrf_status_t status = smrf_remote_open(&transfer->remote, error);
-    if (status == SMRF_OK)
-        status = make_plan(uploader, error);
-    if (status == SMRF_OK)
-        status = smrf_spool_open(&transfer->spool, error, folder, settings->journal, settings->url);
+    smrf_status_t status =
+        smrf_spool_open(&transfer->spool, error, folder, settings->journal, settings->url);
     if (status != SMRF_OK)
         return status;
     if (!settings->once) {
@@ -201,13 +226,65 @@ static smrf_status_t upload(uploader_t *uploader, smrf_error_t *error, const cha
         signal(SIGTERM, leave);
         smrf_cli_say("following %s until stopped", folder);
     }
-    smrf_progress_start(&uploader->transfer.progress, "sent", 0);
+    smrf_progress_start(&transfer->progress, "sent", 0);
     status = run_rounds(uploader, error);
-    smrf_progress_finish(&uploader->transfer.progress);
+    smrf_progress_finish(&transfer->progress);
+    report_skipped(uploader);
     const int left = count_frames(uploader).set_aside;
     if (status == SMRF_OK && left)
         return smrf_fail(error, SMRF_UNUSABLE, "frames_left",
                          "%d frame(s) did not go through, and are still in %s", left, folder);
+    return status;
+}
+
+static smrf_status_t check_flags(smrf_error_t *error, const settings_t *settings, bool recorded,
+                                 int count)
+{
+    const char *fault = NULL;
+    if (recorded && (settings->remove || settings->remove_skipped))
+        fault = "a recording holds more than the frames that are sent, such as sound and other "
+                "topics, so it is never removed; leave out the flag that asks for that";
+    else if (!recorded && count > 1)
+        fault = "give one folder, or one recording; only videos come as two files";
+    else if (!recorded && *settings->start_time)
+        fault = "--start-time is for a recording; a folder's frames have their files' times";
+    else if (settings->remove_skipped && !settings->skip_similar)
+        fault = "--remove-skipped needs --skip-similar";
+    return fault ? smrf_fail(error, SMRF_MALFORMED, "bad_option", "%s", fault) : SMRF_OK;
+}
+
+static smrf_status_t upload(uploader_t *uploader, smrf_error_t *error, char **paths, int count)
+{
+    settings_t *settings = &uploader->settings;
+    const bool recorded = smrf_is_recording(paths[0]);
+    settle_url(settings);
+    settings->once |= recorded;
+    settings->skip_similar |= !isnan(settings->min_change);
+    settings->blur |= *settings->blur_model != 0;
+    smrf_transfer_t *transfer = &uploader->transfer;
+    *transfer = (smrf_transfer_t){
+        .once = settings->once,
+        .remove = settings->remove,
+        .remove_skipped = settings->remove_skipped,
+        .settle_s = settings->settle_s,
+        .remote = {settings->url, settings->token_file, settings->ca_file, settings->retries,
+                   .patient = !settings->once},
+    };
+    smrf_status_t status = check_flags(error, settings, recorded, count);
+    if (status == SMRF_OK)
+        status = smrf_remote_open(&transfer->remote, error);
+    if (status == SMRF_OK)
+        status = make_plan(uploader, error);
+    if (status == SMRF_OK && settings->blur)
+        status = prepare_blurring(uploader, error);
+    if (status != SMRF_OK)
+        return status;
+    if (!recorded)
+        return upload_folder(uploader, error, paths[0]);
+    const smrf_recorded_upload_t job = {paths, count, &settings->recording, settings->journal,
+                                        settings->start_time};
+    status = smrf_upload_recording(transfer, error, &job);
+    report_skipped(uploader);
     return status;
 }
 
@@ -216,21 +293,27 @@ int smrf_upload_main(int argc, char **argv)
     smrf_error_t error;
     uploader_t uploader = {0};
     const smrf_flags_t flags = {
-        "stereomrf upload DIR [FLAGS]\n\n"
+        "stereomrf upload DIR | RECORDING [FLAGS]\n\n"
         "Follows a folder of DIR/left/NAME.png and DIR/right/NAME.png (or KITTI's or Cityscapes'\n"
         "layout, or side-by-side frames in DIR itself), and sends each complete pair to a daemon\n"
-        "as a job, exactly once.",
+        "as a job, exactly once. A recording is a side-by-side video, a left and a right video, a "
+        "ROS\n"
+        "bag or an MCAP file.",
         {{fields, &uploader.settings},
          {smrf_calib_flags, &uploader.settings.calib},
-         {smrf_option_fields, &uploader.options}},
+         {smrf_recording_flags, &uploader.settings.recording},
+         {smrf_option_fields, &uploader.options},
+         {smrf_backbone_flags, &uploader.settings.backbones}},
         .min_arguments = 1,
-        .max_arguments = 1,
+        .max_arguments = 2,
     };
-    smrf_flags_parse(&flags, argc, argv);
-    const smrf_status_t status = upload(&uploader, &error, argv[0]);
+    const int count = smrf_flags_parse(&flags, argc, argv);
+    const smrf_status_t status = upload(&uploader, &error, argv, count);
     smrf_spool_close(&uploader.transfer.spool);
     smrf_remote_close(&uploader.transfer.remote);
     json_decref(uploader.transfer.plan.metadata);
-    smrf_buffer_release(&uploader.query);
+    smrf_workspace_destroy(uploader.transfer.plan.blurring.workspace);
+    smrf_rectifier_cache_destroy(uploader.rectifiers);
+    smrf_model_destroy(uploader.blur_model);
     return status == SMRF_OK ? 0 : smrf_cli_fail(&error);
 }
