@@ -34,7 +34,7 @@ def ours(daemon: Daemon, output: str, **options: str) -> Method:
 
     def run(files: Files) -> tuple[Any, float]:
         result = client.infer(**files, outputs=output, **options)
-        return getattr(result, output), result["timings_ms"]["compute"]
+        return getattr(result, output), result.json["timings_ms"]["compute"]
 
     return run
 
@@ -116,7 +116,7 @@ def draw(path: str, panels: dict[str, list[Point]]) -> None:
 
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     for axes, (title, points) in zip(figure.subplots(1, len(panels)), panels.items()):
-        for index, (name, ms, error) in enumerate(sorted(points, key=lambda point: point[1])):
+        for index, (name, ms, error) in enumerate(points):
             colour = "0.4" if name.startswith("*") else "C0"
             axes.plot(ms, error, "o", color=colour)
             beside = {"xytext": (0, -13 if index % 2 else 6), "textcoords": "offset points"}
