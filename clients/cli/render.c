@@ -10,7 +10,7 @@
 #include "proto/image/write.h"
 
 typedef struct {
-    int width, height, count, seed;
+    int width, height, count, seed, threads;
     bool drive, varied;
 } settings_t;
 
@@ -31,6 +31,8 @@ static const smrf_field_t FLAGS[] = {
      "draw towns, country roads and motorways, in any daylight and through many cameras, to train "
      "on",
      "false", 0, 0, NULL},
+    {"threads", SMRF_FIELD_INT, offsetof(settings_t, threads), "0 takes every core", "0", 0, 256,
+     NULL},
     {0},
 };
 
@@ -154,7 +156,8 @@ int smrf_render_main(int argc, char **argv)
     }
     smrf_buffer_t poses = {0};
     smrf_arena_t arena = {0};
-    smrf_pool_t *pool = smrf_pool_create(smrf_machine_cores());
+    smrf_pool_t *pool =
+        smrf_pool_create(settings.threads ? settings.threads : smrf_machine_cores());
     smrf_progress_t progress;
     smrf_progress_start(&progress, "render", settings.count);
     for (int i = 0; i < settings.count && writer.status == SMRF_OK; i++) {

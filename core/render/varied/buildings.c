@@ -22,7 +22,10 @@ static smrf_xyz_t masonry(smrf_spot_t *spot, const wall_t *at)
 {
     const uint32_t seed = spot->solid->seed;
     const float stains = smrf_noise(spot->point * SMRF_XYZ(0.9f, 0.25f, 0.9f));
-    float shade = 1 + stains * DRAW(seed, 0.02f, 0.2f);
+    float shade = 1 + stains * DRAW(seed, 0.02f, 0.3f);
+    if (CHANCE(seed, 0.25f)) /* ornament */
+        shade *= 1 + 0.5f * smrf_noise(spot->point * SMRF_XYZ(2.5f, 4, 2.5f)) *
+                         smrf_clampf(2 * stains + 0.5f, 0, 1);
     spot->grain = SCALE(seed, 0.015f, 0.15f);
     if (CHANCE(seed, 0.35f)) {
         const float course = SCALE(seed, 0.1f, 0.9f), block = course * DRAW(seed, 1.5f, 4);
@@ -183,15 +186,41 @@ static void add_projections(smrf_world_t *world, smrf_xyz_t half, const smrf_sol
                      walls->colour * DRAW(seed, 0.7f, 1.1f), walls->seed)
             ->style[STOREY_M] = storey;
     const bool balconies = CHANCE(seed, 0.45f);
+    const bool at_the_ends = CHANCE(seed, 0.4f);
+    const float along = DRAW(seed, 0.15f, 0.7f);
     const smrf_xyz_t size = balconies
-                                ? SMRF_XYZ(half[0] + 1.1f, 0.5f, half[2] * DRAW(seed, 0.15f, 0.4f))
+                                ? (at_the_ends ? SMRF_XYZ(half[0] * along, 0.5f, half[2] + 1.1f)
+                                               : SMRF_XYZ(half[0] + 1.1f, 0.5f, half[2] * along))
                                 : half * SMRF_XYZ(1, 0, 1) + SMRF_XYZ(0.18f, 0.1f, 0.18f);
-    const smrf_xyz_t colour = CHANCE(seed, 0.5f) ? walls->colour : GREY(SCALE(seed, 0.04f, 0.7f));
-    for (int floor = 1; CHANCE(seed, 0.5f) && (float)floor * storey < 2 * half[1] - 1 && floor < 6;
+    const smrf_xyz_t colour = CHANCE(seed, 0.5f)
+                                  ? walls->colour
+                                  : smrf_xyz_mix(GREY(SCALE(seed, 0.04f, 0.7f)),
+                                                 smrf_any_colour(FORK(seed)), DRAW(seed, 0, 0.7f));
+    for (int floor = 1; CHANCE(seed, 0.5f) && (float)floor * storey < 2 * half[1] - 1 && floor < 8;
          floor++)
-        smrf_add_box(world, &smrf_weathered,
-                     SMRF_XYZ(0, (float)floor * storey + 0.3f, balconies ? -z : 0), size, colour,
-                     0);
+        smrf_add_box(
+            world, &smrf_weathered,
+            SMRF_XYZ(0, (float)floor * storey + 0.3f, balconies && !at_the_ends ? -z / 2 : 0), size,
+            colour, 0);
+}
+
+/* Pilasters or drainpipes, and canopies and boards over the pavement. */
+static void add_trim(smrf_world_t *world, smrf_xyz_t half, const smrf_solid_t *walls, uint32_t seed)
+{
+    const bool pipes = CHANCE(seed, 0.5f);
+    const float thick = pipes ? 0.06f : DRAW(seed, 0.08f, 0.35f),
+                spacing = pipes ? 2 * half[2] - 0.6f : DRAW(seed, 1.5f, 5);
+    const smrf_xyz_t colour =
+        pipes || CHANCE(seed, 0.4f) ? GREY(SCALE(seed, 0.05f, 0.7f)) : walls->colour;
+    for (float z = 0.3f - half[2]; CHANCE(seed, 0.5f) && z < half[2]; z += spacing)
+        smrf_add_box(world, &smrf_weathered, SMRF_XYZ(0, half[1], z),
+                     SMRF_XYZ(half[0] + 1.5f * thick, half[1], thick), colour, 0);
+    for (int i = BELOW(seed, 5) - 2; i > 0; i--, seed = FORK(seed))
+        smrf_add_box(world, &smrf_lettered,
+                     SMRF_XYZ(0, DRAW(seed, 2.6f, 3.8f), SPREAD(seed, 0.6f * half[2])),
+                     SMRF_XYZ(half[0] + SCALE(seed, 0.15f, 1.8f), DRAW(seed, 0.1f, 0.45f),
+                              DRAW(seed, 0.05f, 0.4f) * half[2]),
+                     smrf_any_colour(FORK(seed)), FORK(seed));
 }
 
 void smrf_add_building(smrf_world_t *world, smrf_xyz_t half, uint32_t seed)
@@ -205,12 +234,38 @@ void smrf_add_building(smrf_world_t *world, smrf_xyz_t half, uint32_t seed)
     smrf_scene_begin(world->scene, SMRF_ID_BUILDING);
     smrf_solid_t *walls =
         smrf_add_box(world, &FACADE, SMRF_XYZ(0, half[1], 0), half,
-                     TINT(seed, PICK(seed, colours), 0.07f) * DRAW(seed, 0.65f, 1), FORK(seed));
+                     TINT(seed, PICK(seed, colours), 0.07f) * DRAW(seed, 0.55f, 1.05f), FORK(seed));
     walls->style[STOREY_M] = storey;
     add_roof(world, half, walls, FORK(seed));
+    add_projections(world, half, walls, FORK(seed));
     if (world->origin[2] < SMRF_NEAR_M)
-        add_projections(world, half, walls, FORK(seed));
+        add_trim(world, half, walls, FORK(seed));
     smrf_shelter_add(world, 1, half, 3, 0.6f);
+}
+
+static smrf_xyz_t lining(smrf_spot_t *spot)
+{
+    const uint32_t seed = spot->solid->seed;
+    const float z = spot->point[2], spacing = DRAW(seed, 4, 12);
+    const float lamps = smrf_band(spot->local[0] - SPREAD(seed, 3), 0.2f, spot->blur[0]) *
+                        smrf_stripes(z, 0.6f, spacing, spot->blur[2]);
+    spot->glow = spot->normal[1] < -0.5f ? 40 * lamps : 0;
+    return spot->colour * (1 + 0.25f * smrf_noise(spot->point * SMRF_XYZ(1, 1.5f, 0.2f)) -
+                           0.5f * smrf_stripes(z, 0.05f, spacing, spot->blur[2]));
+}
+
+/* A piece of its walls and roof. */
+void smrf_add_tunnel(smrf_world_t *world, float half_width, float length, uint32_t seed)
+{
+    static const smrf_material_t material = {lining, .grain = 0.1f};
+    const smrf_xyz_t colour = GREY(SCALE(seed, 0.06f, 0.5f));
+    const float height = DRAW(seed, 4.3f, 6);
+    smrf_scene_begin(world->scene, SMRF_ID_BRIDGE);
+    smrf_add_box(world, &material, SMRF_XYZ(0, height + 0.5f, 0),
+                 SMRF_XYZ(half_width + 1, 0.5f, length / 2), colour * 0.5f, seed);
+    for (int side = -1; side <= 1; side += 2)
+        smrf_add_box(world, &material, SMRF_XYZ((float)side * (half_width + 0.5f), height / 2, 0),
+                     SMRF_XYZ(0.5f, height / 2, length / 2), colour, seed);
 }
 
 /* Over the road, from left to right of the frame's origin. */

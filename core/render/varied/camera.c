@@ -43,13 +43,15 @@ void smrf_varied_expose(smrf_image_t image, float *exposure, const smrf_xyz_t *l
 {
     const uint32_t seed = FORK(FORK((uint32_t)street)), own = seed + (uint32_t)view;
     const int width = image.width, height = image.height;
-    const float gamma = DRAW(seed, 0.5f, 1), blur = DRAW(seed, 0, 0.13f),
+    const float gamma = DRAW(seed, 0.45f, 1.05f), blur = DRAW(seed, -0.03f, 0.13f),
                 fringe = SPREAD(seed, 0.25f);
     const float vignette = DRAW(seed, 0, 0.35f), saturation = DRAW(seed, 0.65f, 1.25f);
     const float flare = SCALE(seed, 0.001f, 0.02f), black = DRAW(seed, -0.03f, 0.03f),
                 noise = SCALE(seed, 0.4f, 2.2f);
     if (view == 0)
-        *exposure = meter(light, width, height, gamma, DRAW(seed, 0.25f, 0.5f));
+        *exposure =
+            meter(light, width, height, gamma,
+                  CHANCE(seed, 0.05f) ? SCALE(seed, 0.05f, 0.25f) : DRAW(seed, 0.24f, 0.55f));
     const smrf_xyz_t gain =
         TINT(own, TINT(seed, GREY(*exposure), 0.08f), 0.02f) * DRAW(own, 0.95f, 1.05f);
     smrf_random_t random = {own};

@@ -1,11 +1,11 @@
 /* The sun and the sky, what they light, and what glossy things mirror. */
 #include "core/render/varied/world.h"
 
-void smrf_choose_daylight(smrf_world_t *world, uint32_t seed)
+void smrf_choose_daylight(smrf_world_t *world, bool sunless, uint32_t seed)
 {
     const float elevation = DRAW(seed, 0.3f, 1.05f), bearing = SPREAD(seed, HALF_TURN);
-    const bool overcast = CHANCE(seed, 0.2f);
-    const float sky = overcast ? 0.5f : SCALE(seed, 0.11f, 0.32f),
+    const bool overcast = sunless || CHANCE(seed, 0.2f);
+    const float sky = overcast ? 0.5f : SCALE(seed, 0.09f, 0.3f),
                 blue = overcast ? DRAW(seed, 0, 0.3f) : DRAW(seed, 0.3f, 1);
     const float bright = overcast ? DRAW(seed, 0.5f, 1.2f) : SCALE(seed, 0.38f, 1.2f);
     const float pale = overcast ? DRAW(seed, 0.8f, 1) : DRAW(seed, 0, 1) * DRAW(seed, 0, 1);
@@ -22,6 +22,9 @@ void smrf_choose_daylight(smrf_world_t *world, uint32_t seed)
         .haze_m = SCALE(seed, 1500, 15000),
         .seed = FORK(seed),
     };
+    if (sunless) /* lamps light it, which may be sodium's */
+        world->daylight.sky *=
+            smrf_xyz_mix(GREY(0.3f), SMRF_XYZ(0.45f, 0.22f, 0.07f), DRAW(seed, 0, 1));
 }
 
 static float to_the_8th(float value)
@@ -58,7 +61,8 @@ static smrf_xyz_t surroundings(const smrf_world_t *world, smrf_xyz_t point, smrf
     const smrf_daylight_t *day = &world->daylight;
     const smrf_xyz_t at = unit * 4.5f + point * 0.3f;
     const float coarse = smrf_noise(at), fine = smrf_noise(at * 3.7f);
-    const float above = unit[1] - DRAW(day->seed, 0.05f, 0.5f) * (1 + coarse + 0.4f * fine);
+    const float above =
+        unit[1] - DRAW(day->seed, 0.05f, 0.5f) * (1 + coarse + DRAW(day->seed, 0.2f, 1) * fine);
     const smrf_xyz_t lit = day->sky + day->sun * smrf_clampf(2 * fine + coarse, 0, 0.7f);
     const smrf_xyz_t low =
         unit[1] < 0 ? lit * 0.2f

@@ -69,18 +69,22 @@ void smrf_add_barrier(smrf_world_t *world, smrf_label_id_t id, float length, uin
                                         {0.6f, 0.6f, 0.6f},    {0.25f, 0.2f, 0.14f}};
     smrf_scene_begin(world->scene, id);
     if (id == SMRF_ID_GUARD_RAIL) {
-        const smrf_xyz_t colour = GREY(DRAW(seed, 0.2f, 0.55f));
+        const smrf_xyz_t colour = GREY(SCALE(seed, 0.1f, 0.55f));
+        if (CHANCE(seed, 0.3f)) /* a second beam, or a handrail */
+            smrf_add_box(world, &smrf_weathered,
+                         SMRF_XYZ(SPREAD(seed, 0.4f), DRAW(seed, 0.2f, 1.1f), 0),
+                         SMRF_XYZ(0.05f, 0.05f, length / 2), colour, seed);
         smrf_add_box(world, &rail, SMRF_XYZ(0, 0.6f, 0), SMRF_XYZ(0.08f, 0.16f, length / 2), colour,
                      seed);
         for (int i = -1; i <= 1 && world->origin[2] < 50; i += 2)
             add_post(world, 0, (float)i * length / 4, 0.6f, 0.06f, colour * 0.6f);
         smrf_shelter_add(world, 0, SMRF_XYZ(0.2f, 0, length / 2), 0.4f, 0.5f);
     } else if (id == SMRF_ID_WALL) {
-        const smrf_xyz_t half = {0.18f, SCALE(seed, 0.25f, 1.7f), length / 2};
+        const smrf_xyz_t half = {0.18f, SCALE(seed, 0.25f, 2.4f), length / 2};
         smrf_add_box(
             world, &wall, SMRF_XYZ(0, half[1], 0), half,
             smrf_xyz_mix(GREY(1), SMRF_XYZ(1, 0.6f, 0.45f), DRAW(seed, 0, 1) * DRAW(seed, 0, 1)) *
-                DRAW(seed, 0.15f, 0.6f),
+                SCALE(seed, 0.08f, 0.65f),
             seed);
     } else {
         const smrf_xyz_t half = {0.02f, DRAW(seed, 0.45f, 1), length / 2};

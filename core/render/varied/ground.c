@@ -59,6 +59,15 @@ static float lane_markings(const place_t *at)
     return paint;
 }
 
+/* A factor on the road's colour. */
+static smrf_xyz_t cycle_lane(const place_t *at)
+{
+    const uint32_t seed = at->strip->seed;
+    const float share =
+        CHANCE(seed, 0.08f) ? smrf_band(at->u - at->width * DRAW(seed, 0.5f, 1), 0.7f, at->du) : 0;
+    return smrf_xyz_mix(GREY(1), SMRF_XYZ(1.5f, 0.65f, 0.55f), share);
+}
+
 /* Stop lines, a zebra or rows of dashes, on both sides of a crossing. */
 static float crossing_markings(const place_t *at, const smrf_world_t *world)
 {
@@ -67,7 +76,7 @@ static float crossing_markings(const place_t *at, const smrf_world_t *world)
     if (world->crossing_reach == 0 || out > 7)
         return 0;
     const float stop = CHANCE(seed, 0.5f) ? smrf_band(out - 6, 0.25f, at->dz) : 0;
-    if (CHANCE(seed, 0.25f))
+    if (CHANCE(seed, 0.35f))
         return stop + smrf_band(out - 2, 1.8f, at->dz) * smrf_stripes(at->u, 0.25f, 1, at->du);
     return stop +
            smrf_band(fabsf(out - 2) - 2, 0.12f, at->dz) * smrf_stripes(at->u, 0.25f, 0.75f, at->du);
@@ -101,10 +110,13 @@ static smrf_xyz_t grass(smrf_spot_t *spot, smrf_xyz_t green, uint32_t seed)
     const uint32_t field = smrf_cell_bits(at * SMRF_XYZ(0.03f, 0, 0.02f));
     const float tufts = smrf_noise(at * SMRF_XYZ(4.5f, 4, 1.7f));
     const float patches = smrf_noise(at * 0.17f) + 0.6f * smrf_noise(at * SMRF_XYZ(1.3f, 1, 0.5f));
-    const smrf_xyz_t dry = SMRF_XYZ(0.24f, 0.17f, 0.08f) * DRAW(seed, 0.4f, 1.3f);
+    const smrf_xyz_t dry = SMRF_XYZ(0.24f, 0.17f, 0.08f) * DRAW(seed, 0.3f, 1.4f);
     const float dryness =
         DRAW(seed, -0.3f, 0.7f) + SPREAD(field, 0.25f) + 0.5f * patches + 0.25f * tufts;
-    const float rough = DRAW(seed, 0.2f, 0.75f);
+    const float rough = DRAW(seed, 0.2f, 0.85f);
+    const float litter = smrf_clampf(
+        8 * (smrf_noise(at * SMRF_XYZ(11, 9, 5)) + 0.3f * patches - DRAW(seed, 0.3f, 1.8f)), 0, 1);
+    green = smrf_xyz_mix(green, dry * SMRF_XYZ(2, 1.7f, 1.5f), litter);
     spot->id = SMRF_ID_TERRAIN;
     spot->grain = rough;
     return smrf_xyz_mix(green, dry, smrf_clampf(dryness, 0, 1)) *
@@ -132,7 +144,7 @@ static smrf_xyz_t paint_strip(const place_t *at, const smrf_world_t *world)
     smrf_spot_t *spot = at->spot;
     switch (at->strip->kind) {
     case SMRF_STRIP_ROAD:
-        return marked(at, lane_markings(at) + crossing_markings(at, world));
+        return marked(at, lane_markings(at) + crossing_markings(at, world)) * cycle_lane(at);
     case SMRF_STRIP_HATCHED:
         return marked(at,
                       smrf_stripes(at->z + 1.5f * at->u, 0.35f, 2.5f, at->dz + 1.5f * at->du) +
@@ -193,6 +205,8 @@ static smrf_xyz_t mound(smrf_spot_t *spot)
     return grass(spot, spot->colour, spot->solid->seed);
 }
 
+static const smrf_material_t GRASSY = {mound, .grain = 0.4f};
+
 void smrf_add_ground(smrf_world_t *world)
 {
     static const smrf_material_t material = {ground, .grain = 0.1f};
@@ -212,11 +226,19 @@ void smrf_add_raised(smrf_world_t *world, float width, float length, uint32_t se
         ->detail = world;
 }
 
+/* A grassy slope that rises towards the side, -1 or 1. */
+void smrf_add_bank(smrf_world_t *world, smrf_xyz_t half, float side, uint32_t seed)
+{
+    smrf_scene_begin(world->scene, SMRF_ID_TERRAIN);
+    smrf_solid_t *bank = smrf_add_box(world, &GRASSY, GREY(0), half, world->grass, seed);
+    smrf_solid_cut(bank, -side, 1, 0); /* from its foot to its middle; beyond that it is level */
+}
+
 void smrf_add_mound(smrf_world_t *world, smrf_xyz_t half, uint32_t seed)
 {
-    static const smrf_material_t material = {mound, .grain = 0.4f};
+
     smrf_scene_begin(world->scene, SMRF_ID_TERRAIN);
-    smrf_add_box(world, &material, SMRF_XYZ(0, -2 * half[1], 0), half * SMRF_XYZ(1.34f, 3, 1.34f),
+    smrf_add_box(world, &GRASSY, SMRF_XYZ(0, -2 * half[1], 0), half * SMRF_XYZ(1.34f, 3, 1.34f),
                  world->grass, seed)
         ->round = ELLIPSOID;
 }

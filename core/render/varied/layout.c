@@ -3,14 +3,14 @@
 
 static smrf_xyz_t strip_colour(const smrf_world_t *world, smrf_strip_kind_t kind, uint32_t seed)
 {
-    static const smrf_xyz_t stones[] = {
-        {1, 0.97f, 0.93f}, {1, 1, 1}, {1, 0.9f, 0.8f}, {1, 0.95f, 0.9f}, {1, 0.6f, 0.5f}};
+    static const smrf_xyz_t stones[] = {{1, 0.97f, 0.93f}, {1, 1, 1},       {1, 0.9f, 0.8f},
+                                        {1, 0.95f, 0.9f},  {1, 0.6f, 0.5f}, {1, 0.85f, 0.65f}};
     if (kind == SMRF_STRIP_GRASS)
         return TINT(seed, world->grass, 0.12f);
     if (kind == SMRF_STRIP_RAILS)
         return SMRF_XYZ(1, DRAW(seed, 0.6f, 0.85f), 0.5f) * DRAW(seed, 0.08f, 0.22f);
     if (kind == SMRF_STRIP_PAVEMENT || kind == SMRF_STRIP_PARKING)
-        return PICK(seed, stones) * DRAW(seed, 0.13f, 0.36f);
+        return PICK(seed, stones) * SCALE(seed, 0.11f, 0.45f);
     return world->strip_count
                ? world->strips[0].colour * DRAW(seed, 0.8f, 1.25f)
                : TINT(seed, SMRF_XYZ(1.02f, 1, 0.98f), 0.04f) * SCALE(seed, 0.1f, 0.3f);
@@ -80,6 +80,27 @@ static void furnish_crossing(smrf_world_t *world, uint32_t seed)
     }
 }
 
+static void add_people_on_the_road(smrf_world_t *world, uint32_t seed)
+{
+    const float z = SCALE(seed, 6, 28);
+    for (int i = BELOW(seed, 5); i >= 0; i--, seed = FORK(seed)) {
+        smrf_stand(world, SPREAD(seed, 0.6f * z), z + DRAW(seed, 0, 3), SPREAD(seed, HALF_TURN), 1);
+        CHANCE(seed, 0.75f) ? smrf_add_person(world, FORK(seed))
+                            : smrf_add_cycle(world, true, FORK(seed));
+    }
+}
+
+static void enclose(smrf_world_t *world, const smrf_strip_t *road, uint32_t seed)
+{
+    const float margin = DRAW(seed, 0.8f, 2.5f), piece = 8;
+    smrf_add_strip(world, SMRF_STRIP_PAVEMENT, road->low - 9, road->high + 9, FORK(seed));
+    for (float z = -piece; z < SMRF_FAR_M; z += piece) {
+        smrf_stand(world, (road->low + road->high) / 2, z, 0, 0);
+        smrf_add_tunnel(world, (road->high - road->low) / 2 + margin,
+                        0.5f + piece / world->scene->next.axes[2][2], seed);
+    }
+}
+
 /* A line of trees and buildings across the whole view, and hills behind it. */
 static void add_skyline(smrf_world_t *world, smrf_district_t district, uint32_t seed)
 {
@@ -119,11 +140,12 @@ const smrf_world_t *smrf_varied_lay_out(smrf_scene_t *scene, smrf_arena_t *arena
     world->offset = SPREAD(seed, 0.5f);
     world->slope = SPREAD(seed, CHANCE(seed, 0.2f) ? 0.45f : 0.05f);
     world->bend = SPREAD(seed, CHANCE(seed, 0.35f) ? 0.012f : 0.001f);
-    if (district != SMRF_MOTORWAY && CHANCE(seed, 0.35f)) {
+    const bool tunnel = district == SMRF_MOTORWAY && CHANCE(seed, 0.2f);
+    if (district != SMRF_MOTORWAY && CHANCE(seed, 0.38f)) {
         world->crossing_reach = SCALE(seed, 3, 14);
         world->crossing_z = world->crossing_reach + SCALE(seed, 5, 45) - 4;
     }
-    smrf_choose_daylight(world, FORK(seed));
+    smrf_choose_daylight(world, tunnel, FORK(seed));
     smrf_choose_season(world, FORK(seed));
     smrf_add_ground(world);
 
@@ -142,9 +164,12 @@ const smrf_world_t *smrf_varied_lay_out(smrf_scene_t *scene, smrf_arena_t *arena
     }
     if (world->crossing_reach > 0)
         furnish_crossing(world, FORK(seed));
-    if (district <= SMRF_SUBURB && CHANCE(seed, 0.2f) &&
-        smrf_stand(world, SPREAD(seed, 4), DRAW(seed, 6, 30), SPREAD(seed, 3), 1))
-        smrf_add_person(world, FORK(seed));
+    if (district <= SMRF_SUBURB && CHANCE(seed, 0.3f))
+        add_people_on_the_road(world, FORK(seed));
+    if (tunnel) {
+        enclose(world, road, FORK(seed));
+        return world;
+    }
     if (CHANCE(seed, district == SMRF_MOTORWAY ? 0.25f : 0.02f) &&
         smrf_stand(world, 0, SCALE(seed, 15, 90), SPREAD(seed, 0.3f), 60))
         smrf_add_bridge(world, road->low, road->high, FORK(seed));

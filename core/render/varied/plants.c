@@ -112,7 +112,9 @@ static void add_foliage(smrf_world_t *world, shape_t shape, smrf_xyz_t centre, s
     solid->style[LEAF_M] = smrf_maxf(smrf_minf(clump_m, 0.9f) * DRAW(seed, 0.05f, 0.12f),
                                      pixel_m * DRAW(seed, 1, 1.6f));
     solid->style[CLUMP_M] = clump_m;
-    solid->style[THICKNESS] = shape == HEDGE ? 1 : DRAW(seed, 0, 0.55f);
+    solid->style[THICKNESS] = shape == HEDGE                    ? 1
+                              : shape == CROWN && world->winter ? DRAW(seed, -0.3f, 0)
+                                                                : DRAW(seed, -0.1f, 0.55f);
     solid->style[SHAPE] = shape;
     if (shape == CROWN || shape == CONIFER) { /* its slices face the camera however the road runs */
         solid->axes[0] = SMRF_XYZ(1, 0, 0);
@@ -126,11 +128,14 @@ void smrf_choose_season(smrf_world_t *world, uint32_t seed)
         SMRF_XYZ(DRAW(seed, 0.65f, 1.05f), 1, DRAW(seed, 0.25f, 0.6f)) * SCALE(seed, 0.06f, 0.17f);
     world->grass =
         SMRF_XYZ(DRAW(seed, 0.62f, 1.05f), 1, DRAW(seed, 0.22f, 0.5f)) * SCALE(seed, 0.08f, 0.22f);
-    world->autumn = DRAW(seed, -0.4f, 0.6f);
+    world->autumn = DRAW(seed, -0.4f, 0.7f);
+    world->winter = CHANCE(seed, 0.07f);
 }
 
 static smrf_xyz_t leaf_colour(const smrf_world_t *world, uint32_t seed)
 {
+    if (world->winter && CHANCE(seed, 0.8f))
+        return SMRF_XYZ(1, 0.85f, 0.7f) * DRAW(seed, 0.05f, 0.15f);
     const smrf_xyz_t turned = SMRF_XYZ(1, DRAW(seed, 0.4f, 0.9f), 0.22f) * DRAW(seed, 0.08f, 0.3f);
     return smrf_xyz_mix(TINT(seed, world->leaves, 0.15f) * SCALE(seed, 0.65f, 1.5f), turned,
                         CHANCE(seed, world->autumn) ? DRAW(seed, 0.2f, 1) : 0);

@@ -113,7 +113,7 @@ static float add_verge(const side_t *at, uint32_t seed)
     const float width = SCALE(seed, 1.2f, 8);
     lay(at, SMRF_STRIP_GRASS, width, CHANCE(seed, rural ? 0.1f : 0.6f), FORK(seed));
     add_street_furniture(at, width, FORK(seed));
-    if (CHANCE(seed, at->district == SMRF_MOTORWAY ? 0.8f : rural ? 0.15f : 0.03f))
+    if (CHANCE(seed, at->district == SMRF_MOTORWAY ? 0.8f : rural ? 0.22f : 0.04f))
         add_boundary(at, 0.6f, SMRF_ID_GUARD_RAIL, FORK(seed));
     else if (CHANCE(seed, 0.1f))
         add_boundary(at, width / 2,
@@ -121,7 +121,7 @@ static float add_verge(const side_t *at, uint32_t seed)
                      FORK(seed));
     if (CHANCE(seed, rural ? 0.12f : 0.4f))
         add_tree_row(at, 0.6f * width, 0, DRAW(seed, 8, 22), DRAW(seed, 6, 15), false, FORK(seed));
-    for (float z = 5; CHANCE(seed, 0.35f) && z < 35; z += PIECE_M)
+    for (float z = 5; CHANCE(seed, 0.45f) && z < 40; z += PIECE_M)
         if (stand(at, width / 2, z, 0, PIECE_M / 2))
             smrf_add_weeds(
                 at->world,
@@ -136,11 +136,11 @@ static float add_pavement(const side_t *at, uint32_t seed)
     add_street_furniture(at, 0.5f * width, FORK(seed));
     if (width > 3 && CHANCE(seed, 0.4f))
         add_tree_row(at, 0.8f, 0, DRAW(seed, 8, 20), DRAW(seed, 6, 13), false, FORK(seed));
-    for (int i = BELOW(seed, at->district == SMRF_TOWN ? 8 : 4) - 1; i > 0;
+    for (int i = BELOW(seed, at->district == SMRF_TOWN ? 12 : 5) - 1; i > 0;
          i--, seed = FORK(seed)) {
         const float turn =
             (CHANCE(seed, 0.5f) ? HALF_TURN : 0) + SPREAD(seed, CHANCE(seed, 0.3f) ? 1.6f : 0.2f);
-        if (stand(at, width * DRAW(seed, 0.2f, 0.85f), SCALE(seed, 7, 50), turn, 0))
+        if (stand(at, width * DRAW(seed, 0.2f, 0.85f), SCALE(seed, 6, 45), turn, 0))
             CHANCE(seed, 0.7f) ? smrf_add_person(at->world, FORK(seed))
                                : smrf_add_cycle(at->world, CHANCE(seed, 0.5f), FORK(seed));
     }
@@ -215,6 +215,17 @@ static void add_wood(const side_t *at, float out, uint32_t seed)
     add_bushes(at, out + 0.6f * height, 3, 1.2f, 4, FORK(seed));
 }
 
+/* With a wood along its top. */
+static void add_embankment(const side_t *at, uint32_t seed)
+{
+    const float run = DRAW(seed, 3, 9), rise = run * DRAW(seed, 0.15f, 0.6f);
+    for (float z = smrf_maxf(at->near, 0) + PIECE_M / 2; z < smrf_minf(at->far, 150); z += PIECE_M)
+        if (stand(at, run, z, 0, run))
+            smrf_add_bank(at->world, SMRF_XYZ(run, rise, piece_length(at) / 2 + 0.3f), at->side,
+                          seed);
+    add_wood(at, run, FORK(seed));
+}
+
 static void add_field(const side_t *at, uint32_t seed)
 {
     const float depth = SCALE(seed, 8, 120);
@@ -250,9 +261,13 @@ static void add_plot(const side_t *at, uint32_t seed)
         add_tree_row(at, 6, 3, DRAW(seed, 8, 30), 10, false, FORK(seed));
         add_buildings(at, DRAW(seed, 8, 25), true, FORK(seed));
     } else if (draw < chance[3]) {
-        if (CHANCE(seed, 0.15f))
-            add_boundary(at, 0.2f, CHANCE(seed, 0.5f) ? SMRF_ID_WALL : SMRF_ID_FENCE, FORK(seed));
-        add_wood(at, 0.3f, FORK(seed));
+        const bool bounded = CHANCE(seed, 0.25f);
+        if (bounded)
+            add_boundary(at, 0.2f, CHANCE(seed, 0.6f) ? SMRF_ID_WALL : SMRF_ID_FENCE, FORK(seed));
+        if (CHANCE(seed, 0.25f))
+            add_embankment(at, FORK(seed));
+        else
+            add_wood(at, bounded ? 1.5f : 0.3f, FORK(seed));
     } else {
         add_field(at, FORK(seed));
     }

@@ -231,8 +231,12 @@ static smrf_xyz_t paint_shell(smrf_spot_t *spot)
     else if (fabsf(spot->normal[0]) > 0.5f)
         colour = paint_side(spot, &shell, colour, y);
     spot->facing[1] += 0.2f * smrf_noise(SMRF_XYZ(0, 8 * y, (float)(seed & 255))); /* creases */
+    spot->facing[0] += DRAW(seed, 0, 0.15f) * smrf_noise(spot->point * 3);
+    spot->grain = SCALE(seed, 0.02f, 0.15f);
     /* Through the glass show seats, and now and then the far windows. */
     const float glass = glass_at(spot, &shell, y), inside = smrf_noise(spot->point * 3.5f);
+    const float seal = glass_at(spot, &shell, y + 0.04f) + glass_at(spot, &shell, y - 0.04f);
+    colour *= 1 - DRAW(seed, 0.3f, 0.95f) * smrf_minf(seal, 1);
     spot->gloss += glass * (SCALE(seed, 0.015f, 0.13f) - spot->gloss);
     return smrf_xyz_mix(colour,
                         SMRF_XYZ(0.8f, 1, 1) *
@@ -289,7 +293,7 @@ float smrf_add_car(smrf_world_t *world, uint32_t seed)
                                         {0.3f, 0.015f, 0.015f},  {0.15f, 0.24f, 0.4f}};
     const body_t *body = &PICK(seed, CARS);
     smrf_xyz_t paint =
-        CHANCE(seed, 0.12f) ? smrf_any_colour(FORK(seed)) : TINT(seed, PICK(seed, paints), 0.06f);
+        CHANCE(seed, 0.18f) ? smrf_any_colour(FORK(seed)) : TINT(seed, PICK(seed, paints), 0.06f);
     paint = body->size[1] > 1.9f && CHANCE(seed, 0.5f) ? GREY(0.8f) : paint;
     smrf_scene_begin(world->scene, SMRF_ID_CAR);
     const smrf_xyz_t half = add_shell(world, body, 0, paint, FORK(seed));

@@ -54,6 +54,7 @@ struct smrf_world {
     smrf_daylight_t daylight;
     smrf_xyz_t leaves, grass; /* this season's colours */
     float autumn;             /* the share of trees that have turned */
+    bool winter;              /* most crowns are twigs */
     smrf_xyz_t origin;        /* of the frame in which things are built; the scene has its axes */
     /* The share of the sky, of 255, that is hidden from the ground and from a few metres above it.
      */
@@ -102,6 +103,7 @@ smrf_xyz_t smrf_any_colour(uint32_t seed);
 void smrf_add_ground(smrf_world_t *world);
 void smrf_add_raised(smrf_world_t *world, float width, float length, uint32_t seed);
 void smrf_add_mound(smrf_world_t *world, smrf_xyz_t half, uint32_t seed);
+void smrf_add_bank(smrf_world_t *world, smrf_xyz_t half, float side, uint32_t seed);
 
 /* plants.c */
 void smrf_choose_season(smrf_world_t *world, uint32_t seed);
@@ -120,6 +122,7 @@ void smrf_add_cycle(smrf_world_t *world, bool ridden, uint32_t seed);
 
 /* buildings.c */
 void smrf_add_building(smrf_world_t *world, smrf_xyz_t half, uint32_t seed);
+void smrf_add_tunnel(smrf_world_t *world, float half_width, float length, uint32_t seed);
 void smrf_add_bridge(smrf_world_t *world, float left, float right, uint32_t seed);
 
 /* furniture.c. The same seed gives a matching piece. */
@@ -131,7 +134,7 @@ void smrf_add_bollard(smrf_world_t *world, uint32_t seed);
 void smrf_add_clutter(smrf_world_t *world, uint32_t seed);
 
 /* daylight.c */
-void smrf_choose_daylight(smrf_world_t *world, uint32_t seed);
+void smrf_choose_daylight(smrf_world_t *world, bool sunless, uint32_t seed);
 
 /* roadside.c: all that lies beyond the edge of the camera's road, at u. side is -1 or 1. */
 typedef enum {
