@@ -8,8 +8,9 @@
 #include <string.h>
 
 SMRF_EMBED(large_model, "config/models/street-large.smrf");
+SMRF_EMBED(starter_model, "config/models/starter.smrf");
 
-const char *const smrf_built_in_names[] = {SMRF_DEFAULT_MODEL_NAME, "street-large"};
+const char *const smrf_built_in_names[] = {SMRF_DEFAULT_MODEL_NAME, "street-large", "starter"};
 
 int smrf_built_in_find(const char *name)
 {
@@ -21,7 +22,7 @@ int smrf_built_in_find(const char *name)
 
 smrf_bytes_t smrf_built_in_file(int index)
 {
-    smrf_bytes_t file = large_model();
+    smrf_bytes_t file = index == 1 ? large_model() : starter_model();
     if (index == 0)
         file.data = smrf_model_default_file(&file.size);
     return file;

@@ -8,7 +8,7 @@
 #include <limits.h>
 
 /* The models that are built into the programs. The first is the default. */
-#define SMRF_BUILT_IN_MODELS 2
+#define SMRF_BUILT_IN_MODELS 3
 extern const char *const smrf_built_in_names[SMRF_BUILT_IN_MODELS];
 
 /* Its index, or -1. */

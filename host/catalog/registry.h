@@ -71,7 +71,7 @@ void smrf_registry_prune(smrf_registry_t *registry, bool (*in_use)(void *data, c
                          void *data);
 
 /* Holds every served model, in order of name, and returns their number. */
-#define SMRF_MAX_MODELS 257 /* the two built in, and 255 more */
+#define SMRF_MAX_MODELS 258 /* the three built in, and 255 more */
 int smrf_registry_hold_all(const smrf_held_model_t *held[SMRF_MAX_MODELS],
                            smrf_registry_t *registry);
 
