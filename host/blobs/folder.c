@@ -89,6 +89,20 @@ bool smrf_blob_folder_remove(const smrf_blob_folder_t *folder, const char *name)
     return unlink(path_of(path, folder, name)) == 0 || errno == ENOENT;
 }
 
+bool smrf_blob_folder_sync(const smrf_blob_folder_t *folder)
+{
+    bool synced = true;
+    for (unsigned i = 0; synced && i < SUBFOLDERS; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%02x", folder->root, i);
+        const int opened = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        synced = opened < 0 ? errno == ENOENT : fsync(opened) == 0;
+        if (opened >= 0)
+            close(opened);
+    }
+    return synced;
+}
+
 void smrf_blob_folder_uncache(const smrf_blob_folder_t *folder, const char *name)
 {
     char path[PATH_MAX];

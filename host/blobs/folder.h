@@ -27,6 +27,9 @@ bool smrf_blob_folder_has(const smrf_blob_folder_t *folder, const char *name);
 /* True once there is no such blob. */
 bool smrf_blob_folder_remove(const smrf_blob_folder_t *folder, const char *name);
 
+/* True once every removal so far survives a power cut. */
+bool smrf_blob_folder_sync(const smrf_blob_folder_t *folder);
+
 /* Drops the blob from the page cache. */
 void smrf_blob_folder_uncache(const smrf_blob_folder_t *folder, const char *name);
 

@@ -1,10 +1,13 @@
 #include "host/store/db.h"
 
+#include "core/base/clock.h"
+
 #include <stdarg.h>
 #include <string.h>
 
 #define MAX_CACHED_STATEMENTS 64
 #define BUSY_TIMEOUT_MS 5000 /* for an operator's sqlite3 shell or backup */
+#define CHECKPOINT_PAUSE_MS 20
 
 static smrf_status_t fail_code(smrf_error_t *error, const smrf_db_t *db)
 {
@@ -222,6 +225,32 @@ smrf_status_t smrf_db_checkpoint(smrf_error_t *error, smrf_db_t *db)
     pthread_mutex_lock(&db->lock);
     db->code = sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     const smrf_status_t status = db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+smrf_status_t smrf_db_vacuum(smrf_error_t *error, smrf_db_t *db)
+{
+    pthread_mutex_lock(&db->lock);
+    db->code = SQLITE_OK;
+    smrf_db_script(db, "PRAGMA temp_store = FILE; VACUUM"); /* its copy is as large as the file */
+    sqlite3_exec(db->sqlite, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+    smrf_status_t status = db->code == SQLITE_OK ? SMRF_OK : fail_code(error, db);
+
+    /* SQLite waits for readers, but not for another connection's checkpoint. */
+    for (const double end_ms = smrf_now_ms() + BUSY_TIMEOUT_MS; status == SMRF_OK;) {
+        db->code =
+            sqlite3_wal_checkpoint_v2(db->sqlite, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        if (db->code == SQLITE_OK)
+            break;
+        if ((db->code & 0xff) != SQLITE_BUSY)
+            status = fail_code(error, db);
+        else if (smrf_now_ms() > end_ms)
+            status = smrf_fail(error, SMRF_BUSY, "store_busy",
+                               "the job database is being read, perhaps for a backup");
+        else
+            sqlite3_sleep(CHECKPOINT_PAUSE_MS);
+    }
     pthread_mutex_unlock(&db->lock);
     return status;
 }

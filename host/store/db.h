@@ -68,6 +68,10 @@ sqlite3_stmt *smrf_db_query_run(smrf_db_t *db, const smrf_db_query_t *query);
 smrf_status_t smrf_db_copy(smrf_error_t *error, smrf_db_t *db, const char *path);
 smrf_status_t smrf_db_checkpoint(smrf_error_t *error, smrf_db_t *db);
 
+/* Also outside any transaction. Afterwards neither the file nor its log holds any deleted row's
+ * bytes. SMRF_BUSY where another program keeps reading an older state. */
+smrf_status_t smrf_db_vacuum(smrf_error_t *error, smrf_db_t *db);
+
 /* Several statements, with no arguments. */
 void smrf_db_script(smrf_db_t *db, const char *sql);
 

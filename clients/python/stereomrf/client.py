@@ -112,6 +112,14 @@ class Client:
         """The vehicles and classes that jobs() can select."""
         return self._transport.json("GET", route("job-filters"))
 
+    def erase(self, *, dry_run: bool = False, **filters: Any) -> Json:
+        """Erases for good the jobs that jobs(**filters) lists, such as vehicle="car-7", and gives
+        their number as "jobs". A filter that is None is refused, since it would select more."""
+        query = {
+            name.rstrip("_"): "" if value is None else value for name, value in filters.items()
+        }
+        return self._transport.json("DELETE", route("jobs"), query=query | {"dry_run": dry_run})
+
     def export(
         self,
         name: str,

@@ -103,6 +103,13 @@ smrf_status_t smrf_job_retry(smrf_exchange_t *exchange, smrf_error_t *error)
     return status == SMRF_OK ? smrf_reply_job(exchange, error, 202, job.id) : status;
 }
 
+void smrf_jobs_note_deleted(smrf_jobs_t *jobs, const smrf_job_t *job)
+{
+    call_off(jobs, job);
+    atomic_store(&jobs->deleted, true);
+    smrf_thread_group_wake(&jobs->sweepers);
+}
+
 smrf_status_t smrf_job_delete(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     smrf_jobs_t *jobs = exchange->state;
@@ -113,8 +120,6 @@ smrf_status_t smrf_job_delete(smrf_exchange_t *exchange, smrf_error_t *error)
         status = smrf_store_delete(error, jobs->store, job.id, annotator);
     if (status != SMRF_OK)
         return status;
-    call_off(jobs, &job);
-    atomic_store(&jobs->deleted, true);
-    smrf_thread_group_wake(&jobs->sweepers);
+    smrf_jobs_note_deleted(jobs, &job);
     return smrf_reply_static(exchange, 204, NULL, NULL, 0);
 }

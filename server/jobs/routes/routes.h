@@ -17,6 +17,9 @@ extern const smrf_field_t smrf_job_artifact_fields[];
 /* Queues a failed or cancelled job again, or one whose result is damaged. */
 smrf_status_t smrf_jobs_retry(smrf_jobs_t *jobs, smrf_error_t *error, const char *id);
 
+/* Stops the run of a job that has been deleted, and tells those who wait for it. */
+void smrf_jobs_note_deleted(smrf_jobs_t *jobs, const smrf_job_t *job);
+
 /* Opens the job that the path names, for a route that takes no query. */
 smrf_status_t smrf_job_open_path(smrf_job_t *job, smrf_error_t *error,
                                  const smrf_exchange_t *exchange);

@@ -23,6 +23,13 @@ def views(number):
     return [np.ascontiguousarray(view[..., ::-1]) for view in pair_pixels(seed=number)]
 
 
+def mosaic(rgb):
+    """GRBG."""
+    samples = rgb[..., 1].copy()
+    samples[0::2, 1::2], samples[1::2, 0::2] = rgb[0::2, 1::2, 0], rgb[1::2, 0::2, 2]
+    return samples
+
+
 def write_video(path, frames, *options, rate=10):
     height, width = frames[0].shape[:2]
     kind = "rgb24" if frames[0].ndim == 3 else {1: "gray", 2: "gray16le"}[frames[0].itemsize]

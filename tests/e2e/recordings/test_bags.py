@@ -15,6 +15,7 @@ from recorded import (
     image,
     infer,
     logged,
+    mosaic,
     views,
     with_bag_reader,
     write_bag,
@@ -51,13 +52,6 @@ def test_each_kind_of_file_gives_its_pairs_and_its_camera(tmp_path, reader, kind
     assert_frames(dict(zip([1, 3, 4], seen.values(), strict=True)), [1, 3, 4])
     camera = json.loads((tmp_path / "out/000001/result.json").read_text())["camera"]
     assert (camera["fx"], camera["baseline_m"]) == pytest.approx((120, 0.5))
-
-
-def mosaic(rgb):
-    """GRBG."""
-    samples = rgb[..., 1].copy()
-    samples[0::2, 1::2], samples[1::2, 0::2] = rgb[0::2, 1::2, 0], rgb[1::2, 0::2, 2]
-    return samples
 
 
 def test_encodings(tmp_path, reader):
