@@ -3,8 +3,10 @@
 #include "core/base/arena.h"
 #include "core/base/numbers.h"
 
-#define MIN_CELL 4  /* pixels a side */
-#define TOLERANCE 8 /* grey levels, of a picture brought to a mean of MEAN_LEVEL */
+#define MIN_CELL 4      /* pixels a side */
+#define TOLERANCE 8     /* grey levels, of a picture brought to a mean of MEAN_LEVEL */
+#define EDGE_SHARE 0.8f /* of the contrast around, on top: a thin line may move to another cell */
+#define BURNT 200       /* from this level, some of a cell's samples may be clipped */
 #define MEAN_LEVEL 100.0f
 #define DARKEST_MEAN 20.0f /* a darker picture is brightened no further, or noise would count */
 
@@ -33,7 +35,7 @@ static void find_gains(float gains[2], const smrf_thumbnail_t *const both[2])
 {
     float sums[2] = {0}, count = 0;
     for (int i = 0; i < both[0]->width * both[0]->height; i++) {
-        const bool usable = smrf_max(both[0]->cells[i], both[1]->cells[i]) < UINT8_MAX - TOLERANCE;
+        const bool usable = smrf_max(both[0]->cells[i], both[1]->cells[i]) < BURNT;
         sums[0] += (float)(usable * both[0]->cells[i]);
         sums[1] += (float)(usable * both[1]->cells[i]);
         count += (float)usable;
@@ -52,8 +54,9 @@ static bool is_new(float level, bool burnt, const smrf_thumbnail_t *other, float
             most = smrf_max(most, other->cells[j * other->width + i]);
         }
     }
-    return (!burnt && level < gain * (float)least - TOLERANCE) ||
-           (most < UINT8_MAX - TOLERANCE && level > gain * (float)most + TOLERANCE);
+    const float tolerance = TOLERANCE + EDGE_SHARE * gain * (float)(most - least);
+    return (!burnt && level < gain * (float)least - tolerance) ||
+           (most < BURNT && level > gain * (float)most + tolerance);
 }
 
 double smrf_thumbnail_change(const smrf_thumbnail_t *first, const smrf_thumbnail_t *second)
@@ -68,9 +71,8 @@ double smrf_thumbnail_change(const smrf_thumbnail_t *first, const smrf_thumbnail
     for (int i = 0; i < cells; i++) {
         bool differs = false;
         for (int k = 0; k < 2; k++)
-            differs |= is_new(gains[k] * (float)both[k]->cells[i],
-                              both[k]->cells[i] >= UINT8_MAX - TOLERANCE, both[!k], gains[!k],
-                              i % width, i / width);
+            differs |= is_new(gains[k] * (float)both[k]->cells[i], both[k]->cells[i] >= BURNT,
+                              both[!k], gains[!k], i % width, i / width);
         changed += differs;
     }
     return 100.0 * changed / cells;

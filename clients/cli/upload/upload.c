@@ -21,7 +21,7 @@
 #define IDLE_MS 250
 #define IDLE_PER_SCAN 10     /* a large folder is listed less often */
 #define REPORT_MS 60e3       /* between counts of skipped frames, while a folder is followed */
-#define USUAL_MIN_CHANGE 0.2 /* percent: about a person at 20 m, in a car's wide view */
+#define USUAL_MIN_CHANGE 0.1 /* percent: half a person at 20 m, in a car's wide view */
 
 typedef struct {
     char url[1024], vehicle[129], metadata[8192];
@@ -56,7 +56,7 @@ static const smrf_field_t fields[] = {
     {"skip_similar", SMRF_FIELD_BOOL, AT(skip_similar),
      .help = "Skip a frame that shows nothing new since the last one sent"},
     {"min_change", SMRF_FIELD_NUMBER, AT(min_change),
-     "The same, with this percentage of the picture as the least that is new, and not 0.2",
+     "The same, with this percentage of the picture as the least that is new, and not 0.1",
      .min = 0.01, .max = 100},
     {"remove_skipped", SMRF_FIELD_BOOL, AT(remove_skipped),
      .help = "Remove the images of skipped frames, of which there is then no copy"},
