@@ -58,7 +58,7 @@ smrf_status_t smrf_class_map_read(smrf_class_map_t *map, smrf_error_t *error, co
  * Cityscapes' ids and colours. */
 smrf_status_t smrf_class_map_street(smrf_class_map_t *map, smrf_error_t *error);
 
-/* As a class map file, with the ids that stand for one class of either view. A map with no finer
+/* As a class map file, with the ids of its classes and sets. A map with no finer
  * classes is written with no ids, for label images that hold its indices. NUL-terminated; the
  * caller frees it. NULL when memory runs out. */
 char *smrf_class_map_write(const smrf_class_map_t *map);

@@ -334,6 +334,29 @@ static json_t *write_classes(const smrf_class_map_t *map, bool fine)
     return ok ? items : NULL;
 }
 
+/* Adds "sets" for the codes that are neither one finer class nor one group. */
+static bool write_sets(json_t *root, const smrf_class_map_t *map)
+{
+    json_t *sets = json_array();
+    bool ok = sets;
+    for (int code = 0; code < map->code_count && ok; code++) {
+        const uint64_t set = map->sets[code];
+        if (__builtin_popcountll(set) < 2 ||
+            set == smrf_class_map_members(map, map->group_of[__builtin_ctzll(set)]))
+            continue;
+        json_t *names = json_array(), *item = json_pack("{so}", "classes", names);
+        for (int c = 0; c < map->fine.count && item; c++)
+            ok &= !(set >> c & 1) ||
+                  json_array_append_new(names, smrf_json_text(map->fine.names[c])) == 0;
+        ok &= item && write_ids(item, map, set) &&
+              (!json_object_get(item, "ids") || json_array_append(sets, item) == 0);
+        json_decref(item);
+    }
+    ok &= json_array_size(sets) == 0 || json_object_set(root, "sets", sets) == 0;
+    json_decref(sets);
+    return ok;
+}
+
 char *smrf_class_map_write(const smrf_class_map_t *map)
 {
     json_t *classes = write_classes(map, false);
@@ -344,7 +367,8 @@ char *smrf_class_map_write(const smrf_class_map_t *map)
                                                "classes", classes, "finer", "name", map->fine_name,
                                                "classes", write_classes(map, true))
                                    : json_pack("{si so}", "version", version, "classes", classes);
-    char *text = json_dumps(root, JSON_INDENT(2));
+    char *text =
+        !*map->fine_name || write_sets(root, map) ? json_dumps(root, JSON_INDENT(2)) : NULL;
     json_decref(root);
     return text;
 }

@@ -91,6 +91,24 @@ static uint64_t fine_named(const smrf_class_map_t *map, const char *name)
     return fine < 0 ? 0 : (uint64_t)1 << fine;
 }
 
+/* The target's finer classes that own does not know, and whose pixels it therefore labelled as its
+ * finer class c: those that were split off c, and with a whole group those that were added to it.
+ */
+static uint64_t unknown_within(const smrf_class_map_t *target, const smrf_class_map_t *own, int c,
+                               uint64_t added)
+{
+    const char *name = own->fine.names[c];
+    const size_t length = strlen(name);
+    uint64_t set = 0;
+    for (int t = 0; t < target->fine.count; t++) {
+        const char *other = target->fine.names[t];
+        const bool split_off = strncmp(other, name, length) == 0 && other[length] == '/';
+        if ((split_off || added >> t & 1) && smrf_class_list_find(&own->fine, other) < 0)
+            set |= (uint64_t)1 << t;
+    }
+    return set;
+}
+
 uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *target,
                                 const smrf_class_map_t *own, uint8_t code)
 {
@@ -110,6 +128,9 @@ uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *ta
             return 0;
         }
         set |= fine && (names_are_fine || !group) ? fine : group;
+        const bool whole =
+            *own->fine_name && !(smrf_class_map_members(own, own->group_of[c]) & ~own->sets[code]);
+        set |= unknown_within(target, own, c, whole ? group : 0);
     }
     return set;
 }

@@ -14,7 +14,8 @@ bool smrf_classes_are_groups(const smrf_class_list_t *list, const smrf_class_map
 bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *known);
 
 /* The set of the target's finer classes that a code of own stands for. 0 where the target lacks one
- * of them, which *unknown then names. */
+ * of them, which *unknown then names. A target's class "a/b" that own lacks counts as part of "a".
+ */
 uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *target,
                                 const smrf_class_map_t *own, uint8_t code);
 

@@ -249,31 +249,42 @@ static int ancestor(const smrf_model_t *start, const smrf_model_t *model, int c)
     return known ? __builtin_ctzll(known) : -1;
 }
 
-smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model)
+smrf_nn_t *smrf_architecture_with_logits(const smrf_model_t *start,
+                                         const smrf_logit_source_t *sources, int count)
 {
     smrf_nn_t *dense = smrf_architecture_dense(start);
     if (!dense)
         return NULL;
     const smrf_nn_node_t *old = &dense->nodes[dense->count - 1];
-    const int classes = smrf_model_net_classes(model), step = smrf_net_logit_step(classes);
-    int heirs[SMRF_MAX_CLASSES + 1] = {0};
-    for (int c = 0; c < classes; c++)
-        heirs[1 + ancestor(start, model, c)]++;
+    const int step = smrf_net_logit_step(count);
     smrf_nn_layer_t last = old->layer;
     last.channels = 4 * step;
     smrf_nn_t *net = extend(dense, dense->count - 1, last);
-    for (int c = 0; net && c < classes; c++) {
+    for (int c = 0; net && c < count; c++) {
         const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
-        const int source = ancestor(start, model, c);
+        const int source = sources[c].net_class;
         for (int pixel = 0; source >= 0 && pixel < 4; pixel++) {
             copy_channel(logits, pixel * step + c, old, pixel * (old->channels / 4) + source);
-            /* The heirs of one class share its probability. */
-            logits->biases[pixel * step + c] -=
-                SMRF_NN_LOGIT_ONE * smrf_log((float)heirs[1 + source]);
+            logits->biases[pixel * step + c] += SMRF_NN_LOGIT_ONE * sources[c].shift;
         }
     }
     smrf_nn_destroy(dense);
     return net;
+}
+
+/* The heirs of one class share its probability. */
+smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model)
+{
+    const int classes = smrf_model_net_classes(model);
+    smrf_logit_source_t sources[SMRF_MAX_CLASSES];
+    int heirs[SMRF_MAX_CLASSES + 1] = {0};
+    for (int c = 0; c < classes; c++) {
+        sources[c].net_class = ancestor(start, model, c);
+        heirs[1 + sources[c].net_class]++;
+    }
+    for (int c = 0; c < classes; c++)
+        sources[c].shift = -smrf_log((float)heirs[1 + sources[c].net_class]);
+    return smrf_architecture_with_logits(start, sources, classes);
 }
 
 /* It reads the last wide layer of its scale, or else the last hidden one. */

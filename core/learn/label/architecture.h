@@ -16,6 +16,16 @@ smrf_nn_t *smrf_architecture_dense(const smrf_model_t *model);
  * group's name are untrained. */
 smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model);
 
+/* A class of a net that another is a copy of, or -1 for none; and what is added to its logit. */
+typedef struct {
+    int net_class;
+    float shift;
+} smrf_logit_source_t;
+
+/* The same with count classes, each from its source. */
+smrf_nn_t *smrf_architecture_with_logits(const smrf_model_t *start,
+                                         const smrf_logit_source_t *sources, int count);
+
 /* A copy with one more output, after its last layer: a guess at a backbone's features. */
 smrf_nn_t *smrf_architecture_with_features(const smrf_nn_t *net, int channels);
 
