@@ -63,3 +63,13 @@ bool smrf_json_object_is_whole(smrf_bytes_t text)
         after = take_item(&item, &rest);
     return after == '}' && !rest.size;
 }
+
+smrf_bytes_t smrf_json_enter_array(smrf_bytes_t text)
+{
+    return smrf_bytes_start_with(text, "[") ? smrf_bytes_after(text, 1) : (smrf_bytes_t){0};
+}
+
+bool smrf_json_next_item(smrf_bytes_t *item, smrf_bytes_t *rest)
+{
+    return take_item(item, rest) && item->size;
+}

@@ -80,8 +80,7 @@ static smrf_status_t read_prompt(smrf_ls_prompts_t *prompts, smrf_error_t *error
     return SMRF_OK;
 }
 
-/* Whether a region is on the image that is labelled, and not on another Image or list item. */
-static bool is_on_left(const json_t *region, const smrf_ls_config_t *config)
+bool smrf_ls_is_on_left(const json_t *region, const smrf_ls_config_t *config)
 {
     const json_t *to_name = json_object_get(region, "to_name");
     return json_number_value(json_object_get(region, "item_index")) == 0 &&
@@ -100,7 +99,7 @@ smrf_status_t smrf_ls_prompts_read(smrf_ls_prompts_t *prompts, smrf_error_t *err
         const char *type = json_string_value(json_object_get(region, "type"));
         if (!type || (strcmp(type, "keypointlabels") != 0 && strcmp(type, "rectanglelabels") != 0))
             continue;
-        on_left = is_on_left(region, config);
+        on_left = smrf_ls_is_on_left(region, config);
         if (on_left)
             status =
                 read_prompt(prompts, error, region, type, config, (const int[]){width, height});

@@ -17,6 +17,9 @@ typedef struct {
 smrf_status_t smrf_ls_task_read(smrf_ls_task_t *task, smrf_error_t *error, const json_t *object,
                                 const smrf_ls_config_t *config, const char *right_key);
 
+/* Whether a region is on the image that is labelled, and not on another Image or list item. */
+bool smrf_ls_is_on_left(const json_t *region, const smrf_ls_config_t *config);
+
 /* The hints point into the struct, so it must not be copied. */
 typedef struct {
     int count;

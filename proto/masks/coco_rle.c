@@ -42,3 +42,17 @@ void smrf_coco_masks_make(smrf_coco_mask_t *masks, int count, smrf_map_u8_t labe
     for (int label = 0; label < count; label++)
         end_run(&masks[label], labels.width * labels.height);
 }
+
+int64_t smrf_coco_next_run(smrf_coco_runs_t *runs)
+{
+    int64_t length = 0, weight = 1;
+    for (int group = 32; group & 32; weight *= 32, runs->text++) {
+        group = *runs->text - '0';
+        if (group < 0 || group > 63 || weight > UINT32_MAX)
+            return -1;
+        length += weight * ((group & 31) - ((group & 48) == 16 ? 32 : 0));
+    }
+    int64_t *two_before = &runs->last_runs[runs->count % 2];
+    *two_before = length + (runs->count++ > 2 ? *two_before : 0);
+    return *two_before;
+}

@@ -26,10 +26,12 @@ static smrf_status_t setup(smrf_exchange_t *exchange, smrf_error_t *error)
     return smrf_reply_json(exchange, error, 200, json_pack("{ss}", "model_version", version));
 }
 
-/* Label Studio registers this with no credentials, so it is open to all and must do nothing. */
+/* Label Studio registers this with no credentials, so it is open to all. */
 static smrf_status_t webhook(smrf_exchange_t *exchange, smrf_error_t *error)
 {
-    return smrf_reply_json(exchange, error, 200, json_object());
+    const smrf_ls_backend_t *backend = exchange->state;
+    const smrf_status_t status = smrf_ls_inbox_receive(backend->inbox, error, exchange);
+    return status == SMRF_OK ? smrf_reply_json(exchange, error, 200, json_object()) : status;
 }
 
 static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
@@ -40,7 +42,22 @@ static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *ser
         return smrf_fail_memory(error);
     }
     *state = backend;
-    return smrf_ls_hosts_read(&backend->hosts, error, server->settings);
+    const smrf_status_t status = smrf_ls_hosts_read(&backend->hosts, error, server->settings);
+    return status == SMRF_OK ? smrf_ls_inbox_open(&backend->inbox, error, server, &backend->hosts,
+                                                  &backend->downloaded_bytes)
+                             : status;
+}
+
+static bool is_busy(void *state)
+{
+    const smrf_ls_backend_t *backend = state;
+    return smrf_ls_inbox_is_busy(backend->inbox);
+}
+
+static void abandon(void *state)
+{
+    const smrf_ls_backend_t *backend = state;
+    smrf_ls_inbox_abandon(backend->inbox);
 }
 
 static smrf_status_t check(smrf_error_t *error, const smrf_settings_t *settings)
@@ -51,6 +68,8 @@ static smrf_status_t check(smrf_error_t *error, const smrf_settings_t *settings)
 
 static void stop(void *state)
 {
+    const smrf_ls_backend_t *backend = state;
+    smrf_ls_inbox_close(backend->inbox);
     curl_global_cleanup();
     free(state);
 }
@@ -64,8 +83,9 @@ static const smrf_route_doc_t predict_doc = {
     .body = "LabelStudioTasks",
     .reply = "LabelStudioPredictions",
 };
-static const smrf_route_doc_t webhook_doc = {"Label Studio: accepts and ignores project events",
-                                             .body = "Object", .reply = "Object"};
+static const smrf_route_doc_t webhook_doc = {
+    "Label Studio: stores submitted annotations as approved corrections", .body = "Object",
+    .reply = "Object"};
 
 #define AT "/label-studio"
 #define NAMED AT "/{model}"
@@ -81,11 +101,11 @@ static const smrf_route_t routes[] = {
      &predict_doc},
     {"POST", NAMED "/predict", SMRF_ROLE_ANNOTATE, SMRF_BODY_LARGE, SMRF_ON_DISK, smrf_ls_predict,
      &predict_doc},
-    {"POST", AT "/webhook", SMRF_ROLE_PUBLIC, SMRF_BODY_IGNORED, SMRF_ON_LOOP, webhook,
-     &webhook_doc},
-    {"POST", NAMED "/webhook", SMRF_ROLE_PUBLIC, SMRF_BODY_IGNORED, SMRF_ON_LOOP, webhook,
+    {"POST", AT "/webhook", SMRF_ROLE_PUBLIC, SMRF_BODY_SMALL, SMRF_ON_DISK, webhook, &webhook_doc},
+    {"POST", NAMED "/webhook", SMRF_ROLE_PUBLIC, SMRF_BODY_SMALL, SMRF_ON_DISK, webhook,
      &webhook_doc},
 };
 
-const smrf_module_t smrf_label_studio_module = {SMRF_ROUTES(routes), .check = check, .start = start,
-                                                .stop = stop};
+const smrf_module_t smrf_label_studio_module = {SMRF_ROUTES(routes), .check = check,
+                                                .start = start,      .is_busy = is_busy,
+                                                .abandon = abandon,  .stop = stop};

@@ -6,6 +6,7 @@
 #include "proto/bytes/base64.h"
 #include "proto/bytes/json.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 #define MAX_REDIRECTS 5
@@ -234,23 +235,50 @@ static void drop_images(smrf_ls_fetcher_t *fetcher)
     fetcher->held = 0;
 }
 
+static smrf_status_t fetch_into(smrf_ls_fetcher_t *fetcher, smrf_error_t *error, int side,
+                                const char *what, const char *value, long long task)
+{
+    if (!fetcher->curl && !(fetcher->curl = curl_easy_init()))
+        return smrf_fail_memory(error);
+    transfer_t transfer = {
+        .fetcher = fetcher,
+        .error = error,
+        .what = what,
+        .body = &fetcher->images[side],
+        .deadline_ms = smrf_now_ms() + 1e3 * fetcher->settings->label_studio_timeout_s,
+    };
+    return fetch(&transfer, value, task);
+}
+
+smrf_status_t smrf_ls_fetch_json(json_t **value, smrf_error_t *error, smrf_ls_fetcher_t *fetcher,
+                                 const char *format, ...)
+{
+    if (!*fetcher->hosts->base)
+        return smrf_fail(error, SMRF_UNUSABLE, "label_studio_unknown",
+                         "set label-studio-url and label-studio-token, so that the daemon can ask "
+                         "Label Studio for its annotations");
+    char path[256] = "/api/";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path + strlen(path), sizeof path - strlen(path), format, arguments);
+    va_end(arguments);
+    drop_images(fetcher);
+    smrf_buffer_release(
+        &fetcher->authorization); /* a project's tasks may outlast an access token */
+    const smrf_status_t status = fetch_into(fetcher, error, 0, path, path, 0);
+    return status == SMRF_OK ? smrf_json_parse(value, error, "Label Studio's answer",
+                                               smrf_buffer_bytes(&fetcher->images[0]))
+                             : status;
+}
+
 smrf_status_t smrf_ls_fetch_pair(smrf_ls_fetcher_t *fetcher, smrf_error_t *error,
                                  const char *const values[2], long long task)
 {
     drop_images(fetcher);
-    if (!fetcher->curl)
-        fetcher->curl = curl_easy_init();
-    smrf_status_t status = fetcher->curl ? SMRF_OK : smrf_fail_memory(error);
-    for (int side = 0; side < 2 && status == SMRF_OK; side++) {
-        transfer_t transfer = {
-            .fetcher = fetcher,
-            .error = error,
-            .what = side ? "the right image" : "the left image",
-            .body = &fetcher->images[side],
-            .deadline_ms = smrf_now_ms() + 1e3 * fetcher->settings->label_studio_timeout_s,
-        };
-        status = fetch(&transfer, values[side], task);
-    }
+    smrf_status_t status = SMRF_OK;
+    for (int side = 0; side < 2 && status == SMRF_OK; side++)
+        status = fetch_into(fetcher, error, side, side ? "the right image" : "the left image",
+                            values[side], task);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "server/adapters/label_studio_hosts.h"
 
 #include <curl/curl.h>
+#include <jansson.h>
 
 /* The caller sets the first four, which are borrowed, and zeroes the rest. */
 typedef struct {
@@ -23,6 +24,10 @@ typedef struct {
  * be a signature. */
 smrf_status_t smrf_ls_fetch_pair(smrf_ls_fetcher_t *fetcher, smrf_error_t *error,
                                  const char *const values[2], long long task);
+
+/* Asks Label Studio's API, at a path under /api/. The caller owns *value. The images are lost. */
+smrf_status_t smrf_ls_fetch_json(json_t **value, smrf_error_t *error, smrf_ls_fetcher_t *fetcher,
+                                 const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 void smrf_ls_fetcher_release(smrf_ls_fetcher_t *fetcher);
 

@@ -2,13 +2,13 @@
 #define SMRF_ADAPTERS_LABEL_STUDIO_PREDICT_H
 
 #include "host/catalog/registry.h"
-#include "server/adapters/label_studio_hosts.h"
-#include "server/exchange.h"
+#include "server/adapters/label_studio_webhook.h"
 
 /* The module's state. */
 typedef struct {
     smrf_ls_hosts_t hosts;
     atomic_size_t downloaded_bytes;
+    smrf_ls_inbox_t *inbox;
 } smrf_ls_backend_t;
 
 #define SMRF_LS_VERSION_BYTES (SMRF_MAX_NAME + 40)

@@ -4,7 +4,7 @@
 #include "proto/openapi/openapi.h"
 #include "server/jobs/job_query.h"
 
-static const smrf_field_t if_match[] = {
+const smrf_field_t smrf_if_match_fields[] = {
     {"If-Match", SMRF_FIELD_TEXT,
      .help = "The ETag of the corrections as last read, such as \"0\""},
     {0},
@@ -23,17 +23,19 @@ static const smrf_route_doc_t artifact_doc = {"One file of a refined result",
 static const smrf_route_doc_t show_doc = {"A job's saved corrections, with their ETag",
                                           .reply = "Corrections"};
 static const smrf_route_doc_t save_doc = {"Save corrections, which withdraws any approval",
-                                          .headers = if_match, .body = "Hints",
+                                          .headers = smrf_if_match_fields, .body = "Hints",
                                           .reply = "Corrections"};
 static const smrf_route_doc_t labels_doc = {"The labels with the saved corrections",
                                             .reply = "Binary", .reply_type = "image/png"};
 static const smrf_route_doc_t mask_doc = {
     "Save a finished mask of class indices, in place of the labels and hints so far",
-    .headers = if_match, .body = "Binary", .body_type = "image/png", .reply = "Corrections"};
+    .headers = smrf_if_match_fields, .body = "Binary", .body_type = "image/png",
+    .reply = "Corrections"};
 static const smrf_route_doc_t approve_doc = {"Approve the labels, as corrected, for training",
-                                             .headers = if_match, .reply = "Corrections"};
-static const smrf_route_doc_t withdraw_doc = {"Withdraw an approval", .headers = if_match,
-                                              .reply = "Corrections"};
+                                             .headers = smrf_if_match_fields,
+                                             .reply = "Corrections"};
+static const smrf_route_doc_t withdraw_doc = {
+    "Withdraw an approval", .headers = smrf_if_match_fields, .reply = "Corrections"};
 static const smrf_route_doc_t export_doc = {
     "Approved or listed jobs as dataset.zip, coco.json, polygons.json or cvat.zip",
     {smrf_export_fields, smrf_job_query_fields},

@@ -46,7 +46,17 @@ void smrf_job_classes_release(smrf_job_classes_t *classes);
 /* Adds "approved_by" and "approved_at" to the object, and returns it; NULL on failure. */
 json_t *smrf_add_approval(json_t *object, const smrf_job_t *job);
 
-extern const smrf_field_t smrf_refine_fields[], smrf_export_fields[];
+/* The version that the request's If-Match names, on a route that takes no query; and SMRF_STALE
+ * unless that is the job's. */
+smrf_status_t smrf_read_if_match(int *version, smrf_error_t *error,
+                                 const smrf_exchange_t *exchange);
+smrf_status_t smrf_require_version(smrf_error_t *error, const smrf_job_t *job, int version);
+
+/* Replies with their JSON and their ETag. */
+smrf_status_t smrf_reply_corrections(smrf_exchange_t *exchange, smrf_error_t *error,
+                                     const smrf_corrections_t *corrections);
+
+extern const smrf_field_t smrf_if_match_fields[], smrf_refine_fields[], smrf_export_fields[];
 
 smrf_step_fn smrf_refine_job;
 smrf_step_fn smrf_corrections_show, smrf_corrections_save;

@@ -16,8 +16,7 @@ static smrf_corrections_t *corrections_of(const smrf_exchange_t *exchange)
 
 /* Takes "3", 3, and the W/"3" that a compressing proxy makes of it; but not *, which would let one
  * annotator overwrite another. */
-static smrf_status_t read_if_match(int *version, smrf_error_t *error,
-                                   const smrf_exchange_t *exchange)
+smrf_status_t smrf_read_if_match(int *version, smrf_error_t *error, const smrf_exchange_t *exchange)
 {
     const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status != SMRF_OK)
@@ -38,25 +37,32 @@ static smrf_status_t read_if_match(int *version, smrf_error_t *error,
     return SMRF_OK;
 }
 
+smrf_status_t smrf_require_version(smrf_error_t *error, const smrf_job_t *job, int version)
+{
+    if (job->corrections_version == version)
+        return SMRF_OK;
+    return smrf_fail(
+        error, SMRF_STALE, "corrections_changed",
+        "If-Match is \"%d\", but someone else has saved version %d; load the corrections again",
+        version, job->corrections_version);
+}
+
 /* Stale work is refused before it is done. The store checks again as it commits. */
 static smrf_status_t open_version(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     int version = 0;
-    smrf_status_t status = read_if_match(&version, error, exchange);
+    smrf_status_t status = smrf_read_if_match(&version, error, exchange);
     if (status == SMRF_OK)
         status = smrf_refinement_open(exchange, error);
-    if (status != SMRF_OK || corrections_of(exchange)->job.corrections_version == version)
-        return status;
-    return smrf_fail(
-        error, SMRF_STALE, "corrections_changed",
-        "If-Match is \"%d\", but someone else has saved version %d; load the corrections again",
-        version, corrections_of(exchange)->job.corrections_version);
+    return status == SMRF_OK ? smrf_require_version(error, &corrections_of(exchange)->job, version)
+                             : status;
 }
 
-static smrf_status_t reply_corrections(smrf_exchange_t *exchange, smrf_error_t *error)
+smrf_status_t smrf_reply_corrections(smrf_exchange_t *exchange, smrf_error_t *error,
+                                     const smrf_corrections_t *corrections)
 {
-    const smrf_job_t *job = &corrections_of(exchange)->job;
-    const json_t *head = corrections_of(exchange)->pack.head;
+    const smrf_job_t *job = &corrections->job;
+    const json_t *head = corrections->pack.head;
     smrf_reply_header(exchange, "ETag", "\"%d\"", job->corrections_version);
     json_t *reply =
         json_pack("{si so sb sb sO? sO?}", "version", job->corrections_version, "hints",
@@ -71,7 +77,8 @@ smrf_status_t smrf_corrections_show(smrf_exchange_t *exchange, smrf_error_t *err
     smrf_status_t status = smrf_exchange_check_query(exchange, error, no_query);
     if (status == SMRF_OK)
         status = smrf_refinement_open(exchange, error);
-    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
+    return status == SMRF_OK ? smrf_reply_corrections(exchange, error, corrections_of(exchange))
+                             : status;
 }
 
 smrf_status_t smrf_corrections_labels(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -101,7 +108,8 @@ static smrf_status_t commit(smrf_exchange_t *exchange, smrf_error_t *error)
                            job->corrections_version, smrf_buffer_bytes(&corrections->file));
     job->corrections_version++;
     job->approved = false;
-    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
+    return status == SMRF_OK ? smrf_reply_corrections(exchange, error, corrections_of(exchange))
+                             : status;
 }
 
 static smrf_status_t apply_hints(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -190,7 +198,8 @@ static smrf_status_t set_approval(smrf_exchange_t *exchange, smrf_error_t *error
     if (status == SMRF_OK && now.corrections_version == job->corrections_version)
         *job = now;
     job->approved = approved;
-    return status == SMRF_OK ? reply_corrections(exchange, error) : status;
+    return status == SMRF_OK ? smrf_reply_corrections(exchange, error, corrections_of(exchange))
+                             : status;
 }
 
 smrf_status_t smrf_corrections_approve(smrf_exchange_t *exchange, smrf_error_t *error)

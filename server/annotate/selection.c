@@ -76,6 +76,7 @@ static smrf_status_t find_approved(smrf_buffer_t *jobs, smrf_error_t *error, smr
         return smrf_fail(error, SMRF_MALFORMED, "bad_option",
                          "filters choose among the approved jobs; list others by id, in jobs");
     filter.approved = &(bool){true};
+    filter.statuses = 1 << SMRF_JOB_DONE;
     smrf_status_t status = SMRF_OK;
     smrf_job_cursor_t cursor = {""};
     for (bool more = true; more && status == SMRF_OK; more = cursor.text[0]) {

@@ -14,6 +14,18 @@ smrf_store_t *smrf_jobs_store(const smrf_server_t *server);
 smrf_status_t smrf_job_open(smrf_job_t *job, smrf_error_t *error, const smrf_exchange_t *exchange,
                             const char *id);
 
+/* A pair that the daemon itself has fetched. All borrowed. */
+typedef struct {
+    const char *client, *key, *metadata;
+    const smrf_options_t *options;
+    const smrf_parts_t *parts;
+} smrf_own_job_t;
+
+/* Checks, stores and queues it, as POST /v1/jobs does. Where the client has used the key before,
+ * job is that earlier one. Writes the job's files. */
+smrf_status_t smrf_jobs_add(smrf_job_t *job, smrf_error_t *error, smrf_server_t *server,
+                            const smrf_own_job_t *own);
+
 /* SMRF_CONFLICT, naming the job's status, unless it is done. */
 smrf_status_t smrf_job_require_done(smrf_error_t *error, const smrf_job_t *job);
 

@@ -1,6 +1,7 @@
-/* A labelling config, a form feed, and a task whose `result` holds prompts. Nothing is fetched.
- * Accepted prompts lie inside the frame, and every prediction is valid JSON. */
+/* A labelling config, a form feed, and a task whose `result` holds prompts and regions. Nothing is
+ * fetched. Accepted prompts lie inside the frame, and every prediction is valid JSON. */
 #include "proto/bytes/json.h"
+#include "proto/label_studio/annotation.h"
 #include "proto/label_studio/prediction.h"
 #include "server/adapters/label_studio_hosts.h"
 #include "tests/fuzz/fuzz.h"
@@ -67,6 +68,11 @@ static void check_task(const smrf_ls_config_t *config, const json_t *root)
         check_url(task.images[0]);
         check_url(task.images[1]);
     }
+    smrf_painter_t painter;
+    REQUIRE(smrf_painter_init(&painter, &error, SIDE, SIDE) == SMRF_OK);
+    smrf_ls_annotation_paint(&painter, &error, json_object_get(root, "result"), config,
+                             three_classes(), three_classes());
+    smrf_painter_release(&painter);
     if (smrf_ls_prompts_read(&prompts, &error, json_object_get(root, "result"), config, SIDE, SIDE))
         return;
     for (int i = 0; i < prompts.count; i++) {

@@ -9,6 +9,9 @@ CONFIG = """<View><Image name="i" value="$image"/><Image name="j" valueList="$im
 <Label value="ground"/></CONTROL></View>"""
 box = {"x": 10, "y": 20.5, "width": 30, "height": 40, "rotation": 15, "rectanglelabels": ["car"]}
 point = {"x": 50, "y": 90, "keypointlabels": ["ground"]}
+bits = f"{1024:032b}" + "001110010001101111111"
+bits += "".join(f"111{511:016b}{value:08b}" for value in (0, 255)) + "0" * 5
+HALF_SET = [int(bits[at : at + 8], 2) for at in range(0, len(bits), 8)]
 task = {
     "id": 1,
     "data": {
@@ -20,6 +23,8 @@ task = {
     "result": [
         {"type": "rectanglelabels", "value": box},
         {"type": "keypointlabels", "is_positive": False, "value": point},
+        {"type": "brushlabels", "value": {"rle": HALF_SET, "brushlabels": ["car"]}},
+        {"type": "labels", "value": {"points": [[0, 0], [90, 5], [3, 70.5]], "labels": ["sky"]}},
     ],
 }
 for control in ("BrushLabels", "PolygonLabels"):

@@ -9,6 +9,7 @@ import tempfile
 import numpy as np
 import requests
 from support.daemon import PATIENCE_S, ROOT, wait_until
+from support.pairs import decode
 from support.tools import installed
 
 CONFIG = (ROOT / "clients/label-studio/config.xml").read_text()
@@ -119,6 +120,22 @@ def point(x, y, name, size, **more):
     value = {"x": 100 * (x + 0.5) / size[0], "y": 100 * (y + 0.5) / size[1], "width": 0.5}
     region = {"type": "keypointlabels", "from_name": "click", "to_name": "image"}
     return region | {"value": value | {"keypointlabels": [name]}} | more
+
+
+def left_half(name, **more):
+    value = {"points": [[0, 0], [50, 0], [50, 100], [0, 100]], "polygonlabels": [name]}
+    region = {"type": "polygonlabels", "from_name": "labels", "to_name": "image", "id": name}
+    return region | {"value": value} | more
+
+
+def stored_labels(daemon, count):
+    """Once so many annotations are stored: the last one's class names, by pixel."""
+    events = wait_until(lambda: daemon.events("label_studio_annotation_stored")[count - 1 :])
+    job = f"/v1/jobs/{events[0]['job']}"
+    assert daemon.get(f"{job}?wait=100").json()["corrections"]["approved"]
+    names = daemon.get(f"{job}/result.json").json()["classes"]
+    labels = decode(daemon.get(f"{job}/corrections/labels.png").content)
+    return np.array(names + [""] * (256 - len(names)))[labels]
 
 
 def masks(prediction):

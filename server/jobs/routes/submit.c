@@ -344,17 +344,53 @@ static smrf_status_t accept_upload(smrf_exchange_t *exchange, smrf_error_t *erro
     return status;
 }
 
-smrf_status_t smrf_job_submit(smrf_exchange_t *exchange, smrf_error_t *error)
+static void destroy_upload(upload_t *upload)
 {
-    upload_t *upload = calloc(1, sizeof *upload);
-    if (!upload)
-        return smrf_fail_memory(error);
-    const smrf_status_t status = accept_upload(exchange, error, upload);
     smrf_buffer_release(&upload->head);
     smrf_buffer_release(&upload->options_json);
     smrf_buffer_release(&upload->options);
     smrf_lookup_release(&upload->found);
     smrf_parts_release(&upload->parts);
     free(upload);
+}
+
+smrf_status_t smrf_job_submit(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    upload_t *upload = calloc(1, sizeof *upload);
+    if (!upload)
+        return smrf_fail_memory(error);
+    const smrf_status_t status = accept_upload(exchange, error, upload);
+    destroy_upload(upload);
+    return status;
+}
+
+smrf_status_t smrf_jobs_add(smrf_job_t *job, smrf_error_t *error, smrf_server_t *server,
+                            const smrf_own_job_t *own)
+{
+    smrf_jobs_t *jobs = smrf_server_state(server, &smrf_jobs_module);
+    smrf_status_t status = smrf_store_find_key(job, error, jobs->store, own->client, own->key);
+    if (status != SMRF_NOT_FOUND)
+        return status;
+    upload_t *upload = calloc(1, sizeof *upload);
+    if (!upload)
+        return smrf_fail_memory(error);
+    snprintf(upload->info.metadata, sizeof upload->info.metadata, "%s", own->metadata);
+    upload->parts = *own->parts;
+    upload->parts.storage = (smrf_buffer_t){0};
+    upload->request = (smrf_request_t){.options = *own->options, .parts = &upload->parts};
+    upload->job = (smrf_new_job_t){.client = own->client,
+                                   .vehicle = "",
+                                   .key = own->key,
+                                   .time_ns = smrf_timestamp_now_ms() * 1000000,
+                                   .metadata = upload->info.metadata};
+    smrf_options_format(&upload->options, own->options);
+    bool added = false;
+    status = upload->options.failed ? smrf_fail_memory(error)
+                                    : store_upload(job, &added, error, jobs, upload);
+    destroy_upload(upload);
+    if (added) {
+        atomic_fetch_add(&jobs->accepted, 1);
+        jobs->backend.wake(jobs->backend.state);
+    }
     return status;
 }

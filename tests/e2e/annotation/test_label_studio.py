@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 import pytest
 import requests
+from support.annotation import PAINT, done_job, id_of, save
 from support.daemon import ROOT, Daemon, problem, run_program, wait_until
 from support.host import Host
-from support.label_studio import CONFIG, masks, point
+from support.label_studio import CONFIG, left_half, masks, point, stored_labels
 from support.models import renamed_model, serve_finer_model
 from support.pairs import decode
 from support.streets import render, street_files
@@ -263,6 +264,38 @@ def test_a_batch_under_way_at_shutdown_is_answered_in_part(start_daemon, street)
     assert reply["results"] == [[], [], []] and reply["errors"][1]["code"] == "batch_cut_short"
 
 
+def test_the_webhook_stores_each_annotation_once_and_spares_later_work(start_daemon, street):
+    daemon = start_daemon()
+    job = done_job(daemon, street)
+    config = CONFIG.replace('value="tree"', 'value="Green" predicted_values="tree"')
+
+    def send(*regions, data=None, **more):
+        annotation = {"result": regions, "completed_by": 4, "updated_at": "2020-01-01T00:00:00Z"}
+        event = {"action": "ANNOTATION_CREATED", "project": {"id": 1, "label_config": config}}
+        event["task"] = {"id": 2, "data": data or {"job": id_of(job)}}
+        event["annotation"] = annotation | more
+        assert daemon.post("/label-studio/webhook", json=event).json() == {}
+
+    send(left_half("sky"), was_cancelled=True)
+    send(left_half("Green"), left_half("sky", to_name="right"), point(3, 3, "people", SIZE))
+    assert stored_labels(daemon, 1)[3, [3, 95, 96]].tolist() == ["tree", "tree", ""]
+    send(left_half("Green"))
+    stored_labels(daemon, 2)
+    assert save(daemon, job, 1, PAINT).ok
+
+    send(left_half("sky"))
+    send(left_half("guard rail"), updated_at="2100-01-01T00:00:00Z")
+    cut = {"type": "brushlabels", "value": {"rle": [0, 0, 192, 0, 57], "brushlabels": ["sky"]}}
+    send(cut, updated_at="2100-01-01T00:00:00Z")
+    urls = {s: "data:image/png;base64," + base64.b64encode(street[s]).decode() for s in street}
+    send(left_half("sky"), data={"image": urls["left"], "right": urls["right"]})
+    assert stored_labels(daemon, 3)[0, 0] == "sky"
+    codes = [event["code"] for event in daemon.events("label_studio_annotation_failed")]
+    assert codes == ["corrections_exist", "unknown_class", "bad_annotation"]
+    assert daemon.get(f"{job}/corrections").json()["version"] == 2
+    assert len(daemon.get("/v1/jobs").json()["jobs"]) == 2
+
+
 def test_access_and_versions(start_daemon, street):
     daemon = start_daemon("--label-studio-camera", "car-1")
 
@@ -282,7 +315,7 @@ def test_access_and_versions(start_daemon, street):
         problem(daemon.post(path, json=body, auth=("any", car)), 403)
         assert daemon.post(path, json=body, auth=("any", annotator)).ok
     assert daemon.get("/label-studio/health").json()["status"] == "UP"
-    event = {"action": "ANNOTATION_CREATED", "annotation": "x" * 5_000_000}
+    event = {"action": "ANNOTATION_CREATED", "annotation": "x" * 3_000_000}
     assert daemon.post("/label-studio/webhook", json=event).json() == {}
 
 

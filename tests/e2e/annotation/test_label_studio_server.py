@@ -6,7 +6,16 @@ import json
 import numpy as np
 import pytest
 from support.daemon import ROOT, wait_until
-from support.label_studio import CONFIG, LEGACY_TOKEN, LabelStudio, brush_mask, masks, point
+from support.label_studio import (
+    CONFIG,
+    LEGACY_TOKEN,
+    LabelStudio,
+    brush_mask,
+    left_half,
+    masks,
+    point,
+    stored_labels,
+)
 from support.pairs import decode
 from support.streets import render, street_files
 from support.tools import installed, program, run, run_node
@@ -50,6 +59,7 @@ def bucket(seaweed):
 def studio(tmp_path_factory, root, bucket):
     """It keeps its uploads in the bucket."""
     settings = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
+    settings["WEBHOOK_TIMEOUT"] = "100"
     settings |= {"LOCAL_FILES_SERVING_ENABLED": "true", "LOCAL_FILES_DOCUMENT_ROOT": str(root)}
     settings |= {
         "STORAGE_TYPE": "s3",
@@ -200,7 +210,8 @@ def test_clicks_and_boxes_are_answered_for_the_left_image_alone(studio, backend,
 
 
 def test_a_click_in_the_editor_adds_its_object_to_the_prediction(studio, backend, root, labels):
-    project, _ = connect(studio, backend(studio, studio.token), root)
+    daemon = backend(studio, studio.token)
+    project, _ = connect(studio, daemon, root)
     task = studio.add_task(project, SAMPLE)
     retrieve_predictions(studio, project, [task])
     url = f"{studio.url}/projects/{project}/data?task={task}"
@@ -210,6 +221,47 @@ def test_a_click_in_the_editor_adds_its_object_to_the_prediction(studio, backend
     *predicted, clicked = annotation["result"]
     assert same_masks({"result": predicted}, labels)
     assert clicked["value"]["brushlabels"] == ["people"] and brush_mask(clicked)[31:33, 95:97].any()
+
+    stored = stored_labels(daemon, 1)
+    assert (stored[brush_mask(clicked)] == "people").any() and (stored != "").all()
+    for name, mask in labels.items():
+        assert (stored[mask & ~brush_mask(clicked)] == name).all()
+
+
+def test_a_daemon_with_tokens_asks_for_what_is_submitted(studio, backend, root):
+    daemon = backend(studio, studio.token)
+    password = daemon.make_token("studio", "annotate")
+    daemon.http.headers["Authorization"] = f"Bearer {password}"
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "any", "basic_auth_pass": password}
+    config = CONFIG.replace("BrushLabels", "PolygonLabels")
+    other = studio.create_project(config)
+    foreign = studio.add_task(other, SAMPLE)
+    studio.api("POST", f"/tasks/{foreign}/annotations/", json={"result": [left_half("sky")]})
+    project, model = connect(studio, daemon, root, config, **login)
+    task = studio.add_task(project, SAMPLE)
+
+    made = studio.api("POST", f"/tasks/{task}/annotations/", json={"result": [left_half("tree")]})
+    assert stored_labels(daemon, 1)[0, 95:97].tolist() == ["tree", ""]
+    studio.api("PATCH", f"/annotations/{made['id']}/", json={"result": [left_half("ground")]})
+    assert stored_labels(daemon, 2)[0, 95:97].tolist() == ["ground", ""]
+    (job,) = daemon.get("/v1/jobs", params={"metadata.label_studio.task": task}).json()["jobs"]
+    assert job["name"] == "drive/image_2/000000_10.png" and job["options"]["camera"] == "car-1"
+    approver = daemon.get(f"/v1/jobs/{job['id']}/corrections").json()["approved_by"]
+    assert approver == f"Label Studio user {made['completed_by']}"
+
+    # Anyone may post an event, and what it claims is not stored.
+    forged = {"action": "ANNOTATION_UPDATED", "annotation": {"result": [left_half("sky")]}}
+    for ids in ((project, foreign), (other, foreign), (project, task)):
+        event = forged | {"project": {"id": ids[0], "label_config": config}}
+        event["task"] = {"id": ids[1], "data": SAMPLE}
+        assert daemon.post("/label-studio/webhook", json=event, headers={"Authorization": None}).ok
+    assert stored_labels(daemon, 3)[0, 0] == "ground"
+    (failure,) = daemon.events("label_studio_annotation_failed")
+    assert failure["code"] == "project_not_connected"
+
+    assert daemon.delete(f"/v1/jobs/{job['id']}").ok
+    studio.api("POST", f"/ml/{model}/train")
+    assert stored_labels(daemon, 4)[0, 0] == "ground"
 
 
 def test_polygons_pass_label_studios_own_validation(studio, backend, root):
