@@ -10,7 +10,7 @@
 #include "core/learn/label/train.h"
 #include "core/learn/pcbp/train.h"
 #include "host/catalog/lookup.h"
-#include "host/catalog/model_load.h"
+#include "host/catalog/new_model.h"
 #include "host/file.h"
 #include "proto/api/options.h"
 #include "proto/model/model_file.h"
@@ -149,8 +149,9 @@ static smrf_status_t load_labelled(smrf_labelled_frame_t *frame, smrf_error_t *e
 {
     job_t *job = user;
     const smrf_status_t status = load_chosen(job, error, index);
-    *frame = (smrf_labelled_frame_t){job->sample.input, job->sample.labels,
-                                     job->dataset.items[job->chosen[index]].folder};
+    *frame = (smrf_labelled_frame_t){.input = job->sample.input,
+                                     .labels = job->sample.labels,
+                                     .source = job->dataset.items[job->chosen[index]].folder};
     smrf_input_t *input = &frame->input;
     if (input->camera.fx > 0 && !(job->first_camera.fx > 0))
         job->first_camera = zoomed(input->camera, 1.0 / input->left.width);
@@ -302,31 +303,15 @@ static bool can_learn_fine(const job_t *job)
     return found;
 }
 
-static smrf_status_t keep_stereo(smrf_model_t *model, smrf_error_t *error,
-                                 const smrf_model_t *parent)
-{
-    smrf_model_t *built_in = NULL;
-    smrf_status_t status = parent ? SMRF_OK : smrf_model_read_default(&built_in, error);
-    if (status == SMRF_OK && !smrf_model_copy_stereo(model, parent ? parent : built_in))
-        status = smrf_fail_memory(error);
-    smrf_model_destroy(built_in);
-    return status;
-}
-
 static smrf_status_t start_model(job_t *job, smrf_error_t *error, bool new_labels)
 {
-    smrf_model_t *model = job->model =
-        new_labels ? smrf_model_create() : smrf_model_copy(job->from);
-    if (!model || !new_labels)
-        return model ? SMRF_OK : smrf_fail_memory(error);
+    if (!new_labels)
+        return (job->model = smrf_model_copy(job->from)) ? SMRF_OK : smrf_fail_memory(error);
     if (!can_learn_fine(job))
         smrf_class_map_drop_fine(&job->dataset.classes);
-    smrf_class_map_to_model(model, &job->dataset.classes);
-    if (job->settings.learn & LEARN_NET)
-        snprintf(model->net.backbone_name, sizeof model->net.backbone_name, "%s",
-                 job->settings.backbone);
-    const smrf_status_t status = smrf_model_find_backbone(model, error);
-    return status == SMRF_OK ? keep_stereo(model, error, job->from) : status;
+    return smrf_model_begin(&job->model, error, &job->dataset.classes,
+                            job->settings.learn & LEARN_NET ? job->settings.backbone : "",
+                            job->from);
 }
 
 static void describe(const smrf_model_t *model, const job_t *job)
@@ -343,22 +328,18 @@ static void describe(const smrf_model_t *model, const job_t *job)
     putchar('\n');
 }
 
-/* Reading the bytes back proves that a daemon will take them, and gives their version. */
 static smrf_status_t save(const job_t *job, smrf_error_t *error)
 {
-    size_t size;
-    uint8_t *bytes = smrf_model_write(&size, job->model);
-    if (!bytes)
-        return smrf_fail_memory(error);
+    smrf_buffer_t file = {0};
     smrf_model_t *saved;
-    smrf_status_t status = smrf_model_read(&saved, error, bytes, size);
+    smrf_status_t status = smrf_model_finish(&saved, &file, error, job->model);
     if (status == SMRF_OK)
-        status = smrf_file_write(error, job->settings.out, (smrf_bytes_t){bytes, size},
-                                 SMRF_FILE_DURABLE);
+        status =
+            smrf_file_write(error, job->settings.out, smrf_buffer_bytes(&file), SMRF_FILE_DURABLE);
     if (status == SMRF_OK)
         describe(saved, job);
     smrf_model_destroy(saved);
-    free(bytes);
+    smrf_buffer_release(&file);
     return status;
 }
 

@@ -237,6 +237,26 @@ uint64_t smrf_net_classes_named(const smrf_model_t *model, const char *name, boo
     return (prefer_group && members) || !own ? members : own;
 }
 
+static bool has_same_weights(const smrf_nn_node_t *node, int channel, int other)
+{
+    bool same = node->scales[channel] == node->scales[other];
+    for (int i = 0; same && i < node->fan_in; i++)
+        same = *smrf_nn_weight(node, i, channel) == *smrf_nn_weight(node, i, other);
+    return same;
+}
+
+/* Of classes with the same weights, the original is the one that the net answers with. */
+uint64_t smrf_net_copied_classes(const smrf_nn_t *net, int class_count)
+{
+    const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
+    uint64_t copies = 0;
+    for (int c = 1; c < class_count; c++)
+        for (int other = 0; other < c; other++)
+            if (has_same_weights(logits, c, other))
+                copies |= (uint64_t)1 << (logits->biases[c] > logits->biases[other] ? other : c);
+    return copies;
+}
+
 /* The class of start's net that one of the model's begins as: the first with its name, or else with
  * its group's. -1 where there is none. */
 static int ancestor(const smrf_model_t *start, const smrf_model_t *model, int c)

@@ -33,4 +33,8 @@ smrf_nn_t *smrf_architecture_with_features(const smrf_nn_t *net, int channels);
  * Where the name is both, as "building" may be, prefer_group decides. */
 uint64_t smrf_net_classes_named(const smrf_model_t *model, const char *name, bool prefer_group);
 
+/* A bit for each class of a dense net that began as a copy of another and has not been trained
+ * since, so that it is known only by name. */
+uint64_t smrf_net_copied_classes(const smrf_nn_t *net, int class_count);
+
 #endif

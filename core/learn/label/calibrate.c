@@ -12,6 +12,7 @@
 
 #define MAX_CASES 32
 #define MAX_SEEN_CASES 4
+#define LEAST_CASES_TO_RECALIBRATE 4 /* with fewer, a tuned net keeps its parent's numbers */
 #define MAX_ROUNDS 16
 #define FIRST_STRIDE 0.2f
 #define LAST_STRIDE 0.02f
@@ -171,7 +172,14 @@ smrf_status_t smrf_calibrate_net(smrf_learner_t *learner, const smrf_example_t *
     smrf_model_t *model = learner->model;
     int indices[MAX_CASES];
     problem_t problem = {.scratch = &learner->context->scratch, .class_count = model->class_count};
-    problem.case_count = choose_examples(indices, examples, learner->training->frame_count);
+    problem.case_count = choose_examples(indices, examples, learner->example_count);
+    const bool unseen = problem.case_count > 0 && examples[indices[0]].held_out;
+    const smrf_model_t *start = learner->training->start;
+    if (start && !start->net.head && problem.case_count * unseen < LEAST_CASES_TO_RECALIBRATE) {
+        model->net.gain = start->net.gain;
+        model->edges = start->edges;
+        return SMRF_OK;
+    }
     model->net.gain = 1;
     for (int i = 0; i < problem.case_count; i++) {
         const smrf_status_t status = make_case(&problem.cases[i], learner, indices[i]);
@@ -179,7 +187,6 @@ smrf_status_t smrf_calibrate_net(smrf_learner_t *learner, const smrf_example_t *
             return status;
     }
     /* Frames that the net has learned flatter it, so they may not raise its confidence. */
-    const bool unseen = problem.case_count > 0 && examples[indices[0]].held_out;
     float best[UNKNOWNS] = {[SMRF_CUE_BOTH] = 0.2f, [GAIN] = 0.7f};
     search(best, &problem, unseen ? 2 : 0.7f);
     model->edges = weights_of(best);
@@ -229,7 +236,7 @@ smrf_status_t smrf_calibrate_mixtures(smrf_learner_t *learner, const smrf_exampl
 {
     smrf_model_t *model = learner->model;
     int indices[MAX_CASES];
-    const int count = choose_examples(indices, examples, learner->training->frame_count);
+    const int count = choose_examples(indices, examples, learner->example_count);
     tally_t tallies[SMRF_VARIANT_LEARNED][SMRF_MAX_CLASSES] = {0};
     for (int i = 0; i < count; i++) {
         smrf_measured_frame_t frame;

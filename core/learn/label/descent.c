@@ -13,6 +13,7 @@
 #include "core/learn/label/calibrate.h"
 #include "core/learn/label/crops.h"
 #include "core/learn/label/loss_kernel.h"
+#include "core/learn/label/tuning.h"
 #include "core/nn/train.h"
 
 #define BATCH 8
@@ -23,11 +24,6 @@
  * ones. */
 #define LEARNING_RATE 1.2f
 #define MOST_LEARNING_RATE 0.04f
-
-/* A net that is trained further has none of its first frames at hand, and forgets them as far as it
- * moves. So it learns the slower the fewer the new frames: at this share of the rate for each. */
-#define TUNING_SHARE_A_FRAME 0.001f
-#define MOST_TUNING_SHARE 0.15f
 
 /* By default each pixel is seen this often, within these numbers of steps. */
 #define PASSES 100
@@ -48,7 +44,8 @@
 typedef struct {
     smrf_learner_t *learner;
     smrf_nn_trainer_t *trainer;
-    smrf_sampler_t sampler;
+    smrf_sampler_t sampler, rehearsal;
+    smrf_tuning_plan_t tuning; /* zeros for a new net */
     smrf_label_loss_t loss;
     float balance;
     int logits_layer,
@@ -58,6 +55,18 @@ typedef struct {
     smrf_picture_t crops[BATCH];
     uint64_t seeds[BATCH];
 } descent_t;
+
+static bool is_rehearsed(const descent_t *descent, int sample)
+{
+    return sample < descent->tuning.rehearsed;
+}
+
+/* Whose answers a crop's targets come from. NULL where they are the labels alone. */
+static const smrf_teacher_t *teacher_of(const descent_t *descent, int sample)
+{
+    const smrf_learner_t *learner = descent->learner;
+    return learner->teacher && !is_rehearsed(descent, sample) ? learner->teacher : learner->parent;
+}
 
 static void draw_crop(void *opaque, int sample, int thread)
 {
@@ -69,8 +78,13 @@ static void draw_crop(void *opaque, int sample, int thread)
     smrf_arena_reset(&context->scratch);
     const smrf_nn_tensor_t image = smrf_net_tensor(&context->scratch, descent->sampler.crop_width,
                                                    descent->sampler.crop_height, SMRF_IN_CHANNELS);
-    if (!image.bytes ||
-        !smrf_crop_draw(crop, context, &random, &descent->sampler, descent->feature_shrink))
+    const smrf_sampler_t *sampler =
+        is_rehearsed(descent, sample) ? &descent->rehearsal : &descent->sampler;
+    if (!image.bytes || !smrf_crop_draw(crop, context, &random, sampler, descent->feature_shrink))
+        return;
+    const smrf_learner_t *learner = descent->learner;
+    if (learner->parent && teacher_of(descent, sample) == learner->parent &&
+        !smrf_tuning_ask_parent(crop, context, learner, descent->tuning.keeps_right))
         return;
     smrf_scene_encode(&image, context, &crop->scene);
     smrf_nn_set_input(descent->trainer, SMRF_NET_IMAGE, sample, &image);
@@ -103,6 +117,8 @@ static void differentiate_crop(void *opaque, int sample, int thread)
         smrf_nn_outputs(descent->trainer, descent->logits_layer, sample);
     const smrf_nn_tensor_t gradients =
         smrf_nn_output_gradients(descent->trainer, descent->logits_layer, sample);
+    if (teacher_of(descent, sample))
+        smrf_tuning_fill_unknown(crop, &logits, teacher_of(descent, sample));
     smrf_label_loss_kernels(descent->learner->context->isa)
         ->differentiate_loss(&gradients, &logits, &descent->loss, crop->values, crop->likeliest,
                              &crop->logits);
@@ -158,15 +174,17 @@ static smrf_status_t run_schedule(descent_t *descent)
     const smrf_sampler_t *sampler = &descent->sampler;
     const double suited =
         PASSES * sampler->pixels / (BATCH * sampler->crop_width * sampler->crop_height);
-    const int steps = training->steps > 0
-                          ? training->steps
-                          : (int)smrf_clampf((float)suited, LEAST_STEPS, MOST_STEPS);
+    const int steps = training->steps > 0 ? training->steps
+                      : learner->parent   ? descent->tuning.steps
+                                        : (int)smrf_clampf((float)suited, LEAST_STEPS, MOST_STEPS);
     const float peak = smrf_minf(LEARNING_RATE / sqrtf((float)steps), MOST_LEARNING_RATE);
-    smrf_nn_restrain(
-        descent->trainer,
-        smrf_minf(TUNING_SHARE_A_FRAME * (float)training->frame_count, MOST_TUNING_SHARE));
+    if (learner->parent)
+        smrf_nn_restrain(descent->trainer, descent->tuning.restraint);
     for (int step = 0; step < steps; step++) {
-        smrf_training_report(training, "training the net", step, steps);
+        smrf_training_report(training, SMRF_TASK_DESCENDING, step, steps);
+        smrf_status_t status = smrf_learner_check_cancel(learner);
+        if (status != SMRF_OK)
+            return status;
         if (step == (training->start ? 0 : (int)(FREEZE_AT * (float)steps)))
             smrf_nn_freeze(descent->trainer);
         if (!take_step(descent, peak * smrf_nn_schedule(step, steps)))
@@ -174,28 +192,35 @@ static smrf_status_t run_schedule(descent_t *descent)
         if (step != (int)(CALIBRATE_AT * (float)steps))
             continue;
         export_net(descent);
-        const smrf_status_t status = smrf_calibrate_net(learner, sampler->examples);
+        status = smrf_calibrate_net(learner, sampler->examples);
         if (status != SMRF_OK)
             return status;
         descent->sampler.with_held_out = true;
     }
     export_net(descent);
-    smrf_training_report(training, "training the net", steps, steps);
+    smrf_training_report(training, SMRF_TASK_DESCENDING, steps, steps);
     return SMRF_OK;
+}
+
+/* Makes these classes' logits untrained, so that they learn at the full rate. */
+static void forget_classes(const smrf_nn_t *net, uint64_t classes)
+{
+    const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
+    for (int channel = 0; channel < logits->channels; channel++)
+        if (classes >> channel % (logits->channels / 4) & 1)
+            logits->scales[channel] = 0;
 }
 
 static smrf_status_t start_net(smrf_learner_t *learner, const smrf_example_t *examples)
 {
     const smrf_model_t *start = learner->training->start;
     smrf_label_net_t *net = &learner->model->net;
-    if (start && strcmp(start->net.backbone_name, net->backbone_name) != 0)
-        return smrf_fail(learner->error, SMRF_UNUSABLE, "backbone_mismatch",
-                         "a model can be trained further only with its own backbone; to learn from "
-                         "it, make it the teacher");
     net->trunk = start ? smrf_architecture_inherit(start, learner->model)
                        : smrf_architecture_untrained(learner->model);
+    if (start && net->trunk)
+        forget_classes(net->trunk, learner->new_classes);
     net->uses_depth = start && start->net.uses_depth;
-    for (int i = 0; i < learner->training->frame_count; i++)
+    for (int i = 0; i < learner->example_count; i++)
         net->uses_depth |= examples[i].has_depth;
     return net->trunk ? smrf_net_check_backbone(learner->error, net)
                       : smrf_fail_memory(learner->error);
@@ -219,13 +244,26 @@ static smrf_status_t descend(descent_t *descent, const smrf_nn_t *net)
     return status;
 }
 
-smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *examples)
+/* False when memory runs out. */
+static bool plan_tuning(descent_t *descent, const smrf_example_t *examples, int count)
+{
+    smrf_sampler_t *rehearsal = &descent->rehearsal;
+    if (!smrf_sampler_make(rehearsal, &descent->learner->memory, examples, count,
+                           descent->sampler.class_count, true))
+        return false;
+    rehearsal->crop_width = descent->sampler.crop_width;
+    rehearsal->crop_height = descent->sampler.crop_height;
+    descent->tuning = smrf_tuning_plan(examples, count);
+    descent->tuning.rehearsed *= !smrf_sampler_empty(rehearsal);
+    return true;
+}
+
+smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *examples, int count)
 {
     const smrf_model_t *model = learner->model;
     descent_t *descent = SMRF_ZERO(&learner->memory, descent_t, 1);
-    if (!descent ||
-        !smrf_sampler_make(&descent->sampler, &learner->memory, examples,
-                           learner->training->frame_count, smrf_model_net_classes(model)))
+    if (!descent || !smrf_sampler_make(&descent->sampler, &learner->memory, examples, count,
+                                       smrf_model_net_classes(model), false))
         return smrf_fail_memory(learner->error);
     if (smrf_sampler_empty(&descent->sampler))
         return smrf_fail(learner->error, SMRF_UNUSABLE, "no_labels",
@@ -234,6 +272,8 @@ smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *exam
     if (status != SMRF_OK)
         return status;
     descent->learner = learner;
+    if (learner->parent && !plan_tuning(descent, examples, count))
+        return smrf_fail_memory(learner->error);
     descent->random.state = learner->training->seed;
     descent->logits_layer = model->net.trunk->count - 1;
     const smrf_nn_tensor_t *features = &examples[0].picture.features;

@@ -4,7 +4,8 @@
 
 #include "core/learn/label/examples.h"
 
-/* Gives the learner's model variant=learned. There is an example for each frame. */
-smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *examples);
+/* Gives the learner's model variant=learned. After the examples of its frames come any
+ * rendered ones, which makes count in all. */
+smrf_status_t smrf_net_learn(smrf_learner_t *learner, const smrf_example_t *examples, int count);
 
 #endif

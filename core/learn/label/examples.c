@@ -56,27 +56,47 @@ static void sample_values(smrf_map_u8_t to, const smrf_measured_frame_t *frame,
     }
 }
 
-/* Of a set's classes, the teacher's choice, or without one the first. Under the mask, none. */
+/* Of a set's classes, the adviser's choice, or without one the first. Under the mask, none. Pixels
+ * with no label have one only if everywhere is set. */
 static void choose_likeliest(const smrf_picture_t *picture, const smrf_learner_t *learner,
-                             const smrf_measured_frame_t *frame)
+                             const smrf_measured_frame_t *frame, const smrf_teacher_t *adviser,
+                             const smrf_nn_tensor_t *logits, bool everywhere)
 {
     const smrf_map_u8_t mask = frame->given.input.mask;
     if (mask.data) /* each of its pixels is read before the class replaces it */
         sample_values(picture->likeliest, frame, mask);
-    const smrf_nn_tensor_t *logits = &picture->logits;
-    const uint64_t all = UINT64_MAX >> (64 - smrf_model_net_classes(learner->model));
     for (int y = 0; y < picture->values.height; y++) {
+        uint8_t *likeliest = SMRF_ROW(picture->likeliest, y);
         for (int x = 0; x < picture->values.width; x++) {
             uint64_t set = learner->sets[SMRF_ROW(picture->values, y)[x]];
-            set = !set && logits->bytes ? all : set;
-            set = mask.data && SMRF_ROW(picture->likeliest, y)[x] ? 0 : set;
-            int best = set ? __builtin_ctzll(set) : SMRF_NO_LABEL;
-            const ptrdiff_t at =
-                smrf_nn_at(logits, x / SMRF_EXAMPLE_FINENESS, y / SMRF_EXAMPLE_FINENESS);
-            for (; logits->bytes && set; set &= set - 1)
-                if (logits->bytes[at + __builtin_ctzll(set)] > logits->bytes[at + best])
-                    best = __builtin_ctzll(set);
-            SMRF_ROW(picture->likeliest, y)[x] = (uint8_t)best;
+            set = !set && everywhere ? UINT64_MAX : set;
+            if (!set || (mask.data && likeliest[x]))
+                likeliest[x] = SMRF_NO_LABEL;
+            else if (!adviser)
+                likeliest[x] = (uint8_t)__builtin_ctzll(set);
+            else
+                likeliest[x] = (uint8_t)smrf_teacher_choice(
+                    adviser, logits, x / SMRF_EXAMPLE_FINENESS, y / SMRF_EXAMPLE_FINENESS, set);
+        }
+    }
+}
+
+static void count_mistakes(smrf_example_t *example, smrf_learner_t *learner,
+                           const smrf_nn_tensor_t *logits)
+{
+    for (int y = 0; y < logits->height; y++) {
+        const uint8_t *values = SMRF_ROW(example->picture.values, SMRF_EXAMPLE_FINENESS * y);
+        for (int x = 0; x < logits->width; x++) {
+            const uint64_t set = learner->sets[values[(ptrdiff_t)SMRF_EXAMPLE_FINENESS * x]];
+            if (!set)
+                continue;
+            const int answer = smrf_teacher_choice(learner->parent, logits, x, y, UINT64_MAX);
+            example->parent.labelled++;
+            example->parent.wrong += !(set & learner->sets_of_groups[answer]);
+            if (set & ~learner->parent->unknown)
+                continue;
+            example->parent.unknown++;
+            learner->new_classes |= set & (set - 1) ? 0 : set;
         }
     }
 }
@@ -103,23 +123,47 @@ static smrf_status_t ask_teacher(smrf_picture_t *picture, smrf_learner_t *learne
     return status;
 }
 
-static smrf_status_t make_picture(smrf_picture_t *picture, smrf_learner_t *learner,
-                                  const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher)
+/* The teacher's logits stay with the picture. The parent is asked again for each crop. */
+static smrf_status_t label_picture(smrf_example_t *example, smrf_learner_t *learner,
+                                   const smrf_measured_frame_t *frame, smrf_net_input_t input)
+{
+    smrf_picture_t *picture = &example->picture;
+    sample_values(picture->values, frame, frame->given.labels);
+    smrf_nn_tensor_t parent_logits = {0};
+    if (learner->parent && !smrf_teacher_logits(&parent_logits, &learner->frame_memory,
+                                                learner->context, learner->parent, input))
+        return smrf_fail_memory(learner->error);
+    if (learner->parent)
+        count_mistakes(example, learner, &parent_logits);
+    if (!learner->teacher || example->rehearsed) {
+        choose_likeliest(picture, learner, frame, learner->parent, &parent_logits,
+                         example->rehearsed);
+        return SMRF_OK;
+    }
+    const smrf_status_t status = ask_teacher(picture, learner, frame, learner->teacher, input);
+    if (status == SMRF_OK)
+        choose_likeliest(picture, learner, frame, learner->teacher, &picture->logits, true);
+    return status;
+}
+
+static smrf_status_t make_picture(smrf_example_t *example, smrf_learner_t *learner,
+                                  const smrf_measured_frame_t *frame)
 {
     smrf_arena_t *arena = &learner->memory;
-    const smrf_backbone_t *backbone = learner->model->net.backbone;
+    smrf_picture_t *picture = &example->picture;
+    const smrf_backbone_t *own = learner->model->net.backbone;
+    const bool taught = learner->teacher && !example->rehearsed;
     smrf_net_input_t input;
-    smrf_status_t status = smrf_net_input_make(
+    const smrf_status_t status = smrf_net_input_make(
         &input, learner->error, &learner->frame_memory, frame->result.frame, frame->surfaces,
-        backbone || !teacher ? backbone : teacher->model->net.backbone);
-    if (status == SMRF_OK && teacher)
-        status = ask_teacher(picture, learner, frame, teacher, input);
+        own || !taught ? own : learner->teacher->model->net.backbone);
     if (status != SMRF_OK)
         return status;
     const int width = SMRF_EXAMPLE_FINENESS * input.scene.width;
     const int height = SMRF_EXAMPLE_FINENESS * input.scene.height;
     picture->depth = keep(arena, input.depth);
-    picture->features = keep(arena, input.backbone);
+    if (own || !learner->parent) /* a tuning is too short to learn a teacher's features */
+        picture->features = keep(arena, input.backbone);
     picture->values = smrf_arena_map_u8(arena, width, height);
     picture->likeliest = smrf_arena_map_u8(arena, width, height);
     if (!smrf_scene_allocate(&picture->scene, arena, width, height) ||
@@ -127,22 +171,20 @@ static smrf_status_t make_picture(smrf_picture_t *picture, smrf_learner_t *learn
         return smrf_fail_memory(learner->error);
     picture->scene.focal_y = SMRF_EXAMPLE_FINENESS * input.scene.focal_y;
     picture->scene.horizon_y = SMRF_EXAMPLE_FINENESS * input.scene.horizon_y;
-    sample_values(picture->values, frame, frame->given.labels);
-    choose_likeliest(picture, learner, frame);
-    return SMRF_OK;
+    return label_picture(example, learner, frame, input);
 }
 
 smrf_status_t smrf_example_make(smrf_example_t *example, smrf_learner_t *learner,
-                                const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher)
+                                const smrf_measured_frame_t *frame, bool rehearsed)
 {
-    *example =
-        (smrf_example_t){.source = frame->given.source, .has_depth = frame->surfaces != NULL};
+    *example = (smrf_example_t){.source = frame->given.source,
+                                .has_depth = frame->surfaces != NULL,
+                                .rehearsed = rehearsed};
     for (int i = 0; frame->truths && i < frame->result.segment_count; i++)
         example->labelled |= frame->truths[i].shares[0] > 0;
     if (!make_thumbnail(&example->thumbnail, learner->context, frame->result.frame->luv[0]))
         return smrf_fail_memory(learner->error);
-    return learner->training->gmms_only ? SMRF_OK
-                                        : make_picture(&example->picture, learner, frame, teacher);
+    return learner->training->gmms_only ? SMRF_OK : make_picture(example, learner, frame);
 }
 
 /* The distance to the example that looks most like this one. */

@@ -3,7 +3,6 @@
 #define SMRF_LEARN_LABEL_EXAMPLES_H
 
 #include "core/learn/label/frames.h"
-#include "core/learn/label/teacher.h"
 
 /* Examples have this many times the usual pixels each way, so that zooming in does not blur. */
 #define SMRF_EXAMPLE_FINENESS 2
@@ -31,12 +30,18 @@ typedef struct {
     smrf_thumbnail_t thumbnail;
     int source;
     bool labelled, has_depth;
-    bool held_out; /* it calibrates the beliefs before it is learned */
+    bool held_out;  /* it calibrates the beliefs before it is learned */
+    bool rehearsed; /* nothing but the parent says what it shows */
+    /* In a tuning: the labelled pixels of the usual scene, those that the parent puts in a wrong
+     * group, and those that are of a class which it lacks. */
+    struct {
+        int labelled, wrong, unknown;
+    } parent;
 } smrf_example_t;
 
-/* In the learner's memory. teacher may be NULL. */
+/* In the learner's memory. */
 smrf_status_t smrf_example_make(smrf_example_t *example, smrf_learner_t *learner,
-                                const smrf_measured_frame_t *frame, const smrf_teacher_t *teacher);
+                                const smrf_measured_frame_t *frame, bool rehearsed);
 
 /* Holds out a sixth of the labelled pairs, or failing those of the labelled frames: the ones that
  * look least like any other. Where one source has most of them, they come from that one. */

@@ -1,6 +1,33 @@
 #include "core/learn/label/frames.h"
 
 #include "core/camera/rectifier.h"
+#include "core/render/street.h"
+
+/* Two pixels for each of a scene's, which is all that the net reads. */
+#define RENDERED_WIDTH 620
+#define RENDERED_HEIGHT 188
+#define FIRST_RENDERED_SEED 7000
+
+smrf_status_t smrf_learner_check_cancel(const smrf_learner_t *learner)
+{
+    const atomic_bool *cancel = learner->training->cancel;
+    return cancel && atomic_load(cancel) ? smrf_fail(learner->error, SMRF_CANCELLED, "cancelled",
+                                                     "the training was cancelled")
+                                         : SMRF_OK;
+}
+
+smrf_status_t smrf_frame_render(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index)
+{
+    smrf_arena_reset(&learner->frame_memory);
+    smrf_street_t street = {0};
+    const smrf_status_t status =
+        smrf_render_varied(&street, learner->error, &learner->frame_memory, learner->context->pool,
+                           RENDERED_WIDTH, RENDERED_HEIGHT, FIRST_RENDERED_SEED + (uint64_t)index);
+    *frame = (smrf_measured_frame_t){
+        .given = {.input = {.left = street.left, .right = street.right, .camera = street.camera},
+                  .unchecked = true}};
+    return status;
+}
 
 smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index)
 {
@@ -50,6 +77,8 @@ smrf_status_t smrf_frame_measure(smrf_measured_frame_t *frame, smrf_learner_t *l
     params.segmenter = learner->training->segmenter;
     params.model = learner->model;
     params.variant = variant;
+    params.check_pair = !frame->given.unchecked;
+    params.cancel = learner->training->cancel;
     params.want = SMRF_WANT_SEGMENTS | (depth ? SMRF_WANT_PLANES : 0) |
                   (variant == SMRF_VARIANT_AUTO ? 0 : SMRF_WANT_BELIEFS);
     if (!input.right.data && !smrf_pair_with_itself(&input, &params, arena))

@@ -3,6 +3,7 @@
 #define SMRF_LEARN_LABEL_FRAMES_H
 
 #include "core/label/surface/surfaces.h"
+#include "core/learn/label/teacher.h"
 #include "core/learn/label/train.h"
 #include "core/learn/mixtures/truth.h"
 
@@ -12,8 +13,13 @@ typedef struct {
     smrf_model_t *model;
     smrf_context_t *context;
     smrf_error_t *error;
+    const smrf_teacher_t *teacher,
+        *parent;         /* the training's teacher and start; either may be NULL */
+    int example_count;   /* of the training's frames, those that were loaded */
     uint64_t sets[256];  /* see smrf_training_t */
     uint8_t groups[256]; /* a label value's class in the model, where it can be only one */
+    uint64_t sets_of_groups[SMRF_MAX_CLASSES]; /* for each of the net's classes, its whole group */
+    uint64_t new_classes; /* those that the parent lacks, and that some label names alone */
     smrf_arena_t memory;
     smrf_arena_t frame_memory; /* until the next frame is loaded */
 } smrf_learner_t;
@@ -26,6 +32,11 @@ typedef struct {
 } smrf_measured_frame_t;
 
 smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index);
+
+/* A rendered street with no labels, for a tuned net to rehearse on. */
+smrf_status_t smrf_frame_render(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index);
+
+smrf_status_t smrf_learner_check_cancel(const smrf_learner_t *learner);
 
 static inline bool smrf_input_has_depth(const smrf_input_t *input)
 {

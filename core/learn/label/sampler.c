@@ -15,20 +15,20 @@
 /* Counts each class's anchors in ends or, once there is memory, stores them there. An example that
  * is labelled only between the points of the grid, as by thin strokes, is searched pixel by pixel.
  */
-static void list_anchors(int *ends, smrf_anchor_t *anchors, const smrf_example_t *examples,
-                         int count)
+static void list_anchors(int *ends, const smrf_sampler_t *sampler, int count)
 {
     for (int e = 0; e < count; e++) {
-        const smrf_map_u8_t map = examples[e].picture.likeliest;
-        bool any = false;
+        const smrf_map_u8_t map = sampler->examples[e].picture.likeliest;
+        bool any = sampler->examples[e].rehearsed != sampler->rehearsed; /* another sampler's */
         for (int step = ANCHOR_STEP; step > 0 && !any; step -= ANCHOR_STEP - 1) {
             for (int y = step / 2; y < map.height; y += step) {
                 for (int x = step / 2; x < map.width; x += step) {
                     const int label = SMRF_ROW(map, y)[x];
                     if (label == SMRF_NO_LABEL)
                         continue;
-                    if (anchors)
-                        anchors[ends[label]] = (smrf_anchor_t){e, (uint16_t)x, (uint16_t)y};
+                    if (sampler->anchors)
+                        sampler->anchors[ends[label]] =
+                            (smrf_anchor_t){e, (uint16_t)x, (uint16_t)y};
                     ends[label]++;
                     any = true;
                 }
@@ -48,7 +48,8 @@ static void weigh_examples(smrf_sampler_t *sampler, int count)
                 size += sampler->examples[other].source == source;
         }
         sampler->chances[e] = (float)size;
-        smallest = smrf_min(smallest, size);
+        if (sampler->examples[e].rehearsed == sampler->rehearsed)
+            smallest = smrf_min(smallest, size);
     }
     for (int e = 0; e < count; e++)
         sampler->chances[e] = sqrtf((float)smallest / sampler->chances[e]);
@@ -70,7 +71,11 @@ static void measure(smrf_sampler_t *sampler, int count)
     }
     for (int c = 0; c < sampler->class_count; c++)
         sampler->rarity[c] = -smrf_log(smrf_maxf((float)(areas[c] / total), LEAST_SHARE));
+    int own = 0;
     for (int e = 0; e < count; e++) {
+        if (sampler->examples[e].rehearsed != sampler->rehearsed)
+            continue;
+        own++;
         const smrf_scene_t *scene = &sampler->examples[e].picture.scene;
         const double across = (double)scene->width / SMRF_EXAMPLE_FINENESS;
         const double down = (double)scene->height / SMRF_EXAMPLE_FINENESS;
@@ -78,16 +83,17 @@ static void measure(smrf_sampler_t *sampler, int count)
         height += down;
         sampler->pixels += across * down;
     }
-    sampler->crop_width = crop_side(width / count, CROP_WIDTH);
-    sampler->crop_height = crop_side(height / count, CROP_HEIGHT);
+    sampler->crop_width = crop_side(width / smrf_max(own, 1), CROP_WIDTH);
+    sampler->crop_height = crop_side(height / smrf_max(own, 1), CROP_HEIGHT);
 }
 
 bool smrf_sampler_make(smrf_sampler_t *sampler, smrf_arena_t *arena, const smrf_example_t *examples,
-                       int count, int class_count)
+                       int count, int class_count, bool rehearsed)
 {
-    *sampler = (smrf_sampler_t){.examples = examples, .class_count = class_count};
+    *sampler =
+        (smrf_sampler_t){.examples = examples, .class_count = class_count, .rehearsed = rehearsed};
     int ends[SMRF_MAX_CLASSES] = {0};
-    list_anchors(ends, NULL, examples, count);
+    list_anchors(ends, sampler, count);
     for (int c = 0; c < class_count; c++) {
         sampler->first[c + 1] = sampler->first[c] + ends[c];
         ends[c] = sampler->first[c];
@@ -96,7 +102,7 @@ bool smrf_sampler_make(smrf_sampler_t *sampler, smrf_arena_t *arena, const smrf_
     sampler->chances = SMRF_NEW(arena, float, count);
     if (arena->failed)
         return false;
-    list_anchors(ends, sampler->anchors, examples, count);
+    list_anchors(ends, sampler, count);
     weigh_examples(sampler, count);
     measure(sampler, count);
     return true;

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const smrf_example_t *examples;
+    bool rehearsed;
     bool with_held_out; /* may change between draws */
     int class_count, crop_width, crop_height;
     double pixels;                  /* of all the examples, at the usual fineness */
@@ -23,9 +24,10 @@ typedef struct {
     int first[SMRF_MAX_CLASSES + 1]; /* class c has anchors first[c] up to first[c + 1] */
 } smrf_sampler_t;
 
-/* Borrows the examples. False when memory runs out. */
+/* Over the examples that are rehearsed, or over those that are not. Borrows them. False when memory
+ * runs out. */
 bool smrf_sampler_make(smrf_sampler_t *sampler, smrf_arena_t *arena, const smrf_example_t *examples,
-                       int count, int class_count);
+                       int count, int class_count, bool rehearsed);
 
 static inline bool smrf_sampler_empty(const smrf_sampler_t *sampler)
 {

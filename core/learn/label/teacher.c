@@ -11,16 +11,16 @@ smrf_status_t smrf_teacher_init(smrf_teacher_t *teacher, smrf_error_t *error,
         return smrf_fail(error, SMRF_UNUSABLE, "bad_teacher", "the teacher has no variant=learned");
     teacher->model = model;
     teacher->class_count = smrf_model_net_classes(learning);
+    teacher->net = smrf_architecture_dense(model);
+    if (!teacher->net)
+        return smrf_fail_memory(error);
+    const uint64_t copies = smrf_net_copied_classes(teacher->net, smrf_model_net_classes(model));
     for (int c = 0; c < teacher->class_count; c++) {
         const char *name = smrf_model_net_class_name(learning, c);
-        teacher->members[c] = smrf_net_classes_named(model, name, !learning->fine.count);
-        if (!teacher->members[c])
-            return smrf_fail(
-                error, SMRF_UNUSABLE, "bad_teacher",
-                "the teacher has no class %s; first train it on your classes, with --from", name);
+        teacher->members[c] = smrf_net_classes_named(model, name, !learning->fine.count) & ~copies;
+        teacher->unknown |= (uint64_t)!teacher->members[c] << c;
     }
-    teacher->net = smrf_architecture_dense(model);
-    return teacher->net ? smrf_net_check_backbone(error, &model->net) : smrf_fail_memory(error);
+    return smrf_net_check_backbone(error, &model->net);
 }
 
 void smrf_teacher_release(smrf_teacher_t *teacher)

@@ -4,11 +4,17 @@
 
 #include "core/model/model.h"
 
+/* A bound on what a training keeps beside its frames: the net in floats, and a batch of crops. */
+#define SMRF_TRAINING_BYTES ((size_t)200 << 20)
+
+#define SMRF_TASK_DESCENDING "training the net" /* the longest task that progress reports */
+
 /* What a frame can teach depends on what it has. The colour and 2D mixtures and the net need only
  * the left image; whatever uses depth needs a calibrated pair. */
 typedef struct {
     smrf_input_t input; /* right.data may be NULL, and camera all zero */
-    /* By pixel of the left image; see sets. With a teacher, data may be NULL. */
+    bool unchecked;     /* the pair is used even where the pair check would refuse it */
+    /* By pixel of the left image; see sets. With a teacher or a start, data may be NULL. */
     smrf_map_u8_t labels;
     /* Frames of one folder share a number, from 0. A folder's share of the training grows with the
      * square root of its size, so that a large one does not drown a small one. */
@@ -22,6 +28,10 @@ typedef struct {
     /* Optional. task is static, and done runs from 0 to total. */
     void (*progress)(void *user, const char *task, int done, int total);
     void *user;
+    const atomic_bool *cancel; /* optional */
+    /* A bound on the memory that the training keeps, beside that for the frame in hand; or 0. The
+     * frames that no longer fit are not loaded, so put the most useful ones first. */
+    size_t most_bytes;
 
     /* For each of the 256 label values, a bit for each of the net's classes that such a pixel may
      * have; 0 for no label. NULL where the values are the model's own classes. */
@@ -31,8 +41,8 @@ typedef struct {
     smrf_segmenter_t segmenter;
     bool gmms_only; /* the net of start then stays as it is, if the classes are its own */
     /* Both optional and borrowed, and with variant=learned. The net of start, of any classes, is
-     * trained further. The teacher labels what the frames leave open, and knows each of the net's
-     * classes by its name. */
+     * trained further; see tuning.h. The teacher labels what the frames leave open. Classes that
+     * it does not know by name are learned from the labels alone. */
     const smrf_model_t *start, *teacher;
     int steps; /* of the net's training; 0 suits them to the amount of data */
     uint64_t seed;
