@@ -305,25 +305,35 @@ static void mention_mosaic(smrf_result_t *result, smrf_error_t *error, smrf_stat
         smrf_error_set(error, status, error->code, "%s. Also, %s", error->detail, advice);
 }
 
-smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
-                               smrf_workspace_t *workspace, const smrf_request_t *request)
+smrf_status_t smrf_request_decode(smrf_input_t *input, smrf_error_t *error,
+                                  smrf_workspace_t *workspace, const smrf_request_t *request)
 {
-    const double start_ms = smrf_now_ms();
     files_t files;
     smrf_request_cost_t cost;
     smrf_calibration_t calibration = {0};
-    smrf_input_t input = {.left = request->left, .right = request->right};
+    *input = (smrf_input_t){.left = request->left, .right = request->right};
     const smrf_params_t params = params_of(request);
     smrf_status_t status = prepare(&files, &calibration, &cost, error, request);
     if (status == SMRF_OK)
         status = smrf_backbone_load(error, backbone_of(&params));
     if (status == SMRF_OK)
-        status = decode(&input, &calibration, error, workspace, &files);
+        status = decode(input, &calibration, error, workspace, &files);
     smrf_calibration_release(&calibration);
+    return status;
+}
+
+smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
+                               smrf_workspace_t *workspace, const smrf_request_t *request)
+{
+    const double start_ms = smrf_now_ms();
+    const smrf_params_t params = params_of(request);
+    smrf_input_t input;
+    smrf_status_t status = smrf_request_decode(&input, error, workspace, request);
     if (status != SMRF_OK)
         return status;
 
-    const smrf_part_t *left = smrf_parts_find(request->parts, files.pair.name ? "pair" : "left", 0);
+    const smrf_part_t *left = smrf_parts_find(request->parts, "pair", 0);
+    left = left ? left : smrf_parts_find(request->parts, "left", 0);
     *answer = (smrf_answer_t){
         .model = params.model,
         .left = input.left,
@@ -340,7 +350,7 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
     status = smrf_infer(result, error, workspace->context, &input, &params);
     if (status == SMRF_OK)
         add_warning(result, workspace->camera.warning);
-    if (files.bayer == SMRF_BAYER_NONE && smrf_looks_like_mosaic(&input.left))
+    if (request->options.bayer == SMRF_BAYER_NONE && smrf_looks_like_mosaic(&input.left))
         mention_mosaic(result, error, status);
     return status;
 }

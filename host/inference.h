@@ -23,6 +23,11 @@ typedef struct {
 smrf_status_t smrf_request_check(smrf_request_cost_t *cost, smrf_error_t *error,
                                  const smrf_request_t *request);
 
+/* Checks and decodes, for a caller that computes by itself. The input lives until the workspace's
+ * next use. */
+smrf_status_t smrf_request_decode(smrf_input_t *input, smrf_error_t *error,
+                                  smrf_workspace_t *workspace, const smrf_request_t *request);
+
 /* Checks, decodes and computes. */
 smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
                                smrf_workspace_t *workspace, const smrf_request_t *request);

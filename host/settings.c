@@ -12,6 +12,7 @@
 
 #define MAX_CONFIG_BYTES ((size_t)1 << 20)
 #define MAX_KEY 64
+#define DEFAULT_TRAINING_MB 1024
 #define DEFAULT_BUFFER_MB 512
 #define MAPPED_BYTES ((rlim_t)256 << 20)
 
@@ -196,6 +197,8 @@ static void fit_to_machine(smrf_settings_t *settings)
         settings->threads = smrf_min(cores, 8);
     if (!settings->memory_mb)
         settings->memory_mb = memory_mb / 4 * 3;
+    if (!settings->training_memory_mb)
+        settings->training_memory_mb = smrf_min(DEFAULT_TRAINING_MB, memory_mb / 3);
     if (!settings->buffer_mb)
         settings->buffer_mb =
             smrf_min(smrf_max(DEFAULT_BUFFER_MB, 2 * settings->max_body_mb), memory_mb / 6);

@@ -44,7 +44,7 @@ typedef struct {
     smrf_log_level_t log_level;
 
     double retention_days;
-    int quota_mb, refine_cache_mb;
+    int quota_mb, refine_cache_mb, training_memory_mb;
 
     smrf_setting_text_t s3_url, s3_secret_file, s3_ca;
     char s3_region[SMRF_MAX_NAME + 1];

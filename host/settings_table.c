@@ -50,6 +50,8 @@ const smrf_field_t smrf_setting_fields[] = {
     {INT(quota_mb, "0", 0, 2e9, "the most that stored jobs may take, then 507; 0 is no limit")},
     {INT(refine_cache_mb, "256", 1, 1e6,
          "memory for frames being corrected; others are computed again")},
+    {INT(training_memory_mb, "0", 0, 1e7,
+         "memory for a training, beside memory-mb; 0 is 1024, less if memory is short")},
 
     {TEXT(s3_url, NULL, "keep jobs' frames in this bucket, as in https://HOST/BUCKET/PREFIX")},
     {TEXT(s3_secret_file, NULL, "a file that holds ACCESS_KEY:SECRET_KEY for the bucket")},

@@ -2,12 +2,11 @@
 #include "host/catalog/entry.h"
 #include "host/catalog/folder.h"
 #include "host/file.h"
+#include "host/json_file.h"
 #include "proto/model/model_file.h"
 
 #include <string.h>
 #include <unistd.h>
-
-#define STORED (SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE)
 
 static smrf_status_t folder_of(char path[PATH_MAX], smrf_error_t *error,
                                const smrf_registry_t *registry)
@@ -15,7 +14,7 @@ static smrf_status_t folder_of(char path[PATH_MAX], smrf_error_t *error,
     return smrf_path_format(path, error, "%s/archive", registry->folder);
 }
 
-static smrf_status_t fail_unknown(smrf_error_t *error, const char *version)
+smrf_status_t smrf_fail_unknown_version(smrf_error_t *error, const char *version)
 {
     return smrf_fail(error, SMRF_NOT_FOUND, "unknown_model",
                      "there is no model of version \"%.80s\"", version);
@@ -25,7 +24,7 @@ static smrf_status_t path_of(char path[PATH_MAX], smrf_error_t *error,
                              const smrf_registry_t *registry, const char *version)
 {
     if (!smrf_name_is_valid(version))
-        return fail_unknown(error, version);
+        return smrf_fail_unknown_version(error, version);
     return smrf_path_format(path, error, "%s/archive/%s" SMRF_MODEL_EXTENSION, registry->folder,
                             version);
 }
@@ -73,7 +72,7 @@ smrf_status_t smrf_registry_add_version(const smrf_held_model_t **held, smrf_err
     if (status == SMRF_OK && !*held)
         *held = (smrf_held_model_t *)hold_loaded(registry, name, version);
     pthread_mutex_unlock(&registry->changing);
-    return status == SMRF_OK && !*held ? fail_unknown(error, version) : status;
+    return status == SMRF_OK && !*held ? smrf_fail_unknown_version(error, version) : status;
 }
 
 smrf_status_t smrf_registry_hold_version(const smrf_held_model_t **held, smrf_error_t *error,
@@ -88,11 +87,13 @@ smrf_status_t smrf_registry_hold_version(const smrf_held_model_t **held, smrf_er
     smrf_status_t status = path_of(path, error, registry, version);
     if (status == SMRF_OK)
         status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
+    if (status == SMRF_NOT_FOUND && smrf_version_path(path, error, registry, version) == SMRF_OK)
+        status = smrf_file_read(&file, error, path, SMRF_MODEL_MAX_BYTES);
     if (status == SMRF_OK)
         status = smrf_registry_add_version(held, error, registry, name, version,
                                            smrf_buffer_bytes(&file));
     smrf_buffer_release(&file);
-    return status == SMRF_NOT_FOUND ? fail_unknown(error, version) : status;
+    return status == SMRF_NOT_FOUND ? smrf_fail_unknown_version(error, version) : status;
 }
 
 smrf_status_t smrf_registry_archive(smrf_registry_t *registry, smrf_error_t *error,
@@ -101,15 +102,11 @@ smrf_status_t smrf_registry_archive(smrf_registry_t *registry, smrf_error_t *err
     smrf_model_entry_t *entry = (smrf_model_entry_t *)held;
     if (atomic_load(&entry->archived))
         return SMRF_OK;
-    char folder[PATH_MAX], path[PATH_MAX];
+    char path[PATH_MAX];
     pthread_mutex_lock(&registry->changing);
-    smrf_status_t status = folder_of(folder, error, registry);
-    if (status == SMRF_OK)
-        status = path_of(path, error, registry, held->version);
-    if (status == SMRF_OK)
-        status = smrf_folder_create(error, folder, STORED);
+    smrf_status_t status = path_of(path, error, registry, held->version);
     if (status == SMRF_OK && access(path, F_OK) != 0)
-        status = smrf_file_write(error, path, (smrf_bytes_t){held->file, held->file_size}, STORED);
+        status = smrf_stored_file_write(error, path, (smrf_bytes_t){held->file, held->file_size});
     atomic_store(&entry->archived, status == SMRF_OK);
     pthread_mutex_unlock(&registry->changing);
     return status;
@@ -145,6 +142,7 @@ void smrf_registry_prune(smrf_registry_t *registry, bool (*in_use)(void *data, c
         registry->cached[i] = NULL;
     }
     if (folder_of(folder, &ignored, registry) == SMRF_OK)
-        smrf_model_folder_each(folder, prune_version, &(pruning_t){registry, in_use, data});
+        smrf_folder_each(folder, SMRF_MODEL_EXTENSION, prune_version,
+                         &(pruning_t){registry, in_use, data});
     pthread_mutex_unlock(&registry->changing);
 }

@@ -4,6 +4,7 @@
 
 #include "host/catalog/model_load.h"
 #include "host/catalog/registry.h"
+#include "proto/bytes/json.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -45,5 +46,22 @@ struct smrf_registry {
 smrf_status_t smrf_model_entry_create(smrf_model_entry_t **created, smrf_error_t *error,
                                       smrf_registry_t *registry, const char *name,
                                       smrf_bytes_t file);
+
+smrf_status_t smrf_fail_unknown_version(smrf_error_t *error, const char *version);
+
+/* versions.c */
+
+smrf_status_t smrf_version_path(char path[PATH_MAX], smrf_error_t *error,
+                                const smrf_registry_t *registry, const char *version);
+
+/* These three need the lock `changing`. served is NULL for a name that is not in use, whose history
+ * is empty. Writing adds an entry for the version; a failure is only logged, since the next reading
+ * makes up for it. */
+smrf_status_t smrf_history_read(json_t **history, smrf_error_t *error,
+                                const smrf_registry_t *registry, const char *name,
+                                const smrf_held_model_t *served);
+void smrf_history_write(const smrf_registry_t *registry, json_t *history, const char *name,
+                        const char *version, const smrf_deployment_t *deployment);
+void smrf_history_remove(const smrf_registry_t *registry, const char *name);
 
 #endif

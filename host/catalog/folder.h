@@ -1,9 +1,9 @@
 #ifndef SMRF_HOST_CATALOG_FOLDER_H
 #define SMRF_HOST_CATALOG_FOLDER_H
 
-/* Visits the model files of a folder, if it exists, by their names without the extension. Hidden
- * files are left out, and any other file is logged. */
-void smrf_model_folder_each(const char *folder, void (*visit)(void *data, const char *stem),
-                            void *data);
+/* Visits the files of a folder that have this extension, if it exists, by their names without the
+ * extension. Hidden files are left out, and any other file is logged. */
+void smrf_folder_each(const char *folder, const char *wanted,
+                      void (*visit)(void *data, const char *stem), void *data);
 
 #endif

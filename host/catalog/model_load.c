@@ -10,7 +10,8 @@
 SMRF_EMBED(large_model, "config/models/street-large.smrf");
 SMRF_EMBED(starter_model, "config/models/starter.smrf");
 
-const char *const smrf_built_in_names[] = {SMRF_DEFAULT_MODEL_NAME, "street-large", "starter"};
+const char *const smrf_built_in_names[] = {SMRF_DEFAULT_MODEL_NAME, SMRF_LARGE_MODEL_NAME,
+                                           "starter"};
 
 int smrf_built_in_find(const char *name)
 {

@@ -11,6 +11,8 @@
 #define SMRF_BUILT_IN_MODELS 3
 extern const char *const smrf_built_in_names[SMRF_BUILT_IN_MODELS];
 
+#define SMRF_LARGE_MODEL_NAME "street-large"
+
 /* Its index, or -1. */
 int smrf_built_in_find(const char *name);
 

@@ -2,16 +2,17 @@
 #include "host/catalog/entry.h"
 #include "host/catalog/folder.h"
 #include "host/catalog/model_load.h"
+#include "host/catalog/versions.h"
 #include "host/file.h"
+#include "host/json_file.h"
 #include "host/log.h"
+#include "proto/api/fields.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define STORED (SMRF_FILE_DURABLE | SMRF_FILE_PRIVATE)
 
 /* Where the name is, or would go. */
 static int position(const smrf_registry_t *registry, const char *name)
@@ -124,35 +125,81 @@ smrf_registry_counts_t smrf_registry_counts(smrf_registry_t *registry)
     return counts;
 }
 
-smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, smrf_error_t *error,
-                                smrf_registry_t *registry, const char *name, smrf_bytes_t file)
-{
-    char path[PATH_MAX];
-    smrf_model_entry_t *entry = NULL;
-    pthread_mutex_lock(&registry->changing);
-    *replaced = find(registry, name);
-    smrf_status_t status = smrf_model_path(path, error, registry->data_dir, name);
-    if (status == SMRF_OK)
-        status = prepare(&entry, error, registry, name, file);
-    if (status == SMRF_OK)
-        status = smrf_folder_create(error, registry->folder, STORED);
-    if (status == SMRF_OK)
-        status = smrf_file_write(error, path, file, STORED);
-    if (status != SMRF_OK) {
-        smrf_registry_release((smrf_held_model_t *)entry);
-        entry = NULL;
-    }
-    serve_or_report(registry, name, entry, error);
-    pthread_mutex_unlock(&registry->changing);
-    *held = (smrf_held_model_t *)entry;
-    return status;
-}
-
 /* What a name falls back to without its file. */
 static smrf_model_entry_t *fallback(const smrf_registry_t *registry, const char *name)
 {
     const int index = smrf_built_in_find(name);
     return index < 0 ? NULL : registry->built_in[index];
+}
+
+/* A rollback to the built-in model removes the file, so that the name follows upgrades again. */
+static smrf_status_t store(smrf_model_entry_t **entry, smrf_error_t *error,
+                           smrf_registry_t *registry, const smrf_deployment_t *deployment)
+{
+    const smrf_held_model_t *held = &(*entry)->held;
+    smrf_model_entry_t *built_in = fallback(registry, held->name);
+    char path[PATH_MAX];
+    smrf_status_t status = smrf_model_path(path, error, registry->data_dir, held->name);
+    if (status != SMRF_OK)
+        return status;
+    if (strcmp(deployment->reason, SMRF_REASON_ROLLBACK) != 0 || !built_in ||
+        strcmp(built_in->held.version, held->version) != 0)
+        return smrf_stored_file_write(error, path, (smrf_bytes_t){held->file, held->file_size});
+    status = has_file(registry, held->name) ? smrf_file_remove(error, path) : SMRF_OK;
+    smrf_registry_release(held);
+    pthread_mutex_lock(&registry->lock);
+    built_in->references++;
+    pthread_mutex_unlock(&registry->lock);
+    *entry = built_in;
+    return status;
+}
+
+static smrf_status_t deploy(smrf_model_entry_t **entry, smrf_error_t *error,
+                            smrf_registry_t *registry, const char *name, smrf_bytes_t file,
+                            const smrf_deployment_t *deployment)
+{
+    const smrf_held_model_t *old = (smrf_held_model_t *)find(registry, name);
+    json_t *history = NULL;
+    smrf_status_t status = smrf_name_check(error, "model", name);
+    if (status == SMRF_OK)
+        status = prepare(entry, error, registry, name, file);
+    if (status == SMRF_OK)
+        status = smrf_history_read(&history, error, registry, name, old);
+    if (status == SMRF_OK && old)
+        status = smrf_version_keep(error, registry, old, NULL, NULL);
+    if (status == SMRF_OK)
+        status = smrf_version_keep(error, registry, &(*entry)->held, deployment->parent, NULL);
+    if (status == SMRF_OK)
+        status = store(entry, error, registry, deployment);
+    if (status == SMRF_OK)
+        smrf_history_write(registry, history, name, (*entry)->held.version, deployment);
+    json_decref(history);
+    return status;
+}
+
+smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, smrf_error_t *error,
+                                smrf_registry_t *registry, const char *name, smrf_bytes_t file,
+                                const smrf_deployment_t *deployment)
+{
+    smrf_model_entry_t *entry = NULL;
+    smrf_status_t status;
+    pthread_mutex_lock(&registry->changing);
+    const smrf_model_entry_t *old = find(registry, name);
+    *replaced = old;
+    if (deployment->replacing && strcmp(deployment->replacing, old ? old->held.version : "") != 0) {
+        status = smrf_fail(error, SMRF_CONFLICT, "model_changed",
+                           "the model %.80s was changed meanwhile; look at it and try again", name);
+    } else {
+        status = deploy(&entry, error, registry, name, file, deployment);
+        if (status != SMRF_OK) {
+            smrf_registry_release((smrf_held_model_t *)entry);
+            entry = NULL;
+        }
+        serve_or_report(registry, name, entry, error);
+    }
+    pthread_mutex_unlock(&registry->changing);
+    *held = (smrf_held_model_t *)entry;
+    return status;
 }
 
 static smrf_status_t check_removable(smrf_error_t *error, const smrf_registry_t *registry,
@@ -181,6 +228,8 @@ smrf_status_t smrf_registry_remove(smrf_registry_t *registry, smrf_error_t *erro
         status = smrf_file_remove(error, path);
     if (status == SMRF_OK)
         serve(registry, name, fallback(registry, name));
+    if (status == SMRF_OK && !fallback(registry, name))
+        smrf_history_remove(registry, name);
     pthread_mutex_unlock(&registry->changing);
     return status;
 }
@@ -223,7 +272,7 @@ void smrf_registry_reload(smrf_registry_t *registry)
 {
     pthread_mutex_lock(&registry->changing);
     drop_missing(registry);
-    smrf_model_folder_each(registry->folder, load_file, registry);
+    smrf_folder_each(registry->folder, SMRF_MODEL_EXTENSION, load_file, registry);
     pthread_mutex_unlock(&registry->changing);
 }
 

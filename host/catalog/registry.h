@@ -22,12 +22,24 @@ smrf_status_t smrf_registry_open(smrf_registry_t **opened, smrf_error_t *error,
                                  const smrf_settings_t *settings);
 void smrf_registry_close(smrf_registry_t *registry);
 
+/* Why a name gets a new version, for its history (see versions.h). All borrowed. */
+#define SMRF_REASON_ROLLBACK "rollback"
+typedef struct {
+    const char *reason; /* one word, such as "upload" */
+    const char *by;     /* the token's name */
+    /* Optional: the version that the name must have at that moment, or "" for none. Otherwise the
+     * call is SMRF_CONFLICT. */
+    const char *replacing;
+    const smrf_held_model_t *parent; /* optional: the model that the file was made from */
+} smrf_deployment_t;
+
 /* These three wait for the disk. Reload follows the folder, but where a file cannot be used the
  * old model stays. Put and remove are durable; removing a model that replaced the built-in one
- * brings that back. Put gives a hold on the new model. */
+ * brings that back. Put keeps the old version and the new, and gives a hold on the new. */
 void smrf_registry_reload(smrf_registry_t *registry);
 smrf_status_t smrf_registry_put(const smrf_held_model_t **held, bool *replaced, smrf_error_t *error,
-                                smrf_registry_t *registry, const char *name, smrf_bytes_t file);
+                                smrf_registry_t *registry, const char *name, smrf_bytes_t file,
+                                const smrf_deployment_t *deployment);
 smrf_status_t smrf_registry_remove(smrf_registry_t *registry, smrf_error_t *error,
                                    const char *name);
 
@@ -47,7 +59,8 @@ smrf_status_t smrf_registry_hold(const smrf_held_model_t **held, smrf_error_t *e
 /* Accepts NULL. */
 void smrf_registry_release(const smrf_held_model_t *held);
 
-/* An exact version, served or archived, even if its name has been deleted. May read the disk. */
+/* An exact version, served, archived or kept, even if its name has been deleted. May read the disk.
+ */
 smrf_status_t smrf_registry_hold_version(const smrf_held_model_t **held, smrf_error_t *error,
                                          smrf_registry_t *registry, const char *name,
                                          const char *version);

@@ -35,6 +35,9 @@ static smrf_status_t open_version(smrf_error_t *error, smrf_store_t *store, cons
     smrf_status_t status = smrf_store_require_undamaged(error, store);
     if (status == SMRF_OK)
         status = smrf_store_lookup(&job, error, &store->writer, id);
+    if (status == SMRF_OK && job.relabelled && job.status != SMRF_JOB_DONE)
+        return smrf_fail(error, SMRF_STALE, "corrections_changed",
+                         "job %s is being labelled again by another model, so load it again", id);
     if (status != SMRF_OK || job.corrections_version == version)
         return status;
     return smrf_fail(error, SMRF_STALE, "corrections_changed",

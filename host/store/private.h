@@ -37,11 +37,11 @@ struct smrf_store {
 
 /* The first columns of a row, as smrf_store_read_row wants them. */
 #define SMRF_JOB_COLUMNS                                                                           \
-    "id, client, vehicle, name, model, model_version, width, height, time_ns,"                     \
+    "id, client, vehicle, name, model, model_version, relabelled, width, height, time_ns,"         \
     " captured_at IS NOT NULL, created_ms, finished_ms, status, attempts, uncertainty_ppm,"        \
     " corrections_version, approved, approver, approved_ms, run,"                                  \
     " inputs_size, inputs_checksum, result_size, result_checksum, options"
-#define SMRF_JOB_COLUMN_COUNT 25
+#define SMRF_JOB_COLUMN_COUNT 26
 
 void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row);
 
@@ -68,6 +68,11 @@ void smrf_store_add_conditions(smrf_db_query_t *query, const smrf_job_filter_t *
 
 /* Gives a connection the SQL functions that those conditions call. */
 smrf_status_t smrf_store_define_functions(smrf_error_t *error, smrf_db_t *db);
+
+/* queue.c */
+
+/* Within a transaction: makes a done job a cancelled one, with no result. */
+void smrf_store_forget_result(smrf_db_t *db, const char *id);
 
 /* schema.c */
 

@@ -314,7 +314,7 @@ static smrf_status_t check_result_is_lost(smrf_error_t *error, smrf_store_t *sto
 }
 
 /* Corrections hold their own labels, so an approval of those stands. */
-static void forget_result(smrf_db_t *db, const char *id)
+void smrf_store_forget_result(smrf_db_t *db, const char *id)
 {
     smrf_db_run(db,
                 "UPDATE jobs SET status = 4, run = NULL, result_size = -1, bytes = inputs_size,"
@@ -340,7 +340,7 @@ smrf_status_t smrf_store_retry(smrf_error_t *error, smrf_store_t *store, const c
     status = smrf_store_lookup(&job, error, db, id);
     if (status == SMRF_OK && job.status == SMRF_JOB_DONE) {
         if (strcmp(job.files[SMRF_JOB_RESULT].name, before.files[SMRF_JOB_RESULT].name) == 0)
-            forget_result(db, id);
+            smrf_store_forget_result(db, id);
         else
             status = fail_finished(error, &job);
     }

@@ -20,6 +20,7 @@ void smrf_store_read_row(smrf_job_t *job, sqlite3_stmt *row)
     READ_TEXT(name);
     READ_TEXT(model);
     READ_TEXT(model_version);
+    job->relabelled = sqlite3_column_int(row, at++);
     job->width = sqlite3_column_int(row, at++);
     job->height = sqlite3_column_int(row, at++);
     job->time_ns = sqlite3_column_int64(row, at++);

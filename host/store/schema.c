@@ -55,6 +55,7 @@ static const char format_2[] =
     "ALTER TABLE store ADD bound INTEGER NOT NULL DEFAULT 0;"
 
     "ALTER TABLE jobs ADD name TEXT;"
+    "ALTER TABLE jobs ADD relabelled INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE jobs ADD approver TEXT;"
     "ALTER TABLE jobs ADD approved_ms INTEGER;"
     "ALTER TABLE jobs ADD run TEXT;" /* the one whose result stands */

@@ -55,6 +55,7 @@ typedef struct {
     char name[SMRF_MAX_FRAME_NAME + 1];
 
     char model[SMRF_MAX_NAME + 1], model_version[SMRF_MAX_NAME + 1];
+    bool relabelled;                 /* those are no longer the ones that its inputs name */
     char classes[SMRF_MAX_NAME + 1]; /* the option of that name */
     int width, height;
     int64_t time_ns; /* of the capture, or else of the upload */
@@ -150,6 +151,12 @@ smrf_status_t smrf_store_read(smrf_buffer_t *out, smrf_error_t *error, smrf_stor
  * whose result is damaged, which withdraws an approval of that result. Others are SMRF_CONFLICT. */
 smrf_status_t smrf_store_cancel(smrf_error_t *error, smrf_store_t *store, const char *id);
 smrf_status_t smrf_store_retry(smrf_error_t *error, smrf_store_t *store, const char *id);
+
+/* Queues done jobs again for another model, and drops their results. One that has been corrected or
+ * approved is left as it is. ids has each with its zero byte, and *count is how many were queued.
+ */
+smrf_status_t smrf_store_relabel(int *count, smrf_error_t *error, smrf_store_t *store,
+                                 smrf_bytes_t ids, const char *model, const char *version);
 
 /* A job with corrections or approval is SMRF_FORBIDDEN unless even_corrected. Objects in the bucket
  * go with a later sweep. */

@@ -17,12 +17,13 @@ SMRF_EMBED(objects_schemas, "proto/openapi/schemas/objects.json");
 SMRF_EMBED(jobs_schemas, "proto/openapi/schemas/jobs.json");
 SMRF_EMBED(annotate_schemas, "proto/openapi/schemas/annotate.json");
 SMRF_EMBED(catalog_schemas, "proto/openapi/schemas/catalog.json");
+SMRF_EMBED(trainings_schemas, "proto/openapi/schemas/trainings.json");
 SMRF_EMBED(label_studio_schemas, "proto/openapi/schemas/label_studio.json");
 SMRF_EMBED(kserve_schemas, "proto/openapi/schemas/kserve.json");
 
 static smrf_bytes_t (*const schema_files[])(void) = {
-    common_schemas,   result_schemas,  objects_schemas,      jobs_schemas,
-    annotate_schemas, catalog_schemas, label_studio_schemas, kserve_schemas};
+    common_schemas,  result_schemas,    objects_schemas,      jobs_schemas,  annotate_schemas,
+    catalog_schemas, trainings_schemas, label_studio_schemas, kserve_schemas};
 
 /* Each function here returns a new reference, or NULL. jansson passes a NULL on to the top. */
 

@@ -2,6 +2,7 @@
 #include "server/annotate/annotate.h"
 #include "server/infer/infer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -40,10 +41,18 @@ smrf_status_t smrf_refinement_open(smrf_exchange_t *exchange, smrf_error_t *erro
                              : status;
 }
 
+/* A job may be labelled again, by another version. */
+static const char *frame_key(char key[SMRF_SNAPSHOT_KEY_BYTES], const smrf_job_t *job)
+{
+    snprintf(key, SMRF_SNAPSHOT_KEY_BYTES, "%s %s", job->id, job->model_version);
+    return key;
+}
+
 smrf_status_t smrf_refinement_fetch(smrf_refinement_t *refinement, smrf_error_t *error)
 {
     const smrf_job_t *job = &refinement->corrections.job;
-    refinement->frame = smrf_snapshots_find(refinement->server, job->id);
+    char key[SMRF_SNAPSHOT_KEY_BYTES];
+    refinement->frame = smrf_snapshots_find(refinement->server, frame_key(key, job));
     if (refinement->frame)
         return SMRF_OK;
     const smrf_status_t status = smrf_job_stored_map(
@@ -59,13 +68,15 @@ smrf_status_t smrf_refinement_run(smrf_answer_t *answer, smrf_error_t *error,
     smrf_refinement_t *refinement = exchange->data;
     const smrf_corrections_t *corrections = &refinement->corrections;
     smrf_hints_t *hints = &refinement->hints, *saved = &refinement->saved_hints;
+    char key[SMRF_SNAPSHOT_KEY_BYTES];
     /* The pair was accepted once, and a later release's stricter check must not lock it away. */
     refinement->inputs.request.options.check_pair = false;
     smrf_status_t status =
-        refinement->frame ? SMRF_OK
-                          : smrf_snapshots_reopen(&refinement->frame, error, exchange,
-                                                  corrections->job.id, &refinement->inputs.request,
-                                                  smrf_buffer_bytes(&refinement->job_labels));
+        refinement->frame
+            ? SMRF_OK
+            : smrf_snapshots_reopen(&refinement->frame, error, exchange,
+                                    frame_key(key, &corrections->job), &refinement->inputs.request,
+                                    smrf_buffer_bytes(&refinement->job_labels));
     if (status != SMRF_OK)
         return status;
     const smrf_model_t *model = smrf_cached_frame_model(refinement->frame);

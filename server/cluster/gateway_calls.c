@@ -38,6 +38,30 @@ static bool finish_run(call_t *call, const smrf_run_id_t *id, const json_t *summ
     return recorded;
 }
 
+/* A node takes the model from the inputs, so a relabelled job's get a head that names its new one.
+ */
+static smrf_status_t read_inputs(smrf_buffer_t *out, smrf_error_t *error, smrf_store_t *store,
+                                 const smrf_job_t *job)
+{
+    if (!job->relabelled)
+        return smrf_store_read(out, error, store, job->id, SMRF_JOB_INPUTS);
+    smrf_buffer_t stored = {0};
+    smrf_pack_t pack = {0};
+    smrf_status_t status = smrf_store_read(&stored, error, store, job->id, SMRF_JOB_INPUTS);
+    if (status == SMRF_OK)
+        status = smrf_pack_parse(&pack, error, smrf_buffer_bytes(&stored));
+    if (status == SMRF_OK) {
+        smrf_pack_write(out,
+                        json_pack("{ss ss ss}", "model", job->model, "model_version",
+                                  job->model_version, "options", smrf_pack_text(&pack, "options")),
+                        &pack.parts);
+        status = smrf_buffer_check(out, error);
+    }
+    smrf_pack_release(&pack);
+    smrf_buffer_release(&stored);
+    return status;
+}
+
 static void answer_start(call_t *call, const smrf_run_id_t *id)
 {
     smrf_jobs_t *jobs = call->gateway->jobs;
@@ -48,13 +72,12 @@ static void answer_start(call_t *call, const smrf_run_id_t *id)
         refuse(call);
     } else if (smrf_jobs_begin(jobs, &job, id) != SMRF_OK) {
         refuse(call);
-    } else if (json_is_true(json_object_get(call->question.head, "bucket")) &&
+    } else if (json_is_true(json_object_get(call->question.head, "bucket")) && !job.relabelled &&
                smrf_store_inputs_are_in_bucket(jobs->store, &job)) {
         smrf_pack_write(&call->answer,
                         json_pack("{so}", "stored", smrf_blob_to_json(&job.files[SMRF_JOB_INPUTS])),
                         NULL);
-    } else if (smrf_store_read(&call->answer, &error, jobs->store, id->job, SMRF_JOB_INPUTS) !=
-               SMRF_OK) {
+    } else if (read_inputs(&call->answer, &error, jobs->store, &job) != SMRF_OK) {
         json_t *summary = smrf_failure_summary(&error);
         finish_run(call, id, summary, (smrf_bytes_t){0}, NULL);
         json_decref(summary);

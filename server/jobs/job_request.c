@@ -32,9 +32,11 @@ smrf_status_t smrf_job_request_load(smrf_job_request_t *loaded, smrf_error_t *er
     if (status == SMRF_OK)
         status = smrf_registry_hold_version(&loaded->model, error, server->models, job->model,
                                             job->model_version);
-    if (status == SMRF_OK)
-        loaded->request.model = loaded->model->model;
-    return status;
+    if (status != SMRF_OK)
+        return status;
+    loaded->request.model = loaded->model->model;
+    loaded->request.model_name = loaded->model->name;
+    return SMRF_OK;
 }
 
 void smrf_job_request_release(smrf_job_request_t *loaded)

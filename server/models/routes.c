@@ -1,10 +1,11 @@
 #include "server/models/routes.h"
 
 #include "host/backbones.h"
-#include "host/catalog/registry.h"
+#include "host/catalog/versions.h"
+#include "host/json_file.h"
 #include "proto/api/parts.h"
 #include "proto/model/model_file.h"
-#include "server/exchange.h"
+#include "server/body_members.h"
 #include "server/metrics.h"
 
 #include <string.h>
@@ -68,6 +69,12 @@ static json_t *describe(const smrf_registry_t *registry, const smrf_held_model_t
                      smrf_backbone_check(&ignored, model->net.backbone) == SMRF_OK);
 }
 
+smrf_status_t smrf_reply_model(smrf_exchange_t *exchange, smrf_error_t *error, int http_status,
+                               const smrf_held_model_t *held)
+{
+    return smrf_reply_json(exchange, error, http_status, describe(exchange->server->models, held));
+}
+
 static smrf_status_t list(smrf_exchange_t *exchange, smrf_error_t *error)
 {
     const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
@@ -92,8 +99,11 @@ static smrf_status_t hold_named(const smrf_held_model_t **held, smrf_error_t *er
     const smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
     if (status != SMRF_OK)
         return status;
-    return smrf_registry_hold(held, error, exchange->server->models,
-                              smrf_exchange_path(exchange, "name"));
+    smrf_registry_t *registry = exchange->server->models;
+    const char *version = smrf_exchange_path(exchange, "version");
+    return version
+               ? smrf_registry_hold_version(held, error, registry, version, version)
+               : smrf_registry_hold(held, error, registry, smrf_exchange_path(exchange, "name"));
 }
 
 static smrf_status_t show(smrf_exchange_t *exchange, smrf_error_t *error)
@@ -101,7 +111,7 @@ static smrf_status_t show(smrf_exchange_t *exchange, smrf_error_t *error)
     const smrf_held_model_t *held = NULL;
     smrf_status_t status = hold_named(&held, error, exchange);
     if (status == SMRF_OK)
-        status = smrf_reply_json(exchange, error, 200, describe(exchange->server->models, held));
+        status = smrf_reply_model(exchange, error, 200, held);
     smrf_registry_release(held);
     return status;
 }
@@ -147,10 +157,11 @@ static smrf_status_t put(smrf_exchange_t *exchange, smrf_error_t *error)
     if (status == SMRF_OK)
         status = find_file(&file, &parts, error, exchange);
     if (status == SMRF_OK)
-        status = smrf_registry_put(&held, &replaced, error, registry,
-                                   smrf_exchange_path(exchange, "name"), file);
+        status = smrf_registry_put(
+            &held, &replaced, error, registry, smrf_exchange_path(exchange, "name"), file,
+            &(smrf_deployment_t){.reason = "upload", .by = exchange->client});
     if (status == SMRF_OK)
-        status = smrf_reply_json(exchange, error, replaced ? 200 : 201, describe(registry, held));
+        status = smrf_reply_model(exchange, error, replaced ? 200 : 201, held);
     smrf_registry_release(held);
     smrf_parts_release(&parts);
     return status;
@@ -163,6 +174,63 @@ static smrf_status_t erase(smrf_exchange_t *exchange, smrf_error_t *error)
         status = smrf_registry_remove(exchange->server->models, error,
                                       smrf_exchange_path(exchange, "name"));
     return status == SMRF_OK ? smrf_reply_static(exchange, 204, NULL, NULL, 0) : status;
+}
+
+/* An entry of a history, with the card of its version but for the lists of jobs. */
+static smrf_status_t add_origin(json_t *entry, smrf_error_t *error, const smrf_registry_t *registry)
+{
+    json_t *card;
+    smrf_version_card(&card, error, registry, smrf_json_string_of(entry, "version"));
+    json_t *origin = json_pack("{sO? sO?}", "parent", json_object_get(card, "parent"), "training",
+                               json_object_get(card, "training"));
+    json_decref(card);
+    return json_object_update_new(entry, origin) == 0 ? SMRF_OK : smrf_fail_memory(error);
+}
+
+static smrf_status_t list_versions(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    smrf_registry_t *registry = exchange->server->models;
+    json_t *history = NULL;
+    smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status == SMRF_OK)
+        status =
+            smrf_registry_history(&history, error, registry, smrf_exchange_path(exchange, "name"));
+    for (size_t i = 0; status == SMRF_OK && i < json_array_size(history); i++)
+        status = add_origin(json_array_get(history, i), error, registry);
+    if (status == SMRF_OK)
+        status = smrf_reply_json(exchange, error, 200, json_pack("{sO}", "versions", history));
+    json_decref(history);
+    return status;
+}
+
+static smrf_status_t show_version(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    json_t *card = NULL;
+    smrf_status_t status = smrf_exchange_check_query(exchange, error, no_options);
+    if (status == SMRF_OK)
+        status = smrf_version_card(&card, error, exchange->server->models,
+                                   smrf_exchange_path(exchange, "version"));
+    return status == SMRF_OK ? smrf_reply_json(exchange, error, 200, card) : status;
+}
+
+static const smrf_field_t rollback_fields[] = {
+    {"version", SMRF_FIELD_NAME, .help = "One that the name has served; by default the previous"},
+    {0},
+};
+
+static smrf_status_t roll_back(smrf_exchange_t *exchange, smrf_error_t *error)
+{
+    char version[SMRF_MAX_NAME + 1];
+    const smrf_held_model_t *held = NULL;
+    smrf_status_t status = smrf_exchange_members(exchange, error, rollback_fields, version);
+    if (status == SMRF_OK)
+        status = smrf_registry_roll_back(&held, error, exchange->server->models,
+                                         smrf_exchange_path(exchange, "name"),
+                                         *version ? version : NULL, exchange->client);
+    if (status == SMRF_OK)
+        status = smrf_reply_model(exchange, error, 200, held);
+    smrf_registry_release(held);
+    return status;
 }
 
 static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)
@@ -207,6 +275,12 @@ static const smrf_route_doc_t put_doc = {
     .reply = "Model"};
 static const smrf_route_doc_t erase_doc = {
     .summary = "Stop serving a model; jobs keep the versions that they use", .status = 204};
+static const smrf_route_doc_t versions_doc = {
+    .summary = "The versions that a name has served, oldest first", .reply = "ModelHistory"};
+static const smrf_route_doc_t rollback_doc = {
+    .summary = "Serve an earlier version of a name again", .body = "Rollback", .reply = "Model"};
+static const smrf_route_doc_t version_doc = {
+    .summary = "A kept version's parent, training and data", .reply = "ModelVersion"};
 
 static const smrf_route_t routes[] = {
     {"GET", "/v1/models", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_LOOP, list, &list_doc},
@@ -216,6 +290,14 @@ static const smrf_route_t routes[] = {
     {"PUT", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK, put, &put_doc},
     {"DELETE", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_NONE, SMRF_ON_DISK, erase,
      &erase_doc},
+    {"GET", "/v1/models/{name}/versions", SMRF_ROLE_ANNOTATE, SMRF_BODY_NONE, SMRF_ON_DISK,
+     list_versions, &versions_doc},
+    {"POST", "/v1/models/{name}/rollback", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK,
+     roll_back, &rollback_doc},
+    {"GET", "/v1/versions/{version}", SMRF_ROLE_ANNOTATE, SMRF_BODY_NONE, SMRF_ON_DISK,
+     show_version, &version_doc},
+    {"GET", "/v1/versions/{version}/file", SMRF_ROLE_ADMIN, SMRF_BODY_NONE, SMRF_ON_DISK, download,
+     &download_doc},
 };
 
 const smrf_module_t smrf_models_module = {SMRF_ROUTES(routes), .start = start, .reload = reload,
