@@ -19,6 +19,8 @@ void smrf_model_destroy(smrf_model_t *model)
     for (int i = 0; i < SMRF_DEPTH_NETS; i++)
         smrf_nn_destroy(model->depth_nets[i]);
     smrf_nn_destroy(model->object_net);
+    for (int i = 0; i < SMRF_HINT_NETS; i++)
+        smrf_nn_destroy(model->hint_nets[i]);
     free(model->fine_view);
     free(model);
 }
@@ -37,6 +39,8 @@ bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from)
     to->pcbp = from->pcbp;
     for (int i = 0; i < SMRF_DEPTH_NETS; i++)
         ok &= replace_net(&to->depth_nets[i], from->depth_nets[i]);
+    for (int i = 0; i < SMRF_HINT_NETS; i++)
+        ok &= replace_net(&to->hint_nets[i], from->hint_nets[i]);
     return smrf_model_make_view(to) && ok;
 }
 
@@ -61,6 +65,7 @@ smrf_model_t *smrf_model_copy(const smrf_model_t *model)
     copy->net.trunk = copy->net.head = copy->object_net = NULL;
     copy->fine_view = NULL;
     memset((void *)copy->depth_nets, 0, sizeof copy->depth_nets);
+    memset((void *)copy->hint_nets, 0, sizeof copy->hint_nets);
     if (smrf_model_copy_net(copy, model) && smrf_model_copy_stereo(copy, model))
         return copy;
     smrf_model_destroy(copy);

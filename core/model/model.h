@@ -9,6 +9,7 @@
 #define SMRF_CLASS_NAME_BYTES 64    /* with the NUL */
 #define SMRF_MODEL_VERSION_BYTES 17 /* likewise */
 #define SMRF_VARIANTS (SMRF_VARIANT_LEARNED + 1)
+#define SMRF_HINT_NETS 2
 #define SMRF_DEPTH_NETS 4
 
 /* What a segment emits in Yu et al.'s model. Each class has a mixture for each. */
@@ -84,6 +85,8 @@ struct smrf_model {
     smrf_nn_t *object_net;
     uint32_t objects_by_depth;
 
+    smrf_nn_t *hint_nets[SMRF_HINT_NETS]; /* all NULL where it takes the built-in ones */
+
     smrf_model_t *fine_view; /* see smrf_model_view */
 };
 
@@ -115,8 +118,8 @@ void smrf_model_destroy(smrf_model_t *model);
 /* A copy with nets of its own, owned by the caller. NULL when memory runs out. */
 smrf_model_t *smrf_model_copy(const smrf_model_t *model);
 
-/* Replaces one model's stereo weights and object net by copies of another's. False when memory runs
- * out. */
+/* Replaces one model's stereo weights, object net and hint nets by copies of another's. False when
+ * memory runs out. */
 bool smrf_model_copy_stereo(smrf_model_t *to, const smrf_model_t *from);
 
 /* The same for variant=learned, between models with the same classes. Make the view afterwards. */

@@ -4,6 +4,7 @@
 #ifndef SMRF_REFINE_SCORER_H
 #define SMRF_REFINE_SCORER_H
 
+#include "core/model/model.h"
 #include "core/model/stream.h"
 
 #define SMRF_SCORER_INPUTS 48 /* a net that has fewer features gets zeros for the rest */
@@ -12,7 +13,6 @@
 enum {
     SMRF_CLICK_NET,
     SMRF_OBJECT_NET,
-    SMRF_HINT_NETS,
 };
 
 /* Each has one input, its first layer. Channel 0 of its last layer is the log odds of a yes. */

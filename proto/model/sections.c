@@ -3,6 +3,7 @@
 #include "core/depth/refiner/nets.h"
 #include "core/label/net/net.h"
 #include "core/objects/net.h"
+#include "core/refine/scorer.h"
 #include "proto/model/model_body.h"
 
 #include <jansson.h>
@@ -161,6 +162,11 @@ static void transfer_object_net(smrf_stream_t *stream, smrf_model_t *model)
         model->objects_by_depth = !model->object_net;
 }
 
+static void transfer_hint_nets(smrf_stream_t *stream, smrf_model_t *model)
+{
+    smrf_stream_hint_nets(stream, model->hint_nets);
+}
+
 static bool always(const smrf_model_t *model)
 {
     (void)model;
@@ -195,6 +201,11 @@ static bool has_own_separation(const smrf_model_t *model)
     return model->object_net || model->objects_by_depth;
 }
 
+static bool has_hint_nets(const smrf_model_t *model)
+{
+    return model->hint_nets[0] != NULL;
+}
+
 static bool states_countable(const smrf_model_t *model)
 {
     bool any = false;
@@ -217,6 +228,7 @@ static const struct {
     {"DNET", has_depth_nets, transfer_depth_nets},
     {"CNTB", states_countable, transfer_countable},
     {"ONET", has_own_separation, transfer_object_net},
+    {"HNET", has_hint_nets, transfer_hint_nets},
 };
 
 /* Returns the first section that may still follow. */
