@@ -1,7 +1,6 @@
 #include "core/privacy/blur.h"
 
 #include "core/base/numbers.h"
-#include "core/base/regions.h"
 
 #include <string.h>
 
@@ -12,7 +11,9 @@
  * wide, and 70 cm for a car, whose plate has characters 4.5 cm wide. */
 static const struct {
     int mark, percent;
-} kinds[] = {{SMRF_MARK_PERSON, 35}, {SMRF_MARK_VEHICLE, 12}};
+    int reach;          /* a thickness counts for one cell less at this many cells away */
+    bool past_the_edge; /* at the image's edge it is taken to go on: half a head is still a face */
+} kinds[] = {{SMRF_MARK_PERSON, 35, 8, true}, {SMRF_MARK_VEHICLE, 9, 3, false}};
 
 /* Replaces each value by the least, over all cells, of that cell's value plus its chessboard
  * distance (Rosenfeld and Pfaltz, 1966). */
@@ -50,29 +51,28 @@ static bool add_radii(smrf_map_u16_t radii, smrf_arena_t *scratch, smrf_map_u8_t
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
             SMRF_ROW(inside, y)[x] = SMRF_ROW(inside, y)[x] <= MARGIN_CELLS;
-            SMRF_ROW(depth, y)[x] = (uint16_t)(SMRF_ROW(inside, y)[x] * far);
+            const bool at_edge = !x || !y || x == width - 1 || y == height - 1;
+            const int most = at_edge && !kinds[kind].past_the_edge ? 1 : far;
+            SMRF_ROW(depth, y)[x] = (uint16_t)(SMRF_ROW(inside, y)[x] * most);
         }
     }
     spread_distances(depth);
 
-    smrf_regions_t regions;
-    int *thickness = smrf_regions_find(&regions, scratch, &inside, 0)
-                         ? SMRF_ZERO(scratch, int, regions.runs.count)
-                         : NULL;
-    for (int pass = 0; thickness && pass < 2; pass++) { /* measuring, and then painting */
-        for (int y = 0; y < height; y++) {
-            for (int i = regions.runs.row_start[y]; i < regions.runs.row_start[y + 1]; i++) {
-                int *own = &thickness[regions.root[i]];
-                const int radius = smrf_max(*own * cell * kinds[kind].percent / 100, cell);
-                for (int x = regions.runs.items[i].first; x < regions.runs.items[i].end; x++) {
-                    *own = smrf_max(*own, SMRF_ROW(depth, y)[x]);
-                    if (pass && SMRF_ROW(inside, y)[x])
-                        SMRF_ROW(radii, y)[x] = (uint16_t)smrf_max(SMRF_ROW(radii, y)[x], radius);
-                }
-            }
+    /* Counted down from the greatest, so that spreading the least spreads the thickest. */
+    const int reach = kinds[kind].reach;
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            SMRF_ROW(depth, y)[x] = (uint16_t)(reach * (far - SMRF_ROW(depth, y)[x]));
+    spread_distances(depth);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            const int thickness_px = (reach * far - SMRF_ROW(depth, y)[x]) * cell / reach;
+            const int radius = smrf_max(thickness_px * kinds[kind].percent / 100, cell / 2 + 1);
+            if (SMRF_ROW(inside, y)[x])
+                SMRF_ROW(radii, y)[x] = (uint16_t)smrf_max(SMRF_ROW(radii, y)[x], radius);
         }
     }
-    return thickness != NULL;
+    return true;
 }
 
 /* The sums may wrap around, since those of any one box fit. */
