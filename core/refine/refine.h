@@ -54,7 +54,8 @@ smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_im
 void smrf_snapshot_destroy(smrf_snapshot_t *snapshot);
 size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot);
 
-/* The left image as it was sent; borrowed from the snapshot. */
+/* The labels before any hint, and the left image as it was sent; borrowed from the snapshot. */
+smrf_map_u8_t smrf_snapshot_labels(const smrf_snapshot_t *snapshot);
 smrf_image_t smrf_snapshot_left(const smrf_snapshot_t *snapshot);
 
 /* Between maps of one size. */

@@ -26,6 +26,10 @@ static void keep_result(smrf_result_t *result, smrf_arena_t *arena)
     result->beliefs =
         smrf_arena_copy(arena, result->beliefs, segments * result->class_count, sizeof(float));
     result->segment_labels = smrf_arena_copy(arena, result->segment_labels, segments, 1);
+    KEEP_MAP(arena, result->instances, result->width);
+    result->objects =
+        smrf_arena_copy(arena, result->objects, result->object_count, sizeof(smrf_object_t));
+    result->free_space = (smrf_free_space_t){0};
     result->rectified_left = result->rectified_right = (smrf_image_t){0};
     result->frame = NULL;
 }
@@ -81,6 +85,11 @@ void smrf_snapshot_destroy(smrf_snapshot_t *snapshot)
 size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot)
 {
     return sizeof *snapshot + smrf_arena_bytes(&snapshot->memory);
+}
+
+smrf_map_u8_t smrf_snapshot_labels(const smrf_snapshot_t *snapshot)
+{
+    return snapshot->result.labels;
 }
 
 smrf_image_t smrf_snapshot_left(const smrf_snapshot_t *snapshot)

@@ -124,26 +124,55 @@ static smrf_status_t read_hint(smrf_hint_t *hint, smrf_pixel_t *points, smrf_err
     return status == SMRF_OK ? read_class(hint, error, &members, model, index) : status;
 }
 
+/* NULL unless the item is a split or a merge. */
+static const json_t *path_of_edit(const json_t *item)
+{
+    const json_t *path = json_object_get(item, "split");
+    return path ? path : json_object_get(item, "merge");
+}
+
+static smrf_status_t read_edit(smrf_hints_t *hints, smrf_pixel_t *points, smrf_error_t *error,
+                               const json_t *item, int index)
+{
+    smrf_hint_t shape;
+    if (json_object_size(item) != 1 || !read_path(&shape, points, path_of_edit(item), 2))
+        return bad_hint(error,
+                        "hint %d needs split or merge alone, with two or more points, each [x, y]",
+                        index);
+    if (hints->edit_count == SMRF_MAX_OBJECT_EDITS || shape.point_count > SMRF_MAX_HINT_POINTS)
+        return smrf_fail(error, SMRF_TOO_LARGE, "too_many_hints",
+                         "the limit is %d splits and merges, of %d points each",
+                         SMRF_MAX_OBJECT_EDITS, SMRF_MAX_HINT_POINTS);
+    hints->edits[hints->edit_count++] =
+        (smrf_object_edit_t){json_object_get(item, "merge") != NULL, points, shape.point_count};
+    return SMRF_OK;
+}
+
+static size_t room_for(const json_t *item)
+{
+    return 2 + json_array_size(json_object_get(item, "points")) +
+           json_array_size(json_object_get(item, "polygon")) + json_array_size(path_of_edit(item));
+}
+
 static smrf_status_t read_list(smrf_hints_t *hints, smrf_error_t *error, const smrf_model_t *model)
 {
     const size_t count = json_array_size(hints->list);
-    size_t room = 2 * count;
-    for (size_t i = 0; i < count; i++) {
-        const json_t *item = json_array_get(hints->list, i);
-        room += json_array_size(json_object_get(item, "points")) +
-                json_array_size(json_object_get(item, "polygon"));
-    }
+    size_t room = 1;
+    for (size_t i = 0; i < count; i++)
+        room += room_for(json_array_get(hints->list, i));
     hints->items = calloc(count + 1, sizeof *hints->items);
-    hints->points = calloc(room + 1, sizeof *hints->points);
-    if (!hints->items || !hints->points)
+    hints->edits = calloc(SMRF_MAX_OBJECT_EDITS, sizeof *hints->edits);
+    hints->points = calloc(room, sizeof *hints->points);
+    if (!hints->items || !hints->edits || !hints->points)
         return smrf_fail_memory(error);
     smrf_status_t status = SMRF_OK;
-    for (smrf_pixel_t *points = hints->points; (size_t)hints->count < count && status == SMRF_OK;) {
-        smrf_hint_t *hint = &hints->items[hints->count];
-        status = read_hint(hint, points, error, json_array_get(hints->list, (size_t)hints->count),
-                           model, hints->count);
-        points += hint->point_count;
-        hints->count++;
+    smrf_pixel_t *points = hints->points;
+    for (size_t i = 0; i < count && status == SMRF_OK; i++) {
+        json_t *item = json_array_get(hints->list, i);
+        status = path_of_edit(item)
+                     ? read_edit(hints, points, error, item, (int)i)
+                     : read_hint(&hints->items[hints->count++], points, error, item, model, (int)i);
+        points += room_for(item);
     }
     return status;
 }
@@ -173,6 +202,7 @@ void smrf_hints_release(smrf_hints_t *hints)
 {
     json_decref(hints->list);
     free(hints->items);
+    free(hints->edits);
     free(hints->points);
     *hints = (smrf_hints_t){0};
 }

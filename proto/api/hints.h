@@ -6,14 +6,16 @@
 #define SMRF_PROTO_API_HINTS_H
 
 #include "core/model/model.h"
-#include "core/refine/refine.h"
+#include "core/objects/edit.h"
 #include "proto/bytes/json.h"
 
 /* Zero-initialise, and release on failure too. */
 typedef struct {
-    json_t *list; /* as it was sent */
-    smrf_hint_t *items;
+    json_t *list;       /* as it was sent */
+    smrf_hint_t *items; /* those of the list that change labels */
     int count;
+    smrf_object_edit_t *edits; /* and its splits and merges */
+    int edit_count;
     smrf_pixel_t *points;
 } smrf_hints_t;
 

@@ -118,6 +118,10 @@ static smrf_status_t apply_hints(smrf_exchange_t *exchange, smrf_error_t *error)
     smrf_corrections_t *corrections = &refinement->corrections;
     smrf_answer_t answer;
     smrf_status_t status = smrf_refinement_run(&answer, error, exchange);
+    if (status == SMRF_OK)
+        status =
+            smrf_snapshots_correct_objects(&answer, error, exchange, refinement->frame,
+                                           refinement->hints.edits, refinement->hints.edit_count);
     if (status != SMRF_OK)
         return status;
     const smrf_new_corrections_t fresh = {
@@ -126,6 +130,7 @@ static smrf_status_t apply_hints(smrf_exchange_t *exchange, smrf_error_t *error)
         .is_mask = json_is_true(json_object_get(corrections->pack.head, "mask")),
         .labels = answer.result.labels,
         .base = corrections->base,
+        .instances = answer.result.instances,
     };
     status = smrf_corrections_write(corrections, error, &fresh);
     return status == SMRF_OK ? smrf_exchange_then(exchange, SMRF_ON_DISK, commit) : status;

@@ -5,6 +5,7 @@
 
 #define LABELS_PART "labels"
 #define BASE_PART "base"
+#define INSTANCES_PART "instances"
 
 static smrf_bytes_t part_of(const smrf_pack_t *pack, const char *name)
 {
@@ -18,6 +19,7 @@ static smrf_status_t parse(smrf_corrections_t *corrections, smrf_error_t *error)
         smrf_pack_parse(&corrections->pack, error, smrf_buffer_bytes(&corrections->file));
     corrections->labels = part_of(&corrections->pack, LABELS_PART);
     corrections->base = part_of(&corrections->pack, BASE_PART);
+    corrections->instances = part_of(&corrections->pack, INSTANCES_PART);
     if (status == SMRF_OK && corrections->labels.size)
         return SMRF_OK;
     return smrf_fail(error, SMRF_INTERNAL, "job_damaged",
@@ -45,7 +47,7 @@ smrf_status_t smrf_corrections_write(smrf_corrections_t *corrections, smrf_error
 {
     char now[SMRF_TIMESTAMP_SIZE];
     smrf_timestamp_format(now, smrf_timestamp_now_ms() * 1000000);
-    smrf_buffer_t labels = {0}, file = {0};
+    smrf_buffer_t labels = {0}, instances = {0}, file = {0};
     smrf_parts_t parts = {0};
     smrf_png_write_u8(&labels, fresh->labels);
     smrf_status_t status = smrf_buffer_check(&labels, error);
@@ -54,6 +56,11 @@ smrf_status_t smrf_corrections_write(smrf_corrections_t *corrections, smrf_error
     const smrf_bytes_t base = fresh->base.size ? fresh->base : smrf_buffer_bytes(&labels);
     if (status == SMRF_OK && (fresh->base.size || fresh->is_mask))
         status = smrf_parts_add(&parts, error, BASE_PART, NULL, base);
+    if (status == SMRF_OK && fresh->instances.data) {
+        smrf_png_write(&instances, NULL, smrf_rows_of_u16(&fresh->instances));
+        file.failed |= instances.failed;
+        status = smrf_parts_add(&parts, error, INSTANCES_PART, NULL, smrf_buffer_bytes(&instances));
+    }
     if (status == SMRF_OK) {
         smrf_pack_write(&file,
                         json_pack("{so ss? ss sb}", "hints",
@@ -64,6 +71,7 @@ smrf_status_t smrf_corrections_write(smrf_corrections_t *corrections, smrf_error
         status = smrf_buffer_check(&file, error);
     }
     smrf_buffer_release(&labels);
+    smrf_buffer_release(&instances);
     smrf_corrections_release(corrections);
     corrections->file = file;
     return status == SMRF_OK ? parse(corrections, error) : status;

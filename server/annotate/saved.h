@@ -3,7 +3,8 @@
  * They are stored as a pack. Its head has "hints", "author", "saved_at" and, where the labels under
  * the hints were uploaded, "mask". Its part "labels" is what was saved, and what all further work
  * starts from: no later program may get it again by applying the hints. Its part "base" is what
- * lies under the hints; without one, that is the job's own labels. */
+ * lies under the hints; without one, that is the job's own labels. Its part "instances", if any, is
+ * the objects as they were saved. */
 #ifndef SMRF_ANNOTATE_SAVED_H
 #define SMRF_ANNOTATE_SAVED_H
 
@@ -16,7 +17,7 @@ typedef struct {
     smrf_job_t job;
     smrf_buffer_t file;
     smrf_pack_t pack;
-    smrf_bytes_t labels, base; /* PNG files in the pack, or empty */
+    smrf_bytes_t labels, base, instances; /* PNG files in the pack, or empty */
 } smrf_corrections_t;
 
 /* Reads the database. */
@@ -31,6 +32,7 @@ typedef struct {
     bool is_mask;
     smrf_map_u8_t labels;
     smrf_bytes_t base; /* empty where that is the job's labels, or for a mask the mask itself */
+    smrf_map_u16_t instances; /* optional */
 } smrf_new_corrections_t;
 
 /* Makes the file, the pack and its parts, in place of those that corrections held. */

@@ -1,6 +1,6 @@
 #include "server/annotate/snapshot_cache.h"
 
-#include "core/model/model.h"
+#include "core/camera/rectifier.h"
 #include "proto/masks/label_map.h"
 #include "server/infer/infer.h"
 #include "server/metrics.h"
@@ -18,8 +18,9 @@ struct smrf_cached_frame {
     char model_name[SMRF_MAX_NAME + 1];
     char image_name[sizeof((smrf_part_t *)0)->filename];
     smrf_snapshot_t *snapshot;
-    smrf_map_u8_t labels; /* under all hints; from malloc */
-    smrf_model_t model;   /* a copy, so that the cache keeps no version from being pruned */
+    smrf_rectifier_t *rectifier; /* a reference, or NULL */
+    smrf_map_u8_t labels;        /* under all hints; from malloc */
+    smrf_model_t model;          /* a copy, so that the cache keeps no version from being pruned */
 };
 
 typedef struct {
@@ -46,6 +47,7 @@ static void drop_reference(smrf_cached_frame_t *frame)
     if (--frame->references > 0)
         return;
     smrf_snapshot_destroy(frame->snapshot);
+    smrf_rectifier_release(frame->rectifier);
     free(frame->labels.data);
     free(frame);
 }
@@ -151,7 +153,7 @@ smrf_status_t smrf_snapshots_reopen(smrf_cached_frame_t **frame, smrf_error_t *e
                                     const smrf_request_t *request, smrf_bytes_t labels)
 {
     smrf_request_t whole = *request;
-    whole.want = SMRF_WANT_SNAPSHOT;
+    whole.want = SMRF_WANT_SNAPSHOT | SMRF_WANT_OBJECTS;
     smrf_answer_t answer;
     smrf_status_t status =
         smrf_worker_run(&answer, error, exchange->server, exchange->worker, &whole);
@@ -164,6 +166,9 @@ smrf_status_t smrf_snapshots_reopen(smrf_cached_frame_t **frame, smrf_error_t *e
     }
     fresh->references = 1;
     fresh->model = *answer.model;
+    fresh->rectifier = exchange->worker->workspace->camera.rectifier;
+    if (fresh->rectifier)
+        atomic_fetch_add(&fresh->rectifier->references, 1);
     snprintf(fresh->key, sizeof fresh->key, "%s", key);
     snprintf(fresh->model_name, sizeof fresh->model_name, "%s", answer.model_name);
     snprintf(fresh->image_name, sizeof fresh->image_name, "%s", answer.name ? answer.name : "");
@@ -232,6 +237,18 @@ smrf_status_t smrf_snapshots_resume(smrf_answer_t *answer, smrf_error_t *error,
     if (status == SMRF_OK)
         smrf_metrics_stage(exchange->server->metrics, "refine", answer->result.compute_ms);
     return status;
+}
+
+smrf_status_t smrf_snapshots_correct_objects(smrf_answer_t *answer, smrf_error_t *error,
+                                             smrf_exchange_t *exchange,
+                                             const smrf_cached_frame_t *frame,
+                                             const smrf_object_edit_t *edits, int count)
+{
+    const smrf_object_corrections_t corrections = {
+        &frame->model, smrf_rectifier_used(frame->rectifier, &answer->result),
+        smrf_snapshot_labels(frame->snapshot), edits, count};
+    return smrf_objects_correct(&answer->result, error, exchange->worker->workspace->context,
+                                &corrections);
 }
 
 static smrf_status_t start(void **state, smrf_error_t *error, smrf_server_t *server)

@@ -10,7 +10,7 @@
 #ifndef SMRF_ANNOTATE_SNAPSHOT_CACHE_H
 #define SMRF_ANNOTATE_SNAPSHOT_CACHE_H
 
-#include "core/refine/refine.h"
+#include "core/objects/edit.h"
 #include "host/inference.h"
 #include "server/exchange.h"
 
@@ -56,5 +56,12 @@ smrf_status_t smrf_snapshots_resume(smrf_answer_t *answer, smrf_error_t *error,
                                     smrf_exchange_t *exchange, const smrf_cached_frame_t *frame,
                                     const smrf_saved_files_t *files, const smrf_hint_t *hints,
                                     int count);
+
+/* After either: brings the answer's objects, which are still the frame's own, into line with its
+ * labels and these edits. */
+smrf_status_t smrf_snapshots_correct_objects(smrf_answer_t *answer, smrf_error_t *error,
+                                             smrf_exchange_t *exchange,
+                                             const smrf_cached_frame_t *frame,
+                                             const smrf_object_edit_t *edits, int count);
 
 #endif
