@@ -8,19 +8,23 @@ CVAT hands a function one image and its name, so the right view is found on disk
 A daemon that needs a token gets the one in STEREOMRF_TOKEN.
 """
 
+import io
 import json
 import logging
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import cvat_sdk.auto_annotation as cvataa
 import numpy as np
+import PIL.Image
 import stereomrf
 from cvat_sdk.masks import encode_mask
 from cvat_sdk.models import LabeledShapeRequest
+from numpy.typing import NDArray
 from PIL.Image import Image
 
 log = logging.getLogger("stereomrf")
@@ -54,7 +58,7 @@ def right_paths(left: Path, words: dict[str, str]) -> Iterator[Path]:
 
 
 class StereoFunction:
-    """Returns a mask for each class of a frame, or on request a polygon for each piece."""
+    """Returns a mask for each object and for the rest of each class, or on request polygons."""
 
     def __init__(
         self,
@@ -113,7 +117,16 @@ class StereoFunction:
         coco = json.loads(self._client.artifact("polygons.json", left, right, **self._options))
         names = {category["id"]: category["name"] for category in coco["categories"]}
         for piece in coco["annotations"]:
-            yield self._classes.index(names[piece["category_id"]]), piece["segmentation"][0]
+            for points in piece["segmentation"]:
+                yield self._classes.index(names[piece["category_id"]]), points
+
+    def _regions(self, left: Path | Image, right: Path) -> NDArray[np.uint32]:
+        """A number for each region, by pixel."""
+        file = io.BytesIO(self._client.artifact("cvat.zip", left, right, **self._options))
+        with zipfile.ZipFile(file) as archive:
+            (name,) = (n for n in archive.namelist() if n.startswith("SegmentationObject/"))
+            with PIL.Image.open(archive.open(name)) as picture:
+                return np.array(picture.convert("RGBA")).view(np.uint32)[..., 0]
 
     def detect(
         self, context: cvataa.DetectionFunctionContext, image: Image
@@ -137,9 +150,13 @@ class StereoFunction:
         if context.conv_mask_to_poly:
             polygons = self._polygons(left, right)
             return [cvataa.polygon(label, points) for label, points in polygons if label in labels]
-        shapes = []
-        for label in labels:
-            mask = result.labels == label
+        shapes, regions = [], self._regions(left, right)
+        for label, region in (
+            (label, region)
+            for label in labels
+            for region in np.unique(regions[result.labels == label])
+        ):
+            mask = regions == region
             rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
             box = [int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1]
             shapes.append(cvataa.mask(label, encode_mask(mask, box)))

@@ -8,7 +8,8 @@ static smrf_status_t encode(const smrf_encoding_t *encoding, smrf_mask_format_t 
     smrf_mask_set_t set;
     smrf_mask_set_init(&set, encoding->out, format, encoding->answer->model,
                        encoding->answer->cancel);
-    smrf_status_t status = smrf_mask_set_add(&set, encoding->error, name, encoding->result->labels);
+    smrf_status_t status = smrf_mask_set_add(&set, encoding->error, name, encoding->result->labels,
+                                             encoding->result->instances);
     if (status == SMRF_OK)
         status = smrf_mask_set_finish(&set, encoding->error);
     smrf_mask_set_release(&set);

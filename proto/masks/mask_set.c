@@ -7,6 +7,7 @@
 #include "proto/masks/coco_rle.h"
 #include "proto/masks/frame_name.h"
 #include "proto/masks/polygons.h"
+#include "proto/masks/region_map.h"
 
 #include <endian.h>
 #include <stdio.h>
@@ -30,63 +31,90 @@ void smrf_mask_set_release(smrf_mask_set_t *set)
     smrf_buffer_release(&set->frames);
 }
 
-static void begin_annotation(smrf_mask_set_t *set, int label, smrf_extent_t extent)
+static void begin_annotation(smrf_mask_set_t *set, int label, bool crowd, smrf_extent_t extent)
 {
     set->annotation_count++;
     smrf_buffer_printf(set->out,
-                       "%s{\"id\":%d,\"image_id\":%d,\"category_id\":%d,\"iscrowd\":0,\"area\":%d,"
+                       "%s{\"id\":%d,\"image_id\":%d,\"category_id\":%d,\"iscrowd\":%d,\"area\":%d,"
                        "\"bbox\":[%d,%d,%d,%d],\"segmentation\":",
                        set->annotation_count > 1 ? ",\n" : "\n", set->annotation_count,
-                       set->frame_count, label + 1, extent.area, extent.left, extent.top,
+                       set->frame_count, label + 1, crowd, extent.area, extent.left, extent.top,
                        extent.right - extent.left, extent.bottom - extent.top);
 }
 
-static void add_runs(smrf_mask_set_t *set, smrf_map_u8_t labels)
+static void add_runs(smrf_mask_set_t *set, const smrf_region_map_t *regions)
 {
-    smrf_coco_mask_t masks[SMRF_MAX_CLASSES];
-    smrf_coco_masks_make(masks, set->model->class_count, labels);
-    for (int label = 0; label < set->model->class_count; label++) {
-        const smrf_buffer_t *counts = &masks[label].counts;
+    smrf_coco_mask_t masks[SMRF_NO_LABEL];
+    smrf_coco_masks_make(masks, regions->count, regions->map);
+    for (int region = 0; region < regions->count; region++) {
+        const smrf_buffer_t *counts = &masks[region].counts;
         set->out->failed |= counts->failed;
-        if (masks[label].extent.area) {
-            begin_annotation(set, label, masks[label].extent);
-            smrf_buffer_printf(set->out, "{\"size\":[%d,%d],\"counts\":", labels.height,
-                               labels.width);
+        if (masks[region].extent.area) {
+            begin_annotation(set, regions->labels[region], regions->crowds[region],
+                             masks[region].extent);
+            smrf_buffer_printf(set->out, "{\"size\":[%d,%d],\"counts\":", regions->map.height,
+                               regions->map.width);
             smrf_json_write(set->out, json_stringn((const char *)counts->data, counts->size));
             smrf_buffer_puts(set->out, "}}");
         }
-        smrf_buffer_release(&masks[label].counts);
+        smrf_buffer_release(&masks[region].counts);
     }
 }
 
-static smrf_status_t add_polygons(smrf_mask_set_t *set, smrf_error_t *error, smrf_map_u8_t labels)
+/* One annotation, of those of the pieces that are in the first one's region. */
+static void add_pieces(smrf_mask_set_t *set, int label, const smrf_polygon_t *pieces, int count)
+{
+    smrf_extent_t extent = {0};
+    for (const smrf_polygon_t *piece = pieces; piece < pieces + count; piece++) {
+        const smrf_extent_t own = piece->extent;
+        const int area = extent.area + own.area;
+        if (piece->label == pieces->label) {
+            smrf_extent_add(&extent, own.left, own.top, own.right, own.bottom);
+            extent.area = area;
+        }
+    }
+    begin_annotation(set, label, false, extent);
+    for (const smrf_polygon_t *piece = pieces; piece < pieces + count; piece++)
+        for (int k = 0; k < piece->count && piece->label == pieces->label; k++) {
+            smrf_decimal_write(set->out,
+                               k                 ? ","
+                               : piece == pieces ? "[["
+                                                 : "],[",
+                               piece->corners[k].x, 0);
+            smrf_decimal_write(set->out, ",", piece->corners[k].y, 0);
+        }
+    smrf_buffer_puts(set->out, "]]}");
+}
+
+static smrf_status_t add_polygons(smrf_mask_set_t *set, smrf_error_t *error, smrf_arena_t *scratch,
+                                  const smrf_region_map_t *regions)
 {
     const smrf_polygon_params_t params = {POLYGON_TOLERANCE_PX, SMRF_LEAST_POLYGON_PX, set->cancel};
-    smrf_arena_t scratch = {0};
     smrf_polygons_t polygons;
-    const smrf_status_t status = smrf_polygons_trace(&polygons, error, &scratch, labels, &params);
+    const smrf_status_t status =
+        smrf_polygons_trace(&polygons, error, scratch, regions->map, &params);
+    bool written[SMRF_NO_LABEL] = {0};
     for (int i = 0; i < polygons.count; i++) {
-        const smrf_polygon_t *polygon = &polygons.items[i];
-        begin_annotation(set, polygon->label, polygon->extent);
-        for (int k = 0; k < polygon->count; k++) {
-            smrf_decimal_write(set->out, k ? "," : "[[", polygon->corners[k].x, 0);
-            smrf_decimal_write(set->out, ",", polygon->corners[k].y, 0);
-        }
-        smrf_buffer_puts(set->out, "]]}");
+        const int region = polygons.items[i].label;
+        const bool object = region >= regions->class_count;
+        if (!written[region])
+            add_pieces(set, regions->labels[region], &polygons.items[i],
+                       object ? polygons.count - i : 1);
+        written[region] = object;
     }
-    smrf_arena_release(&scratch);
     return status;
 }
 
-static smrf_status_t add_to_coco(smrf_mask_set_t *set, smrf_error_t *error, const char *name,
-                                 smrf_map_u8_t labels)
+static smrf_status_t add_to_coco(smrf_mask_set_t *set, smrf_error_t *error, smrf_arena_t *scratch,
+                                 const char *name, const smrf_region_map_t *regions)
 {
     smrf_buffer_puts(&set->frames, set->frame_count > 1 ? ",\n" : "\n");
-    smrf_json_write(&set->frames, json_pack("{si ss si si}", "id", set->frame_count, "file_name",
-                                            name, "width", labels.width, "height", labels.height));
+    smrf_json_write(&set->frames,
+                    json_pack("{si ss si si}", "id", set->frame_count, "file_name", name, "width",
+                              regions->map.width, "height", regions->map.height));
     if (set->format == SMRF_MASKS_POLYGONS)
-        return add_polygons(set, error, labels);
-    add_runs(set, labels);
+        return add_polygons(set, error, scratch, regions);
+    add_runs(set, regions);
     return SMRF_OK;
 }
 
@@ -149,25 +177,26 @@ static void add_picture(smrf_mask_set_t *set, const char *folder, const char *st
     smrf_buffer_release(&png);
 }
 
-/* Each class is one object. Objects have the colours of PASCAL VOC's palette, which deals the bits
- * of an index out to red, green and blue from the top. */
-static void choose_object_colours(uint32_t colours[SMRF_NO_LABEL + 1], int class_count)
+/* To CVAT each region is an object. They have the colours of PASCAL VOC's palette, which deals the
+ * bits of an index out to red, green and blue from the top. */
+static void choose_object_colours(uint32_t colours[SMRF_NO_LABEL + 1], int count)
 {
     memset(colours, 0, (SMRF_NO_LABEL + 1) * sizeof *colours);
-    for (int i = 0; i < class_count; i++)
+    for (int i = 0; i < count; i++)
         for (int bit = 0; bit < 8; bit++)
             colours[i] |= (uint32_t)((i + 1) >> bit & 1) << (23 - 8 * (bit % 3) - bit / 3);
 }
 
-static void add_to_cvat(smrf_mask_set_t *set, char *name, smrf_map_u8_t labels)
+static void add_to_cvat(smrf_mask_set_t *set, char *name, smrf_map_u8_t labels,
+                        const smrf_region_map_t *regions)
 {
     name[smrf_frame_name_stem(name)] = 0;
     smrf_buffer_printf(&set->frames, "%s\n", name);
     uint32_t colours[SMRF_NO_LABEL + 1];
     choose_colours(colours, set->model);
     add_picture(set, "SegmentationClass", name, labels, colours);
-    choose_object_colours(colours, set->model->class_count);
-    add_picture(set, "SegmentationObject", name, labels, colours);
+    choose_object_colours(colours, regions->count);
+    add_picture(set, "SegmentationObject", name, regions->map, colours);
 }
 
 static void finish_cvat(smrf_mask_set_t *set)
@@ -195,16 +224,21 @@ static void finish_cvat(smrf_mask_set_t *set)
 }
 
 smrf_status_t smrf_mask_set_add(smrf_mask_set_t *set, smrf_error_t *error, const char *name,
-                                smrf_map_u8_t labels)
+                                smrf_map_u8_t labels, smrf_map_u16_t instances)
 {
     char safe[SMRF_FRAME_NAME_BYTES];
     smrf_frame_name_make_safe(safe, name);
     set->frame_count++;
+    smrf_arena_t scratch = {0};
+    smrf_region_map_t regions;
     smrf_status_t status = SMRF_OK;
-    if (set->format == SMRF_MASKS_CVAT)
-        add_to_cvat(set, safe, labels);
+    if (!smrf_region_map_make(&regions, &scratch, labels, instances, set->model))
+        status = smrf_fail_memory(error);
+    else if (set->format == SMRF_MASKS_CVAT)
+        add_to_cvat(set, safe, labels, &regions);
     else
-        status = add_to_coco(set, error, safe, labels);
+        status = add_to_coco(set, error, &scratch, safe, &regions);
+    smrf_arena_release(&scratch);
     return status == SMRF_OK ? smrf_buffer_check(set->out, error) : status;
 }
 

@@ -135,7 +135,7 @@ static smrf_status_t write_prediction(batch_t *batch, smrf_error_t *error,
                                       const smrf_answer_t *answer, const smrf_ls_prompts_t *prompts)
 {
     const smrf_ls_prediction_t prediction = {&batch->config, batch->version, &answer->result,
-                                             prompts};
+                                             prompts, answer->model};
     smrf_arena_t scratch = {0};
     smrf_buffer_puts(&batch->results, batch->done ? "," : "");
     const smrf_status_t status =
@@ -158,6 +158,8 @@ static smrf_status_t answer_prompts(smrf_exchange_t *exchange, smrf_error_t *err
         status = smrf_snapshots_refine(&answer, error, exchange, batch->frame, prompts.hints,
                                        prompts.count);
     if (status == SMRF_OK)
+        status = smrf_snapshots_correct_objects(&answer, error, exchange, batch->frame, NULL, 0);
+    if (status == SMRF_OK)
         status = write_prediction(batch, error, &answer, &prompts);
     return end_task(exchange, error, status);
 }
@@ -178,7 +180,7 @@ static smrf_status_t run_pair(smrf_exchange_t *exchange, smrf_error_t *error,
         .model_name = batch->held->name,
         .stored_camera = batch->camera ? smrf_bytes_of(batch->camera) : (smrf_bytes_t){0},
         .parts = parts,
-        .want = SMRF_WANT_LABELS | SMRF_WANT_SEGMENTS | SMRF_WANT_BELIEFS,
+        .want = SMRF_WANT_LABELS | SMRF_WANT_SEGMENTS | SMRF_WANT_BELIEFS | SMRF_WANT_OBJECTS,
     };
     snprintf(request.options.classes, sizeof request.options.classes, "%s", classes_of(batch));
     if (batch->prompts)

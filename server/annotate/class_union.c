@@ -43,6 +43,8 @@ smrf_status_t smrf_class_union_add(smrf_class_indices_t *indices, smrf_error_t *
         if (label < 0)
             label =
                 add_class(&classes->model, own.model->class_names[i], own.model->class_colours[i]);
+        if (classes->model.countable[label] != SMRF_COUNTABLE_YES)
+            classes->model.countable[label] = own.model->countable[i];
         indices->of[i] = (uint8_t)label;
     }
     return SMRF_OK;

@@ -8,6 +8,7 @@
 #include "proto/masks/label_map.h"
 #include "proto/masks/mask_set.h"
 #include "proto/model/model_file.h"
+#include "server/annotate/job_instances.h"
 #include "server/annotate/selection.h"
 #include "server/annotate/training_folder.h"
 
@@ -39,7 +40,8 @@ typedef struct {
     smrf_job_t *job;
     smrf_buffer_t png;
     smrf_class_indices_t indices;
-    smrf_job_request_t inputs; /* only for training */
+    smrf_job_request_t inputs;    /* only for training */
+    smrf_job_instances_t objects; /* only for the others */
 } frame_t;
 
 typedef struct {
@@ -63,6 +65,7 @@ static void release_frame(frame_t *frame)
 {
     smrf_buffer_release(&frame->png);
     smrf_job_request_release(&frame->inputs);
+    smrf_job_instances_release(&frame->objects);
 }
 
 /* Whatever a job's files fail with, the message says whose they are. */
@@ -89,6 +92,8 @@ static smrf_status_t read_job(export_t *export, smrf_error_t *error, smrf_server
                                  "job %s is not approved, and only approved jobs are exported for "
                                  "training",
                                  frame->job->id);
+    else if (status == SMRF_OK && wanted)
+        status = smrf_job_instances_load(&frame->objects, error, server, frame->job);
     if (status == SMRF_OK && wanted)
         status = smrf_class_union_add(&frame->indices, error, &export->classes, server, frame->job);
     if (status == SMRF_OK && wanted)
@@ -98,14 +103,19 @@ static smrf_status_t read_job(export_t *export, smrf_error_t *error, smrf_server
     return smrf_job_is_gone(status, error) ? SMRF_OK : blame_job(error, status, frame->job);
 }
 
-static smrf_status_t add_frame(export_t *export, smrf_error_t *error, const frame_t *frame,
+static smrf_status_t add_frame(smrf_exchange_t *exchange, smrf_error_t *error, const frame_t *frame,
                                smrf_arena_t *scratch)
 {
+    export_t *export = exchange->data;
     const smrf_job_t *job = frame->job;
     const smrf_map_u8_t labels = smrf_arena_map_u8(scratch, job->width, job->height);
     const smrf_image_file_t file = {"labels.png", smrf_buffer_bytes(&frame->png)};
-    const smrf_status_t status =
+    smrf_status_t status =
         smrf_label_map_decode(labels, error, scratch, file, frame->indices.count);
+    smrf_map_u16_t instances = {0};
+    if (status == SMRF_OK && !export->format->for_training)
+        status =
+            smrf_job_instances_make(&instances, error, exchange, scratch, &frame->objects, labels);
     if (status != SMRF_OK)
         return status;
     for (int y = 0; y < labels.height; y++)
@@ -120,7 +130,7 @@ static smrf_status_t add_frame(export_t *export, smrf_error_t *error, const fram
     char by_id[SMRF_JOB_ID_LENGTH + sizeof ".png"];
     snprintf(by_id, sizeof by_id, "%s.png", job->id);
     const bool named = export->selection.named[job - export->selection.jobs];
-    return smrf_mask_set_add(&export->masks, error, named ? job->name : by_id, labels);
+    return smrf_mask_set_add(&export->masks, error, named ? job->name : by_id, labels, instances);
 }
 
 static smrf_status_t write_out(export_t *export, smrf_error_t *error)
@@ -191,7 +201,7 @@ static smrf_status_t add_batch(smrf_exchange_t *exchange, smrf_error_t *error)
         smrf_arena_t scratch = {0};
         status = reserve_memory(exchange, error, frame);
         if (status == SMRF_OK)
-            status = add_frame(export, error, frame, &scratch);
+            status = add_frame(exchange, error, frame, &scratch);
         status = blame_job(error, status, frame->job);
         smrf_arena_release(&scratch);
         release_frame(frame);

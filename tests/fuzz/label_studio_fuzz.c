@@ -51,7 +51,8 @@ static void check_prediction(const smrf_ls_config_t *config, const smrf_ls_promp
     smrf_buffer_t out = {0};
     smrf_error_t error;
     json_t *parsed;
-    const smrf_ls_prediction_t prediction = {config, "v", &result, prompts->count ? prompts : NULL};
+    const smrf_ls_prediction_t prediction = {config, "v", &result, prompts->count ? prompts : NULL,
+                                             three_classes()};
     REQUIRE(smrf_ls_prediction_write(&out, &error, &arena, &prediction) == SMRF_OK);
     REQUIRE(smrf_json_parse(&parsed, &error, "", smrf_buffer_bytes(&out)) == SMRF_OK);
     json_decref(parsed);

@@ -139,7 +139,12 @@ def stored_labels(daemon, count):
 
 
 def masks(prediction):
-    return {r["value"]["brushlabels"][0]: brush_mask(r) for r in prediction["result"]}
+    """Each class's regions together."""
+    found = {}
+    for region in prediction["result"]:
+        name = region["value"]["brushlabels"][0]
+        found[name] = found.get(name, False) | brush_mask(region)
+    return found
 
 
 def brush_mask(region):

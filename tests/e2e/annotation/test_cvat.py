@@ -120,9 +120,12 @@ shapes, width, height = json.loads(sys.argv[1])
 masks = [decode_mask(s["points"], image_width=width, image_height=height) for s in shapes]
 print(json.dumps([mask.tolist() for mask in masks]))"""
     labels = [shape["label_id"] - FIRST_LABEL_ID for shape in shapes]
-    assert labels == list(np.unique(result["labels"]))
+    assert labels.count(0) > 1, "each vehicle is a shape"
+    painted = np.full_like(result["labels"], 255)
     for label, mask in zip(labels, in_sdk(code, json.dumps([shapes, WIDTH, HEIGHT]))):
-        assert np.array_equal(mask, result["labels"] == label)
+        assert (painted[np.array(mask)] == 255).all()
+        painted[np.array(mask)] = label
+    assert np.array_equal(painted, result["labels"])
 
 
 def test_polygons_of_the_classes_that_are_sure_enough(annotate, drive, result):

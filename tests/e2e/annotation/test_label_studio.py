@@ -94,7 +94,7 @@ def test_brush_regions_are_the_native_labels(daemon, native):
     found = masks(entry)
     assert len(found) > 2 and set(found) == {name for name, mask in native.items() if mask.any()}
     assert all(np.array_equal(mask, native[name]) for name, mask in found.items())
-    assert len({region["id"] for region in entry["result"]}) == len(found)
+    assert len({region["id"] for region in entry["result"]}) == len(entry["result"]) > len(found)
     for region in entry["result"]:
         assert (region["from_name"], region["to_name"]) == ("labels", "image")
         assert region["type"] == "brushlabels" and 0 < region["score"] <= 1

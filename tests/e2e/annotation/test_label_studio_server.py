@@ -159,7 +159,8 @@ def test_predictions_are_stored_once_and_a_failed_task_stays_open(
     code = """import json, sys
 from label_studio_sdk.converter.brush import decode_rle
 print(json.dumps(decode_rle(json.load(sys.stdin))[3::4].tolist()))"""
-    region = stored[0][0]["result"][0]["value"]
+    regions = [region["value"] for region in stored[0][0]["result"]]
+    region = next(region for region in regions if region["brushlabels"] == ["ground"])
     python = installed("label-studio/bin/python")
     alpha = np.array(json.loads(run(python, "-c", code, stdin=json.dumps(region["rle"]))))
     assert ((alpha > 0) == labels[region["brushlabels"][0]].ravel()).all()

@@ -195,12 +195,15 @@ from pycocotools.coco import COCO
 labels = np.load(sys.argv[1])
 runs, polygons = COCO(sys.argv[2]), COCO(sys.argv[3])
 assert {a["category_id"] - 1 for a in runs.anns.values()} == set(labels[labels != 255].tolist())
+painted = np.full_like(labels, 255)
 for a in runs.anns.values():
-    truth = labels == a["category_id"] - 1
+    truth = runs.annToMask(a) > 0
+    assert (painted[truth] == 255).all()
+    painted[truth] = a["category_id"] - 1
     theirs = mask.encode(np.asfortranarray(truth.astype(np.uint8)))
     assert a["segmentation"]["counts"] == theirs["counts"].decode()
-    assert (runs.annToMask(a) == truth).all()
     assert a["area"] == mask.area(theirs) and a["bbox"] == mask.toBbox(theirs).tolist()
+assert (painted == labels).all()
 filled = np.full_like(labels, 255)
 for a in polygons.anns.values():
     filled[polygons.annToMask(a) > 0] = a["category_id"] - 1
