@@ -8,6 +8,7 @@ import { watchKeys } from "./common/keys.js";
 import { attempt, onChoice, say, whileBusy } from "./common/messages.js";
 import { Editor } from "./frame/editor.js";
 import { VIEWS } from "./frame/layers.js";
+import { addBirdsEye } from "./frame/objects.js";
 import { CLASS_KEYS } from "./frame/panels.js";
 import { Session } from "./frame/session.js";
 import { TOOLS } from "./frame/tools.js";
@@ -21,6 +22,7 @@ const DOWNLOAD_START_MS = 60_000;
 const session = new Session(render, () => ({ spread: editor.pen.spread, class: editor.pen.class }));
 const editor = new Editor(session);
 const viewer = editor.viewer;
+addBirdsEye(session);
 const jobs = new JobList(writeAddress);
 /** The job that the page last showed, so that the address is written once for each. */
 let shownId = "";
@@ -147,13 +149,13 @@ watchKeys(
         viewer.hovered && editor.chooseClass(session.frame.review?.inspect(viewer.hovered).name),
     },
     {
-      keys: ["Q", "W", "E", "R"],
-      help: "Labels, disparity, uncertainty, boundaries",
+      keys: ["Q", "W", "E", "R", "T"],
+      help: "Labels, disparity, uncertainty, boundaries, objects",
       run: (index) => editor.chooseView(Object.keys(VIEWS)[index]),
     },
     {
-      keys: ["I", "C", "B", "V", "G", "K"],
-      help: "Look, click, brush, box, polygon, erase",
+      keys: ["I", "C", "B", "V", "G", "K", "U", "M"],
+      help: "Look, click, brush, box, polygon, erase, split, merge",
       run: (index) => editor.chooseTool(TOOLS[index]),
     },
     { keys: ["Enter"], help: "Close the polygon", run: () => session.closePolygon() },

@@ -3,6 +3,7 @@
 from .client import Client
 from .hints import Hint, around, box, point, polygon, stroke
 from .job import Corrections, Job
+from .objects import FreeSpace, Object, merge, split
 from .result import Result
 from .transport import Error
 
@@ -10,12 +11,16 @@ __all__ = [
     "Client",
     "Corrections",
     "Error",
+    "FreeSpace",
     "Hint",
     "Job",
+    "Object",
     "Result",
     "around",
     "box",
+    "merge",
     "point",
     "polygon",
+    "split",
     "stroke",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from .objects import FreeSpace, Object
 from .transport import Json
 
 
@@ -83,6 +84,21 @@ class Result:
     def beliefs(self) -> NDArray[np.float32]:
         """Segments x classes; each row sums to 1."""
         return np.array(self._output("beliefs"), np.float32)
+
+    @cached_property
+    def objects(self) -> list[Object]:
+        return [Object.from_json(item) for item in self._output("objects")]
+
+    @cached_property
+    def instances(self) -> NDArray[np.uint16]:
+        """The ids of objects; 0 is none."""
+        self._output("objects")  # the output that brings it
+        return self._map("instances").astype(np.uint16, copy=False)
+
+    @cached_property
+    def free_space(self) -> FreeSpace:
+        space = self._output("free_space")
+        return FreeSpace.from_json(space, decode_png(binascii.a2b_base64(space["grid"]["data"])))
 
     def mask(self, name: str) -> NDArray[np.bool_]:
         """The pixels of one class."""

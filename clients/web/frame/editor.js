@@ -4,6 +4,7 @@
 import { byId, find, press } from "../common/dom.js";
 import { attempt, onChoice, report, whileBusy } from "../common/messages.js";
 import { VIEWS } from "./layers.js";
+import { OBJECT_TOOLS } from "./objects.js";
 import { showClasses, showLegend, showReadings, showState } from "./panels.js";
 import { Pointer } from "./pointer.js";
 import { Tools } from "./tools.js";
@@ -12,6 +13,7 @@ import { Viewer } from "./viewer.js";
 /** @typedef {import("./review.js").Review} Review */
 
 const LIGHTENED_GAMMA = 1.8;
+const CLASSLESS_TOOLS = ["look", "erase", ...OBJECT_TOOLS];
 
 const opacity = find("#opacity", HTMLInputElement);
 const gamma = find("#gamma", HTMLInputElement);
@@ -73,6 +75,7 @@ export class Editor {
   chooseTool(tool) {
     if (tool === this.pen.tool) return;
     return this.#session.withoutPolygon(() => {
+      if (OBJECT_TOOLS.includes(tool)) this.#view = "objects";
       this.#tool[this.#toolSlot] = tool;
       this.render();
       return true;
@@ -86,7 +89,7 @@ export class Editor {
   chooseClass(name) {
     if (!name) return;
     this.#class = name;
-    const idle = ["look", "erase"].includes(this.#tool.labels);
+    const idle = CLASSLESS_TOOLS.includes(this.#tool.labels);
     if (idle && this.#toolSlot === "labels") this.#tool.labels = "click";
     this.render();
     byId("classes").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
@@ -185,7 +188,7 @@ export class Editor {
     if (!review) return;
     const { hints } = review.corrections;
     const applied = new Set(review.applied.hints);
-    const draws = review.correctable && !["look", "erase"].includes(pen.tool);
+    const draws = review.correctable && !CLASSLESS_TOOLS.includes(pen.tool);
     const width = pen.tool === "brush" ? 2 * pen.radius + 1 : 0;
     this.viewer.marks = {
       hints: (stroke ? [...hints, stroke] : hints).map((hint) => ({

@@ -11,6 +11,8 @@
  * @property {number[][]} [polygon]
  * @property {number[]} [box]
  * @property {number[]} [object]
+ * @property {number[][]} [split] a line through an object, or a polygon round a part of it
+ * @property {number[][]} [merge] a point on each of the objects
  * @property {number} [radius]
  * @property {boolean} [spread]
  *
@@ -78,9 +80,18 @@ export const isDot = (hint) => hint.x !== undefined;
  * @param {Hint} hint
  * @returns {number[][]}
  */
-export function pathOf({ x = 0, y = 0, points, polygon, object, box = object }) {
+export function pathOf({
+  x = 0,
+  y = 0,
+  points,
+  split,
+  merge,
+  polygon = split,
+  object,
+  box = object,
+}) {
   if (polygon) return [...polygon, polygon[0]];
-  if (!box) return points ?? [[x, y]];
+  if (!box) return points ?? merge ?? [[x, y]];
   const [left, top, right, bottom] = box;
   return [left, right, right, left, left].map((across, i) => [across, i & 2 ? bottom : top]);
 }
@@ -125,7 +136,7 @@ export function hintAt(hints, pixel, reach) {
     const path = pathOf(hint);
     const gap = Math.max(distanceTo(pixel, path) - (hint.radius ?? 0), 0) / reach;
     if (gap < 1) return isDot(hint) ? gap : 1 + gap;
-    return !hint.points && isInside(pixel, path) ? 2 : Infinity;
+    return !hint.points && !hint.merge && isInside(pixel, path) ? 2 : Infinity;
   });
   const best = Math.min(...ranks);
   return best < Infinity ? ranks.lastIndexOf(best) : -1;

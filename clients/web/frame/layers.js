@@ -3,6 +3,7 @@
 import { callJson } from "../common/api.js";
 import { percent } from "../common/dom.js";
 import { decodeMap } from "../common/png.js";
+import { loadObjects } from "./objects.js";
 
 /**
  * @typedef {import("./review.js").Review} Review
@@ -81,24 +82,40 @@ function eachBorder(map, width, visit) {
   }
 }
 
-/** @param {Review} review */
-function labels(review) {
-  const map = review.labelling.labels;
-  const { pixels } = lookUp(review, map, review.colours);
-  // Each side of a border has its own class's colour, so the lines alone still say what is what.
+/**
+ * As lookUp, and with lines round the regions.
+ * @param {Review} review
+ * @param {Uint16Array} map
+ * @param {Colour[]} colours
+ */
+function outlined(review, map, colours) {
+  const { pixels } = lookUp(review, map, colours);
+  // Each side of a border has its own region's colour, so the lines alone still say what is what.
   const lines = new ImageData(pixels.width, pixels.height);
   const packed = new Uint32Array(lines.data.buffer);
-  const paler = review.colours.map((colour) => pack(colour.map((level) => 60 + level)));
+  const paler = colours.map((colour) => pack(colour.map((level) => 60 + level)));
   eachBorder(map, pixels.width, (first, second) => {
     packed[first] = paler[map[first]] ?? 0;
     packed[second] = paler[map[second]] ?? 0;
   });
+  return { pixels, lines };
+}
+
+/** @param {Review} review */
+function labels(review) {
+  const map = review.labelling.labels;
   const present = new Uint8Array(256);
   for (const label of map) present[label] = 1;
   const legend = review.classes
     .map((name, label) => ({ name, colour: review.colours[label] }))
     .filter((_, label) => present[label]);
-  return { pixels, lines, legend };
+  return { ...outlined(review, map, review.colours), legend };
+}
+
+/** @param {Review} review */
+async function objects(review) {
+  const { map, colours, legend } = await loadObjects(review);
+  return { ...outlined(review, map, colours), legend };
 }
 
 /** @param {Review} review */
@@ -182,4 +199,5 @@ export const VIEWS = {
   disparity: { paint: disparity, opacity: 0.9, showsLabels: false },
   uncertainty: { paint: uncertainty, opacity: 0.75, showsLabels: true },
   boundaries: { paint: boundaries, opacity: 1, showsLabels: false },
+  objects: { paint: objects, opacity: 0.5, showsLabels: true },
 };

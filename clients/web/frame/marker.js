@@ -70,9 +70,10 @@ export class Marker {
       pen.lineWidth = 2 * radius + 1;
       if (polygon) pen.fill("evenodd");
       else pen.stroke();
-    } else if (box) {
+    } else if (box || hint.split || hint.merge) {
       this.#path(pathOf(hint));
       this.#outline();
+      for (const point of hint.merge ?? []) this.#dot(point, colour);
     } else if (hint.not) {
       const size = DOT_RADIUS * this.unit;
       pen.beginPath();

@@ -79,6 +79,7 @@ export function showState(session) {
   enable({
     "view-labels": correctable,
     "view-uncertainty": correctable,
+    "view-objects": correctable,
     undo: past.length || corners.length,
     redo: future.length,
     clear: hints.length,

@@ -3,6 +3,7 @@
 import { say } from "../common/messages.js";
 import { hintAt } from "./hints.js";
 import { DOT_RADIUS } from "./marker.js";
+import { OBJECT_TOOLS, dragOverObjects } from "./objects.js";
 
 /**
  * @typedef {import("./hints.js").Hint} Hint
@@ -17,7 +18,7 @@ import { DOT_RADIUS } from "./marker.js";
  * @property {boolean} spread
  */
 
-export const TOOLS = ["look", "click", "brush", "box", "polygon", "erase"];
+export const TOOLS = ["look", "click", "brush", "box", "polygon", "erase", ...OBJECT_TOOLS];
 
 /** How near the pointer a correction must be to be removed, in CSS pixels. */
 const PICKING_REACH = 10;
@@ -51,6 +52,8 @@ export class Tools {
       inside && !press.double ? clicking(action) : {};
 
     if (!frame.review?.correctable || pen.tool === "look") return {};
+    if (OBJECT_TOOLS.includes(pen.tool))
+      return press.secondary ? {} : this.#dragging(dragOverObjects(pen.tool));
     if (press.secondary) return pen.tool === "erase" ? {} : single(() => this.#deny(pixel));
     if (pen.tool === "click") return single(() => this.#add({ ...pixel, class: pen.class }));
     if (pen.tool === "erase") return single(() => this.erase(pixel));
