@@ -164,10 +164,12 @@ smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
     if (smrf_context_failed(context))
         return smrf_fail_memory(frame->error);
 
+    /* A seed on the border between two bands costs nearly twice as much, so they are few. */
+    const int band = smrf_max(smrf_div_up(height, smrf_pool_threads(context->pool)), ROWS_A_TASK);
     start_on_grid(&job);
     for (int round = 0; round < ROUNDS; round++) {
         move_seeds(&job, context->pool);
-        smrf_pool_spans(context->pool, height, ROWS_A_TASK, claim_rows, &job);
+        smrf_pool_spans(context->pool, height, band, claim_rows, &job);
     }
     job.tidied = segments->cells;
     segments->count = seeds;
