@@ -96,6 +96,14 @@ void smrf_snapshots_release(smrf_server_t *server, smrf_cached_frame_t *frame)
     pthread_mutex_unlock(&cache->lock);
 }
 
+void smrf_snapshots_clear(smrf_server_t *server)
+{
+    cache_t *cache = cache_of(server);
+    pthread_mutex_lock(&cache->lock);
+    make_room(cache, cache->max_bytes);
+    pthread_mutex_unlock(&cache->lock);
+}
+
 /* A frame larger than the whole cache serves its own request, and is not kept. */
 static void insert(cache_t *cache, smrf_cached_frame_t *frame)
 {

@@ -25,6 +25,9 @@ typedef struct smrf_cached_frame smrf_cached_frame_t;
 smrf_cached_frame_t *smrf_snapshots_find(smrf_server_t *server, const char *key);
 void smrf_snapshots_release(smrf_server_t *server, smrf_cached_frame_t *frame);
 
+/* Forgets every frame; one that is in use lasts until it is released. Any thread. */
+void smrf_snapshots_clear(smrf_server_t *server);
+
 /* On a worker: runs the request, whatever it wants, and keeps its frame. Nothing stays borrowed. */
 smrf_status_t smrf_snapshots_compute(smrf_cached_frame_t **frame, smrf_error_t *error,
                                      smrf_exchange_t *exchange, const char *key,
