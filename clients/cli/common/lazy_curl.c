@@ -1,8 +1,8 @@
 /* The functions of libcurl that the command line calls, which load it when it is first used.
  *
- * With the thirty libraries that it brings, it would take a tenth of the time of `stereomrf infer`
- * on one pair. With these defined here the linker leaves it out. If a call to any other function is
- * added, it is linked as usual, and only that time is lost. */
+ * With the two dozen libraries that it brings, it would take a tenth of the time of `stereomrf
+ * infer` on one pair. With these defined here the linker leaves it out. If a call to any other
+ * function is added, it is linked as usual, and only that time is lost. */
 #define CURL_DISABLE_TYPECHECK
 #include "clients/cli/common/flags.h"
 

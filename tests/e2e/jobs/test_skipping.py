@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from support.pairs import encode
-from support.uploads import POSTS, images, make_spool, names, once, put
+from support.sources.uploads import POSTS, images, make_spool, names, once, put
 
 
 def test_a_standing_car_sends_only_what_is_new(start_daemon, tmp_path, data):

@@ -12,7 +12,7 @@ from support.daemon import (
 )
 from support.fleet import Site, certificate, finished, listed, submit
 from support.pairs import CALIB, encode, pair_files, pair_pixels
-from support.uploads import POSTS, following, images, make_spool, names, once, put, relay
+from support.sources.uploads import POSTS, following, images, make_spool, names, once, put, relay
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from support.annotation import approve, done_job, exported, id_of, save
 from support.daemon import problem
 from support.fleet import finished, listed
 from support.pairs import BOX_DISPARITY, decode, encode, pair_files, pair_pixels
-from support.uploads import images, make_spool, once, put
+from support.sources.uploads import images, make_spool, once, put
 
 SIDES = ("left", "right")
 

@@ -5,7 +5,8 @@ import json
 import cv2
 import numpy as np
 import pytest
-from recorded import (
+from support.pairs import encode
+from support.sources.recorded import (
     CAMERA,
     PERIOD_NS,
     START_NS,
@@ -20,7 +21,6 @@ from recorded import (
     with_bag_reader,
     write_bag,
 )
-from support.pairs import encode
 from support.tools import installed, run
 
 

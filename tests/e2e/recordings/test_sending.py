@@ -3,7 +3,9 @@
 import os
 
 import numpy as np
-from recorded import (
+from support.fleet import finished, listed
+from support.pairs import CALIB, decode, encode
+from support.sources.recorded import (
     CAMERA,
     compressed,
     drive,
@@ -15,9 +17,7 @@ from recorded import (
     write_bag,
     write_video,
 )
-from support.fleet import finished, listed
-from support.pairs import CALIB, decode, encode
-from support.uploads import POSTS, names, once, relay
+from support.sources.uploads import POSTS, names, once, relay
 
 
 def stored(daemon, job, side="left"):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from recorded import assert_frames, infer, side_by_side, views, write_video
 from support.daemon import run_program
 from support.host import Host
+from support.sources.recorded import assert_frames, infer, side_by_side, views, write_video
 
 
 @pytest.mark.parametrize(
