@@ -117,6 +117,14 @@ typedef struct {
     smrf_map_u8_t mask;                /* optional: non-zero pixels, the bonnet, get no label */
     smrf_map_f32_t disparity;          /* optional: another matcher's result, in place of ours */
     smrf_layout_t layout;              /* of a pair with no rectifier */
+
+    /* These serve SMRF_WANT_SEQUENCE. */
+    const uint8_t
+        *previous; /* a copy of the state that the frame before gave; NULL for the first */
+    size_t previous_size;
+    bool has_time;
+    double time_s;     /* when the pair was taken, by any one clock */
+    double interval_s; /* between frames, where their times do not say; 0 stands for 0.1 */
 } smrf_input_t;
 
 typedef enum {
@@ -162,6 +170,8 @@ enum {
     /* Each of these brings the ground, the disparity and the beliefs with it. */
     SMRF_WANT_OBJECTS = 1 << 7,    /* objects and instances */
     SMRF_WANT_FREE_SPACE = 1 << 8, /* needs a calibration */
+    /* The pair is a frame of a drive. Brings the disparity, confidence and beliefs with it. */
+    SMRF_WANT_SEQUENCE = 1 << 9,
 };
 
 typedef struct {
@@ -213,6 +223,10 @@ typedef struct {
     float position_m[3]; /* the middle of its footprint */
     float size_m[3];     /* length, width and height */
     float heading_rad;   /* of its length, within pi/2 of straight ahead; right is positive */
+    /* In a sequence, where an object also keeps its id; else 0. */
+    int track;             /* from 1. Unlike an id, it is never given to another object */
+    float velocity_mps[3]; /* over the ground, along the camera's axes */
+    float speed_error_mps; /* a standard deviation; 0 while the velocity is not known */
 } smrf_object_t;
 
 /* Ranges are along the ground, from the point under the camera. */
@@ -236,6 +250,22 @@ typedef struct {
     smrf_map_u8_t grid; /* a square from above, with the camera at the middle of its lower edge */
     float cell_m;
 } smrf_free_space_t;
+
+typedef enum {
+    SMRF_LINK_FIRST,
+    SMRF_LINK_FOLLOWS,
+    SMRF_LINK_CUT, /* the previous frame was not found again, so the result is this pair's alone */
+} smrf_sequence_link_t;
+
+typedef struct {
+    int index; /* of the frame, from 0 */
+    smrf_sequence_link_t link;
+    double pose[3][4];    /* [R | t] from this left camera's coordinates to the first one's */
+    double interval_s;    /* since the previous frame */
+    double speed_mps;     /* the camera's, where the frame follows. It and t need a calibration */
+    const uint8_t *state; /* for the next frame */
+    size_t state_size;
+} smrf_sequence_t;
 
 #define SMRF_MAX_STAGES 16
 #define SMRF_MAX_WARNINGS 6
@@ -284,6 +314,7 @@ typedef struct {
     int object_count;
     smrf_object_t *objects;
     smrf_free_space_t free_space;
+    smrf_sequence_t sequence;
 } smrf_result_t;
 
 typedef enum {

@@ -4,9 +4,11 @@
 #include "core/base/numbers.h"
 #include "core/frame/stages.h"
 #include "host/backbones.h"
+#include "proto/api/state.h"
 #include "proto/image/pair.h"
 #include "proto/model/model_file.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,7 +19,7 @@
 
 /* The request's files by their use. One that was not sent has no name. */
 typedef struct {
-    smrf_image_file_t views[2], pair, mask, disparity;
+    smrf_image_file_t views[2], pair, mask, disparity, previous;
     smrf_calib_source_t calibration;
     smrf_bayer_t bayer;
 } files_t;
@@ -32,9 +34,9 @@ static smrf_status_t add_part(files_t *files, smrf_error_t *error, const smrf_pa
 {
     if (strcmp(part->name, "calib") == 0)
         return add_calibration(&files->calibration, error, part->bytes, part->filename);
-    const char *const names[] = {"left", "right", "pair", "mask", "disparity"};
-    smrf_image_file_t *const slots[] = {&files->views[0], &files->views[1], &files->pair,
-                                        &files->mask, &files->disparity};
+    const char *const names[] = {"left", "right", "pair", "mask", "disparity", SMRF_PREVIOUS_PART};
+    smrf_image_file_t *const slots[] = {&files->views[0], &files->views[1],  &files->pair,
+                                        &files->mask,     &files->disparity, &files->previous};
     for (int i = 0; i < SMRF_COUNT(names); i++) {
         if (strcmp(part->name, names[i]) != 0)
             continue;
@@ -49,8 +51,8 @@ static smrf_status_t add_part(files_t *files, smrf_error_t *error, const smrf_pa
                          "%s is an option, not a part; put it in the query string, as in ?%s=...",
                          part->name, part->name);
     return smrf_fail(error, SMRF_MALFORMED, "unknown_part",
-                     "there is no part \"%s\"; the parts are left, right, pair, calib, mask and "
-                     "disparity",
+                     "there is no part \"%s\"; the parts are left, right, pair, calib, mask, "
+                     "disparity and previous",
                      part->name);
 }
 
@@ -137,6 +139,7 @@ static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, con
         status = check_view(error, "disparity", &disparity, &left);
     if (status == SMRF_OK)
         status = probe(&mask, cost, error, files->mask);
+    cost->bytes += 2 * smrf_state_inflated_size(files->previous.bytes); /* as its buffer grows */
     cost->width = left.width;
     cost->height = left.height;
     if (status == SMRF_OK && files->bayer != SMRF_BAYER_NONE)
@@ -147,7 +150,12 @@ static smrf_status_t measure(smrf_request_cost_t *cost, smrf_error_t *error, con
 static smrf_params_t params_of(const smrf_request_t *request)
 {
     smrf_params_t params = smrf_options_params(&request->options);
-    params.want = smrf_want_with_needs(request->want ? request->want : params.want);
+    /* Whichever artifact is asked for, the state holds the tracks that the outputs call for. */
+    const unsigned want = request->want ? request->want : params.want;
+    const bool sequence = request->options.sequence || want & SMRF_WANT_SEQUENCE ||
+                          smrf_parts_find(request->parts, SMRF_PREVIOUS_PART, 0);
+    params.want = smrf_want_with_needs(
+        want | (sequence ? SMRF_WANT_SEQUENCE | (params.want & SMRF_WANT_OBJECTS) : 0));
     params.model =
         request->model ? smrf_model_view(request->model, request->options.classes) : NULL;
     params.cancel = request->cancel;
@@ -287,6 +295,25 @@ static smrf_status_t decode(smrf_input_t *input, smrf_calibration_t *calibration
     return status;
 }
 
+static smrf_status_t infer(smrf_result_t *result, smrf_error_t *error, smrf_workspace_t *workspace,
+                           smrf_input_t input, const smrf_params_t *params,
+                           const smrf_request_t *request)
+{
+    const smrf_part_t *part = smrf_parts_find(request->parts, SMRF_PREVIOUS_PART, 0);
+    smrf_buffer_t sent = {0};
+    smrf_status_t status = part ? smrf_state_inflate(&sent, error, part->bytes) : SMRF_OK;
+    const smrf_bytes_t previous = part ? smrf_buffer_bytes(&sent) : request->previous;
+    input.previous = previous.data;
+    input.previous_size = previous.size;
+    input.has_time = !isnan(request->options.time_s);
+    input.time_s = request->options.time_s;
+    input.interval_s = request->options.frame_rate > 0 ? 1 / request->options.frame_rate : 0;
+    if (status == SMRF_OK)
+        status = smrf_infer(result, error, workspace->context, &input, params);
+    smrf_buffer_release(&sent);
+    return status;
+}
+
 static void add_warning(smrf_result_t *result, const char *text)
 {
     if (*text && result->warning_count < SMRF_MAX_WARNINGS)
@@ -347,7 +374,7 @@ smrf_status_t smrf_request_run(smrf_answer_t *answer, smrf_error_t *error,
     snprintf(answer->model_name, sizeof answer->model_name, "%s",
              request->model_name ? request->model_name : named);
     smrf_result_t *result = &answer->result;
-    status = smrf_infer(result, error, workspace->context, &input, &params);
+    status = infer(result, error, workspace, input, &params, request);
     if (status == SMRF_OK)
         add_warning(result, workspace->camera.warning);
     if (request->options.bayer == SMRF_BAYER_NONE && smrf_looks_like_mosaic(&input.left))

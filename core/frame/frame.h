@@ -40,6 +40,8 @@ typedef struct {
     bool may_repeat;                  /* tiles, stripes or the like may fill much of the view */
 } smrf_sparse_t;
 
+typedef struct smrf_sequence_frame smrf_sequence_frame_t;
+
 struct smrf_frame {
     smrf_context_t *context;
     const smrf_input_t *input;   /* these two are borrowed until smrf_infer returns */
@@ -64,6 +66,8 @@ struct smrf_frame {
 
     float *node_energy; /* of the label MRF: segments by classes, minus the log potential */
     float *edge_energy; /* an edge each: the cost of giving its two segments different labels */
+
+    smrf_sequence_frame_t *sequence; /* NULL but in a sequence */
 };
 
 typedef smrf_status_t smrf_stage_fn(smrf_frame_t *frame);

@@ -5,10 +5,11 @@
 
 #include "core/frame/frame.h"
 
-/* With what objects and free space are found from. */
+/* With what objects, free space and sequences are found from. */
 static inline unsigned smrf_want_with_needs(unsigned want)
 {
-    const bool more = want & (SMRF_WANT_OBJECTS | SMRF_WANT_FREE_SPACE);
+    want |= want & SMRF_WANT_SEQUENCE ? SMRF_WANT_CONFIDENCE : 0;
+    const bool more = want & (SMRF_WANT_OBJECTS | SMRF_WANT_FREE_SPACE | SMRF_WANT_SEQUENCE);
     return want | (more ? SMRF_WANT_DISPARITY | SMRF_WANT_BELIEFS : 0);
 }
 
@@ -67,6 +68,13 @@ smrf_stage_fn smrf_find_free_space;
 
 /* objects/: the rest of result->objects, from the maps as they are returned. */
 smrf_stage_fn smrf_describe_objects;
+
+/* sequence/: sequence, with the camera's motion, and the previous depth among the matches; then
+ * the flow, from the disparity; then the objects' ids and speeds; last, result->sequence.state. */
+smrf_stage_fn smrf_sequence_find_motion;
+smrf_stage_fn smrf_sequence_find_flow;
+smrf_stage_fn smrf_sequence_track_objects;
+smrf_stage_fn smrf_sequence_write_state;
 
 /* segment/: result->segments; then result->labels. */
 smrf_stage_fn smrf_paint_segments;

@@ -8,6 +8,7 @@
 #include "core/label/split.h"
 #include "core/label/uncertainty.h"
 #include "core/label/yu.h"
+#include "core/sequence/prior.h"
 
 smrf_status_t smrf_label_choose_variant(smrf_frame_t *frame)
 {
@@ -62,6 +63,8 @@ static smrf_status_t dense_potentials(smrf_frame_t *frame)
     smrf_map_u8_t classes;
     const bool ok =
         smrf_net_run(&pass, context, model->net.trunk, &input) &&
+        (!frame->sequence ||
+         smrf_prior_blend_logits(frame, &pass.tensors[last], smrf_model_net_classes(model))) &&
         smrf_logits_classify(&classes, frame, &pass.tensors[last], smrf_model_net_classes(model)) &&
         smrf_split_by_class(frame, classes) && allocate_energies(frame) &&
         smrf_logits_energies(frame, &pass.tensors[last], model) &&
@@ -81,7 +84,8 @@ smrf_status_t smrf_label_potentials(smrf_frame_t *frame)
         smrf_yu_energies(frame, surfaces);
     else if (!learned_edges(frame, surfaces) || !smrf_hypercolumn_energies(frame, model, surfaces))
         return smrf_fail_memory(frame->error);
-    return SMRF_OK;
+    return !frame->sequence || smrf_prior_blend_energies(frame) ? SMRF_OK
+                                                                : smrf_fail_memory(frame->error);
 }
 
 smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)

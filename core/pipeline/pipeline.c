@@ -33,6 +33,8 @@ enum {
     ROTATED_MATCHES = 1 << 20,
     OBJECTS = 1 << 21,
     FREE_SPACE = 1 << 22,
+    SEQUENCE = 1 << 23,
+    TRACKS = 1 << 24,
 
     /* The stages that come before any depth is found, and after all of it. */
     OPENING = VARIANT | RAW,
@@ -55,11 +57,13 @@ static const struct {
     {"match", smrf_match_from_result, ROTATED_MATCHES},
     {"segments", smrf_segment_slic, SLIC},
     {"segments", smrf_segment_meanshift, MEANSHIFT},
+    {"sequence", smrf_sequence_find_motion, SEQUENCE},
     {"planes", smrf_fit_planes, PLANES},
     {"planes", smrf_label_boundaries, BOUNDARIES},
     {"pcbp", smrf_pcbp_solve, PCBP},
     {"layered", smrf_layered_solve, LAYERED},
     {"disparity", smrf_paint_disparity, DISPARITY_MAP},
+    {"sequence", smrf_sequence_find_flow, SEQUENCE},
     {"potentials", smrf_label_potentials, BELIEFS},
     {"beliefs", smrf_label_beliefs, BELIEFS},
     {"objects", smrf_find_ground, OBJECTS | FREE_SPACE},
@@ -70,6 +74,8 @@ static const struct {
     {"paint", smrf_restore_view, RESTORE},
     {"paint", smrf_paint_labels, LABEL_MAP},
     {"objects", smrf_describe_objects, OBJECTS},
+    {"sequence", smrf_sequence_track_objects, TRACKS},
+    {"sequence", smrf_sequence_write_state, SEQUENCE},
 };
 
 static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
@@ -103,6 +109,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
     todo |= want & SMRF_WANT_LABELS ? LABEL_MAP : 0;
     todo |= want & SMRF_WANT_OBJECTS ? OBJECTS : 0;
     todo |= want & SMRF_WANT_FREE_SPACE ? FREE_SPACE : 0;
+    todo |= want & SMRF_WANT_SEQUENCE ? SEQUENCE | (want & SMRF_WANT_OBJECTS ? TRACKS : 0) : 0;
     return todo;
 }
 

@@ -77,6 +77,14 @@ const smrf_field_t smrf_option_fields[] = {
      .fallback = "none", .choices = mosaics},
     {"check_pair", SMRF_FIELD_BOOL, AT(check_pair),
      "Refuse swapped, misaligned, identical and unrelated images", .fallback = "true"},
+    {"sequence", SMRF_FIELD_BOOL, AT(sequence),
+     "The pair is a frame of a drive, and builds on the one before it", .fallback = "false"},
+    {"time_s", SMRF_FIELD_NUMBER, AT(time_s),
+     "In a sequence: when the pair was taken, in seconds by any one clock", .min = -1e12,
+     .max = 1e12},
+    {"frame_rate", SMRF_FIELD_NUMBER, AT(frame_rate),
+     "In a sequence whose frames have no times: the frames a second, if not 10", .min = 0.01,
+     .max = 1000},
     {0},
 };
 

@@ -39,6 +39,8 @@ typedef struct {
     smrf_rectified_t rectified;
     bool check_pair;
     smrf_bayer_t bayer;
+    bool sequence;
+    double time_s, frame_rate; /* NaN where not given */
 } smrf_options_t;
 
 extern const smrf_field_t smrf_option_fields[];

@@ -12,9 +12,11 @@ typedef struct {
     const char *model_name; /* NULL stands for options.model, or failing that the built-in name */
     smrf_bytes_t stored_camera; /* as smrf_calibration_store wrote it */
 
-    /* left and right, or pair (side by side); one or two calib; mask; disparity. May be NULL. */
+    /* left and right, or pair (side by side); one or two calib; mask; disparity; previous. May be
+     * NULL. */
     const smrf_parts_t *parts;
     smrf_image_t left, right; /* pixels, in place of the parts of those names */
+    smrf_bytes_t previous;    /* likewise: a state as the library gave it */
 
     unsigned want;             /* SMRF_WANT_ bits; 0 takes those of options.outputs */
     const char *metric;        /* names an artifact that is wanted and needs a calibration */

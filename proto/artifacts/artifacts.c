@@ -63,6 +63,8 @@ const smrf_artifact_t smrf_artifacts[] = {
      "8-bit grey, from above: 0 occupied, 205 unknown, 254 free"},
     {"birds-eye.png", PNG, SMRF_WANT_FREE_SPACE | SMRF_WANT_OBJECTS, true, smrf_encode_birds_eye,
      "for the eye: the occupancy grid, with the objects on it"},
+    {"state.bin", BYTES, SMRF_WANT_SEQUENCE, false, smrf_encode_state,
+     "what the next frame of a drive takes as its part previous"},
     {0},
 };
 
@@ -102,6 +104,7 @@ static unsigned held_by(const smrf_result_t *result)
            (result->labels.data ? SMRF_WANT_LABELS : 0) |
            (result->instances.data ? SMRF_WANT_OBJECTS : 0) |
            (result->free_space.directions ? SMRF_WANT_FREE_SPACE : 0) |
+           (result->sequence.state ? SMRF_WANT_SEQUENCE : 0) |
            (result->rectified_left.data ? SMRF_WANT_RECTIFIED : 0);
 }
 

@@ -37,6 +37,10 @@ smrf_encoder_fn smrf_encode_depth, smrf_encode_cloud;
 /* pictures.c */
 smrf_encoder_fn smrf_encode_overlay, smrf_encode_disparity_colours, smrf_encode_boundaries;
 
+/* sequence.c */
+smrf_encoder_fn smrf_encode_state;
+void smrf_write_sequence(const smrf_encoding_t *encoding);
+
 /* masks.c */
 smrf_encoder_fn smrf_encode_coco, smrf_encode_polygons, smrf_encode_cvat;
 

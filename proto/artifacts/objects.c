@@ -18,6 +18,19 @@ static void write_three(smrf_buffer_t *out, const char *before, const float valu
     smrf_buffer_puts(out, "]");
 }
 
+static void write_track(smrf_buffer_t *out, const smrf_object_t *object)
+{
+    const float *v = object->velocity_mps;
+    smrf_buffer_printf(out, ",\"track\":%d", object->track);
+    if (!(object->speed_error_mps > 0)) {
+        smrf_buffer_puts(out, ",\"speed_mps\":null,\"speed_error_mps\":null,\"velocity_mps\":null");
+        return;
+    }
+    smrf_decimal_write(out, ",\"speed_mps\":", sqrtf(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]), 2);
+    smrf_decimal_write(out, ",\"speed_error_mps\":", object->speed_error_mps, 2);
+    write_three(out, ",\"velocity_mps\":[", v, 2);
+}
+
 static void write_object(smrf_buffer_t *out, const smrf_object_t *object, const smrf_model_t *model)
 {
     const int *box = object->box;
@@ -26,6 +39,8 @@ static void write_object(smrf_buffer_t *out, const smrf_object_t *object, const 
     smrf_decimal_write(out, ",\"belief\":", object->belief, 3);
     smrf_buffer_printf(out, ",\"box\":[%d,%d,%d,%d],\"pixels\":%d", box[0], box[1], box[2], box[3],
                        object->pixels);
+    if (object->track)
+        write_track(out, object);
     if (!(object->distance_m > 0)) {
         smrf_buffer_puts(
             out, ",\"distance_m\":null,\"position_m\":null,\"size_m\":null,\"heading_rad\":null}");

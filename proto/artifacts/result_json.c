@@ -157,6 +157,8 @@ static void write_outputs(const smrf_encoding_t *encoding)
     }
     if (outputs & SMRF_OUTPUT_FREE_SPACE)
         smrf_write_free_space(encoding);
+    if (result->sequence.state)
+        smrf_write_sequence(encoding);
 }
 
 void smrf_write_geometry(smrf_buffer_t *out, const smrf_result_t *result)

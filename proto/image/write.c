@@ -6,11 +6,11 @@
 
 #include "core/base/numbers.h"
 #include "core/simd/dispatch.h"
+#include "proto/bytes/deflate.h"
 #include "proto/image/raster.h"
 
 #include <endian.h>
 #include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +32,7 @@ typedef struct {
 } png_job_t;
 
 typedef struct {
-    struct isal_zstream stream;
-    uint8_t tables[ISAL_DEF_LVL1_MEDIUM];
+    smrf_deflater_t deflater;
     uint8_t bytes[]; /* two rows, the filtered band, and the deflated band */
 } encoder_t;
 
@@ -52,36 +51,6 @@ static void filter_band(uint8_t *to, uint8_t *rows, const png_job_t *job, int fi
     }
 }
 
-static size_t deflated_room(size_t size)
-{
-    return size + size / 8 + 1024; /* enough for noise */
-}
-
-/* With no history, ISA-L 2.30 hashes the address of its own state, and one file in thousands then
- * has other bytes for the same pixels. So the first byte goes in a stored block, and serves as the
- * history. The bytes are followed by deflated_room(size) to work in. */
-static void append_deflated(smrf_buffer_t *out, encoder_t *encoder, uint8_t *bytes, size_t size,
-                            bool last)
-{
-    smrf_buffer_append(out, (uint8_t[]){0, 1, 0, 0xfe, 0xff, bytes[0]}, 6);
-    struct isal_zstream *stream = &encoder->stream;
-    memset(stream, 0, sizeof *stream);
-    isal_deflate_init(stream);
-    stream->level = 1;
-    stream->level_buf = encoder->tables;
-    stream->level_buf_size = sizeof encoder->tables;
-    stream->end_of_stream = last;
-    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
-    stream->next_in = bytes + 1;
-    stream->avail_in = (uint32_t)size - 1;
-    stream->next_out = bytes + size;
-    stream->avail_out = (uint32_t)deflated_room(size);
-    out->failed |= isal_deflate_set_dict(stream, bytes, 1) != COMP_OK ||
-                   isal_deflate(stream) != COMP_OK || stream->avail_in || !stream->avail_out;
-    smrf_isa_clear_registers();
-    smrf_buffer_append(out, bytes + size, stream->total_out);
-}
-
 static void deflate_band(void *argument, int index, int thread)
 {
     (void)thread;
@@ -90,7 +59,7 @@ static void deflate_band(void *argument, int index, int thread)
     const int first = index * job->band_rows;
     const int end = smrf_min(first + job->band_rows, job->rows.height);
     const size_t pitch = (size_t)job->row_bytes + 1, size = pitch * (size_t)(end - first);
-    encoder_t *encoder = malloc(sizeof *encoder + 2 * pitch + size + deflated_room(size));
+    encoder_t *encoder = malloc(sizeof *encoder + 2 * pitch + size + smrf_deflated_room(size));
     band->deflated.failed = !encoder;
     if (!encoder)
         return;
@@ -99,7 +68,8 @@ static void deflate_band(void *argument, int index, int thread)
     band->size = (uint32_t)size;
     band->adler = isal_adler32(1, filtered, size);
 
-    append_deflated(&band->deflated, encoder, filtered, size, end == job->rows.height);
+    smrf_deflate_append(&band->deflated, &encoder->deflater, filtered + size,
+                        (smrf_bytes_t){filtered, size}, end == job->rows.height);
     free(encoder);
 }
 

@@ -1,13 +1,10 @@
 /* An inference request becomes the request that every front end builds. */
-#include "core/simd/dispatch.h"
+#include "proto/bytes/deflate.h"
 #include "proto/bytes/json.h"
 #include "proto/kserve/tensors.h"
 
-#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define INFLATE_STEP_BYTES (1 << 20)
 
 const smrf_tensor_t smrf_kserve_inputs[] = {
     {"left", "UINT8", 3, 0},
@@ -26,24 +23,7 @@ static smrf_status_t inflate_body(smrf_buffer_t *out, smrf_error_t *error,
         return smrf_fail(error, SMRF_UNSUPPORTED, "unsupported_encoding",
                          "Content-Encoding is \"%.*s\"; it must be gzip or deflate",
                          SMRF_SHOW(encoding));
-    struct inflate_state *state = calloc(1, sizeof *state);
-    if (!state)
-        return smrf_fail_memory(error);
-    isal_inflate_init(state);
-    state->crc_flag = gzip ? ISAL_GZIP : ISAL_ZLIB;
-    state->next_in = (uint8_t *)body->bytes.data;
-    state->avail_in = (uint32_t)body->bytes.size;
-    int code = ISAL_DECOMP_OK;
-    while (code == ISAL_DECOMP_OK && state->block_state != ISAL_BLOCK_FINISH &&
-           state->avail_out == 0 && out->size <= body->max_bytes &&
-           (state->next_out = smrf_buffer_reserve(out, INFLATE_STEP_BYTES))) {
-        state->avail_out = INFLATE_STEP_BYTES;
-        code = isal_inflate(state);
-        out->size += INFLATE_STEP_BYTES - state->avail_out;
-    }
-    smrf_isa_clear_registers();
-    const bool whole = code == ISAL_DECOMP_OK && state->block_state == ISAL_BLOCK_FINISH;
-    free(state);
+    const bool whole = smrf_inflate(out, body->bytes, gzip, body->max_bytes);
     if (out->size > body->max_bytes)
         return smrf_fail(error, SMRF_TOO_LARGE, "body_too_large",
                          "the body inflates to more than the limit of %zu bytes", body->max_bytes);

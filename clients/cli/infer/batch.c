@@ -21,6 +21,7 @@ static smrf_status_t read_parts(smrf_parts_t *parts, smrf_error_t *error,
         {"right", frame->recorded ? NULL : item->right},
         {"mask", given_or(settings->mask, item->mask)},
         {"disparity", given_or(settings->disparity, NULL)},
+        {"previous", given_or(settings->previous, NULL)},
     };
     for (int i = 0; i < SMRF_CALIB_MAX_FILES; i++) {
         files[SMRF_IMAGE_FILES + i][0] = "calib";
@@ -96,18 +97,25 @@ static smrf_status_t make_folder(char folder[PATH_MAX], smrf_error_t *error,
 }
 
 static smrf_status_t run_frame(smrf_error_t *error, smrf_batch_worker_t *worker,
-                               const smrf_batch_t *batch, const smrf_batch_frame_t *frame)
+                               smrf_batch_t *batch, const smrf_batch_frame_t *frame)
 {
     smrf_parts_t parts = {0};
     smrf_request_t request = batch->request;
     request.parts = &parts;
     if (frame->recorded)
         smrf_recorded_frame_settle(&request.options, frame->recorded);
+    if (smrf_batch_is_drive(batch)) {
+        request.options.time_s = frame->time_s;
+        request.previous = smrf_buffer_bytes(&batch->drive.state);
+    }
     smrf_answer_t answer;
     char folder[PATH_MAX];
     smrf_status_t status = read_parts(&parts, error, worker, batch, frame);
     if (status == SMRF_OK)
         status = smrf_request_run(&answer, error, worker->workspace, &request);
+    if (smrf_batch_is_drive(batch))
+        smrf_drive_add(&batch->drive, worker->workspace, status == SMRF_OK ? &answer : NULL,
+                       frame->item->left);
     if (status == SMRF_OK)
         status = make_folder(folder, error, batch, frame->item);
     for (int i = 0; status == SMRF_OK && i < answer.result.warning_count; i++)

@@ -7,17 +7,18 @@
 #include "clients/cli/common/flags.h"
 #include "clients/cli/common/progress.h"
 #include "clients/cli/dataset/dataset.h"
+#include "clients/cli/infer/drive.h"
 #include "clients/cli/recording/recording.h"
 #include "host/file.h"
 #include "host/inference.h"
 
 #include <string.h>
 
-#define SMRF_IMAGE_FILES 4 /* left, right, mask and disparity */
+#define SMRF_IMAGE_FILES 5 /* left, right, mask, disparity and previous */
 #define SMRF_PART_FILES (SMRF_IMAGE_FILES + SMRF_CALIB_MAX_FILES)
 
 typedef struct {
-    char out[PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX];
+    char out[PATH_MAX], mask[PATH_MAX], disparity[PATH_MAX], previous[PATH_MAX];
     char model[PATH_MAX], data_dir[PATH_MAX];
     smrf_calib_flags_t calib;
     smrf_recording_flags_t recording;
@@ -43,6 +44,7 @@ typedef struct {
     const smrf_dataset_item_t *items;
     int count;
     smrf_batch_recording_t *recording; /* in place of the items, or NULL */
+    smrf_drive_t drive;                /* where there are many frames, in a sequence */
     smrf_batch_worker_t *workers;
     smrf_progress_t progress;
     atomic_int failures;
@@ -59,6 +61,11 @@ typedef struct {
  * fails is reported under item->left and counted, and does not stop the others. */
 void smrf_batch_run_frame(smrf_batch_t *batch, smrf_batch_worker_t *worker,
                           const smrf_batch_frame_t *frame);
+
+static inline bool smrf_batch_is_drive(const smrf_batch_t *batch)
+{
+    return batch->folders && batch->request.options.sequence;
+}
 
 static inline const char *smrf_file_name_of(const char *path)
 {

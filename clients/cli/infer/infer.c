@@ -20,7 +20,9 @@ static const char USAGE[] =
     "OUT may end in the name of one artifact, as in -o labels.png. Folders in KITTI's,\n"
     "Cityscapes' or the left/right layout, and folders of side-by-side frames or MPO files,\n"
     "give OUT/FRAME/labels.png and so on. So does a recording: a side-by-side video, a left and\n"
-    "a right video, a ROS bag or an MCAP file.";
+    "a right video, a ROS bag or an MCAP file.\n\n"
+    "With --sequence the frames are one drive: labels steady, objects keep their ids, and\n"
+    "OUT also gets poses.txt, cloud.ply and video.mp4.";
 
 /* What is written unless --artifacts says otherwise. */
 static const struct {
@@ -71,6 +73,9 @@ static smrf_status_t choose_artifacts(smrf_batch_t *batch, smrf_error_t *error)
                          "folder",
                          settings->out);
     batch->chosen = settings->artifacts != 0;
+    batch->request.options.sequence |= *settings->previous != 0;
+    if (!batch->chosen && !batch->folders && batch->request.options.sequence)
+        settings->artifacts |= bit_of("state.bin");
     for (int i = 0; i < SMRF_COUNT(usual) && !batch->chosen; i++)
         if ((usual[i].outputs & batch->request.options.outputs) &&
             (usual[i].for_folders || !batch->folders))
@@ -78,6 +83,11 @@ static smrf_status_t choose_artifacts(smrf_batch_t *batch, smrf_error_t *error)
     for (int i = 0; smrf_artifacts[i].name; i++)
         if (settings->artifacts >> i & 1)
             smrf_request_want(&batch->request, &smrf_artifacts[i]);
+    if (smrf_batch_is_drive(batch))
+        smrf_drive_plan(&batch->drive, &batch->request, settings->out, !batch->chosen);
+    else if (batch->drive.flags.artifacts)
+        return smrf_fail(error, SMRF_MALFORMED, "bad_option",
+                         "--drive-artifacts needs --sequence, and a folder or a recording");
     return SMRF_OK;
 }
 
@@ -87,8 +97,10 @@ static void run_item(void *argument, int index, int thread)
     if (batch->recording)
         smrf_batch_run_recorded(batch, &batch->workers[thread]);
     else
-        smrf_batch_run_frame(batch, &batch->workers[thread],
-                             &(smrf_batch_frame_t){&batch->items[index], NULL, NAN});
+        smrf_batch_run_frame(
+            batch, &batch->workers[thread],
+            &(smrf_batch_frame_t){&batch->items[index], NULL,
+                                  batch->drive.times_s ? batch->drive.times_s[index] : NAN});
 }
 
 static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
@@ -96,7 +108,9 @@ static smrf_status_t run_batch(smrf_batch_t *batch, smrf_error_t *error)
     const smrf_batch_settings_t *settings = &batch->settings;
     const int cores = smrf_min(smrf_machine_cores(), MAX_THREADS);
     const int fitting = smrf_max(cores / smrf_max(settings->threads, 1), 1);
-    const int wanted = settings->workers ? settings->workers : fitting;
+    const int wanted = smrf_batch_is_drive(batch) ? 1
+                       : settings->workers        ? settings->workers
+                                                  : fitting;
     const int count = batch->recording ? wanted : smrf_min(wanted, batch->count);
     const int threads = settings->threads ? settings->threads : smrf_max(cores / count, 1);
 
@@ -131,6 +145,8 @@ static smrf_status_t run_many(smrf_batch_t *batch, smrf_error_t *error)
     smrf_progress_start(&batch->progress, "infer", batch->count);
     status = run_batch(batch, error);
     smrf_progress_finish(&batch->progress);
+    if (status == SMRF_OK && smrf_batch_is_drive(batch))
+        status = smrf_drive_finish(&batch->drive, error);
     if (batch->failures)
         smrf_cli_say("stereomrf: %d of %ld frames failed", batch->failures, batch->progress.done);
     return status;
@@ -159,6 +175,8 @@ static smrf_status_t run_folders(smrf_batch_t *batch, smrf_error_t *error, char 
         .use = SMRF_DATASET_INFER, .folders = (const char *const *)paths, .folder_count = count};
     smrf_dataset_t dataset;
     smrf_status_t status = smrf_dataset_open(&dataset, error, &options);
+    if (status == SMRF_OK && smrf_batch_is_drive(batch))
+        status = smrf_drive_read_folder(&batch->drive, error, &dataset, paths[0]);
     if (status == SMRF_OK) {
         batch->items = dataset.items;
         batch->count = dataset.count;
@@ -192,6 +210,7 @@ static int read_flags(smrf_batch_t *batch, int argc, char **argv)
         {"out", PATH(out), .help = "The folder to write to", .fallback = "out"},
         {"mask", PATH(mask), .help = "A picture that is white where there must be no label"},
         {"disparity", PATH(disparity), .help = "Another matcher's result: a KITTI PNG or a PFM"},
+        {"previous", PATH(previous), .help = "For one pair: the state.bin of the frame before it"},
         {"model", PATH(model), .help = "A model file, or the name of one in the data directory"},
         {"data_dir", PATH(data_dir), .help = "The daemon's, for --camera and --model by name"},
         {"artifacts", SMRF_FIELD_SET, offsetof(smrf_batch_settings_t, artifacts),
@@ -209,6 +228,7 @@ static int read_flags(smrf_batch_t *batch, int argc, char **argv)
                    {fields, &batch->settings},
                    {smrf_recording_flags, &batch->settings.recording},
                    {smrf_option_fields, &batch->request.options},
+                   {smrf_drive_flags, &batch->drive.flags},
                    {smrf_backbone_flags, &batch->backbones}},
         .min_arguments = 1,
         .max_arguments = INT_MAX,
@@ -230,10 +250,11 @@ int smrf_infer_main(int argc, char **argv)
     const char *data_dir = batch.settings.data_dir;
     smrf_options_t *options = &batch.request.options;
     smrf_status_t status = choose_artifacts(&batch, &error);
-    if (status == SMRF_OK && batch.folders && *batch.settings.disparity)
-        status = smrf_fail(
-            &error, SMRF_MALFORMED, "bad_option",
-            "--disparity is one pair's map, so it cannot be used with folders or recordings");
+    if (status == SMRF_OK && batch.folders &&
+        (*batch.settings.disparity || *batch.settings.previous))
+        status = smrf_fail(&error, SMRF_MALFORMED, "bad_option",
+                           "--%s is one pair's, so it cannot be used with folders or recordings",
+                           *batch.settings.previous ? "previous" : "disparity");
     if (status == SMRF_OK)
         status = smrf_lookup_model(&model, options->model, &error, batch.settings.model, data_dir);
     if (status == SMRF_OK)
@@ -246,6 +267,7 @@ int smrf_infer_main(int argc, char **argv)
         status = (recorded        ? run_recording
                   : batch.folders ? run_folders
                                   : run_pair)(&batch, &error, argv, count);
+    smrf_drive_release(&batch.drive);
     free(camera);
     smrf_model_destroy(model);
     if (status != SMRF_OK)
