@@ -48,9 +48,11 @@ typedef struct {
 /* Never changes, so threads may share one. It points to no context, input or model. */
 typedef struct smrf_snapshot smrf_snapshot_t;
 
-/* Copies what refinement needs, and the result's other maps. left is the image that was sent. The
- * caller owns the snapshot; NULL when memory runs out. */
-smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left);
+/* Copies what refinement needs, and the result's other maps. left is the image that was sent, and
+ * model, which may be NULL, gives the nets that spread hints. The caller owns the snapshot; NULL
+ * when memory runs out. */
+smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left,
+                                      const smrf_model_t *model);
 void smrf_snapshot_destroy(smrf_snapshot_t *snapshot);
 size_t smrf_snapshot_bytes(const smrf_snapshot_t *snapshot);
 

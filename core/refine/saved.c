@@ -49,7 +49,7 @@ smrf_status_t smrf_resume(smrf_map_u8_t labels, smrf_error_t *error, smrf_contex
     bool *is_saved = SMRF_ZERO(&context->scratch, bool, count);
     bool *kept = SMRF_ZERO(&context->scratch, bool, saved->count);
     smrf_spreader_t spreader;
-    if (!smrf_spreader_init(&spreader, context, snapshot, labels, smrf_hint_nets()))
+    if (!smrf_spreader_init(&spreader, context, snapshot, labels, &snapshot->nets))
         return smrf_fail_memory(error);
     match(is_saved, kept, saved, hints, count);
     smrf_status_t status = smrf_undo(labels, error, context, snapshot, saved, kept);

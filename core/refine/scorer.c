@@ -7,11 +7,18 @@
 
 SMRF_EMBED_SYMBOLS(hint_nets, "config/models/hints.nets");
 
+/* A model file may bring its own nets. These bound the time that one takes over a patch. */
+#define MOST_LAYERS 6
+#define MOST_CHANNELS 64
+
 static bool scores_patches(const smrf_nn_t *net)
 {
-    const smrf_nn_node_t *output = &net->nodes[net->count - 1];
-    return net->nodes[0].channels == SMRF_SCORER_INPUTS && output->shrink == 1 &&
-           output->layer.activation == SMRF_NN_LINEAR;
+    bool ok = net->count <= MOST_LAYERS && net->nodes[0].channels == SMRF_SCORER_INPUTS &&
+              net->nodes[net->count - 1].layer.activation == SMRF_NN_LINEAR;
+    for (int i = 0; ok && i < net->count; i++)
+        ok = (net->nodes[i].layer.op == SMRF_NN_INPUT) == (i == 0) && net->nodes[i].shrink == 1 &&
+             net->nodes[i].channels <= MOST_CHANNELS;
+    return ok;
 }
 
 void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_HINT_NETS])
@@ -23,12 +30,24 @@ void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_HINT_NETS
     }
 }
 
-const smrf_hint_nets_t *smrf_hint_nets(void)
+bool smrf_hint_nets_copy(smrf_hint_nets_t *nets, const smrf_model_t *model)
 {
-    static smrf_hint_nets_t nets;
-    const bool ready = smrf_read_nets_once(nets.of, SMRF_HINT_NETS, embedded_hint_nets,
-                                           SMRF_EMBEDDED_SIZE(hint_nets), smrf_stream_hint_nets);
-    return ready ? &nets : NULL;
+    static smrf_nn_t *built_in[SMRF_HINT_NETS];
+    const bool own = model && model->hint_nets[0];
+    bool ok = own || smrf_read_nets_once(built_in, SMRF_HINT_NETS, embedded_hint_nets,
+                                         SMRF_EMBEDDED_SIZE(hint_nets), smrf_stream_hint_nets);
+    *nets = (smrf_hint_nets_t){0};
+    for (int i = 0; ok && i < SMRF_HINT_NETS; i++) {
+        const smrf_nn_t *net = own ? model->hint_nets[i] : built_in[i];
+        ok = (nets->of[i] = smrf_nn_copy(net, net->count)) != NULL;
+    }
+    return ok;
+}
+
+void smrf_hint_nets_destroy(smrf_hint_nets_t *nets)
+{
+    for (int i = 0; i < SMRF_HINT_NETS; i++)
+        smrf_nn_destroy(nets->of[i]);
 }
 
 bool smrf_scorer_init(smrf_scorer_t *scorer, smrf_context_t *context, const smrf_nn_t *net)

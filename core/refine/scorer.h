@@ -20,11 +20,13 @@ typedef struct {
     smrf_nn_t *of[SMRF_HINT_NETS];
 } smrf_hint_nets_t;
 
-/* The layout of config/models/hints.nets. Ownership is as for smrf_stream_net. */
+/* The layout of hints.nets, and of a model's own. Ownership is as for smrf_stream_net. */
 void smrf_stream_hint_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_HINT_NETS]);
 
-/* The built-in nets, which live as long as the program. NULL when memory runs out. */
-const smrf_hint_nets_t *smrf_hint_nets(void);
+/* Copies the model's own nets, or else the built-in ones. model may be NULL. False when memory runs
+ * out; destroy the copies even then. */
+bool smrf_hint_nets_copy(smrf_hint_nets_t *nets, const smrf_model_t *model);
+void smrf_hint_nets_destroy(smrf_hint_nets_t *nets);
 
 /* What a net is asked: should these pixels of this patch take the class? */
 typedef struct {

@@ -63,13 +63,14 @@ static bool fill(smrf_snapshot_t *snapshot, const smrf_frame_t *frame)
     return smrf_patches_make(&snapshot->patches, arena, result, &snapshot->left, side_px);
 }
 
-smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left)
+smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_image_t *left,
+                                      const smrf_model_t *model)
 {
     smrf_snapshot_t *snapshot = malloc(sizeof *snapshot);
     if (!snapshot)
         return NULL;
     *snapshot = (smrf_snapshot_t){.result = *result, .left = *left};
-    if (fill(snapshot, result->frame))
+    if (smrf_hint_nets_copy(&snapshot->nets, model) && fill(snapshot, result->frame))
         return snapshot;
     smrf_snapshot_destroy(snapshot);
     return NULL;
@@ -77,8 +78,10 @@ smrf_snapshot_t *smrf_snapshot_create(const smrf_result_t *result, const smrf_im
 
 void smrf_snapshot_destroy(smrf_snapshot_t *snapshot)
 {
-    if (snapshot)
-        smrf_arena_release(&snapshot->memory);
+    if (!snapshot)
+        return;
+    smrf_hint_nets_destroy(&snapshot->nets);
+    smrf_arena_release(&snapshot->memory);
     free(snapshot);
 }
 

@@ -41,7 +41,7 @@ bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
         .visit_of = SMRF_ZERO(&context->scratch, int, count),
         .heap = SMRF_NEW(&context->scratch, smrf_heap_item_t, (SMRF_MAX_PATCH_LINKS + 1) * count),
     };
-    return nets && smrf_scorer_init(&spreader->click_scorer, context, nets->of[SMRF_CLICK_NET]) &&
+    return smrf_scorer_init(&spreader->click_scorer, context, nets->of[SMRF_CLICK_NET]) &&
            smrf_scorer_init(&spreader->object_scorer, context, nets->of[SMRF_OBJECT_NET]) &&
            smrf_editor_init(&spreader->editor, context, snapshot, labels);
 }

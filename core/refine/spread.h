@@ -33,7 +33,7 @@ typedef struct {
     int64_t work; /* visits by all hints so far */
 } smrf_spreader_t;
 
-/* As smrf_editor_init, and false too where nets is NULL. The nets are borrowed. */
+/* As smrf_editor_init. The nets are borrowed. */
 bool smrf_spreader_init(smrf_spreader_t *spreader, smrf_context_t *context,
                         const smrf_snapshot_t *snapshot, smrf_map_u8_t labels,
                         const smrf_hint_nets_t *nets);

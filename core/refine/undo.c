@@ -58,7 +58,7 @@ static smrf_status_t replay(smrf_spreader_t *spreader, smrf_error_t *error, smrf
 {
     const smrf_map_u8_t labels =
         smrf_arena_map_u8(&context->scratch, saved->base.width, saved->base.height);
-    if (!smrf_spreader_init(spreader, context, snapshot, labels, smrf_hint_nets()))
+    if (!smrf_spreader_init(spreader, context, snapshot, labels, &snapshot->nets))
         return smrf_fail_memory(error);
     smrf_copy_labels(labels, saved->base);
     smrf_status_t status = SMRF_OK;

@@ -29,7 +29,7 @@ class Fitter:
         self.library = library
         library.create_net.restype = ctypes.c_void_p
         library.fit_net.restype = ctypes.c_bool
-        library.write_nets.restype = ctypes.c_size_t
+        library.write_nets.restype = library.write_model.restype = ctypes.c_size_t
         self.random = np.random.default_rng(seed)
 
     def untrained(self) -> Net:
@@ -73,11 +73,13 @@ class Fitter:
             net = self.fit(np.concatenate(seen), noise)
         return net
 
-    def write(self, path: Path, click_net: Net, object_net: Net) -> None:
-        file = np.zeros(self.library.write_nets(None, click_net, object_net), np.uint8)
-        assert self.library.write_nets(pointer(file), click_net, object_net), (
-            "the nets are unusable"
-        )
+    def write(self, path: Path, model: ctypes.c_void_p, *nets: Net) -> None:
+        """A .smrf file gets the model with the nets as its own, and any other the nets alone."""
+        whole = path.suffix == ".smrf"
+        write = self.library.write_model if whole else self.library.write_nets
+        parts = (model, *nets) if whole else nets
+        file = np.zeros(write(None, *parts), np.uint8)
+        assert write(pointer(file), *parts), "the nets are unusable"
         path.write_bytes(file.tobytes())
 
 
@@ -113,7 +115,7 @@ def main() -> None:
     fitter = Fitter(annotator.library, given.seed)
     click_net = fitter.learn(frames, annotator.click, power=0.5, rounds=4, noise=6)
     object_net = fitter.learn(frames, annotator.box, power=0, rounds=1, noise=4)
-    fitter.write(given.out, click_net, object_net)
+    fitter.write(given.out, annotator.read_model(given.model), click_net, object_net)
 
 
 if __name__ == "__main__":

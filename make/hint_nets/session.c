@@ -4,6 +4,7 @@
 #include "proto/model/model_file.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A wrong label that becomes another wrong label does little harm. */
@@ -36,6 +37,7 @@ static smrf_spreader_t spreader;
 static smrf_hint_t hint;
 
 smrf_model_t *read_model(const void *file, size_t size);
+size_t write_model(uint8_t *out, const smrf_model_t *model, smrf_nn_t *click, smrf_nn_t *object);
 smrf_snapshot_t *label_pair(const smrf_model_t *model, smrf_variant_t variant, const pair_t *pair);
 bool start_session(session_t *session);
 bool give_hint(session_t *session, const smrf_pixel_t *points, int count, int label, bool object);
@@ -45,6 +47,20 @@ smrf_model_t *read_model(const void *file, size_t size)
     smrf_model_t *model = NULL;
     smrf_model_read(&model, &(smrf_error_t){0}, file, size);
     return model;
+}
+
+/* The model with these nets as its own. Returns the file's size; with no out it only counts. */
+size_t write_model(uint8_t *out, const smrf_model_t *model, smrf_nn_t *click, smrf_nn_t *object)
+{
+    smrf_model_t changed = *model;
+    changed.hint_nets[SMRF_CLICK_NET] = click;
+    changed.hint_nets[SMRF_OBJECT_NET] = object;
+    size_t size = 0;
+    uint8_t *file = smrf_model_write(&size, &changed);
+    if (file && out)
+        memcpy(out, file, size);
+    free(file);
+    return size;
 }
 
 /* Where the map has a class at a segment's centre, that class trades beliefs with the likeliest. */
@@ -94,7 +110,7 @@ smrf_snapshot_t *label_pair(const smrf_model_t *model, smrf_variant_t variant, c
         return NULL;
     }
     plant_mistakes(&result, pair->mistakes);
-    return smrf_snapshot_create(&result, &input.left);
+    return smrf_snapshot_create(&result, &input.left, model);
 }
 
 static void record(void *data, const smrf_scorer_input_t *input, const uint8_t *bytes)

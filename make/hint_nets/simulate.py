@@ -19,7 +19,6 @@ SAMPLE = np.dtype([("inputs", np.uint8, INPUTS), ("yes", np.float32), ("no", np.
 UNKNOWN = 255
 CLICKS = 20
 SMALLEST_OBJECT_PX = 150
-OBJECT_IDS = (20, 24, 26)  # Cityscapes' traffic sign, person and car
 LOOSEST_BOX = 0.3  # a margin, as a share of the object's width or height
 LARGEST_MISTAKE = 0.06  # of the image, for those that are planted
 KITTI_INTRINSICS = (0.581, 0.491, 0.139)  # focal length and principal point, in image widths
@@ -66,15 +65,16 @@ def pointer(array: Array) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
-def read_ids(folder: Path, name: str) -> Array:
-    """Label id x 256 + instance. Rendered streets have none, so connected pieces stand in."""
-    if (folder / "instance").exists():
-        return cv2.imread(str(folder / "instance" / f"{name}.png"), cv2.IMREAD_UNCHANGED)
-    labels = cv2.imread(str(folder / "semantic" / f"{name}.png"), cv2.IMREAD_GRAYSCALE)
-    ids = labels.astype(np.uint16) << 8
-    for label in OBJECT_IDS:
-        ids += (cv2.connectedComponents(np.uint8(labels == label))[1] & 255).astype(np.uint16)
-    return ids
+def camera_of(image: Path, width: int) -> Array:
+    """An smrf_camera_t for the image at this width: a rendered street's own, or else KITTI's."""
+    path = image.parent.parent / "calib_cam_to_cam" / f"{image.stem[:6]}.txt"
+    intrinsics, baseline_m = np.array(KITTI_INTRINSICS), KITTI_BASELINE_M
+    if path.exists():
+        rows = {line.split()[0]: line.split()[1:] for line in path.read_text().splitlines()}
+        right = np.array(rows["P_rect_03:"], float)
+        intrinsics, baseline_m = right[[0, 2, 6]] / int(rows["S_rect_03:"][0]), -right[3] / right[0]
+    focal, x, y = width * intrinsics
+    return np.array([focal, focal, x, y, baseline_m, 0])
 
 
 def disguise(views: list[Array], random: np.random.Generator) -> list[Array]:
@@ -127,7 +127,7 @@ class Annotator:
         """Runs a left image of KITTI's layout, with its right one if it has one."""
         folder = image.parent.parent
         paths = [path for path in (image, folder / "image_3" / image.name) if path.exists()]
-        ids = read_ids(folder, image.stem)
+        ids = cv2.imread(str(folder / "instance" / f"{image.stem}.png"), cv2.IMREAD_UNCHANGED)
         scale = self.random.uniform(0.65, 1.15) if disguised else 1
         size = (round(scale * ids.shape[1]), round(scale * ids.shape[0]))
         views = [cv2.resize(cv2.imread(str(path))[..., ::-1], size) for path in paths]
@@ -135,8 +135,7 @@ class Annotator:
         ids = cv2.resize(ids, size, interpolation=cv2.INTER_NEAREST_EXACT)
         truth = class_table()[ids >> 8]
         mistakes = choose_mistakes(truth, ids, planted, self.random)
-        focal, x, y = size[0] * np.array(KITTI_INTRINSICS)
-        camera = np.array([focal, focal, x, y, KITTI_BASELINE_M, 0])
+        camera = camera_of(image, size[0])
         right = pointer(views[1]) if views[1:] else None
         pair = Pair(pointer(views[0]), right, pointer(mistakes), pointer(camera), *size)
         snapshot = self.library.label_pair(model, variant, ctypes.byref(pair))

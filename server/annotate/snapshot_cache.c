@@ -168,7 +168,8 @@ smrf_status_t smrf_snapshots_reopen(smrf_cached_frame_t **frame, smrf_error_t *e
     if (status != SMRF_OK)
         return status;
     smrf_cached_frame_t *fresh = calloc(1, sizeof *fresh);
-    if (!fresh || !(fresh->snapshot = smrf_snapshot_create(&answer.result, &answer.left))) {
+    if (!fresh ||
+        !(fresh->snapshot = smrf_snapshot_create(&answer.result, &answer.left, answer.model))) {
         free(fresh);
         return smrf_fail_memory(error);
     }

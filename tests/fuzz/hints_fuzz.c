@@ -21,7 +21,7 @@ static void take_snapshot(void)
     const smrf_params_t params = {.want = SMRF_WANT_SNAPSHOT, .beta = -1, .model = model};
     smrf_result_t result;
     REQUIRE(smrf_infer(&result, &error, context, &input, &params) == SMRF_OK);
-    snapshot = smrf_snapshot_create(&result, &street.left);
+    snapshot = smrf_snapshot_create(&result, &street.left, NULL);
     REQUIRE(snapshot);
     smrf_arena_release(&arena);
 }

@@ -87,7 +87,7 @@ static void take_snapshot(void)
     believe_in_the_wall(&frame);
     result.frame = &frame;
     first_segment_count = result.segment_count;
-    snapshot = smrf_snapshot_create(&result, &image);
+    snapshot = smrf_snapshot_create(&result, &image, NULL);
     CHECK(snapshot);
 }
 
