@@ -9,6 +9,7 @@ from support.annotation import approve, done_job, exported, id_of, save
 from support.daemon import problem
 from support.fleet import finished, listed
 from support.pairs import BOX_DISPARITY, decode, encode, pair_files, pair_pixels
+from support.rigs import Rig, room, rotation
 from support.sources.uploads import images, make_spool, once, put
 
 SIDES = ("left", "right")
@@ -71,6 +72,41 @@ def test_what_an_annotator_marked_is_blurred_in_both_views_and_no_file_keeps_it(
     posted = daemon.post("/v1/export/dataset.zip?blur=true", json={"jobs": [id_of(job)]})
     assert posted.ok and f"left/{id_of(job)}.png".encode() in posted.content
     problem(daemon.get("/v1/export/dataset.zip?blur_model=none"), 404)
+
+
+@pytest.mark.parametrize(
+    "rig",
+    [
+        Rig((-0.5, 0, 0)),
+        Rig((0, -0.4, 0)),
+        Rig((-0.4, 0, 0), rotation(4, 3, 2), (-0.2, 0.05, 0, 0, 0)),
+    ],
+    ids=["beside", "stacked", "raw"],
+)
+def test_a_mark_reaches_its_place_in_the_right_view_of_any_rig(daemon, rig):
+    left, right, distance = rig.photograph(room())
+    job = done_job(daemon, {"left": encode(left), "right": encode(right), "calib": rig.calib()})
+    points = rig.rays() * distance[..., None] @ rig.turn.T + rig.translation
+    opposite = cv2.projectPoints(
+        points.reshape(-1, 3), np.zeros(3), np.zeros(3), rig.matrix, np.array(rig.distortion, float)
+    )[0].reshape(*distance.shape, 2)
+
+    def changed(version):
+        approve(daemon, job, version)
+        blurred = pictures(exported(daemon, "dataset.zip", jobs=id_of(job), blur="true"), job)[1]
+        return np.atleast_3d(blurred != right).any(2)
+
+    def around(x, y):
+        x, y = opposite[y, x].round().astype(int)
+        return np.s_[y - 4 : y + 5, x - 4 : x + 5]
+
+    before = changed(0)
+    spots = [(x, y) for x in range(160, 280, 20) for y in range(110, 220, 20)]
+    x, y = next(spot for spot in spots if not before[around(*spot)].any())
+    assert np.hypot(*(opposite[y, x] - (x, y))) > 15
+    hint = {"box": [x - 5, y - 5, x + 5, y + 5], "class": "people", "spread": False}
+    assert save(daemon, job, 0, hint).ok
+    assert changed(1)[around(x, y)].mean() > 0.8
 
 
 def test_the_uploader_sends_no_sharp_copy(start_daemon, tmp_path, data):
