@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-#define FEATURE_SHRINK 8 /* of the layer that learns a backbone's features */
+#define NEW_HEIR_LAG 5.0f /* in logits */
+#define FEATURE_SHRINK 8  /* of the layer that learns a backbone's features */
 
 #define IMAGE_INPUT SMRF_NN_INPUT_OF(SMRF_IN_CHANNELS, 1)
 #define DEPTH_INPUT SMRF_NN_INPUT_OF(SMRF_DEPTH_CUES, SMRF_NET_BLOCK)
@@ -257,12 +258,22 @@ uint64_t smrf_net_copied_classes(const smrf_nn_t *net, int class_count)
     return copies;
 }
 
-/* The class of start's net that one of the model's begins as: the first with its name, or else with
- * its group's. -1 where there is none. */
+static uint64_t namesakes(const smrf_model_t *start, const smrf_model_t *model, int c)
+{
+    return smrf_net_classes_named(start, smrf_model_net_class_name(model, c), !model->fine.count);
+}
+
+/* The class of start's net that one of the model's begins as: the first with its name, or else the
+ * one that it was split from, as fence is for "fence/guard rail", or else the first with its
+ * group's name. -1 where there is none. */
 static int ancestor(const smrf_model_t *start, const smrf_model_t *model, int c)
 {
-    uint64_t known =
-        smrf_net_classes_named(start, smrf_model_net_class_name(model, c), !model->fine.count);
+    char origin[SMRF_CLASS_NAME_BYTES];
+    memcpy(origin, smrf_model_net_class_name(model, c), sizeof origin);
+    origin[strcspn(origin, "/")] = 0;
+    uint64_t known = namesakes(start, model, c);
+    if (!known)
+        known = smrf_net_classes_named(start, origin, false);
     if (!known)
         known =
             smrf_net_classes_named(start, model->class_names[smrf_model_group_of(model, c)], true);
@@ -292,18 +303,25 @@ smrf_nn_t *smrf_architecture_with_logits(const smrf_model_t *start,
     return net;
 }
 
-/* The heirs of one class share its probability. */
+/* A class that goes on under its own name keeps its answers, and its other heirs start behind it.
+ * Otherwise the heirs share its probability. */
 smrf_nn_t *smrf_architecture_inherit(const smrf_model_t *start, const smrf_model_t *model)
 {
     const int classes = smrf_model_net_classes(model);
     smrf_logit_source_t sources[SMRF_MAX_CLASSES];
     int heirs[SMRF_MAX_CLASSES + 1] = {0};
+    bool goes_on[SMRF_MAX_CLASSES + 1] = {false};
     for (int c = 0; c < classes; c++) {
         sources[c].net_class = ancestor(start, model, c);
         heirs[1 + sources[c].net_class]++;
+        goes_on[1 + sources[c].net_class] |= namesakes(start, model, c) != 0;
     }
-    for (int c = 0; c < classes; c++)
-        sources[c].shift = -smrf_log((float)heirs[1 + sources[c].net_class]);
+    for (int c = 0; c < classes; c++) {
+        const int source = 1 + sources[c].net_class;
+        sources[c].shift = !goes_on[source]             ? -smrf_log((float)heirs[source])
+                           : namesakes(start, model, c) ? 0
+                                                        : -NEW_HEIR_LAG;
+    }
     return smrf_architecture_with_logits(start, sources, classes);
 }
 

@@ -30,6 +30,8 @@
 /* Below the first the net is to stay much as it is, and above the second it has much to learn. */
 #define SMALL_RESTRAINT 0.03f
 #define LARGE_RESTRAINT 0.15f
+#define MOST_REHEARSED 4 /* of the eight crops of a step */
+#define LEAST_REHEARSED 2
 
 /* Of the logits of a class that the teacher lacks. Without it, such a class would spread freely
  * over whatever has no label. */
@@ -59,9 +61,7 @@ smrf_tuning_plan_t smrf_tuning_plan(const smrf_example_t *examples, int count)
     return (smrf_tuning_plan_t){
         .steps = (int)smrf_clampf(steps, LEAST_STEPS, MOST_STEPS),
         .restraint = restraint,
-        .rehearsed = restraint < SMALL_RESTRAINT   ? 4
-                     : restraint < LARGE_RESTRAINT ? 2
-                                                   : 1,
+        .rehearsed = restraint < SMALL_RESTRAINT ? MOST_REHEARSED : LEAST_REHEARSED,
         .keeps_right = restraint < LARGE_RESTRAINT && unknown == 0,
     };
 }
