@@ -14,6 +14,7 @@ import { Session } from "./frame/session.js";
 import { TOOLS } from "./frame/tools.js";
 import { JobList } from "./list/jobs.js";
 import { watchUploads } from "./list/upload.js";
+import "./models/dialog.js";
 
 const ZOOM_STEP = 1.5;
 const DOWNLOAD_START_MS = 60_000;

@@ -4,12 +4,14 @@ import io
 
 import numpy as np
 from PIL import Image
-from support.annotation import approve, at_version
+from support.annotation import approve, at_version, done_job
 from support.daemon import PATIENCE_S
 from support.pairs import decode
 from support.streets import render, street_files
 
+SIZE = (160, 48)
 QUICK = {"steps": 2}
+ENDLESS = {"steps": 1_000_000}
 TINTS = [(1, 1, 0.4), (1, 0.5, 1), (0.4, 1, 1), (0.5, 0.5, 1)]
 
 
@@ -21,7 +23,7 @@ def png_of(pixels):
 
 def rendered_frames(folder, count):
     """Streets that are tinted each in its own way, so that none passes for another's neighbour."""
-    render(folder, 160, 48, count)
+    render(folder, *SIZE, count)
     frames = [street_files(folder, number) for number in range(count)]
     for files, tint in zip(frames, TINTS):
         for side in ("left", "right"):
@@ -52,6 +54,13 @@ def approve_mask(daemon, job, labels):
     reply = daemon.put(f"{job}/corrections/labels.png", data=png_of(labels), headers=at_version(0))
     assert reply.ok, reply.text
     approve(daemon, job, 1)
+
+
+def train_rival(daemon, files):
+    """A model for the name street that differs much from it, and so is far worse on frames whose
+    labels are street's own."""
+    approve(daemon, done_job(daemon, files), 0)
+    return train(daemon, "street", **{"from": "starter"})
 
 
 def version_of(daemon, name):

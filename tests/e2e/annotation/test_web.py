@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from support.annotation import approve, done_job
 from support.daemon import ROOT, problem
 from support.models import serve_finer_model
 from support.pairs import decode
 from support.streets import render, street_files, street_paths
 from support.tools import PATIENCE_S, node_environment, program
+from support.trainings import ENDLESS, finished, rendered_frames, start, train_rival
 
 SIZE, ROAD = (320, 96), (150, 88)
 PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
@@ -178,3 +180,13 @@ def test_a_pair_is_sent_as_the_dialog_shows_it(stage, streets, tmp_path, scenari
     left.save(files["pair"], save_all=True, append_images=[right], quality=95)
     left.save(files["bmp"])
     stage.play(scenario, files=files)
+
+
+def test_a_training_is_compared_promoted_and_rolled_back(stage, tmp_path):
+    daemon, frames = stage.daemon, rendered_frames(tmp_path, 3)
+    bad = train_rival(daemon, frames[0])
+    approve(daemon, done_job(daemon, frames[1]), 0)
+    done_job(daemon, frames[2])
+    finished(daemon, daemon.post(f"/v1/trainings/{bad['id']}/compare").json())
+    start(daemon, "endless", **ENDLESS)
+    stage.play("training", bad=bad["version"])

@@ -5,21 +5,26 @@ import pytest
 from support.annotation import PAINT, approve, corrected, done_job, id_of, refined, save
 from support.backbones import install, tiny_backbone
 from support.daemon import problem, run_program, wait_until
+from support.fleet import Site
 from support.pairs import decode
 from support.released import STORE_1
 from support.trainings import (
+    ENDLESS,
     QUICK,
+    SIZE,
     approve_mask,
     finished,
     labels_of,
     rendered_frames,
     start,
     train,
+    train_rival,
     version_of,
 )
 
 (RELEASED_MODEL,) = STORE_1.glob("data/models/archive/*.smrf")
-ENDLESS = {"steps": 1_000_000}
+ROAD_PATCH = np.full(SIZE[::-1], 255, np.uint8)  # labels that every model gets right
+ROAD_PATCH[-8:-2, 60:90] = 1
 
 
 @pytest.fixture(scope="module")
@@ -81,14 +86,12 @@ def test_one_approved_job_gives_a_model_under_the_new_name(start_daemon, frames)
 def test_a_worse_model_is_served_only_by_force_and_rolled_back_in_one_call(start_daemon, frames):
     daemon = start_daemon()
     street, drafts = version_of(daemon, "street"), [labels_of(daemon, f, "street") for f in frames]
-    job = done_job(daemon, frames[0], classes="cityscapes")
-    approve_mask(daemon, job, np.full_like(drafts[0], 16))  # all a train
-    bad = train(daemon, "street", steps=40)
+    bad = train_rival(daemon, frames[0])
     assert not bad["served"] and version_of(daemon, "street") == street
 
     (honest,) = approve_all(daemon, frames[2:3])
     daemon.post(f"/v1/trainings/{bad['id']}/compare")
-    (comparison,) = finished(daemon, bad)["comparisons"]
+    _, comparison = finished(daemon, bad)["comparisons"]
     picture = daemon.get(f"/v1/versions/{bad['version']}/jobs/{id_of(honest)}/labels.png")
     truth, answer = drafts[2], decode(picture.content)
     padded = np.pad(truth, 1, mode="edge")
@@ -123,10 +126,8 @@ def test_a_worse_model_is_served_only_by_force_and_rolled_back_in_one_call(start
 
 def test_a_promotion_needs_a_score_against_what_the_name_serves_now(start_daemon, frames):
     daemon = start_daemon()
-    blank = np.full(labels_of(daemon, frames[0], "street").shape, 255, np.uint8)
-    blank[-8:-2, 60:90] = 1  # a patch of road, which every model gets right
     for files in frames[:3]:
-        approve_mask(daemon, done_job(daemon, files), blank)
+        approve_mask(daemon, done_job(daemon, files), ROAD_PATCH)
     first, second = train(daemon, "mine"), train(daemon, "mine", seed=2, **{"from": "street"})
     assert first["frames"]["held_out"] == 1 and first["frames"]["approved"] == 2
     against = [each["against"]["version"] for each in second["comparisons"]]
@@ -254,3 +255,16 @@ def test_relabelling_leaves_corrected_and_approved_jobs_alone(start_daemon, fram
         assert (corrected(daemon, job) == labels).all()
     assert daemon.get(fine).json()["model"]["name"] == "street"
     assert daemon.post("/v1/models/next/relabel?vehicle=a").json()["up_to_date"] == 1
+
+
+@pytest.mark.plain_build
+def test_a_gateway_trains_from_a_bucket_and_its_nodes_relabel(seaweed, frames, tmp_path):
+    with Site(tmp_path, *seaweed.prefix().flags, workers=1) as site:
+        daemon = site.daemon
+        approve_all(daemon, frames[:1])
+        old = done_job(daemon, frames[1])
+        model = {"name": "tuned", "version": train(daemon, "tuned")["version"]}
+        assert daemon.post("/v1/models/tuned/relabel").json()["queued"] == 1
+        for job in (old, done_job(daemon, frames[2], model="tuned")):
+            assert daemon.get(f"{job}?wait=100").json()["model"] == model
+            assert daemon.get(f"{job}/result.json").json()["model"] == model

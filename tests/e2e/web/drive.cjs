@@ -10,7 +10,9 @@ const { Person } = require("./person.cjs");
 const [browserName, executablePath, downloads] = process.argv.slice(2);
 const scenarios = Object.assign(
   {},
-  ...["correcting", "saving", "browsing", "uploading"].map((name) => require(`./${name}.cjs`)),
+  ...["correcting", "saving", "browsing", "uploading", "training"].map((name) =>
+    require(`./${name}.cjs`),
+  ),
 );
 
 /** At this size a picture of 320 pixels across is shown at 2.5 times its size. */
