@@ -8,6 +8,7 @@
 #include "proto/masks/frame_name.h"
 #include "proto/masks/polygons.h"
 #include "proto/masks/region_map.h"
+#include "proto/masks/voc_palette.h"
 
 #include <endian.h>
 #include <stdio.h>
@@ -177,14 +178,12 @@ static void add_picture(smrf_mask_set_t *set, const char *folder, const char *st
     smrf_buffer_release(&png);
 }
 
-/* To CVAT each region is an object. They have the colours of PASCAL VOC's palette, which deals the
- * bits of an index out to red, green and blue from the top. */
+/* To CVAT each region is an object. They have the colours of PASCAL VOC's palette. */
 static void choose_object_colours(uint32_t colours[SMRF_NO_LABEL + 1], int count)
 {
     memset(colours, 0, (SMRF_NO_LABEL + 1) * sizeof *colours);
     for (int i = 0; i < count; i++)
-        for (int bit = 0; bit < 8; bit++)
-            colours[i] |= (uint32_t)((i + 1) >> bit & 1) << (23 - 8 * (bit % 3) - bit / 3);
+        colours[i] = smrf_voc_colour(i + 1);
 }
 
 static void add_to_cvat(smrf_mask_set_t *set, char *name, smrf_map_u8_t labels,

@@ -10,7 +10,7 @@ from typing import Any
 from .job import Job
 from .parts import Calibration, Image, form
 from .result import Result
-from .transport import Body, Json, Transport, json_body, route
+from .transport import File, Json, Transport, file_body, json_body, route
 
 
 def _request(
@@ -99,7 +99,8 @@ class Client:
         return Job(self._transport, self._transport.json("GET", route("jobs", job_id)))
 
     def jobs(self, **filters: Any) -> Iterator[Job]:
-        """Every job that matches, page after page. Write the filter class as class_."""
+        """Every job that matches, page after page. Write the filter class as class_, and those
+        of the metadata as metadata={"weather": "rain"}."""
         query = {name.rstrip("_"): value for name, value in filters.items()}
         while True:
             page = self._transport.json("GET", route("jobs"), query=query)
@@ -108,8 +109,25 @@ class Client:
                 return
             query["cursor"] = page["next_cursor"]
 
+    def to_review(self, **filters: Any) -> Iterator[Job]:
+        """The frames that await approval, with those that a model would learn most from first."""
+        return self.jobs(sort="review", status="done", labelled=True, approved=False, **filters)
+
+    def similar(self, job: Job | str, **filters: Any) -> Iterator[Job]:
+        """The jobs by their likeness to this one, itself first. Each json has a "distance"."""
+        return self.jobs(like=job.id if isinstance(job, Job) else job, **filters)
+
+    def import_labels(
+        self, file: File, *, approve: bool = False, overwrite: bool = False, **filters: Any
+    ) -> Json:
+        """Saves a COCO or CVAT file's frames as the corrections of the jobs that they are named
+        after. Look at the report's "failed": Error is raised only if no frame could be saved."""
+        query = {name.rstrip("_"): value for name, value in filters.items()}
+        query |= {"approve": approve, "overwrite": overwrite}
+        return self._transport.json("POST", route("import"), query=query, body=file_body(file))
+
     def job_filters(self) -> Json:
-        """The vehicles and classes that jobs() can select."""
+        """The vehicles, classes and models that jobs() can select."""
         return self._transport.json("GET", route("job-filters"))
 
     def erase(self, *, dry_run: bool = False, **filters: Any) -> Json:
@@ -142,10 +160,16 @@ class Client:
     def models(self) -> list[Json]:
         return list(self._transport.json("GET", route("models"))["models"])
 
-    def put_model(self, name: str, model: bytes | str | os.PathLike[str]) -> Json:
-        content = model if isinstance(model, bytes) else Path(model).read_bytes()
-        body = Body("application/octet-stream", [content])
-        return self._transport.json("PUT", route("models", name), body=body)
+    def put_model(self, name: str, model: File) -> Json:
+        return self._transport.json("PUT", route("models", name), body=file_body(model))
+
+    def define_classes(
+        self, name: str, classes: Sequence[str | Mapping[str, Any]], *, parent: str
+    ) -> Json:
+        """Makes the model name from parent, at once. Each class is a name that parent has, or such
+        as {"name": "guard rail", "from": "fence"}."""
+        body = json_body({"from": parent, "classes": list(classes)})
+        return self._transport.json("PUT", route("models", name, "classes"), body=body)
 
     def cameras(self) -> list[Json]:
         return list(self._transport.json("GET", route("cameras"))["cameras"])

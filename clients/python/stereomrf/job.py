@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .hints import Hint
 from .result import Result, decode_png
-from .transport import Body, Error, Json, Transport, json_body, route, to_json
+from .transport import Body, Error, File, Json, Transport, file_body, json_body, route, to_json
 
 LONGEST_POLL_S = 30
 STALE = 412
@@ -135,6 +135,10 @@ class Job:
         PIL.Image.fromarray(labels).save(file, "PNG")
         body = Body("image/png", [file.getvalue()])
         return self._change("PUT", "corrections/labels.png", version, body=body)
+
+    def save_file(self, file: File, version: int) -> Corrections:
+        """The same, from this job's frame in a COCO or CVAT file."""
+        return self._change("PUT", "corrections/file", version, body=file_body(file))
 
     def approve(self, version: int, approved: bool = True) -> Corrections:
         return self._change("PUT" if approved else "DELETE", "approval", version)

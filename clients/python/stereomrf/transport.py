@@ -5,13 +5,15 @@ import email.utils
 import http.client
 import io
 import json
+import os
 import random
 import shutil
 import ssl
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -59,6 +61,15 @@ def json_body(value: object) -> Body:
     return Body("application/json", [to_json(value).encode()])
 
 
+File = bytes | str | os.PathLike[str]
+
+
+def file_body(file: File) -> Body:
+    """A file's bytes, or its path."""
+    content = file if isinstance(file, bytes) else Path(file).read_bytes()
+    return Body("application/octet-stream", [content])
+
+
 def route(*segments: str) -> str:
     return "/v1/" + "/".join(quote(segment, safe="") for segment in segments)
 
@@ -69,6 +80,15 @@ def _query_value(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat()
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _query_items(query: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """A mapping within, as in metadata={"weather": "rain"}, gives metadata.weather=rain."""
+    for name, value in query.items():
+        if isinstance(value, Mapping):
+            yield from _query_items(value, f"{prefix}{name}.")
+        elif value is not None or prefix:
+            yield prefix + name, "null" if value is None else _query_value(value)
 
 
 def _refusal(reply: http.client.HTTPResponse) -> Error:
@@ -169,7 +189,7 @@ class Transport:
         body: Body | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        given = {k: _query_value(v) for k, v in (query or {}).items() if v is not None}
+        given = dict(_query_items(query or {}))
         target = self._url.path.rstrip("/") + path + (f"?{urlencode(given)}" if given else "")
         fields = {**self._headers, **(headers or {})}
         if body:

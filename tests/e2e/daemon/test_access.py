@@ -183,7 +183,7 @@ def test_every_route_but_health_and_the_page_needs_a_token(start_daemon):
         if daemon.call(method, re.sub(r"{\w+}", "x", path)).status_code != 401
     }
     assert {"/healthz", "/readyz"} <= open_paths
-    # Label Studio's other name for health, and its webhooks, which do nothing.
+    # Label Studio's other name for health, and its webhooks, which believe no event here.
     label_studio = {"/label-studio"} | {path for path in paths if path.endswith("/webhook")}
     assert {path for path in open_paths if "health" not in path} <= {
         "/readyz",

@@ -157,6 +157,27 @@ def test_jobs_cameras_corrections_and_export(client, tmp_path):
     assert (job.corrected_labels() == refined.labels[::-1]).all()
 
 
+def test_own_classes_choosing_and_importing(start_daemon, tmp_path):
+    with stereomrf.Client(start_daemon().url) as client:
+        classes = [{"name": "rest", "from": "*"}, "sky", {"name": "cloud", "from": "sky"}]
+        assert client.define_classes("ours", classes, parent="street")["classes"][2] == "cloud"
+        jobs = [
+            client.submit(
+                *pair_pixels(seed=n // 2), name=f"{n}.png", model="ours", metadata={"at": {"n": n}}
+            ).wait()
+            for n in range(3)
+        ]
+        assert [job.id for job in client.similar(jobs[0])] == [job.id for job in jobs]
+        assert [job.id for job in client.to_review(metadata={"at": {"n": 2}})] == [jobs[2].id]
+
+        jobs[2].save_mask(np.full((64, 96), 2, np.uint8), 0)
+        client.export("cvat.zip", tmp_path / "2.zip", [jobs[2]])
+        assert jobs[0].save_file(tmp_path / "2.zip", 0).version == 1
+        assert (jobs[0].corrected_labels() == 2).all()
+        assert client.import_labels(tmp_path / "2.zip", approve=True)["unchanged"] == 1
+        assert {job.id for job in client.to_review()} == {jobs[0].id, jobs[1].id}
+
+
 def test_a_job_has_the_name_given_and_lists_its_inputs(client, pair):
     job = client.submit(pair["left"], RIGHT, name="drive2/000001.png", vehicle="van").wait()
     assert json.loads(job.artifact("coco.json"))["images"][0]["file_name"] == "drive2/000001.png"
