@@ -2,6 +2,8 @@
  * which is meant it is the group, since that is never wrong. */
 #include "proto/model/class_match.h"
 
+#include "core/base/error.h"
+
 #include <string.h>
 
 static int count_shared(const smrf_class_list_t *list, const smrf_class_list_t *other)
@@ -34,18 +36,25 @@ static bool has_colour(const smrf_class_list_t *list, const uint8_t colour[3])
     return false;
 }
 
-/* False when the list is full. A colour that is taken moves to the next that is free. */
+/* A colour that is taken moves to the next that is free. */
+static int add_distinct(smrf_class_list_t *list, const char *name, const uint8_t wanted[3])
+{
+    uint8_t colour[3];
+    memcpy(colour, wanted, 3);
+    while (has_colour(list, colour))
+        colour[1]++;
+    return smrf_class_list_add(list, name, colour);
+}
+
+/* False when the list is full. */
 static bool include(smrf_class_list_t *list, const smrf_class_list_t *from, int index)
 {
     if (smrf_class_list_find(list, from->names[index]) >= 0)
         return true;
     if (list->count == SMRF_MAX_CLASSES)
         return false;
-    uint8_t colour[3];
-    memcpy(colour, from->colours[index], 3);
-    while (has_colour(list, colour))
-        colour[1]++;
-    smrf_class_list_add(list, from->names[index], colour);
+    list->countable[add_distinct(list, from->names[index], from->colours[index])] =
+        from->countable[index];
     return true;
 }
 
@@ -133,4 +142,70 @@ uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *ta
         set |= unknown_within(target, own, c, whole ? group : 0);
     }
     return set;
+}
+
+void smrf_classes_assume_street(smrf_class_map_t *own, const smrf_class_map_t *target)
+{
+    smrf_class_map_t street;
+    if (!*own->fine_name && *target->fine_name &&
+        smrf_class_map_street(&street, &(smrf_error_t){0}) == SMRF_OK &&
+        strcmp(target->fine_name, street.fine_name) == 0 &&
+        own->classes.count == street.classes.count &&
+        smrf_classes_are_groups(&own->classes, &street))
+        smrf_classes_adopt_finer(own, &street);
+}
+
+void smrf_codes_of_view(uint8_t codes[UINT8_MAX + 1], smrf_class_map_t *classes,
+                        const smrf_model_t *model, const smrf_model_t *view)
+{
+    smrf_class_map_t own;
+    smrf_class_map_of_model(&own, model);
+    smrf_classes_assume_street(&own, classes);
+    memset(codes, SMRF_NO_LABEL, UINT8_MAX + 1);
+    for (int c = 0; c < view->class_count; c++) {
+        const char *unknown;
+        const uint8_t code = smrf_class_map_code(
+            &own, view == model ? smrf_class_map_members(&own, c) : (uint64_t)1 << c);
+        const uint64_t set = smrf_classes_translate(&unknown, classes, &own, code);
+        codes[c] = set ? smrf_class_map_code(classes, set) : SMRF_NO_LABEL;
+    }
+}
+
+/* The name of a class's finer one where that says what it was split off, as "fence/guard rail"
+ * does; else its own. */
+static const char *split_name(const smrf_model_t *model, int label)
+{
+    for (int c = 0; c < model->fine.count; c++)
+        if (model->fine.group_of[c] == label && strchr(model->fine.names[c], '/'))
+            return model->fine.names[c];
+    return model->class_names[label];
+}
+
+smrf_status_t smrf_classes_include_view(smrf_class_map_t *classes, smrf_error_t *error,
+                                        const smrf_model_t *model, const smrf_model_t *view)
+{
+    uint8_t codes[UINT8_MAX + 1];
+    smrf_class_map_t trial = *classes;
+    smrf_codes_of_view(codes, &trial, model, view);
+    for (int c = 0; c < view->class_count; c++) {
+        const char *name = view->class_names[c];
+        int group = view != model && *classes->fine_name
+                        ? smrf_class_list_find(&classes->classes,
+                                               model->class_names[model->fine.group_of[c]])
+                        : -1;
+        if (smrf_class_list_find(&classes->fine, name) >= 0 ||
+            smrf_class_list_find(&classes->classes, name) >= 0 ||
+            (codes[c] != SMRF_NO_LABEL && group < 0))
+            continue;
+        if (classes->fine.count == SMRF_MAX_CLASSES)
+            return smrf_fail(error, SMRF_UNUSABLE, "too_many_classes",
+                             "the jobs and their models have over %d classes between them",
+                             SMRF_MAX_CLASSES);
+        if (group < 0)
+            group = add_distinct(&classes->classes, name, view->class_colours[c]);
+        const char *fine_name = *classes->fine_name ? split_name(view, c) : name;
+        classes->group_of[add_distinct(&classes->fine, fine_name, view->class_colours[c])] =
+            (uint8_t)group;
+    }
+    return SMRF_OK;
 }

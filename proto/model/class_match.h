@@ -19,4 +19,18 @@ bool smrf_classes_adopt_finer(smrf_class_map_t *map, const smrf_class_map_t *kno
 uint64_t smrf_classes_translate(const char **unknown, const smrf_class_map_t *target,
                                 const smrf_class_map_t *own, uint8_t code);
 
+/* A list of just the seven street classes does not say what they hold. Before it is translated to a
+ * target with the street's finer classes, which may be grouped otherwise, it is given those too. */
+void smrf_classes_assume_street(smrf_class_map_t *own, const smrf_class_map_t *target);
+
+/* The code for each class that a model answers in, or SMRF_NO_LABEL where the classes lack it. view
+ * is the model itself or its finer view. */
+void smrf_codes_of_view(uint8_t codes[UINT8_MAX + 1], smrf_class_map_t *classes,
+                        const smrf_model_t *model, const smrf_model_t *view);
+
+/* Adds what the classes lack of such a view. A finer class joins its group, if they have that and
+ * finer ones. Any other class that they cannot express becomes a group of its own. */
+smrf_status_t smrf_classes_include_view(smrf_class_map_t *classes, smrf_error_t *error,
+                                        const smrf_model_t *model, const smrf_model_t *view);
+
 #endif

@@ -298,6 +298,9 @@ smrf_status_t smrf_export(smrf_exchange_t *exchange, smrf_error_t *error)
     smrf_status_t status = smrf_selection_read(&export->selection, error, exchange);
     if (status == SMRF_OK && export->selection.blur && format->for_training)
         status = prepare_blurring(exchange, error);
+    if (status == SMRF_OK && format->for_training)
+        status = smrf_class_union_tell_apart(&export->classes, error, exchange->server,
+                                             export->selection.jobs, export->selection.count);
     if (status == SMRF_OK)
         status = open_file(export, error, exchange->server->settings->data_dir);
     if (status != SMRF_OK)

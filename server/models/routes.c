@@ -7,6 +7,7 @@
 #include "proto/model/model_file.h"
 #include "server/body_members.h"
 #include "server/metrics.h"
+#include "server/models/own_classes.h"
 
 #include <string.h>
 #include <strings.h>
@@ -282,6 +283,10 @@ static const smrf_route_doc_t rollback_doc = {
 static const smrf_route_doc_t version_doc = {
     .summary = "A kept version's parent, training and data", .reply = "ModelVersion"};
 
+static const smrf_route_doc_t classes_doc = {
+    "Make a model with your own classes from another, with no training", .body = "OwnClasses",
+    .status = 201, .reply = "Model"};
+
 static const smrf_route_t routes[] = {
     {"GET", "/v1/models", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_LOOP, list, &list_doc},
     {"GET", "/v1/models/{name}", SMRF_ROLE_UPLOAD, SMRF_BODY_NONE, SMRF_ON_LOOP, show, &show_doc},
@@ -290,6 +295,8 @@ static const smrf_route_t routes[] = {
     {"PUT", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK, put, &put_doc},
     {"DELETE", "/v1/models/{name}", SMRF_ROLE_ADMIN, SMRF_BODY_NONE, SMRF_ON_DISK, erase,
      &erase_doc},
+    {"PUT", "/v1/models/{name}/classes", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK,
+     smrf_put_own_classes, &classes_doc},
     {"GET", "/v1/models/{name}/versions", SMRF_ROLE_ANNOTATE, SMRF_BODY_NONE, SMRF_ON_DISK,
      list_versions, &versions_doc},
     {"POST", "/v1/models/{name}/rollback", SMRF_ROLE_ADMIN, SMRF_BODY_SMALL, SMRF_ON_DISK,

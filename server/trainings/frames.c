@@ -3,7 +3,6 @@
 #include "core/base/numbers.h"
 #include "host/log.h"
 #include "proto/masks/label_map.h"
-#include "proto/model/class_match.h"
 
 #include <stdlib.h>
 
@@ -11,52 +10,6 @@
 #define UNLABELLED_SPREAD 10 /* one job is taken of up to this many */
 #define PAGE_JOBS 500
 #define DECODED_BYTES_PER_PIXEL (12 + SMRF_LABEL_MAP_BYTES_PER_PIXEL) /* views, mask and labels */
-
-void smrf_codes_of_view(uint8_t codes[UINT8_MAX + 1], smrf_class_map_t *classes,
-                        const smrf_model_t *model, const smrf_model_t *view)
-{
-    smrf_class_map_t own;
-    smrf_class_map_of_model(&own, model);
-    memset(codes, SMRF_NO_LABEL, UINT8_MAX + 1);
-    for (int c = 0; c < view->class_count; c++) {
-        const char *unknown;
-        const uint8_t code = smrf_class_map_code(
-            &own, view == model ? smrf_class_map_members(&own, c) : (uint64_t)1 << c);
-        const uint64_t set = smrf_classes_translate(&unknown, classes, &own, code);
-        codes[c] = set ? smrf_class_map_code(classes, set) : SMRF_NO_LABEL;
-    }
-}
-
-/* A finer class joins its group, if the classes have that and finer ones. Any other class that they
- * cannot express becomes a group of its own. */
-static smrf_status_t add_classes(smrf_class_map_t *classes, smrf_error_t *error,
-                                 const smrf_job_classes_t *job)
-{
-    const smrf_model_t *model = job->held->model, *view = job->model;
-    uint8_t codes[UINT8_MAX + 1];
-    smrf_class_map_t trial = *classes;
-    smrf_codes_of_view(codes, &trial, model, view);
-    for (int c = 0; c < view->class_count; c++) {
-        const char *name = view->class_names[c];
-        int group = view != model && *classes->fine_name
-                        ? smrf_class_list_find(&classes->classes,
-                                               model->class_names[model->fine.group_of[c]])
-                        : -1;
-        if (smrf_class_list_find(&classes->fine, name) >= 0 ||
-            smrf_class_list_find(&classes->classes, name) >= 0 ||
-            (codes[c] != SMRF_NO_LABEL && group < 0))
-            continue;
-        if (classes->fine.count == SMRF_MAX_CLASSES)
-            return smrf_fail(error, SMRF_UNUSABLE, "too_many_classes",
-                             "the approved jobs and the model have over %d classes between them",
-                             SMRF_MAX_CLASSES);
-        if (group < 0)
-            group = smrf_class_list_add(&classes->classes, name, view->class_colours[c]);
-        classes->group_of[smrf_class_list_add(&classes->fine, name, view->class_colours[c])] =
-            (uint8_t)group;
-    }
-    return SMRF_OK;
-}
 
 /* A model stays held until the next is, so that a run of jobs loads theirs once. */
 static smrf_status_t hold_classes(smrf_training_frames_t *frames, smrf_error_t *error,
@@ -226,7 +179,8 @@ static smrf_status_t gather_classes(smrf_training_frames_t *frames, smrf_error_t
     smrf_status_t status = SMRF_OK;
     for (int i = 0; i < frames->count && frames->items[i].job.approved && status == SMRF_OK; i++)
         if (hold_classes(frames, error, &frames->items[i].job) == SMRF_OK)
-            status = add_classes(frames->classes, error, &frames->job_classes);
+            status = smrf_classes_include_view(
+                frames->classes, error, frames->job_classes.held->model, frames->job_classes.model);
     return status;
 }
 

@@ -4,7 +4,7 @@
 #define SMRF_SERVER_TRAININGS_FRAMES_H
 
 #include "core/learn/label/train.h"
-#include "proto/model/class_map.h"
+#include "proto/model/class_match.h"
 #include "server/annotate/annotate.h"
 #include "server/trainings/holdout.h"
 
@@ -43,10 +43,5 @@ smrf_status_t smrf_training_frame_load(smrf_labelled_frame_t *frame, smrf_error_
                                        smrf_training_frames_t *frames, int index);
 
 void smrf_training_frames_release(smrf_training_frames_t *frames);
-
-/* The code for each class that a model answers in, or SMRF_NO_LABEL where the classes lack it. view
- * is the model itself or its finer view. */
-void smrf_codes_of_view(uint8_t codes[UINT8_MAX + 1], smrf_class_map_t *classes,
-                        const smrf_model_t *model, const smrf_model_t *view);
 
 #endif

@@ -89,6 +89,8 @@ static smrf_status_t choose_reader(smrf_dataset_folder_t *folder, smrf_error_t *
     smrf_status_t status = SMRF_OK;
     if (path) {
         status = read_class_map(&reader->map, error, path);
+        if (status == SMRF_OK)
+            smrf_classes_assume_street(&reader->map, classes);
     } else if (folder->listing.cityscapes_ids) {
         status = smrf_class_map_street(&reader->map, error);
     } else {

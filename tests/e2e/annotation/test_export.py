@@ -87,10 +87,10 @@ def test_upload_correct_approve_export_retrain_swap(start_daemon, tmp_path):
     assert (folder / f"left/{id_of(jobs[0])}.png").read_bytes() == views[0]["left"]
     half = decode((folder / f"right/{id_of(jobs[2])}.png").read_bytes())
     assert (half == pair_pixels(seed=2)[1]).all()
-    names = [
-        entry["name"] for entry in json.loads((folder / "classes.json").read_text())["classes"]
-    ]
-    assert names[decode((folder / f"labels/{id_of(jobs[1])}.png").read_bytes())[0, 0]] == "car"
+    classes = json.loads((folder / "classes.json").read_text())["classes"]
+    names = [entry["name"] for entry in classes]
+    renamed = decode((folder / f"labels/{id_of(jobs[1])}.png").read_bytes())[0, 0]
+    assert classes[names.index("vehicle")]["ids"] == [0, renamed] and "car" not in names
 
     model = tmp_path / "new.smrf"
     done = run_program("stereomrf", "train", folder, "--learn", "gmms", "-o", model)
