@@ -8,8 +8,8 @@ import pytest
 from support.annotation import approve, done_job, exported, id_of, save
 from support.daemon import problem
 from support.fleet import finished, listed
-from support.pairs import BOX_DISPARITY, decode, encode, pair_files, pair_pixels
-from support.rigs import Rig, room, rotation
+from support.pairs import decode, encode, pair_files, pair_pixels
+from support.rigs import Rig, rotation
 from support.sources.uploads import images, make_spool, once, put
 
 SIDES = ("left", "right")
@@ -42,7 +42,7 @@ def test_a_real_streets_people_and_cars_lose_their_detail(start_daemon, data):
     assert (right != decode(files["right"])).any(2).mean() == pytest.approx(changed.mean(), 0.3)
 
 
-def test_what_an_annotator_marked_is_blurred_in_both_views_and_no_file_keeps_it(start_daemon):
+def test_no_file_of_a_blurred_export_is_as_it_was_sent(start_daemon):
     daemon = start_daemon()
     left, right = pair_pixels(192, 128)
     painted = left // 4
@@ -51,14 +51,9 @@ def test_what_an_annotator_marked_is_blurred_in_both_views_and_no_file_keeps_it(
     files = {side: encode(view, ".jpg") for side, view in zip(SIDES, (left, right), strict=True)}
     files = {side: file[:2] + secret + file[2:] for side, file in files.items()}
     job = done_job(daemon, files | {"mask": encode(painted)})
-    assert save(daemon, job, 0, {"box": [64, 42, 127, 83], "class": "people", "spread": False}).ok
-    approve(daemon, job, 1)
+    approve(daemon, job, 0)
 
     archive = exported(daemon, "dataset.zip", jobs=id_of(job), blur="true")
-    shifts = (0, BOX_DISPARITY)
-    for blurred, view, shift in zip(pictures(archive, job), (left, right), shifts, strict=True):
-        box = np.s_[42:84, 64 - shift : 128 - shift]
-        assert detail(blurred)[box].mean() < 0.1 * detail(view)[box].mean()
     mask = decode(archive.read(f"mask/{id_of(job)}.png"))
     assert (mask[-8:] == 255).all() and not mask[:-8].any()
     assert not any(b"secret" in archive.read(name) for name in archive.namelist())
@@ -74,39 +69,36 @@ def test_what_an_annotator_marked_is_blurred_in_both_views_and_no_file_keeps_it(
     problem(daemon.get("/v1/export/dataset.zip?blur_model=none"), 404)
 
 
-@pytest.mark.parametrize(
-    "rig",
-    [
-        Rig((-0.5, 0, 0)),
-        Rig((0, -0.4, 0)),
-        Rig((-0.4, 0, 0), rotation(4, 3, 2), (-0.2, 0.05, 0, 0, 0)),
-    ],
-    ids=["beside", "stacked", "raw"],
-)
-def test_a_mark_reaches_its_place_in_the_right_view_of_any_rig(daemon, rig):
-    left, right, distance = rig.photograph(room())
+@pytest.mark.parametrize("angles", [(0, 0, 0), (0.03, 0.04, 0.02)], ids=["rectified", "raw"])
+def test_what_an_annotator_marked_is_blurred_in_both_views(daemon, data, angles):
+    """The mark is on empty road, and the laser says where that is in the right view."""
+    name = min((data / "kitti/val/image_2").iterdir()).name
+    left, right, truth = (
+        cv2.imread(str(data / "kitti/val" / folder / name), -1)[:, 300:940]
+        for folder in ("image_2", "image_3", "disp_noc_0")
+    )
+    turn = rotation(*angles)
+    rig = Rig(turn @ (-0.54, 0, 0), turn, focal=720, size=truth.shape[::-1])
+    warp = rig.matrix @ turn @ np.linalg.inv(rig.matrix)
+    right = cv2.warpPerspective(right, warp, rig.size)
     job = done_job(daemon, {"left": encode(left), "right": encode(right), "calib": rig.calib()})
-    points = rig.rays() * distance[..., None] @ rig.turn.T + rig.translation
-    opposite = cv2.projectPoints(
-        points.reshape(-1, 3), np.zeros(3), np.zeros(3), rig.matrix, np.array(rig.distortion, float)
-    )[0].reshape(*distance.shape, 2)
+    x, y = 320, 310
+    near = truth[y - 3 : y + 4, x - 20 : x + 21]
+    opposite = warp @ (x - np.median(near[near > 0]) / 256, y, 1)
+    places = [(x, y), (opposite[:2] / opposite[2]).round().astype(int)]
 
     def changed(version):
         approve(daemon, job, version)
-        blurred = pictures(exported(daemon, "dataset.zip", jobs=id_of(job), blur="true"), job)[1]
-        return np.atleast_3d(blurred != right).any(2)
+        blurred = pictures(exported(daemon, "dataset.zip", jobs=id_of(job), blur="true"), job)
+        return [
+            (after != before).any(2)[y - 5 : y + 6, x - 5 : x + 6].mean()
+            for after, before, (x, y) in zip(blurred, (left, right), places, strict=True)
+        ]
 
-    def around(x, y):
-        x, y = opposite[y, x].round().astype(int)
-        return np.s_[y - 4 : y + 5, x - 4 : x + 5]
-
-    before = changed(0)
-    spots = [(x, y) for x in range(160, 280, 20) for y in range(110, 220, 20)]
-    x, y = next(spot for spot in spots if not before[around(*spot)].any())
-    assert np.hypot(*(opposite[y, x] - (x, y))) > 15
+    assert changed(0) == [0, 0]
     hint = {"box": [x - 5, y - 5, x + 5, y + 5], "class": "people", "spread": False}
     assert save(daemon, job, 0, hint).ok
-    assert changed(1)[around(x, y)].mean() > 0.8
+    assert min(changed(1)) > 0.8
 
 
 def test_the_uploader_sends_no_sharp_copy(start_daemon, tmp_path, data):

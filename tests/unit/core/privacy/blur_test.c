@@ -99,3 +99,24 @@ TEST(marks_cross_to_the_other_view_once)
     smrf_arena_release(&arena);
     CHECK(left && right);
 }
+
+TEST(opposite_cells_follow_the_layout)
+{
+    static const smrf_model_t model = {0};
+    static uint16_t segments[32];
+    float disparities[32];
+    for (int x = 0; x < 32; x++)
+        disparities[x] = 6;
+    const int middle = 8 * 16 + 8, expected[] = {middle - 3, middle - 3 * 16, middle + 3 * 16};
+    for (smrf_layout_t layout = SMRF_LAYOUT_BESIDE; layout <= SMRF_LAYOUT_ABOVE; layout++) {
+        const smrf_result_t result = {32, 32, .disparity = {disparities, 32, 32, 0},
+                                      .segments = {segments, 32, 32, 0}, .layout = layout};
+        smrf_arena_t arena = {0};
+        smrf_marks_t marks;
+        CHECK(smrf_marks_init(&marks, &arena, 32, 32) && marks.cell == 2);
+        smrf_marks_add_pair(&marks, &result, &model, NULL);
+        CHECK_EQUAL(marks.opposite[middle], expected[layout]);
+        CHECK_EQUAL(marks.opposite[layout == SMRF_LAYOUT_ABOVE ? 255 : 0], -1);
+        smrf_arena_release(&arena);
+    }
+}
