@@ -1,16 +1,30 @@
-# `make depth-nets` trains config/models/depth.nets from nothing, in about 35 minutes of one core.
-# The same code and data give the same bytes.
+# `make depth-nets` trains config/models/depth.nets from nothing, in about an hour of one core. Its
+# first part, `make depth-rendered-nets`, uses only what this project renders. The same code and data
+# give the same bytes.
 
-.PHONY: depth-nets
+.PHONY: depth-nets depth-rendered-nets
 
-DEPTH_DATA = $(DATA)/kitti/train $(DATA)/middlebury-2006 $(BUILD)/depth-streets
-LEARN_DEPTH = $(BUILD)/stereomrf train $(DEPTH_DATA) --learn depth --from street
+LEARN_DEPTH = $(BUILD)/stereomrf train --learn depth --from street
+DEPTH_STREETS = $(BUILD)/depth-streets
+DEPTH_TRUTH = $(DATA)/kitti/train $(DATA)/middlebury-2006 $(DEPTH_STREETS)-few
 
-# First all four nets learn from the truth. Then they go on, and those of stereo=fast also learn
-# the answers of stereo=best on the unlabelled pairs.
-depth-nets: $(BUILD)/stereomrf
-	$< render $(BUILD)/depth-streets --count 12 --seed 100
-	$(LEARN_DEPTH) --depth-from none --depth-steps 11000 --best-steps 12000 --depth-rate 0.015 \
-	    --out $(BUILD)/untaught.nets
-	$(LEARN_DEPTH) $(DATA)/kitti/unlabelled-pairs --depth-from $(BUILD)/untaught.nets \
-	    --depth-steps 1400 --best-steps 1400 --depth-rate 0.005 --out config/models/depth.nets
+depth-rendered-nets: $(BUILD)/stereomrf
+	$< render $(DEPTH_STREETS) --count 48 --seed 100
+	$(LEARN_DEPTH) $(DEPTH_STREETS) --depth-from none --depth-rendered 0.75 --depth-rate 0.015 \
+	    --depth-steps 4000 --best-steps 0 --out $(BUILD)/depth-1.nets
+	$(LEARN_DEPTH) $(DEPTH_STREETS) --depth-from $(BUILD)/depth-1.nets --depth-rendered 0.75 \
+	    --depth-rate 0.015 --depth-steps 0 --best-steps 8400 --edge-steps 6000 --seed 2 \
+	    --out config/models/depth-rendered.nets
+
+# The nets go on with real pairs' truth. Then those of stereo=fast also learn the answers of
+# stereo=best on the unlabelled pairs.
+depth-nets: depth-rendered-nets
+	$(BUILD)/stereomrf render $(DEPTH_STREETS)-few --count 6 --seed 200
+	$(LEARN_DEPTH) $(DEPTH_TRUTH) --depth-from config/models/depth-rendered.nets \
+	    --depth-rendered 0.35 --depth-rate 0.012 --depth-steps 6000 --best-steps 0 --seed 3 \
+	    --out $(BUILD)/depth-3.nets
+	$(LEARN_DEPTH) $(DEPTH_TRUTH) --depth-from $(BUILD)/depth-3.nets --depth-rendered 0.4 \
+	    --depth-rate 0.01 --depth-steps 0 --best-steps 24000 --seed 4 --out $(BUILD)/depth-4.nets
+	$(LEARN_DEPTH) $(DEPTH_TRUTH) $(DATA)/kitti/unlabelled-pairs --depth-from $(BUILD)/depth-4.nets \
+	    --depth-rendered 0.35 --depth-rate 0.007 --depth-steps 9000 --best-steps 0 --edge-steps 6000 \
+	    --seed 5 --out config/models/depth.nets

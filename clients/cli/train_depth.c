@@ -14,8 +14,13 @@ const smrf_field_t smrf_depth_flags[] = {
      .max = 1e7},
     {"best_steps", SMRF_FIELD_INT, AT(best_steps),
      "Of the nets that stereo=best adds, which need true disparity", "1000", .max = 1e7},
+    {"edge_steps", SMRF_FIELD_INT, AT(edge_steps),
+     "Of the net that places stereo=best's edges, which needs true disparity", "0", .max = 1e7},
     {"depth_rate", SMRF_FIELD_NUMBER, AT(rate), "The depth nets' peak learning rate", "0.003",
      .min = 1e-6, .max = 0.1},
+    {"depth_rendered", SMRF_FIELD_NUMBER, AT(rendered_share),
+     "The share of the depth nets' training that is on rooms and collages, rendered as it goes",
+     "0.4", .max = 1},
     {"depth_from", SMRF_FIELD_TEXT, AT(from),
      "The depth nets to start from, if not --from's: a " NETS_EXTENSION " file, or none",
      .max = PATH_MAX - 1},
@@ -84,6 +89,8 @@ smrf_status_t smrf_cli_learn_depth(smrf_model_t *model, smrf_error_t *error,
     }
     training.fast_steps = flags->fast_steps;
     training.best_steps = flags->best_steps;
+    training.edge_steps = flags->edge_steps;
+    training.rendered_share = (float)flags->rendered_share;
     training.learning_rate = (float)flags->rate;
     if (status == SMRF_OK)
         status = smrf_depth_learn(learned, error, context, &training);

@@ -10,8 +10,8 @@
 
 typedef struct {
     char from[PATH_MAX];
-    int fast_steps, best_steps;
-    double rate;
+    int fast_steps, best_steps, edge_steps;
+    double rate, rendered_share;
 } smrf_depth_flags_t;
 
 extern const smrf_field_t smrf_depth_flags[];

@@ -10,7 +10,7 @@
 #define SMRF_MODEL_VERSION_BYTES 17 /* likewise */
 #define SMRF_VARIANTS (SMRF_VARIANT_LEARNED + 1)
 #define SMRF_HINT_NETS 2
-#define SMRF_DEPTH_NETS 4
+#define SMRF_DEPTH_NETS 5
 
 /* What a segment emits in Yu et al.'s model. Each class has a mixture for each. */
 typedef enum {

@@ -5,13 +5,13 @@
 
 #include "core/base/draw.h"
 #include "core/frame/frame.h"
+#include "core/render/photos.h"
 
 #include <math.h>
 
 enum {
     WALLS = 3,
     MOST_SHEETS = 36,
-    DOTS_SIDE = 128,
 };
 
 typedef struct {
@@ -54,16 +54,9 @@ typedef struct {
     uint64_t seed;
 } scene_t;
 
-/* From 0 at a whole number of turns to 1 half way to the next. */
-static float zigzag(float turns)
-{
-    const float ahead = fabsf(turns);
-    return 2 * fabsf(ahead - (float)(int)(ahead + 0.5f));
-}
-
 static float wave_at(const sheet_t *sheet, float x, float y)
 {
-    const float t = zigzag(sheet->wave[0] * x + sheet->wave[1] * y);
+    const float t = smrf_zigzag(sheet->wave[0] * x + sheet->wave[1] * y);
     return t * t * (3 - 2 * t);
 }
 
@@ -99,7 +92,7 @@ static void draw_texture(sheet_t *sheet, smrf_random_t *random, bool wall, bool 
 {
     texture_t *texture = &sheet->texture;
     const float zoom = smrf_draw_scale(random, 0.35f, 1.5f);
-    const float contrast = blank                    ? smrf_draw_scale(random, 0.001f, 0.06f)
+    const float contrast = blank                    ? smrf_draw_scale(random, 0.003f, 0.08f)
                            : smrf_one_in(random, 4) ? smrf_draw_scale(random, 0.03f, 0.3f)
                                                     : smrf_draw(random, 0.3f, 1);
     const float shade = smrf_draw(random, blank ? 30 : 5, blank ? 250 : 210) * (1 - contrast);
@@ -121,9 +114,9 @@ static void draw_texture(sheet_t *sheet, smrf_random_t *random, bool wall, bool 
     texture->gloss = smrf_one_in(random, 4) ? smrf_draw(random, 0, 25) : 0;
 }
 
-static void draw_reflection(texture_t *texture, smrf_random_t *random, bool wall)
+static void draw_reflection(texture_t *texture, smrf_random_t *random, bool wall, bool open)
 {
-    texture->window = !wall && smrf_one_in(random, 2);
+    texture->window = open && !wall && smrf_one_in(random, 2); /* indoors, a gap is a gap */
     texture->mirrored = texture->window ? smrf_draw(random, 0.15f, 0.5f)
                                         : smrf_draw_scale(random, 0.02f, wall ? 0.1f : 0.3f);
     texture->mirrored_disparity = smrf_draw(random, 0.2f, 0.95f);
@@ -134,7 +127,7 @@ static void draw_wall(smrf_plane_t *plane, smrf_random_t *random, const scene_t 
     const float width = (float)scene->collage->truth.width, depth = scene->depth;
     const float height = (float)scene->collage->truth.height;
     if (index == 1) {
-        plane->b = smrf_minf(smrf_draw_scale(random, 0.7f, 4) * depth / height, 0.8f);
+        plane->b = smrf_minf(smrf_draw_scale(random, 0.7f, 6) * depth / height, 1.1f);
         plane->y0 = height - smrf_minf(depth / plane->b, (scene->bare ? 0.3f : 0.7f) * height);
         if (!scene->open && smrf_one_in(random, 5)) {
             plane->b = -plane->b;
@@ -224,7 +217,7 @@ static void draw_sheet(scene_t *scene, smrf_random_t *random, int index, const s
         sheet->texture.window = false;
     }
     if (smrf_one_in(random, 5))
-        draw_reflection(&sheet->texture, random, wall);
+        draw_reflection(&sheet->texture, random, wall, scene->open);
     if (index == 0 && scene->open)
         draw_sky(sheet, random);
 }
@@ -254,14 +247,14 @@ static bool covers(const sheet_t *sheet, float x, float y)
     const float s = fabsf(place.along), t = fabsf(place.across);
     float grain = 0;
     for (int i = 0; i < 3 && outline->ragged > 0; i++)
-        grain += zigzag(outline->grain[i][0] * x + outline->grain[i][1] * y + 100) / 3;
+        grain += smrf_zigzag(outline->grain[i][0] * x + outline->grain[i][1] * y + 100) / 3;
     const float edge = 1 - outline->ragged * grain;
     if ((outline->round ? s * s + t * t >= edge * edge : smrf_maxf(s, t) >= edge) ||
         grain < outline->holes)
         return false;
     return outline->bar_share == 0 ||
-           (outline->bars[0] > 0 && zigzag(s * outline->bars[0]) < outline->bar_share) ||
-           (outline->bars[1] > 0 && zigzag(t * outline->bars[1]) < outline->bar_share);
+           (outline->bars[0] > 0 && smrf_zigzag(s * outline->bars[0]) < outline->bar_share) ||
+           (outline->bars[1] > 0 && smrf_zigzag(t * outline->bars[1]) < outline->bar_share);
 }
 
 /* The sheets that a row may show, with the columns of the left view that each spans. */
@@ -323,25 +316,6 @@ static hit_t trace(const row_sheets_t *list, float x, float y, float side)
     return hit;
 }
 
-/* Photographs repeat, mirrored. */
-static float fold(float place, int size)
-{
-    const float span = (float)size - 1.5f;
-    return span * zigzag(place / (2 * span));
-}
-
-static void sample_photo(float colour[3], const smrf_image_t *photo, float x, float y)
-{
-    const float u = fold(x, photo->width), v = fold(y, photo->height);
-    const float s = u - (float)(int)u, t = v - (float)(int)v;
-    const ptrdiff_t right = photo->channels, down = photo->stride;
-    for (int k = 0; k < 3; k++) {
-        const uint8_t *p = SMRF_ROW(*photo, (int)v) + (int)u * right + (right == 3 ? k : 0);
-        colour[k] = (1 - t) * ((1 - s) * (float)p[0] + s * (float)p[right]) +
-                    t * ((1 - s) * (float)p[down] + s * (float)p[down + right]);
-    }
-}
-
 static void add_colour(float sum[3], const row_sheets_t *list, float view_x, float y, float side)
 {
     const hit_t hit = trace(list, view_x, y, side);
@@ -349,10 +323,10 @@ static void add_colour(float sum[3], const row_sheets_t *list, float view_x, flo
     const texture_t *texture = &sheet->texture;
     const float x = view_x + side * hit.disparity, tile = texture->tile;
     float colour[3], behind[3] = {0}, kept = 1;
-    sample_photo(
+    smrf_sample_photo(
         colour, texture->photo,
-        texture->origin[0] + texture->zoom[0] * (tile > 0 ? tile / 2 * zigzag(x / tile) : x),
-        texture->origin[1] + texture->zoom[1] * (tile > 0 ? tile / 2 * zigzag(y / tile) : y));
+        texture->origin[0] + texture->zoom[0] * (tile > 0 ? tile / 2 * smrf_zigzag(x / tile) : x),
+        texture->origin[1] + texture->zoom[1] * (tile > 0 ? tile / 2 * smrf_zigzag(y / tile) : y));
     const float light = texture->shading[0] * (x - sheet->plane.x0) +
                         texture->shading[1] * (y - sheet->plane.y0) +
                         texture->shading[2] * wave_at(sheet, x, y) +
@@ -360,9 +334,9 @@ static void add_colour(float sum[3], const row_sheets_t *list, float view_x, flo
     const place_t place = place_on(sheet, x, y);
     if (texture->mirrored > 0 &&
         (!texture->window || (fabsf(place.along + 0.2f) < 0.45f && fabsf(place.across) < 0.7f))) {
-        sample_photo(behind, texture->photo,
-                     view_x + side * hit.disparity * texture->mirrored_disparity,
-                     y + texture->origin[0]);
+        smrf_sample_photo(behind, texture->photo,
+                          view_x + side * hit.disparity * texture->mirrored_disparity,
+                          y + texture->origin[0]);
         kept = texture->window ? 0.2f : 1 - texture->mirrored;
     }
     for (int k = 0; k < 3; k++)
@@ -392,35 +366,33 @@ static void paint_row(void *job, int y, int thread)
     }
 }
 
+bool smrf_collage_make(smrf_collage_t *collage, smrf_arena_t *arena,
+                       const smrf_collage_plan_t *plan)
+{
+    *collage = (smrf_collage_t){.truth = smrf_arena_map_f32(arena, plan->width, plan->height)};
+    for (int side = 0; side < 2; side++)
+        collage->views[side] = smrf_new_rgb(arena, plan->width, plan->height);
+    return !arena->failed;
+}
+
 bool smrf_render_collage(smrf_collage_t *collage, smrf_arena_t *arena, smrf_pool_t *pool,
                          smrf_random_t *random, const smrf_collage_plan_t *plan)
 {
     const int width = plan->width, height = plan->height;
-    collage->truth = smrf_arena_map_f32(arena, width, height);
-    for (int side = 0; side < 2; side++)
-        collage->views[side] = (smrf_image_t){SMRF_NEW(arena, uint8_t, 3 * width * height), width,
-                                              height, 3, (ptrdiff_t)3 * width};
-    /* What a pattern projector gives: finer texture than any photograph's. */
-    const smrf_image_t dots = {SMRF_NEW(arena, uint8_t, DOTS_SIDE * DOTS_SIDE), DOTS_SIDE,
-                               DOTS_SIDE, 1, DOTS_SIDE};
-    if (arena->failed)
+    if (!smrf_collage_make(collage, arena, plan))
         return false;
-    for (int i = 0; i < DOTS_SIDE * DOTS_SIDE; i++)
-        dots.data[i] = (uint8_t)smrf_random_next(random);
     scene_t scene = {.collage = collage, .bare = smrf_one_in(random, 3)};
-    scene.noise = smrf_draw_scale(random, 0.3f, 1.5f);
+    scene.noise = smrf_draw_scale(random, 0.15f, 1.5f);
     scene.seed = smrf_random_next(random);
     scene.count = scene.bare ? WALLS + 2 + smrf_random_below(random, 12)
                              : MOST_SHEETS - smrf_random_below(random, MOST_SHEETS / 2);
     scene.farthest = (float)width * smrf_draw_scale(random, scene.bare ? 0.015f : 0.006f, 0.12f);
     scene.depth = (float)width * smrf_draw_scale(random, scene.bare ? 0.015f : 0.03f, 0.13f);
-    collage->open = scene.open = !scene.bare && smrf_one_in(random, 4);
+    collage->open = scene.open = !scene.bare && smrf_one_in(random, 3);
     if (scene.open)
         scene.farthest = smrf_draw(random, 1.5f, 4);
-    for (int i = 0; i < scene.count; i++) {
-        const smrf_image_t *photo = &plan->photos[smrf_random_below(random, plan->photo_count)];
-        draw_sheet(&scene, random, i, smrf_one_in(random, 10) ? &dots : photo);
-    }
+    for (int i = 0; i < scene.count; i++)
+        draw_sheet(&scene, random, i, smrf_draw_photo(plan, random));
     smrf_pool_run(pool, height, paint_row, &scene);
     collage->focal_px = smrf_draw_scale(random, 500, 1500);
     return true;

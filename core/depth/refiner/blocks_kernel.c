@@ -3,7 +3,6 @@
  * surface in view, which a blank background often is. The lanes of a vector are blocks. */
 #include "core/depth/refiner/blocks_kernel.h"
 
-#include "core/base/exp_log.h"
 #include "core/depth/refiner/features_vec.h"
 
 enum {
@@ -200,9 +199,6 @@ static void compare(const smrf_block_features_t *features, int row)
     const smrf_refiner_t *refiner = features->refiner;
     const uint16_t *match_q4 = refiner->sources_q4[0], *prior_q4 = refiner->sources_q4[1];
     uint8_t *channels = features->channels + row * features->pitch * SMRF_SURFACE_FEATURES;
-    /* Sky needs a far horizon: 0 where the farthest match is a thousandth of the width. */
-    const float farthest = (float)refiner->farthest_q4 / (SMRF_Q4 * SMRF_CELL) / refiner->width;
-    const int16_t horizon = (int16_t)smrf_maxf(24 * smrf_log(1000 * farthest), 0);
     for (int x = 0; x < refiner->columns; x += VEC_16S) {
         blocks_t blocks = {refiner, x, row, channels + OWN_CHANNELS * features->pitch + x,
                            features->pitch};
@@ -225,10 +221,11 @@ static void compare(const smrf_block_features_t *features, int row)
         }
         emit(&blocks, difference(block_at(&blocks, match_q4, 0, 0),
                                  vec_splat_u16((uint16_t)refiner->farthest_q4)));
-        emit(&blocks, vec_splat_i16(horizon));
+        emit(&blocks, vec_splat_i16(refiner->horizon));
     }
     for (int x = 0; x < refiner->columns; x += VEC_BYTES)
-        store_features(features->input, x, row, channels + x, features->pitch);
+        store_features(features->input, x, row, channels + x, features->pitch,
+                       SMRF_SURFACE_FEATURES);
 }
 
 const smrf_block_kernels_t SMRF_TIER(smrf_block_kernels) = {summarise, compare};

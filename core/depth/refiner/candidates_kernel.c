@@ -63,8 +63,8 @@ VEC_INLINE uint32_t cell_code(const uint16_t *columns)
 }
 
 /* By the census's 32 bits, at whole pixels. */
-static void quick_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner, int y,
-                        const uint16_t *disparity_q4)
+static void measure_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner, int y,
+                          const uint16_t *disparity_q4)
 {
     const uint16_t *left = refiner->census[0] + 2 * smrf_cell_row(refiner, y);
     const uint16_t *right = refiner->census[1] + 2 * smrf_cell_row(refiner, y);
@@ -90,27 +90,6 @@ static void quick_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner, 
     }
 }
 
-/* By the 128 bits of core/depth/match/photo.h, at half pixels. */
-static void fine_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner, int y,
-                       const uint16_t *disparity_q4)
-{
-    const smrf_photo_t photo = refiner->photo;
-    for (int x = 0, width = refiner->width; x < width; x++) {
-        const ptrdiff_t place = smrf_photo_place(x, (disparity_q4[x] + 4) >> 3);
-        costs[x] =
-            place < 0 ? UNSEEN_COST : (uint8_t)smrf_min(smrf_photo_bits(&photo, x, y, place), 127);
-    }
-}
-
-static void measure_cost(const smrf_refiner_t *refiner, int kind, int y)
-{
-    const smrf_candidate_t *candidate = &refiner->candidates[kind];
-    const ptrdiff_t row = smrf_cell_row(refiner, y);
-    (refiner->large ? fine_costs : quick_costs)(candidate->cost + row, refiner, y,
-                                                candidate->disparity_q4 + row);
-    smrf_fill_margins_u8(candidate->cost + row, refiner->width);
-}
-
 /* The small choice net hears from the matches, and the large one from the last choice. */
 static void measure(const smrf_refiner_t *refiner, int kind, int y)
 {
@@ -131,7 +110,8 @@ static void measure(const smrf_refiner_t *refiner, int kind, int y)
                       (vec_i16_t)capped(trust + 1, 15) & (apart <= (uint16_t)AGREEMENT_Q4));
     }
     smrf_fill_margins_u8(candidate->support + row, refiner->width);
-    measure_cost(refiner, kind, y);
+    measure_costs(candidate->cost + row, refiner, y, candidate->disparity_q4 + row);
+    smrf_fill_margins_u8(candidate->cost + row, refiner->width);
 }
 
 VEC_INLINE vec_u16_t to_q4(const smrf_refiner_t *refiner, const float *values_q4)
@@ -195,29 +175,52 @@ static void start(const smrf_refiner_t *refiner, int y)
     measure(refiner, SMRF_FROM_SEGMENT, y);
 }
 
+/* The centres and the two slopes of a row of blocks, from index 1 on. */
 typedef struct {
-    float centre[MOST_CELLS / SMRF_BLOCK], slope[2][MOST_CELLS / SMRF_BLOCK];
+    float of[3][MOST_CELLS / SMRF_BLOCK];
 } plane_row_t;
 
-/* Of the planes of the blocks around each, the one that is the nearest or farthest at its centre.
- */
-static void find_extremes(plane_row_t *planes, const smrf_refiner_t *refiner, int row, float sign)
+static void read_planes(plane_row_t *restrict planes, const smrf_refiner_t *refiner, int row)
 {
     const int columns = refiner->columns;
+    const smrf_block_plane_t *restrict from = refiner->planes + (ptrdiff_t)row * columns;
     for (int x = 0; x < columns; x++) {
-        const smrf_block_plane_t *own = refiner->planes + (ptrdiff_t)row * columns + x, *best = own;
-        float most = sign * own->centre;
+        planes->of[0][1 + x] = from[x].centre;
+        planes->of[1][1 + x] = from[x].slope[0];
+        planes->of[2][1 + x] = from[x].slope[1];
+    }
+    for (int k = 0; k < 3; k++) {
+        planes->of[k][0] = 0;
+        vec_store_f32(planes->of[k] + 1 + columns, (vec_f32_t){0});
+    }
+}
+
+/* Of the planes of the blocks around each, the ones that are nearest and farthest at its centre. */
+static void find_extremes(plane_row_t extremes[2], const plane_row_t rows[3],
+                          const smrf_refiner_t *refiner, int row)
+{
+    for (int x = 0; x < refiner->columns; x += VEC_32S) {
+        vec_f32_t best[2][3];
+        for (int k = 0; k < 3; k++)
+            best[0][k] = best[1][k] = vec_load_f32(rows[1].of[k] + 1 + x);
         for (int j = -(row > 0); j <= (row + 1 < refiner->rows); j++)
-            for (int i = -(x > 0); i <= (x + 1 < columns); i++) {
-                const smrf_block_plane_t *other = own + (ptrdiff_t)j * columns + i;
-                const float here = sign * (other->centre - (float)i * other->slope[0] -
-                                           (float)j * other->slope[1]);
-                best = here > most ? other : best;
-                most = smrf_maxf(here, most);
+#pragma GCC unroll 3
+            for (int i = -1; i <= 1; i++) {
+                const vec_i32_t column = vec_ramp_i32() + (x + i);
+                const vec_i32_t inside = (column >= 0) & (column < refiner->columns);
+                vec_f32_t other[3];
+                for (int k = 0; k < 3; k++)
+                    other[k] = vec_load_f32(rows[1 + j].of[k] + 1 + x + i);
+                other[0] = other[0] - (float)i * other[1] - (float)j * other[2];
+                const vec_i32_t wins[2] = {inside & (other[0] > best[0][0]),
+                                           inside & (other[0] < best[1][0])};
+#pragma GCC unroll 6
+                for (int k = 0; k < 6; k++)
+                    best[k / 3][k % 3] =
+                        vec_select_f32(wins[k / 3], other[k % 3], best[k / 3][k % 3]);
             }
-        planes->centre[x] = sign * most;
-        planes->slope[0][x] = best->slope[0];
-        planes->slope[1][x] = best->slope[1];
+        for (int k = 0; k < 6; k++)
+            vec_store_f32(extremes[k / 3].of[k % 3] + 1 + x, best[k / 3][k % 3]);
     }
 }
 
@@ -230,9 +233,9 @@ static void paint_blocks(const smrf_refiner_t *refiner, int kind, int row,
     memset(rises + refiner->width, 0, VEC_16S * sizeof *rises);
     for (ptrdiff_t x = 0; x < refiner->columns; x++)
         for (int i = 0; i < SMRF_BLOCK; i++) {
-            rises[SMRF_BLOCK * x + i] = per_cell * planes->slope[1][x];
-            values[SMRF_BLOCK * x + i] =
-                SMRF_Q4 * planes->centre[x] + ((float)i - middle) * per_cell * planes->slope[0][x];
+            rises[SMRF_BLOCK * x + i] = per_cell * planes->of[2][1 + x];
+            values[SMRF_BLOCK * x + i] = SMRF_Q4 * planes->of[0][1 + x] +
+                                         ((float)i - middle) * per_cell * planes->of[1][1 + x];
         }
     for (int j = 0, y = SMRF_BLOCK * row; j < SMRF_BLOCK && y < refiner->height; j++, y++) {
         uint16_t *disparity_q4 = refiner->candidates[kind].disparity_q4 + smrf_cell_row(refiner, y);
@@ -249,18 +252,16 @@ static void paint_blocks(const smrf_refiner_t *refiner, int kind, int row,
 
 static void from_blocks(const smrf_refiner_t *refiner, int row)
 {
-    plane_row_t planes;
-    for (int x = 0; x < refiner->columns; x++) {
-        const smrf_block_plane_t *own = refiner->planes + (ptrdiff_t)row * refiner->columns + x;
-        planes.centre[x] = own->centre;
-        planes.slope[0][x] = own->slope[0];
-        planes.slope[1][x] = own->slope[1];
-    }
-    paint_blocks(refiner, SMRF_FROM_SURFACE, row, &planes);
-    for (int kind = SMRF_FROM_NEARER; kind <= SMRF_FROM_FARTHER && !refiner->large; kind++) {
-        find_extremes(&planes, refiner, row, kind == SMRF_FROM_NEARER ? 1 : -1);
-        paint_blocks(refiner, kind, row, &planes);
-    }
+    plane_row_t rows[3], extremes[2];
+    read_planes(&rows[1], refiner, row);
+    paint_blocks(refiner, SMRF_FROM_SURFACE, row, &rows[1]);
+    if (refiner->large)
+        return;
+    read_planes(&rows[0], refiner, smrf_max(row - 1, 0));
+    read_planes(&rows[2], refiner, smrf_min(row + 1, refiner->rows - 1));
+    find_extremes(extremes, rows, refiner, row);
+    paint_blocks(refiner, SMRF_FROM_NEARER, row, &extremes[0]);
+    paint_blocks(refiner, SMRF_FROM_FARTHER, row, &extremes[1]);
 }
 
 /* Of the cells at these distances in eight directions that lie on a nearer surface, takes the

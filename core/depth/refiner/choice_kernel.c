@@ -4,20 +4,28 @@
  *   its difference from the reference, which is the block's plane for the small net and the last
  *     choice for the large; the reference itself tells how far inside the right image it lands
  *   its matching cost
- *   how well it matches at the close neighbours that are alike in colour
+ *   small net: how well it matches at the close neighbours that are alike in colour
  *   the support that it has from those neighbours, and from such neighbours further out
- *   large net: the difference in grey from the right image; the difference from the right view's
- *     own match there; and from the nearest surface that lands there, which may hide it
- * and then those of describe_cell and, for the large net, describe_cell_further.
+ *   large net: its difference from the right view's own match where it lands; and from the
+ *     nearest surface that lands there, which may hide it
+ * and then those of describe_cell and, for the large net, describe_cell_further and
+ * windows_kernel.c.
  */
 #include "core/depth/refiner/choice_kernel.h"
 
 #include "core/depth/refiner/features_vec.h"
 
 enum {
-    RING = 8,          /* neighbours: a close ring, and a wider one */
-    VOTERS = 9,        /* of the median */
-    COLOUR_REACH = 80, /* cells whose Luv differ by this much do not vote for each other */
+    RING = 8,           /* neighbours: a close ring, and a wider one */
+    STEEP_Q4 = 64,      /* between the voters above and below: half a pixel for each row */
+    IN_LINE_Q4 = 12,    /* a cell this close to their mean is on that slope */
+    VOTERS = 9,         /* of the median */
+    SMALL_CHANNELS = 5, /* of a candidate */
+    SETTLED_APART = 20, /* as an input: 2 px */
+    SETTLED_LOGITS = 16,
+    SETTLED_SKY = 48,
+    SHARING_CELLS = 16, /* at most so many settled cells share one run of the net */
+    COLOUR_REACH = 80,  /* cells whose Luv differ by this much do not vote for each other */
 };
 
 static const int8_t neighbours[2 * RING][2] = {
@@ -29,7 +37,7 @@ static const int8_t neighbours[2 * RING][2] = {
 typedef struct {
     const smrf_refiner_t *refiner;
     int x, y;
-    ptrdiff_t at, taps[2 * RING];
+    ptrdiff_t at, taps[2 * RING], block_taps[2 * RING];
     vec_u8_t likeness[2 * RING]; /* 0 to 15 */
     vec_u8_t *next;
 } cells_t;
@@ -73,9 +81,12 @@ VEC_INLINE vec_u8_t weigh_neighbours(cells_t *cells)
         distances[i] = sum;
         means[i] = vec_min_u8(sum, vec_splat_u8(48));
     }
+#pragma GCC unroll 4
     for (int count = RING; count > 0; count /= 2)
+#pragma GCC unroll 8
         for (int i = 0; i < count; i++)
             means[i] = vec_avg_u8(means[i], means[i + count]);
+#pragma GCC unroll 16
     for (int i = 0; i < 2 * RING; i++)
         cells->likeness[i] = vec_min_u8(vec_subs_u8(means[0] + 8, distances[i]), vec_splat_u8(15));
     return means[0];
@@ -102,23 +113,33 @@ VEC_INLINE vec_u8_t poll_costs(const cells_t *cells, const uint8_t *costs)
     return sum;
 }
 
-/* What the right image has where the cells land. */
-VEC_INLINE void describe_landing(cells_t *cells, const uint16_t *disparity_q4,
-                                 const uint16_t *nearest_q4)
+/* What the right image has where a candidate's cells land. */
+VEC_INLINE void gather_landings(uint32_t both[VEC_BYTES], const cells_t *cells, int kind,
+                                const uint32_t *landings)
 {
-    const smrf_refiner_t *refiner = cells->refiner;
-    const uint16_t *right_view_q4 = refiner->right_view_q4 + smrf_cell_row(refiner, cells->y);
-    const uint8_t *left = SMRF_ROW(refiner->frame->grey[0], 2 * cells->y);
-    const uint8_t *right = SMRF_ROW(refiner->frame->grey[1], 2 * cells->y);
-    uint16_t matched[VEC_BYTES] = {0}, nearest[VEC_BYTES] = {0}, greys[2][VEC_BYTES] = {{0}};
-    for (int i = 0, end = smrf_min(VEC_BYTES, refiner->width - cells->x); i < end; i++) {
-        const int x = cells->x + i, place = smrf_max(smrf_landing(x, disparity_q4[i]), 0);
-        matched[i] = right_view_q4[place];
-        nearest[i] = nearest_q4[place];
-        greys[0][i] = (uint16_t)(left[2 * x] << 3);
-        greys[1][i] = (uint16_t)(right[smrf_max(2 * x - ((disparity_q4[i] + 8) >> 4), 0)] << 3);
+    const uint16_t *disparity_q4 = cells->refiner->candidates[kind].disparity_q4 + cells->at;
+    int16_t places[VEC_BYTES];
+    for (int i = 0; i < VEC_BYTES; i += VEC_16S) {
+        const vec_i16_t place =
+            vec_ramp_i16() + (int16_t)(cells->x + i) -
+            (vec_i16_t)((capped(vec_load_u16(disparity_q4 + i), cells->refiner->most_q4) +
+                         SMRF_Q4) >>
+                        5);
+        vec_store_i16(places + i, vec_max_i16(place, (vec_i16_t){0}));
     }
-    emit_difference(cells, greys[0], greys[1]);
+#pragma GCC unroll 64
+    for (int i = 0; i < VEC_BYTES; i++)
+        both[i] = landings[places[i]];
+}
+
+VEC_INLINE void describe_landing(cells_t *cells, int kind, const uint32_t both[VEC_BYTES])
+{
+    const uint16_t *disparity_q4 = cells->refiner->candidates[kind].disparity_q4 + cells->at;
+    uint16_t matched[VEC_BYTES], nearest[VEC_BYTES];
+    for (int i = 0; i < VEC_BYTES; i++) {
+        matched[i] = (uint16_t)both[i];
+        nearest[i] = (uint16_t)(both[i] >> 16);
+    }
     emit_difference(cells, matched, disparity_q4);
     emit_difference(cells, nearest, disparity_q4);
 }
@@ -134,7 +155,8 @@ VEC_INLINE void describe_candidate(cells_t *cells, int kind, int reference)
         emit_difference(cells, disparity_q4,
                         cells->refiner->candidates[reference].disparity_q4 + cells->at);
     emit(cells, vec_load_u8(candidate->cost + cells->at));
-    emit(cells, poll_costs(cells, candidate->cost));
+    if (reference == SMRF_FROM_SURFACE)
+        emit(cells, poll_costs(cells, candidate->cost));
     emit(cells, poll(cells, candidate->support, 0));
     emit(cells, poll(cells, candidate->support, RING));
 }
@@ -156,9 +178,7 @@ VEC_INLINE void describe_cell(cells_t *cells, vec_u8_t contrast)
     /* How many of the alike neighbours are in blocks of sky. */
     vec_u8_t sky = {0};
     for (int i = RING; i < 2 * RING; i++) {
-        const int row = smrf_clamp(cells->y + neighbours[i][1], 0, refiner->height - 1);
-        const vec_u8_t odds = vec_load_u8(refiner->block_odds[2] + cells->x + neighbours[i][0] +
-                                          row / SMRF_BLOCK * refiner->stride);
+        const vec_u8_t odds = vec_load_u8(refiner->block_odds[2] + cells->x + cells->block_taps[i]);
         sky +=
             vec_min_u8(vec_subs_u8(odds, vec_splat_u8(SMRF_NN_LOGIT_ZERO - 8)), cells->likeness[i]);
     }
@@ -176,75 +196,130 @@ VEC_INLINE void describe_cell_further(cells_t *cells)
     emit_difference(cells, current_q4 + cells->at + 1, current_q4 + cells->at);
     emit_difference(cells, current_q4 + smrf_cell_row(refiner, cells->y + 1) + cells->x,
                     current_q4 + cells->at);
-    /* The costs one pixel and two to either side of the last choice show the way to correct it. */
-    uint8_t slopes[2][VEC_BYTES] = {{0}}, beside[VEC_BYTES] = {0};
-    for (int i = 0, end = smrf_min(VEC_BYTES, refiner->width - cells->x); i < end; i++) {
-        const int x = cells->x + i, last = SMRF_CELL * 2 * (refiner->width - 1);
-        const int place = (int)smrf_photo_place(x, (current_q4[cells->at + i] + 4) >> 3);
-        int bits[4];
-        for (int k = 0; k < 4; k++)
-            bits[k] = smrf_photo_bits(&refiner->photo, x, cells->y,
-                                      smrf_clamp(place + (k & 1 ? -2 : 2) * (1 + k / 2), 0, last));
-        slopes[0][i] = (uint8_t)smrf_max(SMRF_NN_ZERO + bits[0] - bits[1], 0);
-        slopes[1][i] = (uint8_t)smrf_max(SMRF_NN_ZERO + bits[2] - bits[3], 0);
-        beside[i] = (uint8_t)((bits[0] + bits[1]) / 2);
-    }
-    emit(cells, vec_load_u8(slopes[0]));
-    emit(cells, vec_load_u8(slopes[1]));
-    emit(cells, vec_load_u8(beside));
+    emit(cells, vec_splat_u8(refiner->horizon));
+    emit(cells, vec_splat_u8((uint8_t)(SMRF_NN_TOP * cells->y / refiner->height)));
 }
 
-/* By cell of the right image: the nearest likely surface that lands there, or 0. */
-static void find_nearest(uint16_t *nearest_q4, const smrf_refiner_t *refiner, ptrdiff_t row)
+/* By cell of the right image: its own match, and above those 16 bits the nearest likely surface
+ * that lands there, or 0. */
+static void find_landings(uint32_t *restrict landings, const smrf_refiner_t *refiner, ptrdiff_t row)
 {
     const uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
-    memset(nearest_q4, 0, (size_t)refiner->width * sizeof *nearest_q4);
+    const uint16_t *right_view_q4 = refiner->right_view_q4 + row;
+    for (int x = 0; x < refiner->width; x++)
+        landings[x] = right_view_q4[x];
+    memset(landings + refiner->width, 0, VEC_BYTES * sizeof *landings);
     for (int x = 0; x < refiner->width; x++) {
         const int place = smrf_landing(x, current_q4[x]);
         if (place >= 0 && refiner->right[row + x] > SMRF_NN_LOGIT_ZERO)
-            nearest_q4[place] = current_q4[x];
+            landings[place] = right_view_q4[place] | (uint32_t)current_q4[x] << 16;
+    }
+}
+
+/* All ones where the small net has little to decide: the candidates agree, far from any sky, or the
+ * cell is well inside the sky. */
+VEC_INLINE vec_i8_t is_settled(const vec_u8_t channels[SMRF_SMALL_CHOICE_FEATURES])
+{
+    const vec_u8_t block_sky = channels[SMRF_SMALL_CHOICE_FEATURES - 2];
+    const vec_u8_t sky_around = channels[SMRF_SMALL_CHOICE_FEATURES - 1];
+    vec_u8_t apart = {0};
+    for (ptrdiff_t kind = SMRF_FROM_MATCH; kind < SMRF_SMALL_CANDIDATES; kind++)
+        apart = vec_max_u8(
+            apart, vec_absdiff_u8(channels[SMALL_CHANNELS * kind], vec_splat_u8(SMRF_NN_ZERO)));
+    return ((apart <= (uint8_t)SETTLED_APART) & (sky_around == 0) &
+            (block_sky < (uint8_t)(SMRF_NN_ZERO - SETTLED_LOGITS))) |
+           ((sky_around >= (uint8_t)SETTLED_SKY) &
+            (block_sky > (uint8_t)(SMRF_NN_ZERO + SETTLED_LOGITS)));
+}
+
+/* settled is optional. */
+VEC_INLINE void describe_row(const smrf_nn_tensor_t *input, uint8_t *settled,
+                             const smrf_refiner_t *refiner, int y, bool large)
+{
+    const ptrdiff_t row = smrf_cell_row(refiner, y);
+    vec_u8_t channels[SMRF_LARGE_CHOICE_FEATURES];
+    const smrf_refiner_t copy = *refiner; /* which no store can change */
+    refiner = &copy;
+    uint32_t landings[MOST_CELLS];
+    cells_t cells = {.refiner = refiner, .y = y};
+    for (int i = 0; i < 2 * RING; i++) {
+        const int near_y = smrf_clamp(y + neighbours[i][1], 0, refiner->height - 1);
+        cells.taps[i] = near_y * refiner->stride + neighbours[i][0];
+        cells.block_taps[i] = near_y / SMRF_BLOCK * refiner->stride + neighbours[i][0];
+    }
+    if (large)
+        find_landings(landings, refiner, row);
+    for (; cells.x < refiner->width; cells.x += VEC_BYTES) {
+        cells.at = row + cells.x;
+        cells.next = channels;
+        uint32_t landed[SMRF_CANDIDATES][VEC_BYTES]; /* early, as reading it at once would stall */
+        for (int kind = 0; large && kind < SMRF_CANDIDATES; kind++)
+            gather_landings(landed[kind], &cells, kind, landings);
+        const vec_u8_t contrast = weigh_neighbours(&cells);
+        const int count = large ? SMRF_CANDIDATES : SMRF_SMALL_CANDIDATES;
+#pragma GCC unroll 5
+        for (int kind = 0; kind < count; kind++) {
+            describe_candidate(&cells, kind, large ? SMRF_FROM_CURRENT : SMRF_FROM_SURFACE);
+            if (large)
+                describe_landing(&cells, kind, landed[kind]);
+        }
+        describe_cell(&cells, contrast);
+        if (large)
+            describe_cell_further(&cells);
+        while ((cells.next - channels) % VEC_TRANSPOSE_ROWS)
+            emit(&cells, (vec_u8_t){0});
+        store_features(input, cells.x, y % input->height, (const uint8_t *)channels, VEC_BYTES,
+                       (int)(cells.next - channels));
+        if (settled)
+            vec_store_u8(settled + cells.x, (vec_u8_t)is_settled(channels) & 1);
     }
 }
 
 static void features(const smrf_nn_tensor_t *input, const smrf_refiner_t *refiner, int y)
 {
-    const ptrdiff_t row = smrf_cell_row(refiner, y);
-    vec_u8_t channels[SMRF_LARGE_CHOICE_FEATURES];
-    uint16_t nearest_q4[MOST_CELLS];
-    cells_t cells = {.refiner = refiner, .y = y};
-    for (int i = 0; i < 2 * RING; i++)
-        cells.taps[i] = smrf_cell_row(refiner, y + neighbours[i][1]) + neighbours[i][0];
-    if (refiner->large)
-        find_nearest(nearest_q4, refiner, row);
-    for (; cells.x < refiner->width; cells.x += VEC_BYTES) {
-        cells.at = row + cells.x;
-        cells.next = channels;
-        const vec_u8_t contrast = weigh_neighbours(&cells);
-        const int count = refiner->large ? SMRF_CANDIDATES : SMRF_SMALL_CANDIDATES;
-        for (int kind = 0; kind < count; kind++) {
-            describe_candidate(&cells, kind,
-                               refiner->large ? SMRF_FROM_CURRENT : SMRF_FROM_SURFACE);
-            if (refiner->large)
-                describe_landing(&cells, refiner->candidates[kind].disparity_q4 + cells.at,
-                                 nearest_q4);
-        }
-        describe_cell(&cells, contrast);
-        if (refiner->large)
-            describe_cell_further(&cells);
-        store_features(input, cells.x, y % input->height, (const uint8_t *)channels, VEC_BYTES);
+    describe_row(input, NULL, refiner, y, refiner->large);
+}
+
+static int list_features(const smrf_nn_tensor_t *input, uint16_t *places,
+                         const smrf_refiner_t *refiner, int y)
+{
+    uint8_t settled[1 + MOST_CELLS], *cells = input->bytes;
+    describe_row(input, settled + 1, refiner, y, false);
+    const int width = refiner->width;
+    uint8_t listed[MOST_CELLS];
+    settled[0] = 0;
+    for (int x = 0; x < width; x += VEC_BYTES)
+        vec_store_u8(listed + x, 1 - (vec_load_u8(settled + x) & vec_load_u8(settled + x + 1)));
+    for (int x = 0; x < width; x += SHARING_CELLS)
+        listed[x] = 1;
+    ptrdiff_t count = 0;
+#pragma GCC unroll 4
+    for (ptrdiff_t x = 0; x < width; x++) {
+        uint8_t cell[SMRF_SMALL_CHOICE_FEATURES];
+        memcpy(cell, cells + x * SMRF_SMALL_CHOICE_FEATURES, sizeof cell);
+        memcpy(cells + count * SMRF_SMALL_CHOICE_FEATURES, cell, sizeof cell);
+        count += listed[x];
+        places[x] = (uint16_t)(count - 1);
     }
+    return (int)count;
 }
 
 typedef uint8_t outputs_t[SMRF_REFINER_OUTPUTS][VEC_BYTES];
 
-static void load_outputs(outputs_t planes, const smrf_nn_tensor_t *output, int x, int y)
+static void load_outputs(outputs_t planes, const smrf_nn_tensor_t *output, const uint16_t *places,
+                         int x, int y, int width)
 {
-    uint8_t tail[VEC_BYTES * SMRF_REFINER_OUTPUTS];
-    const uint8_t *restrict pixels = output->bytes + smrf_nn_at(output, x, y);
-    if (output->width - x < VEC_BYTES) {
-        memset(tail, 0, sizeof tail);
-        pixels = memcpy(tail, pixels, (size_t)(output->width - x) * SMRF_REFINER_OUTPUTS);
-    }
+    uint8_t pixels[VEC_BYTES * SMRF_REFINER_OUTPUTS];
+    const uint8_t *row = output->bytes + smrf_nn_at(output, 0, places ? 0 : y);
+    const ptrdiff_t count = smrf_min(VEC_BYTES, width - x), size = SMRF_REFINER_OUTPUTS;
+    if (count < VEC_BYTES)
+        memset(pixels, 0, sizeof pixels);
+    if (!places)
+        memcpy(pixels, row + x * size, (size_t)(count * size));
+    else
+#pragma GCC unroll 8
+        for (ptrdiff_t i = 0; i < count; i++)
+            memcpy(pixels + i * size, row + places[x + i] * size, SMRF_REFINER_OUTPUTS);
     for (int i = 0; i < VEC_BYTES; i++)
 #pragma GCC unroll 16
         for (int c = 0; c < SMRF_REFINER_OUTPUTS; c++)
@@ -284,13 +359,14 @@ VEC_INLINE vec_u16_t blend(const smrf_refiner_t *refiner, outputs_t planes, int 
     return max_u16(capped(moved, refiner->most_q4), vec_splat_u16(1));
 }
 
-static void choose(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output, int y)
+static void choose(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output,
+                   const uint16_t *places, int y)
 {
     const ptrdiff_t row = smrf_cell_row(refiner, y);
     uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
     for (int x = 0; x < refiner->width; x += VEC_BYTES) {
         outputs_t planes;
-        load_outputs(planes, output, x, y % output->height);
+        load_outputs(planes, output, places, x, y, refiner->width);
         for (int lane = 0; lane < VEC_BYTES; lane += VEC_16S)
             vec_store_u16(current_q4 + x + lane, blend(refiner, planes, lane, row + x + lane));
         memcpy(refiner->right + row + x, planes[SMRF_OUT_RIGHT], VEC_BYTES);
@@ -347,9 +423,19 @@ static void smooth(uint16_t *row_q4, const smrf_refiner_t *refiner, int y)
                     (vec_i16_t)vec_mulhi_u16(like * like, vec_widen_u8(trust[k] + lane) << 7);
                 values[k] = (vec_i16_t)(vec_load_u16(current_q4 + taps[k] + x + lane) ^ 0x8000);
             }
-            vec_store_u16(row_q4 + x + lane, (vec_u16_t)weighted_median(values, weights) ^ 0x8000);
+            const vec_u16_t median = (vec_u16_t)weighted_median(values, weights) ^ 0x8000;
+            /* On a steep slope the median is often another row's value, and so worse than the
+             * cell's. */
+            const vec_u16_t own = (vec_u16_t)values[0] ^ 0x8000;
+            const vec_u16_t above = (vec_u16_t)values[3] ^ 0x8000,
+                            below = (vec_u16_t)values[4] ^ 0x8000;
+            const vec_i16_t in_line =
+                distance_u16((above >> 1) + (below >> 1), own) <= (uint16_t)IN_LINE_Q4;
+            const vec_i16_t kept = in_line & (distance_u16(above, below) >= (uint16_t)STEEP_Q4);
+            vec_store_u16(row_q4 + x + lane, vec_select_u16(kept, own, median));
         }
     }
 }
 
-const smrf_choice_kernels_t SMRF_TIER(smrf_choice_kernels) = {features, choose, smooth};
+const smrf_choice_kernels_t SMRF_TIER(smrf_choice_kernels) = {features, list_features, choose,
+                                                              smooth};

@@ -8,11 +8,16 @@
 #define SMRF_BLEND_Q4 40
 #define SMRF_BLEND_LOGITS 24
 
-/* Each works on one row of cells, for which a tensor of one row will do. */
+/* Each works on one row of cells. */
 typedef struct {
     void (*features)(const smrf_nn_tensor_t *input, const smrf_refiner_t *refiner, int y);
-    /* Writes the choice, and the odds that it is right and that it is sky. */
-    void (*choose)(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output, int y);
+    /* The small net's, into a tensor of one row, where a run of cells with little to decide is
+     * listed once. Gives each cell's place in the list, and returns its length. */
+    int (*list_features)(const smrf_nn_tensor_t *input, uint16_t *places,
+                         const smrf_refiner_t *refiner, int y);
+    /* Writes the choice, and the odds that it is right and that it is sky. places is for a list. */
+    void (*choose)(const smrf_refiner_t *refiner, const smrf_nn_tensor_t *output,
+                   const uint16_t *places, int y);
     /* The median of the choices around each cell, weighted by confidence and likeness in colour. */
     void (*smooth)(uint16_t *row_q4, const smrf_refiner_t *refiner, int y);
 } smrf_choice_kernels_t;

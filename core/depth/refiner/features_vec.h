@@ -50,17 +50,20 @@ VEC_INLINE vec_i16_t in_view(int x, vec_u16_t disparity_q4)
     return difference(((vec_u16_t)vec_ramp_i16() + (uint16_t)x) << 3, disparity_q4 >> 2);
 }
 
-/* Writes the pixels from (x, y) on, given a vector of each channel. */
+/* Writes the pixels from (x, y) on, given a vector of each of their first channels. The rest are
+ * spoilt. */
 VEC_INLINE void store_features(const smrf_nn_tensor_t *input, int x, int y, const uint8_t *planes,
-                               ptrdiff_t plane_stride)
+                               ptrdiff_t plane_stride, int channels)
 {
     uint8_t tail[VEC_BYTES * SMRF_LARGE_CHOICE_FEATURES];
     uint8_t *pixels = input->bytes + smrf_nn_at(input, x, y);
-    const int count = input->width - x;
-    for (int c = 0; c < input->channels; c += 16)
-        vec_transpose_u8((count < VEC_BYTES ? tail : pixels) + c, input->channels,
-                         planes + c * plane_stride, plane_stride);
-    if (count < VEC_BYTES)
+    const int count = smrf_min(input->width - x, VEC_BYTES);
+    const bool direct =
+        count == VEC_BYTES && input->height == 1; /* a whole map is not in the cache */
+    for (int c = 0; c < channels; c += 16)
+        vec_transpose_u8((direct ? pixels : tail) + c, input->channels, planes + c * plane_stride,
+                         plane_stride);
+    if (!direct)
         memcpy(pixels, tail, (size_t)count * (size_t)input->channels);
 }
 

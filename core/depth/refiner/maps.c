@@ -2,7 +2,7 @@
  * refiner only judges them. So does another matcher's disparity, with planes in its holes. */
 #include "core/base/exp_log.h"
 #include "core/depth/match/checks.h"
-#include "core/depth/refiner/choice_kernel.h"
+#include "core/depth/refiner/edges.h"
 #include "core/depth/refiner/refiner.h"
 #include "core/depth/refiner/views.h"
 #include "core/frame/stages.h"
@@ -28,8 +28,7 @@ enum {
 typedef struct {
     const smrf_frame_t *frame;
     smrf_refiner_t refiner;
-    bool judged, given;       /* the answer is the frame's matches; or those and the planes */
-    smrf_map_u16_t answer_q4; /* the refiner's, by cell */
+    bool judged, given; /* the answer is the frame's matches; or those and the planes */
     uint16_t sky_q4;
     uint8_t probability[256]; /* of a logit, in 255ths */
 } job_t;
@@ -48,7 +47,7 @@ static void place_sky(const job_t *job, int y)
 {
     const smrf_refiner_t *refiner = &job->refiner;
     const ptrdiff_t row = smrf_cell_row(refiner, y);
-    uint16_t *restrict cells_q4 = SMRF_ROW(job->answer_q4, y);
+    uint16_t *restrict cells_q4 = SMRF_ROW(job->refiner.answer_q4, y);
     const uint8_t *restrict sky = refiner->sky + row;
     const uint16_t sky_q4 = job->sky_q4;
     for (int x = 0; x < refiner->width; x += 16, cells_q4 += 16, sky += 16)
@@ -104,7 +103,7 @@ static void paint_confidence(const job_t *job, int y)
     const smrf_refiner_t *refiner = &job->refiner;
     const smrf_map_u8_t *pixels = &job->frame->result->confidence;
     const ptrdiff_t row = smrf_cell_row(refiner, y);
-    const uint16_t *refined_q4 = SMRF_ROW(job->answer_q4, y);
+    const uint16_t *refined_q4 = SMRF_ROW(job->refiner.answer_q4, y);
     const uint16_t *own_q4 = own_row(job, y);
     uint8_t *upper = SMRF_ROW(*pixels, SMRF_CELL * y);
     for (ptrdiff_t x = 0; x < refiner->width; x++) {
@@ -127,15 +126,13 @@ static void finish_rows(void *argument, int first, int end, int thread)
     (void)thread;
     const job_t *job = argument;
     for (int y = first; y < end; y++) {
-        smrf_choice_kernels(job->frame->context->isa)
-            ->smooth(SMRF_ROW(job->answer_q4, y), &job->refiner, y);
         place_sky(job, y);
         if (job->given)
             fill_given(job, y);
         if (job->frame->result->confidence.data)
             paint_confidence(job, y);
         if (job->given)
-            memcpy(SMRF_ROW(job->answer_q4, y), own_row(job, y),
+            memcpy(SMRF_ROW(job->refiner.answer_q4, y), own_row(job, y),
                    (size_t)job->refiner.width * sizeof(uint16_t));
     }
 }
@@ -170,10 +167,6 @@ static bool refine(job_t *job, smrf_frame_t *frame)
             job->probability[i] = (uint8_t)(0.5f + 255 / (1 + smrf_exp(-log_odds)));
         }
     }
-    job->answer_q4 =
-        smrf_arena_map_u16(&frame->context->scratch, job->refiner.width, job->refiner.height);
-    if (!job->answer_q4.data)
-        return false;
     job->sky_q4 = sky_disparity_q4(&job->refiner);
     smrf_pool_spans(frame->context->pool, job->refiner.height, ROWS_A_TASK, finish_rows, job);
     return true;
@@ -189,7 +182,12 @@ smrf_status_t smrf_paint_disparity(smrf_frame_t *frame)
     if ((!judged || (params->want & SMRF_WANT_CONFIDENCE)) && !refine(&job, &copy))
         return smrf_fail_memory(frame->error);
     if (params->want & SMRF_WANT_DISPARITY)
-        frame->result->disparity =
-            smrf_enlarge_disparity(frame, judged ? &frame->matches.disparity_q4 : &job.answer_q4);
+        frame->result->disparity = smrf_enlarge_disparity(
+            frame, judged ? &frame->matches.disparity_q4 : &job.refiner.answer_q4);
+    if (frame->result->disparity.data && job.refiner.large && !job.given) {
+        const smrf_nn_t *net = smrf_refiner_nets(params->model)[SMRF_EDGE_NET];
+        if (smrf_is_trained(net))
+            smrf_place_edges(&frame->result->disparity, &job.refiner, net);
+    }
     return smrf_context_failed(frame->context) ? smrf_fail_memory(frame->error) : SMRF_OK;
 }

@@ -7,6 +7,7 @@
         SMRF_NN_UPSAMPLE, .from = (layer)                                                          \
     }
 
+/* Indices of layers, which the U-Nets share as far as they go. */
 enum {
     INPUT,
     STEM,
@@ -16,7 +17,6 @@ enum {
     WIDE_4,
     DOWN_8,
     WIDE_8,
-    NARROW_8,
     UP_4,
     MIXED_4,
     NARROW_4,
@@ -25,26 +25,25 @@ enum {
     UP_1,
     MIXED_1,
     OUTPUT,
-    U_NET_LAYERS,
 };
 
-/* Channels by shrink: 32, 48, 64 and deepest. */
-#define U_NET(features, deepest, output)                                                           \
+/* Channels by shrink: 32, second, 64 and 64. The last hidden layer has a window of this size. */
+#define SURFACE_NET(second, window)                                                                \
     {                                                                                              \
-        [INPUT] = SMRF_NN_INPUT_OF(features, 1), [STEM] = SMRF_NN_CONV1(INPUT, 32),                \
-        [DOWN_2] = SMRF_NN_DOWN(STEM, 48), [WIDE_2] = SMRF_NN_CONV3(DOWN_2, 48, 1),                \
+        [INPUT] = SMRF_NN_INPUT_OF(SMRF_SURFACE_FEATURES, 1), [STEM] = SMRF_NN_CONV1(INPUT, 32),   \
+        [DOWN_2] = SMRF_NN_DOWN(STEM, second), [WIDE_2] = SMRF_NN_CONV3(DOWN_2, second, 1),        \
         [DOWN_4] = SMRF_NN_DOWN(WIDE_2, 64), [WIDE_4] = SMRF_NN_CONV3(DOWN_4, 64, 1),              \
-        [DOWN_8] = SMRF_NN_DOWN(WIDE_4, deepest), [WIDE_8] = SMRF_NN_CONV3(DOWN_8, deepest, 2),    \
-        [NARROW_8] = SMRF_NN_CONV1(WIDE_8, 64), [UP_4] = UP(NARROW_8),                             \
-        [MIXED_4] = SMRF_NN_CONV3(WIDE_4, 64, 1, .with = UP_4),                                    \
+        [DOWN_8] = SMRF_NN_DOWN(WIDE_4, 64), [WIDE_8] = SMRF_NN_CONV3(DOWN_8, 64, 1),              \
+        [UP_4] = UP(WIDE_8), [MIXED_4] = SMRF_NN_CONV3(WIDE_4, 64, 1, .with = UP_4),               \
         [NARROW_4] = SMRF_NN_CONV1(MIXED_4, 32), [UP_2] = UP(NARROW_4),                            \
         [MIXED_2] = SMRF_NN_CONV3(WIDE_2, 32, 1, .with = UP_2), [UP_1] = UP(MIXED_2),              \
-        [MIXED_1] = SMRF_NN_CONV3(STEM, 32, 1, .with = UP_1),                                      \
-        [OUTPUT] = SMRF_NN_CONV1(MIXED_1, SMRF_REFINER_OUTPUTS, .activation = (output)),           \
+        [MIXED_1] = {SMRF_NN_CONV, STEM, UP_1, 32, window, 1, 1, SMRF_NN_RELU},                    \
+        [OUTPUT] = SMRF_NN_CONV1(MIXED_1, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LINEAR),     \
     }
 
-static const smrf_nn_layer_t surface[] = U_NET(SMRF_SURFACE_FEATURES, 64, SMRF_NN_LINEAR);
-static const smrf_nn_layer_t large_choice[] = U_NET(SMRF_LARGE_CHOICE_FEATURES, 96, SMRF_NN_LOGITS);
+static const smrf_nn_layer_t first_surface[] = SURFACE_NET(32, 1);
+static const smrf_nn_layer_t second_surface[] = SURFACE_NET(48, 3);
+
 static const smrf_nn_layer_t small_choice[] = {
     [INPUT] = SMRF_NN_INPUT_OF(SMRF_SMALL_CHOICE_FEATURES, 1),
     [STEM] = SMRF_NN_CONV1(INPUT, 32),
@@ -52,14 +51,40 @@ static const smrf_nn_layer_t small_choice[] = {
     SMRF_NN_CONV1(STEM + 1, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
 };
 
+/* A wide layer for each cell alone, and beside it a narrow U-Net for what lies around. */
+static const smrf_nn_layer_t large_choice[] = {
+    [0] = SMRF_NN_INPUT_OF(SMRF_LARGE_CHOICE_FEATURES, 1),
+    [1] = SMRF_NN_CONV1(0, 64),
+    [2] = SMRF_NN_CONV1(1, 32),
+    [3] = SMRF_NN_DOWN(2, 32),
+    [4] = SMRF_NN_CONV3(3, 32, 1),
+    [5] = SMRF_NN_DOWN(4, 64),
+    [6] = SMRF_NN_CONV3(5, 64, 1),
+    [7] = SMRF_NN_CONV3(6, 32, 1),
+    [8] = UP(7),
+    [9] = SMRF_NN_CONV3(4, 32, 1, .with = 8),
+    [10] = UP(9),
+    [11] = SMRF_NN_CONV3(2, 32, 1, .with = 10),
+    [12] = SMRF_NN_CONV1(11, 64, .with = 1),
+    [13] = SMRF_NN_CONV1(12, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
+};
+
+static const smrf_nn_layer_t edge[] = {
+    [0] = SMRF_NN_INPUT_OF(SMRF_EDGE_FEATURES, 1),
+    [1] = SMRF_NN_CONV1(0, 96),
+    [2] = SMRF_NN_CONV1(1, 48),
+    [3] = SMRF_NN_CONV1(2, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
+};
+
 static const struct {
     const smrf_nn_layer_t *layers;
     int count;
 } tables[SMRF_REFINER_NETS] = {
-    [SMRF_FIRST_SURFACE_NET] = {surface, U_NET_LAYERS},
+    [SMRF_FIRST_SURFACE_NET] = {first_surface, SMRF_COUNT(first_surface)},
     [SMRF_SMALL_CHOICE_NET] = {small_choice, SMRF_COUNT(small_choice)},
-    [SMRF_LARGE_CHOICE_NET] = {large_choice, U_NET_LAYERS},
-    [SMRF_SECOND_SURFACE_NET] = {surface, U_NET_LAYERS},
+    [SMRF_LARGE_CHOICE_NET] = {large_choice, SMRF_COUNT(large_choice)},
+    [SMRF_SECOND_SURFACE_NET] = {second_surface, SMRF_COUNT(second_surface)},
+    [SMRF_EDGE_NET] = {edge, SMRF_COUNT(edge)},
 };
 
 smrf_nn_t *smrf_refiner_net_create(smrf_refiner_net_t which)
@@ -71,10 +96,10 @@ bool smrf_refiner_net_fits(const smrf_nn_t *net, smrf_refiner_net_t which)
 {
     const smrf_nn_layer_t *layers = tables[which].layers;
     const smrf_nn_node_t *first = net->nodes, *last = first + net->count - 1;
-    const bool by_rows = which == SMRF_SMALL_CHOICE_NET; /* so it must not look at neighbours */
+    const bool by_cells = which == SMRF_SMALL_CHOICE_NET || which == SMRF_EDGE_NET;
     for (const smrf_nn_node_t *node = first + 1; node <= last; node++)
         if (node->layer.op == SMRF_NN_INPUT ||
-            (by_rows && (node->shrink != 1 || node->layer.size > 1)))
+            (by_cells && (node->shrink != 1 || node->layer.size > 1)))
             return false;
     return first->layer.op == SMRF_NN_INPUT && first->channels == layers->channels &&
            first->shrink == 1 && last->layer.op == SMRF_NN_CONV && last->shrink == 1 &&

@@ -10,14 +10,17 @@ typedef enum {
     SMRF_SMALL_CHOICE_NET,
     SMRF_LARGE_CHOICE_NET,
     SMRF_SECOND_SURFACE_NET,
+    SMRF_EDGE_NET,
     SMRF_REFINER_NETS,
 } smrf_refiner_net_t;
 
-/* Input channels. surface_kernel.c and choice_kernel.c list them. */
+/* Input channels. blocks_kernel.c, choice_kernel.c and edges_kernel.c list them. */
 enum {
     SMRF_SURFACE_FEATURES = 48,
     SMRF_SMALL_CHOICE_FEATURES = 32,
-    SMRF_LARGE_CHOICE_FEATURES = 112,
+    SMRF_LARGE_CHOICE_FEATURES = 128,
+    SMRF_WINDOW_FEATURES = 41, /* the last of those, from windows_kernel.c */
+    SMRF_EDGE_FEATURES = 88,
     SMRF_REFINER_OUTPUTS = 16, /* of every net */
 };
 
@@ -41,6 +44,14 @@ enum {
     SMRF_OUT_RIGHT,           /* the log odds that the cell's disparity is right */
     SMRF_OUT_SKY,
 };
+
+/* The edge net's first four outputs are logits too: that each of a cell's pixels is on the near
+ * side. */
+
+static inline bool smrf_is_trained(const smrf_nn_t *net)
+{
+    return net->nodes[net->count - 1].scales[0] != 0;
+}
 
 static inline bool smrf_is_surface_net(smrf_refiner_net_t which)
 {

@@ -2,24 +2,28 @@
  * nets this small work on any range and on scenes unlike those that they learned from.
  *
  * A surface pass works on blocks of 8x8 pixels. Its net says how far to trust each block and which
- * neighbours lie on the same surface, and surface.c fits a plane to every block from that. This
- * bridges glass, paint and blank walls.
+ * neighbours lie on the same surface, and surface_kernel.c fits a plane to every block from that.
+ * This bridges glass, paint and blank walls.
  *
  * A choice pass works on cells of 2x2 pixels. Its net scores the candidates of state.h, and gives a
  * small correction and the odds that the result is right and that the cell is sky. This puts edges
  * in place and keeps thin things.
  *
- * stereo=fast runs one of each, with small nets. stereo=best goes on with more matches (views.c)
- * and a larger choice net.
+ * stereo=fast runs one of each, with small nets. stereo=best goes on with two more of each, with
+ * larger nets that also see further matches (views.c) and costs over windows (windows_kernel.c).
+ * edges.c then works on its pixels.
  */
 #include "core/depth/refiner/refiner.h"
 
+#include "core/base/exp_log.h"
 #include "core/depth/match/sgm.h"
 #include "core/depth/refiner/blocks_kernel.h"
 #include "core/depth/refiner/candidates_kernel.h"
+#include "core/depth/refiner/cell_net.h"
 #include "core/depth/refiner/choice_kernel.h"
 #include "core/depth/refiner/surface.h"
 #include "core/depth/refiner/views.h"
+#include "core/depth/refiner/windows_kernel.h"
 
 #include <string.h>
 
@@ -34,8 +38,8 @@ enum {
 };
 
 static const smrf_refiner_net_t schedule[SMRF_BEST_PASSES] = {
-    SMRF_FIRST_SURFACE_NET,  SMRF_SMALL_CHOICE_NET, SMRF_LARGE_CHOICE_NET,
-    SMRF_SECOND_SURFACE_NET, SMRF_LARGE_CHOICE_NET,
+    SMRF_FIRST_SURFACE_NET, SMRF_SMALL_CHOICE_NET,   SMRF_SECOND_SURFACE_NET,
+    SMRF_LARGE_CHOICE_NET,  SMRF_SECOND_SURFACE_NET, SMRF_LARGE_CHOICE_NET,
 };
 
 typedef struct job job_t;
@@ -51,6 +55,7 @@ struct job {
     const smrf_nn_tensor_t *input, *output; /* of the net in hand */
     smrf_block_features_t blocks;
     smrf_surface_fit_t fit;
+    uint8_t *bands; /* a thread each */
     row_fn *work;
 };
 
@@ -111,14 +116,28 @@ static void propose_row(const job_t *job, int y)
     smrf_candidate_kernels(job->context->isa)->from_choice(job->refiner, y);
 }
 
-static void describe_row(const job_t *job, int y)
+static void describe_rows(void *argument, int first, int end, int thread)
 {
-    smrf_choice_kernels(job->context->isa)->features(job->input, job->refiner, y);
+    const job_t *job = argument;
+    const smrf_refiner_t *refiner = job->refiner;
+    for (int y = first; y < end; y++) {
+        smrf_choice_kernels(job->context->isa)->features(job->input, refiner, y);
+        if (refiner->large)
+            smrf_window_kernels(job->context->isa)
+                ->features(job->input, refiner,
+                           job->bands + thread * smrf_bands_bytes(refiner->frame->width), y);
+    }
 }
 
 static void choose_row(const job_t *job, int y)
 {
-    smrf_choice_kernels(job->context->isa)->choose(job->refiner, job->output, y);
+    smrf_choice_kernels(job->context->isa)->choose(job->refiner, job->output, NULL, y);
+}
+
+static void smooth_row(const job_t *job, int y)
+{
+    smrf_choice_kernels(job->context->isa)
+        ->smooth(SMRF_ROW(job->refiner->answer_q4, y), job->refiner, y);
 }
 
 /* Rows with the refiner's stride, and room for the first one's left margin. */
@@ -146,6 +165,8 @@ static bool allocate(job_t *job)
     refiner->texture = new_map(refiner, height, 1);
     refiner->right = new_map(refiner, height, 1);
     refiner->sky = new_map(refiner, height, 1);
+    refiner->answer_q4 =
+        (smrf_map_u16_t){new_map(refiner, height, 2), refiner->width, height, refiner->stride};
     refiner->planes = SMRF_NEW(arena, smrf_block_plane_t, blocks);
     job->blocks = (smrf_block_features_t){.refiner = refiner,
                                           .pitch = smrf_round_up(refiner->columns, SMRF_ALIGN)};
@@ -187,23 +208,30 @@ static void find_farthest(smrf_refiner_t *refiner)
         left -= counts[disparity++];
     refiner->sure_matches = total;
     refiner->farthest_q4 = smrf_min(disparity * SMRF_Q4 + SMRF_Q4 / 2, refiner->most_q4);
+    /* Sky needs a far horizon: 0 where the farthest match is a thousandth of the width. */
+    const float share = (float)refiner->farthest_q4 / (SMRF_Q4 * SMRF_CELL) / refiner->width;
+    refiner->horizon = (uint8_t)smrf_clampf(24 * smrf_log(1000 * share), 0, SMRF_NN_TOP);
 }
 
-static bool gather_more_evidence(smrf_refiner_t *refiner)
+static bool gather_more_evidence(job_t *job)
 {
+    smrf_refiner_t *refiner = job->refiner;
     smrf_arena_t *arena = &refiner->frame->context->scratch;
     refiner->large = true;
     new_candidates(refiner, SMRF_FROM_CURRENT + 1, SMRF_CANDIDATES);
     refiner->right_view_q4 = new_map(refiner, refiner->height, 2);
-    return !arena->failed && smrf_photo_init(&refiner->photo, arena, refiner->frame) &&
+    job->bands = smrf_arena_alloc(arena, (size_t)smrf_pool_threads(job->context->pool),
+                                  (size_t)smrf_bands_bytes(refiner->frame->width));
+    return !arena->failed && smrf_make_levels(refiner->levels, refiner->frame) &&
            smrf_match_other_views(refiner);
 }
 
 static bool take_net(job_t *job, smrf_refiner_net_t which, int width, int height)
 {
     smrf_nn_pass_t *pass = &job->passes[which];
-    if (!pass->net &&
-        !smrf_nn_prepare(pass, &job->context->scratch, job->plan->nets[which], width, height))
+    smrf_arena_t *arena = &job->context->scratch;
+    if (!pass->net && !(smrf_nn_prepare(pass, arena, job->plan->nets[which], width, height) &&
+                        smrf_nn_allow_winograd(pass, arena, job->context)))
         return false;
     job->input = pass->tensors;
     job->output = pass->tensors + pass->net->count - 1;
@@ -234,7 +262,7 @@ static bool surface_pass(job_t *job, smrf_refiner_net_t which)
     if (!run_net(job, which))
         return true;
     job->fit.outputs = *job->output;
-    smrf_surface_solve(&job->fit, job->context->pool);
+    smrf_surface_kernels(job->context->isa)->solve(&job->fit, job->context->pool);
     each_row(job, refiner->rows, paint_blocks_row);
     return true;
 }
@@ -244,26 +272,21 @@ static void choose_rows_alone(void *argument, int first, int end, int thread)
     const job_t *job = argument;
     const smrf_choice_kernels_t *kernels = smrf_choice_kernels(job->context->isa);
     const smrf_nn_pass_t *pass = &job->row_passes[thread];
-    smrf_context_t no_threads = {.isa = job->context->isa};
+    uint16_t places[SMRF_MAX_SIDE / SMRF_CELL];
     for (int y = first; y < end; y++) {
-        kernels->features(pass->tensors, job->refiner, y);
-        smrf_nn_run(pass, &no_threads);
-        kernels->choose(job->refiner, pass->tensors + pass->net->count - 1, y);
+        const int count = kernels->list_features(pass->tensors, places, job->refiner, y);
+        kernels->choose(job->refiner, smrf_run_on_cells(pass, job->context->isa, count), places, y);
     }
 }
 
 /* The small net sees one cell at a time, so a row can go through it without leaving the cache. */
 static bool choice_pass_by_rows(job_t *job, smrf_refiner_net_t which)
 {
-    smrf_arena_t *arena = &job->context->scratch;
-    const int threads = smrf_pool_threads(job->context->pool);
-    job->row_passes = SMRF_NEW(arena, smrf_nn_pass_t, threads);
-    for (int i = 0; i < threads && !arena->failed; i++)
-        smrf_nn_prepare(&job->row_passes[i], arena, job->plan->nets[which], job->refiner->width, 1);
-    if (!arena->failed)
+    job->row_passes = smrf_cell_passes(job->context, job->plan->nets[which], job->refiner->width);
+    if (job->row_passes)
         smrf_pool_spans(job->context->pool, job->refiner->height, ROWS_A_TASK, choose_rows_alone,
                         job);
-    return !arena->failed;
+    return job->row_passes;
 }
 
 static bool choice_pass(job_t *job, smrf_refiner_net_t which)
@@ -271,13 +294,11 @@ static bool choice_pass(job_t *job, smrf_refiner_net_t which)
     smrf_refiner_t *refiner = job->refiner;
     if (which == SMRF_SMALL_CHOICE_NET && !(job->plan->watch && job->pass == job->plan->passes - 1))
         return choice_pass_by_rows(job, which);
-    if (which == SMRF_LARGE_CHOICE_NET && !refiner->large && !gather_more_evidence(refiner))
-        return false;
     if (!take_net(job, which, refiner->width, refiner->height))
         return false;
     if (refiner->large)
         each_row(job, refiner->height, propose_row);
-    each_row(job, refiner->height, describe_row);
+    smrf_pool_spans(job->context->pool, refiner->height, ROWS_A_TASK, describe_rows, job);
     if (run_net(job, which))
         each_row(job, refiner->height, choose_row);
     return true;
@@ -310,10 +331,14 @@ bool smrf_refiner_run(smrf_refiner_t *refiner, const smrf_frame_t *frame,
     find_farthest(refiner);
     for (; job.pass < plan->passes; job.pass++) {
         const smrf_refiner_net_t which = schedule[job.pass];
+        if (job.pass == SMRF_FAST_PASSES && !gather_more_evidence(&job))
+            return false;
         if (!(smrf_is_surface_net(which) ? surface_pass : choice_pass)(&job, which) ||
             smrf_frame_cancelled(frame))
             return false;
     }
+    if (!plan->only_watch_last)
+        each_row(&job, height, smooth_row);
     return true;
 }
 
@@ -338,8 +363,10 @@ size_t smrf_refiner_bytes(int width, int height, int disparities, const smrf_par
     if (smrf_refiner_passes(params->stereo) == SMRF_FAST_PASSES)
         return fast + (params->stereo == SMRF_STEREO_LAYERED ? matching : 0);
     return fast + LARGE_CELL_BYTES * cells + matching +
+           MOST_THREADS * (size_t)smrf_bands_bytes(SMRF_CELL * width) +
            smrf_sgm_bytes(width / 2 + 1, height / 2 + 1, disparities / 2 + 2,
                           SMRF_VIEW_VOLUME_BYTES) +
+           MOST_THREADS * smrf_nn_bytes(nets[SMRF_EDGE_NET], width, 1) +
            smrf_nn_bytes(nets[SMRF_LARGE_CHOICE_NET], width, height) +
            smrf_nn_bytes(nets[SMRF_SECOND_SURFACE_NET], columns, rows);
 }

@@ -5,7 +5,7 @@
 #include "core/depth/refiner/state.h"
 
 #define SMRF_FAST_PASSES 2
-#define SMRF_BEST_PASSES 5
+#define SMRF_BEST_PASSES 6
 
 static inline int smrf_refiner_passes(smrf_stereo_t stereo)
 {
@@ -26,8 +26,8 @@ typedef struct {
     bool only_watch_last; /* the last pass stops once its input has been shown */
 } smrf_refiner_plan_t;
 
-/* Needs the frame's matches and planes. The answer is the candidate SMRF_FROM_CURRENT, with right
- * and sky. False when memory runs out, or on cancellation. */
+/* Needs the frame's matches and planes. The result is answer_q4, with right and sky. False when
+ * memory runs out, or on cancellation. */
 bool smrf_refiner_run(smrf_refiner_t *refiner, const smrf_frame_t *frame,
                       const smrf_refiner_plan_t *plan);
 

@@ -2,8 +2,8 @@
 #ifndef SMRF_DEPTH_REFINER_STATE_H
 #define SMRF_DEPTH_REFINER_STATE_H
 
-#include "core/depth/match/photo.h"
 #include "core/depth/refiner/nets.h"
+#include "core/frame/frame.h"
 
 #define SMRF_BLOCK 4  /* cells along a block's side */
 #define SMRF_MARGIN 8 /* cells beside a row that repeat its ends */
@@ -32,6 +32,19 @@ typedef struct {
     uint8_t *support; /* 0 to 15: the trust in the cell's own answer, if that agrees */
 } smrf_candidate_t;
 
+/* The pair at full or half size. Each map of grey is followed by its census of 3x3 pixels. */
+enum {
+    SMRF_MAP_LEFT = 3,                        /* after the left image's red, green and blue */
+    SMRF_MAP_RIGHT = SMRF_MAP_LEFT + 2,       /* with the left image's exposure */
+    SMRF_MAP_RIGHT_HALF = SMRF_MAP_RIGHT + 2, /* half a pixel further right */
+    SMRF_LEVEL_MAPS = SMRF_MAP_RIGHT_HALF + 2,
+    SMRF_LEVELS = 2,
+};
+
+typedef struct {
+    smrf_map_u8_t maps[SMRF_LEVEL_MAPS];
+} smrf_level_t;
+
 /* A block's plane: the disparity at its centre, and the rise to the next block, in pixels. */
 typedef struct {
     float centre, slope[2];
@@ -49,16 +62,19 @@ typedef struct {
     uint8_t *texture;    /* the mean step in grey from a pixel to the next along the row, times 4 */
     uint16_t *census[2]; /* left and right, by column of pixels, in rows of twice the stride */
     smrf_candidate_t candidates[SMRF_CANDIDATES];
-    uint8_t *right, *sky; /* of the last choice: log odds, as logits */
+    uint8_t *right, *sky;     /* of the last choice: log odds, as logits */
+    smrf_map_u16_t answer_q4; /* the last choice without its strays; it has no margins */
 
     int columns, rows; /* in blocks */
     int farthest_q4;   /* the least disparity that many sure matches have */
     int sure_matches;  /* their weight, of one cell in each block */
+    uint8_t horizon;   /* the log of farthest_q4 as a share of the width, as an input */
     smrf_block_plane_t *planes;
     uint16_t *sources_q4[SMRF_SURFACE_SOURCES]; /* by block, with the cells' stride and margins */
     uint8_t *block_odds[3]; /* by row of blocks and column of cells: SMRF_OUT_MATCH_RIGHT onwards */
 
-    smrf_photo_t photo;      /* these two are for the large choice net */
+    /* The rest are for the large choice net. */
+    smrf_level_t levels[SMRF_LEVELS];
     uint16_t *right_view_q4; /* by cell of the right image */
 } smrf_refiner_t;
 

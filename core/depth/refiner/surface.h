@@ -3,9 +3,15 @@
 #define SMRF_DEPTH_REFINER_SURFACE_H
 
 #include "core/depth/refiner/state.h"
+#include "core/simd/dispatch.h"
 
 #define SMRF_LOG_GAIN 2.0f /* multiplies the outputs that are logs, so that they learn faster */
 #define SMRF_LOG_LIMIT 14.0f
+
+/* Added to the variance of x and y, in blocks squared. The second part, a share of the grid's size
+ * squared, outweighs the rounding of floats. */
+#define SMRF_LEAST_STIFFNESS 0.03f
+#define SMRF_ROUNDING_SHARE 2e-6f
 
 /* Weighted sums over blocks, where x and y count blocks from the middle and d is the disparity. */
 enum {
@@ -43,7 +49,11 @@ typedef struct {
     smrf_block_plane_t *planes;
 } smrf_surface_fit_t;
 
-void smrf_surface_solve(const smrf_surface_fit_t *fit, smrf_pool_t *pool);
+typedef struct {
+    void (*solve)(const smrf_surface_fit_t *fit, smrf_pool_t *pool);
+} smrf_surface_kernels_t;
+
+SMRF_DECLARE_KERNELS(smrf_surface_kernels_t, smrf_surface_kernels);
 
 /* The rest is for training. A line is a row of blocks, or in odd sweeps a column. */
 typedef struct {
@@ -77,6 +87,24 @@ typedef struct {
     float least; /* the stiffness that is added to the net's */
 } smrf_regression_t;
 
-smrf_regression_t smrf_surface_regress(const smrf_surface_fit_t *fit, ptrdiff_t block);
+static inline smrf_regression_t smrf_surface_regress(const smrf_surface_fit_t *fit, ptrdiff_t block)
+{
+    const float *sums = fit->sums[SMRF_SURFACE_SWEEPS][block].of;
+    const float *stiffness = fit->terms[block].of + SMRF_OUT_STIFFNESS;
+    const float side = (float)smrf_max(fit->outputs.width, fit->outputs.height);
+    const float least = SMRF_LEAST_STIFFNESS + SMRF_ROUNDING_SHARE * side * side;
+    const float per = 1 / sums[SMRF_SUM_1];
+    const float x = per * sums[SMRF_SUM_X], y = per * sums[SMRF_SUM_Y], d = per * sums[SMRF_SUM_D];
+    const float xx = per * sums[SMRF_SUM_XX] - x * x + least + stiffness[0];
+    const float yy = per * sums[SMRF_SUM_YY] - y * y + least + stiffness[1];
+    const float xy = per * sums[SMRF_SUM_XY] - x * y;
+    const float xd = per * sums[SMRF_SUM_XD] - x * d, yd = per * sums[SMRF_SUM_YD] - y * d;
+    const float scale = 1 / smrf_maxf(xx * yy - xy * xy, 0.25f * least * least);
+    return (smrf_regression_t){per,
+                               {x, y, d},
+                               {scale * yy, -scale * xy, scale * xx},
+                               {scale * (yy * xd - xy * yd), scale * (xx * yd - xy * xd)},
+                               least};
+}
 
 #endif

@@ -1,8 +1,10 @@
 #include "core/depth/refiner/views.h"
 
 #include "core/depth/match/sgm.h"
+#include "core/depth/refiner/windows_kernel.h"
 #include "core/image/colour.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool match(smrf_winners_t *winners, const smrf_frame_t *frame, const smrf_map_u8_t grey[2],
@@ -60,11 +62,11 @@ bool smrf_match_other_views(const smrf_refiner_t *refiner)
 {
     const smrf_frame_t *frame = refiner->frame;
     smrf_context_t *context = frame->context;
-    smrf_map_u8_t mirrored[2], halved[2]; /* in a mirror, the right image is a left one */
-    for (int side = 0; side < 2; side++) {
+    const smrf_map_u8_t *small = refiner->levels[1].maps;
+    const smrf_map_u8_t halved[2] = {small[SMRF_MAP_LEFT], small[SMRF_MAP_RIGHT]};
+    smrf_map_u8_t mirrored[2]; /* in a mirror, the right image is a left one */
+    for (int side = 0; side < 2; side++)
         mirrored[side] = mirror(&context->scratch, &frame->grey[!side]);
-        halved[side] = smrf_halve(&context->scratch, context, &frame->grey[side]);
-    }
     smrf_winners_t right, half;
     const int range = refiner->most_q4 / SMRF_Q4, width = refiner->width;
     if (!match(&right, frame, mirrored, range) || !match(&half, frame, halved, range / 2 + 1))
@@ -80,6 +82,104 @@ bool smrf_match_other_views(const smrf_refiner_t *refiner)
         }
         warp_to_left(refiner->candidates[SMRF_FROM_RIGHT_VIEW].disparity_q4 + row,
                      refiner->right_view_q4 + row, width);
+    }
+    return true;
+}
+
+/* The straight line that gives the right image's matched pixels the mean and spread of the left's.
+ */
+static void match_exposure(uint8_t levels[256], const smrf_frame_t *frame)
+{
+    const smrf_map_u16_t matches_q4 = frame->matches.disparity_q4;
+    double count = 0, sums[2] = {0}, squares[2] = {0}, spreads[2];
+    for (int y = 0; y < matches_q4.height; y += 3)
+        for (int x = 0; x < matches_q4.width; x += 3) {
+            const int match_q4 = SMRF_ROW(matches_q4, y)[x];
+            const int columns[2] = {SMRF_CELL * x, SMRF_CELL * x - (match_q4 + 8) / SMRF_Q4};
+            if (!match_q4 || columns[1] < 0)
+                continue;
+            count++;
+            for (int side = 0; side < 2; side++) {
+                const int grey = SMRF_ROW(frame->grey[side], SMRF_CELL * y)[columns[side]];
+                sums[side] += grey;
+                squares[side] += grey * grey;
+            }
+        }
+    count = fmax(count, 1);
+    for (int side = 0; side < 2; side++)
+        spreads[side] = sqrt((squares[side] - sums[side] * sums[side] / count) / count + 1);
+    for (int grey = 0; grey < 256; grey++) {
+        const double level = sums[0] / count + (grey - sums[1] / count) * spreads[0] / spreads[1];
+        levels[grey] = (uint8_t)smrf_clampf((float)level + 0.5f, 0, 255);
+    }
+}
+
+typedef struct {
+    const smrf_frame_t *frame;
+    const smrf_level_t *level;
+    uint8_t exposure[256];
+} level_job_t;
+
+static void read_rows(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const level_job_t *job = argument;
+    const smrf_image_t left = job->frame->left;
+    const ptrdiff_t step = left.channels, next = left.channels >= 3;
+    for (int y = first; y < end; y++) {
+        const uint8_t *pixel = SMRF_ROW(left, y), *right = SMRF_ROW(job->frame->grey[1], y);
+        uint8_t *const rows[] = {SMRF_ROW(job->level->maps[0], y), SMRF_ROW(job->level->maps[1], y),
+                                 SMRF_ROW(job->level->maps[2], y),
+                                 SMRF_ROW(job->level->maps[SMRF_MAP_RIGHT], y)};
+        for (int x = 0; x < left.width; x++, pixel += step) {
+            for (int c = 0; c < 3; c++)
+                rows[c][x] = pixel[c * next];
+            rows[3][x] = job->exposure[right[x]];
+        }
+    }
+}
+
+static void interpolate_rows(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const level_job_t *job = argument;
+    for (int y = first; y < end; y++)
+        smrf_window_kernels(job->frame->context->isa)->interpolate(job->level, y);
+}
+
+static void census_rows(void *argument, int first, int end, int thread)
+{
+    (void)thread;
+    const level_job_t *job = argument;
+    for (int y = first; y < end; y++)
+        smrf_window_kernels(job->frame->context->isa)->census(job->level, y);
+}
+
+bool smrf_make_levels(smrf_level_t levels[SMRF_LEVELS], const smrf_frame_t *frame)
+{
+    enum {
+        ROWS_A_TASK = 32
+    };
+    smrf_context_t *context = frame->context;
+    level_job_t job = {.frame = frame};
+    match_exposure(job.exposure, frame);
+    for (int k = 0; k < SMRF_LEVELS; k++) {
+        const int width = smrf_div_up(frame->width, 1 + k),
+                  height = smrf_div_up(frame->height, 1 + k);
+        for (int i = 0; i < SMRF_LEVEL_MAPS; i++)
+            if (k > 0 && (i <= SMRF_MAP_LEFT || i == SMRF_MAP_RIGHT))
+                levels[k].maps[i] = smrf_halve(&context->scratch, context, &levels[0].maps[i]);
+            else
+                levels[k].maps[i] = i == SMRF_MAP_LEFT
+                                        ? frame->grey[0]
+                                        : smrf_arena_map_u8(&context->scratch, width, height);
+        if (smrf_context_failed(context))
+            return false;
+        job.level = &levels[k];
+        if (k == 0)
+            smrf_pool_spans(context->pool, height, ROWS_A_TASK, read_rows, &job);
+        smrf_pool_spans(context->pool, height, ROWS_A_TASK, interpolate_rows, &job);
+        smrf_pool_spans(context->pool, height, ROWS_A_TASK, census_rows, &job);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* The changes come before matching, so that the nets see the mistakes that they cause: another
- * scale and crop, the views mirrored and swapped, a shifted and sheared right view, rows slightly
- * out of line, other exposure, vignetting, noise that is fine or blotchy, and JPEG's blocks. */
+ * scale and crop, the views mirrored and swapped, a shifted, sheared and rippled right view, rows
+ * slightly out of line, other exposure, vignetting, noise that is fine or blotchy, and JPEG's
+ * blocks. */
 #include "core/learn/depth/augment.h"
 
 #include "core/base/draw.h"
@@ -9,19 +10,21 @@
 #include <string.h>
 
 enum {
-    MOST_WIDTH = 1024,
-    MOST_HEIGHT = 384,
+    MOST_WIDTH = 896,
+    MOST_HEIGHT = 448,
     NOISE_SIZE = 4096,
+    MOST_RIPPLE_PX = 6,
     SKY_SHIFT_PX = 24, /* how far a skyline may move between the views */
-    UNSEEN_WEIGHT_DIVISOR = 3,
+    UNSEEN_WEIGHT_DIVISOR = 2,
 };
 
 /* Pixel (x, y) of a view shows the source at origin + step * (x, y), where in the right view x is
- * first moved by shift + shear * y. */
+ * first moved by shift + shear * (y - knee), below the knee, + ripples[0][x] * ripples[1][y]. */
 typedef struct {
     int width, height;
     float origin[2], step[2];
-    float shift, shear, drop;
+    float shift, shear, knee, drop;
+    float ripples[2][MOST_WIDTH + SMRF_CELL]; /* which bend the surfaces that are rendered flat */
     bool swapped;
 } warp_t;
 
@@ -31,12 +34,32 @@ typedef struct {
     int blotch; /* the noise's grain is 2 to this power, in pixels */
 } sensor_t;
 
-static warp_t draw_warp(smrf_random_t *random, const smrf_depth_pair_t *pair)
+static float shift_at(const warp_t *warp, float y)
+{
+    return warp->shift + warp->shear * smrf_maxf(y - warp->knee, 0);
+}
+
+/* A smooth curve through random values from -height to height, a spacing apart. */
+static void draw_ripple(float *curve, int count, smrf_random_t *random, int spacing, float height)
+{
+    float from = 0, to = smrf_draw(random, -height, height);
+    for (int i = 0; i < count; i++) {
+        if (i % spacing == 0) {
+            from = to;
+            to = smrf_draw(random, -height, height);
+        }
+        const float t = (float)(i % spacing) / (float)spacing;
+        curve[i] = from + (to - from) * t * t * (3 - 2 * t);
+    }
+}
+
+static warp_t draw_warp(smrf_random_t *random, const smrf_depth_pair_t *pair, bool clean)
 {
     const int sides[2] = {pair->truth.width, pair->truth.height};
     const int most[2] = {MOST_WIDTH, MOST_HEIGHT};
     const bool sharp = smrf_one_in(random, 3), upright = pair->sky.data || !smrf_one_in(random, 4);
-    const float zoom = smrf_draw_scale(random, 0.7f, 1.45f);
+    const bool large = !pair->sky.data && smrf_one_in(random, 4); /* as from a larger sensor */
+    const float zoom = smrf_draw_scale(random, large ? 1.45f : 0.7f, large ? 2.2f : 1.45f);
     warp_t warp = {.swapped = smrf_one_in(random, 3)};
     int sizes[2];
     for (int k = 0; k < 2; k++) {
@@ -54,19 +77,34 @@ static warp_t draw_warp(smrf_random_t *random, const smrf_depth_pair_t *pair)
         warp.shift = (float)smrf_random_below(random, pair->sky.data ? 4 : warp.width / 12);
     if (!sharp && smrf_one_in(random, 3))
         warp.shear = smrf_draw(random, 0, 0.06f);
-    if (smrf_one_in(random, 3))
-        warp.drop = smrf_draw(random, -0.5f, 0.5f);
+    if (!pair->sky.data && smrf_one_in(random, 6)) { /* a steep floor, as a low camera sees it */
+        warp.shear = smrf_draw(random, 0.25f, 0.8f);
+        warp.knee =
+            (float)warp.height - smrf_draw(random, 0.04f, 0.09f) * (float)warp.width / warp.shear;
+    }
+    if (!clean && smrf_one_in(random, 2))
+        warp.drop = 0.35f * smrf_random_normal(random);
+    if (!sharp && !pair->sparse && smrf_one_in(random, 2)) {
+        const float spacing = smrf_draw_scale(random, 20, 150);
+        const float height = smrf_minf(spacing * smrf_draw(random, 0.02f, 0.12f), MOST_RIPPLE_PX);
+        draw_ripple(warp.ripples[0], MOST_WIDTH + SMRF_CELL, random, (int)(1.5f * spacing), height);
+        draw_ripple(warp.ripples[1], MOST_HEIGHT + SMRF_CELL, random, (int)spacing, 1);
+        for (int y = 0; y < warp.height + SMRF_CELL && pair->sky.data; y++) { /* only the ground */
+            const float down = warp.origin[1] + warp.step[1] * (float)y;
+            warp.ripples[1][y] *= smrf_clampf(5 * down / (float)sides[1] - 2.7f, 0, 1);
+        }
+    }
     return warp;
 }
 
-static void draw_sensors(sensor_t sensors[2], smrf_random_t *random)
+static void draw_sensors(sensor_t sensors[2], smrf_random_t *random, bool clean)
 {
-    const float gamma = smrf_draw_scale(random, 0.7f, 1.4f);
-    const float gain = smrf_one_in(random, 6) ? smrf_draw(random, 0.3f, 0.8f)
-                                              : smrf_draw_scale(random, 0.8f, 1.25f);
-    const float haze = smrf_one_in(random, 4) ? smrf_draw(random, 0, 40) : 0;
-    const float noise = smrf_one_in(random, 2) ? 0 : smrf_draw_scale(random, 0.4f, 3);
-    const float vignette = smrf_one_in(random, 2) ? 0 : smrf_draw(random, 0, 0.35f);
+    const float gamma = clean ? 1 : smrf_draw_scale(random, 0.7f, 1.4f);
+    const float gain = !clean && smrf_one_in(random, 4) ? smrf_draw(random, 0.3f, 0.8f)
+                                                        : smrf_draw_scale(random, 0.8f, 1.25f);
+    const float haze = !clean && smrf_one_in(random, 3) ? smrf_draw(random, 0, 40) : 0;
+    const float noise = clean || smrf_one_in(random, 3) ? 0 : smrf_draw_scale(random, 0.4f, 3);
+    const float vignette = clean || smrf_one_in(random, 3) ? 0 : smrf_draw(random, 0, 0.35f);
     const int blotch = smrf_random_below(random, 4);
     float cast[3] = {1, 1, 1};
     for (int c = 0, tinted = smrf_one_in(random, 4); c < 3 && tinted; c++)
@@ -74,7 +112,8 @@ static void draw_sensors(sensor_t sensors[2], smrf_random_t *random)
     for (int side = 0; side < 2; side++) {
         sensors[side] = (sensor_t){.vignette = vignette, .noise = noise, .blotch = blotch};
         for (int c = 0; c < 3; c++) {
-            const float balance = 255 * gain * cast[c] * smrf_draw(random, 0.9f, 1.1f);
+            const float balance =
+                clean ? 255 : 255 * gain * cast[c] * smrf_draw(random, 0.9f, 1.1f);
             for (int level = 0; level < 256; level++) {
                 const float lit = smrf_exp(gamma * smrf_log(((float)level + 0.5f) / 255));
                 sensors[side].tone[c][level] = (uint8_t)smrf_minf(haze + balance * lit, 255);
@@ -85,14 +124,15 @@ static void draw_sensors(sensor_t sensors[2], smrf_random_t *random)
 
 /* One row of a view, before the sensor, in 256ths of a grey level. */
 static void resample_row(int *restrict values, int channels, const smrf_image_t *source,
-                         const warp_t *warp, float first_x, float y)
+                         const warp_t *warp, float first_x, float y, float ripple)
 {
     y = smrf_clampf(y, 0, (float)source->height - 1.001f);
     const uint8_t *upper = SMRF_ROW(*source, (int)y), *lower = upper + source->stride;
     const int down = (int)(16 * (y - (float)(int)y) + 0.5f), size = source->channels;
     const int step = (int)(65536 * warp->step[0]), last = ((source->width - 1) << 16) - 1;
     for (int x = 0, place = (int)(65536 * first_x); x < warp->width; x++, place += step) {
-        const int inside = smrf_clamp(place, 0, last), across = ((inside & 65535) + 2048) >> 12;
+        const int inside = smrf_clamp(place + (int)(ripple * warp->ripples[0][x]), 0, last);
+        const int across = ((inside & 65535) + 2048) >> 12;
         for (int c = 0; c < channels; c++) {
             const int at = (inside >> 16) * size + (channels == size ? c : size / 2);
             *values++ = (16 - down) * ((16 - across) * upper[at] + across * upper[at + size]) +
@@ -112,9 +152,10 @@ static void photograph(const smrf_image_t *view, int side, const smrf_image_t *s
         falloff[x] = (int)(4096 * (1 - sensor->vignette * u * u));
     }
     for (int y = 0; y < view->height; y++) {
-        const float shift = side ? warp->shift + warp->shear * (float)y : 0;
+        const float shift = side ? shift_at(warp, (float)y) : 0;
         resample_row(values, view->channels, source, warp, warp->origin[0] + warp->step[0] * shift,
-                     warp->origin[1] + warp->step[1] * (float)y + (side ? warp->drop : 0));
+                     warp->origin[1] + warp->step[1] * (float)y + (side ? warp->drop : 0),
+                     side ? 65536 * warp->step[0] * warp->ripples[1][y] : 0);
         const int *grain = noise + smrf_random_below(random, NOISE_SIZE);
         if (y % (1 << sensor->blotch) == 0)
             blotches = smrf_random_below(random, NOISE_SIZE);
@@ -181,9 +222,21 @@ static uint8_t sky_at(const uint8_t *sky, int x, int width, bool swapped)
     return sky[x];
 }
 
-static void target_row(smrf_cell_target_t *targets, const smrf_depth_pair_t *pair,
+/* The ripple that counts is the one where the cell lands. */
+static float rippled(const warp_t *warp, float disparity, int x, int y)
+{
+    float moved = disparity;
+    for (int round = 0; round < 2 && warp->ripples[1][2 * y] != 0; round++) {
+        const int place = smrf_clamp((int)((float)(2 * x + 1) - moved), 0, warp->width - 1);
+        moved = disparity + warp->ripples[0][place] * warp->ripples[1][2 * y];
+    }
+    return smrf_maxf(moved, 0.1f);
+}
+
+static void target_row(const smrf_augmented_pair_t *augmented, const smrf_depth_pair_t *pair,
                        const warp_t *warp, int y)
 {
+    const int columns = smrf_div_up(warp->width, SMRF_CELL);
     const int width = pair->truth.width;
     const float zoom = 1 / (warp->swapped ? -warp->step[0] : warp->step[0]);
     float moved[SMRF_CELL][SMRF_MAX_SIDE];
@@ -197,36 +250,42 @@ static void target_row(smrf_cell_target_t *targets, const smrf_depth_pair_t *pai
             rows[j] = moved[j];
         }
     }
-    for (int x = 0; x < smrf_div_up(warp->width, SMRF_CELL); x++) {
+    for (int x = 0; x < columns; x++) {
         const int a = source_index(warp, 0, 2 * x, width),
                   b = source_index(warp, 0, 2 * x + 1, width);
-        const float truth =
-            smrf_cell_truth((float[]){rows[0][a], rows[0][b], rows[1][a], rows[1][b]}, x, y);
+        const float pixels[4] = {rows[0][a], rows[0][b], rows[1][a], rows[1][b]};
+        const float truth = smrf_cell_truth(pixels, x, y);
+        const float even = shift_at(warp, smrf_cell_centre(y));
+        for (int i = 0; i < 4; i++)
+            SMRF_ROW(augmented->truth, 2 * y + i / 2)
+        [2 * x + i % 2] = pixels[i] > 0 ? rippled(warp, zoom * pixels[i] + even, x, y) : 0;
         smrf_cell_target_t target = {.sky = truth > 1 ? SMRF_SKY_NO : SMRF_SKY_UNKNOWN};
         if (pair->sky.data && truth <= 1)
             target.sky = sky_at(SMRF_ROW(pair->sky, source_y), a, width, warp->swapped);
         if (truth > 0 && target.sky != SMRF_SKY_YES) {
-            target.disparity = zoom * truth + warp->shift + warp->shear * smrf_cell_centre(y);
+            target.disparity = rippled(warp, zoom * truth + even, x, y);
             const bool seen = target.disparity < smrf_cell_centre(x);
             target.weight =
                 (uint8_t)((int)(64 * pair->weight) / (seen ? 1 : UNSEEN_WEIGHT_DIVISOR));
         }
-        targets[x] = target;
+        augmented->targets[y * columns + x] = target;
     }
 }
 
 bool smrf_augment_pair(smrf_augmented_pair_t *augmented, smrf_arena_t *arena, smrf_random_t *random,
                        const smrf_depth_pair_t *pair)
 {
-    const warp_t warp = draw_warp(random, pair);
+    const bool clean = smrf_one_in(random, 3); /* a good camera matches the faintest texture */
+    const warp_t warp = draw_warp(random, pair, clean);
     sensor_t sensors[2];
-    draw_sensors(sensors, random);
+    draw_sensors(sensors, random, clean);
     const int columns = smrf_div_up(warp.width, SMRF_CELL);
     const int rows = smrf_div_up(warp.height, SMRF_CELL);
-    *augmented =
-        (smrf_augmented_pair_t){.targets = SMRF_NEW(arena, smrf_cell_target_t, columns * rows)};
+    *augmented = (smrf_augmented_pair_t){
+        .targets = SMRF_NEW(arena, smrf_cell_target_t, columns * rows),
+        .truth = smrf_arena_map_f32(arena, SMRF_CELL * columns, SMRF_CELL * rows)};
     const int faint =
-        smrf_one_in(random, 4) ? 1 + smrf_random_below(random, 8) : 0; /* a variance */
+        !clean && smrf_one_in(random, 3) ? 1 + smrf_random_below(random, 8) : 0; /* a variance */
     smrf_image_t *views[2] = {&augmented->input.left, &augmented->input.right};
     for (int side = 0; side < 2; side++) {
         const smrf_image_t *source = &pair->views[side != warp.swapped];
@@ -241,7 +300,7 @@ bool smrf_augment_pair(smrf_augmented_pair_t *augmented, smrf_arena_t *arena, sm
             compress(views[side], faint);
     }
     for (int y = 0; y < rows; y++)
-        target_row(augmented->targets + (ptrdiff_t)y * columns, pair, &warp, y);
+        target_row(augmented, pair, &warp, y);
     if (!smrf_one_in(random, 3)) /* the focal length sets the size of segments */
         augmented->input.camera.fx = augmented->input.camera.fy =
             pair->focal_px / (warp.swapped ? -warp.step[0] : warp.step[0]);

@@ -8,6 +8,7 @@
 typedef struct {
     smrf_input_t input;
     smrf_cell_target_t *targets; /* row after row of cells */
+    smrf_map_f32_t truth;        /* by pixel; 0 is unknown */
 } smrf_augmented_pair_t;
 
 /* The arena owns the result. False when memory runs out. */

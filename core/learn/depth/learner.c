@@ -21,10 +21,10 @@ typedef struct {
 } shape_t;
 
 static const shape_t shapes[SMRF_REFINER_NETS] = {
-    [SMRF_FIRST_SURFACE_NET] = {{6, 96, 40}, 1, 256, SMRF_SURFACE_SOURCES, SMRF_BLOCK},
+    [SMRF_FIRST_SURFACE_NET] = {{6, 80, 44}, 1, 256, SMRF_SURFACE_SOURCES, SMRF_BLOCK},
     [SMRF_SMALL_CHOICE_NET] = {{MOST_SAMPLES, 32, 16}, 32, 4096, SMRF_SMALL_CANDIDATES, 1},
-    [SMRF_LARGE_CHOICE_NET] = {{10, 64, 48}, 5, 512, SMRF_CANDIDATES, 1},
-    [SMRF_SECOND_SURFACE_NET] = {{4, 96, 40}, 1, 256, SMRF_SURFACE_SOURCES, SMRF_BLOCK},
+    [SMRF_LARGE_CHOICE_NET] = {{6, 64, 40}, 6, 768, SMRF_CANDIDATES, 1},
+    [SMRF_SECOND_SURFACE_NET] = {{5, 80, 44}, 1, 256, SMRF_SURFACE_SOURCES, SMRF_BLOCK},
 };
 
 typedef struct {
@@ -190,7 +190,7 @@ static void surface_gradients(smrf_depth_learner_t *learner, int sample)
     fit->outputs = smrf_nn_outputs(learner->trainer, last, sample);
     for (ptrdiff_t k = 0; k < SMRF_SURFACE_SOURCES; k++)
         fit->sources_q4[k] = crop->maps_q4 + k * crop->input.width * crop->input.height;
-    smrf_surface_solve(fit, learner->context->pool);
+    smrf_surface_kernels(learner->context->isa)->solve(fit, learner->context->pool);
     const smrf_nn_tensor_t gradients = smrf_nn_output_gradients(learner->trainer, last, sample);
     learner->losses[sample] = smrf_surface_loss(&gradients, fit, crop->targets, learner->work);
     /* The root of each crop's loss is what falls, or one blank wall would drown a whole batch. */

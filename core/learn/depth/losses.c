@@ -14,6 +14,8 @@
 /* Sparse laser truth weighs more than this. But it lacks the background beside edges, so a choice
  * net that leant on it would fatten every object. */
 #define MOST_CHOICE_WEIGHT 0.6f
+#define MOST_LARGE_CHOICE_WEIGHT                                                                   \
+    1.2f                  /* that net sees enough to tell the two kinds of truth apart */
 #define SCORE_DECAY 1e-4f /* keeps the scores within the range of a byte */
 
 #define SHARPNESS 3.0f     /* of the soft maximum over the good candidates, and over the bad */
@@ -129,7 +131,9 @@ float smrf_choice_loss(float *gradients, const float *outputs, const uint16_t *c
                               target.sky == SMRF_SKY_YES, SKY_WEIGHT);
     if (!target.weight)
         return loss;
-    const float weight = smrf_minf((float)target.weight / 64, MOST_CHOICE_WEIGHT);
+    const float weight =
+        smrf_minf((float)target.weight / 64,
+                  count > SMRF_SMALL_CANDIDATES ? MOST_LARGE_CHOICE_WEIGHT : MOST_CHOICE_WEIGHT);
     float values[SMRF_CANDIDATES] = {0}, errors[SMRF_CANDIDATES] = {0},
           derivatives[SMRF_CANDIDATES];
     for (int k = 0; k < count; k++) {
@@ -192,7 +196,8 @@ static tally_t tally_block(const smrf_surface_fit_t *fit, const smrf_cell_target
     return tally;
 }
 
-/* Nothing flows back through an output that surface.c clamped, unless it leads back inside. */
+/* Nothing flows back through an output that surface_kernel.c clamped, unless it leads back inside.
+ */
 static void add_log_gradient(float *gradients, const float *outputs, int channel, float by_log)
 {
     const float scaled = SMRF_LOG_GAIN * outputs[channel];

@@ -19,6 +19,7 @@ typedef struct {
     smrf_map_u8_t sky;    /* optional: smrf_sky_truth_t */
     double focal_px;      /* 0 is unknown */
     float weight;         /* of each true value */
+    bool sparse;          /* a laser's or a teacher's, which says little about edges */
 } smrf_depth_pair_t;
 
 /* What a cell should come out as. */

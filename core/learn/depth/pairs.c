@@ -1,6 +1,7 @@
 #include "core/learn/depth/pairs.h"
 
 #include "core/render/collage.h"
+#include "core/render/photos.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@
 /* Of a true value. A pair's sparse truth counts for as much as dense truth, up to a limit. */
 #define DENSE_WEIGHT 0.7f
 #define MOST_WEIGHT 2.2f
-#define COLLAGE_WEIGHT 0.45f
+#define RENDERED_WEIGHT 0.45f
 #define TAUGHT_WEIGHT 0.4f
 
 /* The teacher's answers that count: right 3 times in 4, and sky or not 19 times in 20. */
@@ -19,8 +20,11 @@
 enum {
     COLLAGE_WIDTH = 768,
     COLLAGE_HEIGHT = 352,
-    DRAWS_A_COLLAGE = 8,
-    COLLAGE_PERCENT = 35, /* of the draws */
+    ROOM_WIDTH = 672,
+    ROOM_HEIGHT = 448,
+    ROOM_PERCENT = 60,    /* of the rendered pairs */
+    PHOTOS_A_PATTERN = 3, /* so many of the pairs' images for each made-up texture */
+    DRAWS_A_RENDERING = 10,
     TAUGHT_PERCENT = 12,
 };
 
@@ -76,6 +80,7 @@ static bool keep_truth(smrf_depth_pair_t *pair, smrf_arena_t *arena,
                                             : SMRF_SKY_NO;
         }
     pair->focal_px = frame->input.camera.fx;
+    pair->sparse = 2 * known < width * height;
     pair->weight = smrf_minf(DENSE_WEIGHT * (float)(width * height) / (float)known, MOST_WEIGHT);
     return true;
 }
@@ -91,7 +96,7 @@ static bool keep_answers(smrf_depth_pair_t *pair, smrf_arena_t *arena,
             const ptrdiff_t at = smrf_cell_row(refiner, y / SMRF_CELL) + x / SMRF_CELL;
             const int right = refiner->right[at] - SMRF_NN_LOGIT_ZERO;
             const int sky = refiner->sky[at] - SMRF_NN_LOGIT_ZERO;
-            const float answer = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4[at];
+            const float answer = refiner->answer_q4.data[at];
             SMRF_ROW(pair->truth, y)
             [x] = right >= TAUGHT_LOGIT && sky <= -SKY_LOGIT ? answer / SMRF_Q4 : 0;
             SMRF_ROW(pair->sky, y)
@@ -101,6 +106,7 @@ static bool keep_answers(smrf_depth_pair_t *pair, smrf_arena_t *arena,
         }
     pair->focal_px = frame->camera.fx;
     pair->weight = TAUGHT_WEIGHT;
+    pair->sparse = true;
     return true;
 }
 
@@ -146,14 +152,26 @@ static smrf_status_t keep(smrf_depth_pairs_t *pairs, smrf_error_t *error, smrf_c
                : smrf_fail_memory(error);
 }
 
+static bool gather_photos(smrf_depth_pairs_t *pairs, uint64_t seed)
+{
+    smrf_random_t random = {~seed};
+    for (int i = 0; i < pairs->count; i++)
+        pairs->photos[pairs->photo_count++] = pairs->items[i].views[0];
+    for (int i = 0; i <= pairs->count / PHOTOS_A_PATTERN; i++)
+        pairs->photos[pairs->photo_count++] =
+            (i % 4 == 3 ? smrf_random_dots : smrf_dead_leaves)(&pairs->memory, &random);
+    return !pairs->memory.failed;
+}
+
 smrf_status_t smrf_depth_pairs_load(smrf_depth_pairs_t *pairs, smrf_error_t *error,
                                     smrf_context_t *context, const smrf_depth_training_t *training)
 {
     const int total = training->frame_count;
     pairs->items = SMRF_ZERO(&pairs->memory, smrf_depth_pair_t, total);
-    pairs->photos = SMRF_NEW(&pairs->memory, smrf_image_t, total);
+    pairs->photos = SMRF_NEW(&pairs->memory, smrf_image_t, 2 * total + 1);
     if (pairs->memory.failed)
         return smrf_fail_memory(error);
+    pairs->rendered_percent = (int)(100 * training->rendered_share + 0.5f);
     double pixels = 0;
     for (int i = 0; i < total; i++) {
         if (training->progress)
@@ -170,10 +188,8 @@ smrf_status_t smrf_depth_pairs_load(smrf_depth_pairs_t *pairs, smrf_error_t *err
     }
     if (training->progress)
         training->progress(training->user, "reading pairs", total, total);
-    for (int i = 0; i < pairs->count; i++)
-        pairs->photos[i] = pairs->items[i].views[0];
     if (pairs->count > 0)
-        return SMRF_OK;
+        return gather_photos(pairs, training->seed) ? SMRF_OK : smrf_fail_memory(error);
     return smrf_fail(error, SMRF_UNUSABLE, "no_disparity",
                      "depth is learned from pairs, which need true disparity unless there are nets "
                      "to start from, and there is no such pair");
@@ -181,41 +197,44 @@ smrf_status_t smrf_depth_pairs_load(smrf_depth_pairs_t *pairs, smrf_error_t *err
 
 void smrf_depth_pairs_release(smrf_depth_pairs_t *pairs)
 {
-    for (int i = 0; i < SMRF_COLLAGES; i++)
-        smrf_arena_release(&pairs->collage_memory[i]);
+    for (int i = 0; i < SMRF_RENDERED_PAIRS; i++)
+        smrf_arena_release(&pairs->rendered_memory[i]);
     smrf_arena_release(&pairs->memory);
 }
 
-/* Rendering costs more than learning, so each collage serves several times. */
-static const smrf_depth_pair_t *draw_collage(smrf_depth_pairs_t *pairs, smrf_pool_t *pool,
-                                             smrf_random_t *random)
+/* Rendering costs more than learning, so each pair serves several times. */
+const smrf_depth_pair_t *smrf_depth_pairs_render(smrf_depth_pairs_t *pairs, smrf_pool_t *pool,
+                                                 smrf_random_t *random)
 {
-    if (pairs->collages_drawn++ % DRAWS_A_COLLAGE != 0)
-        return &pairs->collages[smrf_random_below(random,
-                                                  smrf_min(pairs->collages_made, SMRF_COLLAGES))];
-    const int slot = pairs->collages_made++ % SMRF_COLLAGES;
+    if (pairs->rendered_drawn++ % DRAWS_A_RENDERING != 0)
+        return &pairs->rendered[smrf_random_below(
+            random, smrf_min(pairs->rendered_made, SMRF_RENDERED_PAIRS))];
+    const int slot = pairs->rendered_made++ % SMRF_RENDERED_PAIRS;
     const smrf_image_t *first = pairs->photos; /* small pairs get small collages */
-    const smrf_collage_plan_t plan = {pairs->photos, pairs->count,
-                                      smrf_min(COLLAGE_WIDTH, 2 * first->width),
-                                      smrf_min(COLLAGE_HEIGHT, 2 * first->height)};
+    const bool room = smrf_random_below(random, 100) < ROOM_PERCENT;
+    const smrf_collage_plan_t plan = {
+        pairs->photos, pairs->photo_count,
+        smrf_min(room ? ROOM_WIDTH : COLLAGE_WIDTH, 2 * first->width),
+        smrf_min(room ? ROOM_HEIGHT : COLLAGE_HEIGHT, 2 * first->height)};
     smrf_collage_t collage;
-    smrf_arena_reset(&pairs->collage_memory[slot]);
-    if (!smrf_render_collage(&collage, &pairs->collage_memory[slot], pool, random, &plan))
+    smrf_arena_reset(&pairs->rendered_memory[slot]);
+    if (!(room ? smrf_render_room : smrf_render_collage)(&collage, &pairs->rendered_memory[slot],
+                                                         pool, random, &plan))
         return NULL;
     smrf_map_u8_t sky = {0};
     if (collage.open)
-        sky = smrf_arena_map_u8(&pairs->collage_memory[slot], plan.width, plan.height);
+        sky = smrf_arena_map_u8(&pairs->rendered_memory[slot], plan.width, plan.height);
     if (collage.open && !sky.data)
         return NULL;
     for (int y = 0; y < sky.height; y++)
         for (int x = 0; x < sky.width; x++)
             SMRF_ROW(sky, y)[x] = SMRF_ROW(collage.truth, y)[x] > 0 ? SMRF_SKY_NO : SMRF_SKY_YES;
-    pairs->collages[slot] = (smrf_depth_pair_t){.views = {collage.views[0], collage.views[1]},
+    pairs->rendered[slot] = (smrf_depth_pair_t){.views = {collage.views[0], collage.views[1]},
                                                 .truth = collage.truth,
                                                 .sky = sky,
                                                 .focal_px = collage.focal_px,
-                                                .weight = COLLAGE_WEIGHT};
-    return &pairs->collages[slot];
+                                                .weight = RENDERED_WEIGHT};
+    return &pairs->rendered[slot];
 }
 
 const smrf_depth_pair_t *smrf_depth_pairs_draw(smrf_depth_pairs_t *pairs, smrf_pool_t *pool,
@@ -223,10 +242,10 @@ const smrf_depth_pair_t *smrf_depth_pairs_draw(smrf_depth_pairs_t *pairs, smrf_p
 {
     const int percent = smrf_random_below(random, 100);
     const int taught_count = pairs->count - pairs->true_count;
-    if (percent < COLLAGE_PERCENT)
-        return draw_collage(pairs, pool, random);
+    if (percent < pairs->rendered_percent)
+        return smrf_depth_pairs_render(pairs, pool, random);
     if (pairs->true_count == 0 ||
-        (taught_too && taught_count > 0 && percent < COLLAGE_PERCENT + TAUGHT_PERCENT))
+        (taught_too && taught_count > 0 && percent < pairs->rendered_percent + TAUGHT_PERCENT))
         return &pairs->items[pairs->true_count + smrf_random_below(random, taught_count)];
     return &pairs->items[smrf_random_below(random, pairs->true_count)];
 }

@@ -1,5 +1,5 @@
 /* The pairs that a training draws from: the caller's, with their truth or a teacher's answers, and
- * collages that are rendered as it goes. */
+ * rooms and collages that are rendered as it goes. */
 #ifndef SMRF_LEARN_DEPTH_PAIRS_H
 #define SMRF_LEARN_DEPTH_PAIRS_H
 
@@ -8,7 +8,7 @@
 #include "core/learn/depth/pair.h"
 #include "core/learn/depth/train.h"
 
-#define SMRF_COLLAGES 48 /* at a time */
+#define SMRF_RENDERED_PAIRS 48 /* at a time */
 
 /* Zero-initialise, and release. */
 typedef struct {
@@ -16,9 +16,11 @@ typedef struct {
     int count, true_count; /* those with truth come first */
     smrf_depth_pair_t *items;
     smrf_image_t *photos;
-    int collages_drawn, collages_made;
-    smrf_depth_pair_t collages[SMRF_COLLAGES];
-    smrf_arena_t collage_memory[SMRF_COLLAGES];
+    int photo_count;
+    int rendered_percent; /* of the draws */
+    int rendered_drawn, rendered_made;
+    smrf_depth_pair_t rendered[SMRF_RENDERED_PAIRS];
+    smrf_arena_t rendered_memory[SMRF_RENDERED_PAIRS];
 } smrf_depth_pairs_t;
 
 smrf_status_t smrf_depth_pairs_load(smrf_depth_pairs_t *pairs, smrf_error_t *error,
@@ -28,6 +30,9 @@ void smrf_depth_pairs_release(smrf_depth_pairs_t *pairs);
 /* Borrowed until the next call. NULL when memory runs out. */
 const smrf_depth_pair_t *smrf_depth_pairs_draw(smrf_depth_pairs_t *pairs, smrf_pool_t *pool,
                                                smrf_random_t *random, bool taught_too);
+/* Likewise, but always a collage or a room. */
+const smrf_depth_pair_t *smrf_depth_pairs_render(smrf_depth_pairs_t *pairs, smrf_pool_t *pool,
+                                                 smrf_random_t *random);
 
 /* Matches a pair, with no negative disparities, and runs the refiner on it. The refiner's frame
  * points at the result. Both live until the context's next call. */

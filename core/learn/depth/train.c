@@ -5,6 +5,7 @@
 
 #include "core/base/draw.h"
 #include "core/learn/depth/augment.h"
+#include "core/learn/depth/edge_learner.h"
 #include "core/learn/depth/learner.h"
 #include "core/learn/depth/pairs.h"
 
@@ -27,10 +28,11 @@ static const stage_t best_stage = {"learning stereo=best",
                                    SMRF_LARGE_CHOICE_NET,
                                    SMRF_SECOND_SURFACE_NET,
                                    SMRF_BEST_PASSES,
-                                   2,
+                                   3,
                                    false};
 
 #define FIRST_FRAMES 40 /* before the first step */
+#define EDGE_STEPS_A_FRAME 12
 
 typedef struct {
     const smrf_depth_training_t *training;
@@ -106,9 +108,44 @@ static smrf_status_t run_stage(job_t *job, smrf_error_t *error, const stage_t *s
     return SMRF_OK;
 }
 
-static bool is_trained(const smrf_nn_t *net)
+static smrf_status_t show_edges(job_t *job, smrf_error_t *error, smrf_edge_learner_t *learner)
 {
-    return net->nodes[net->count - 1].scales[0] != 0;
+    const smrf_depth_pair_t *pair =
+        smrf_depth_pairs_draw(&job->pairs, job->context->pool, &job->random, false);
+    if (pair && pair->sparse)
+        pair = smrf_depth_pairs_render(&job->pairs, job->context->pool, &job->random);
+    smrf_arena_reset(&job->frame_memory);
+    if (!pair || !smrf_augment_pair(&job->frame, &job->frame_memory, &job->random, pair))
+        return smrf_fail_memory(error);
+    const smrf_refiner_plan_t plan = {.nets = (const smrf_nn_t *const *)job->nets,
+                                      .passes = SMRF_BEST_PASSES};
+    smrf_refiner_t refiner;
+    smrf_result_t result;
+    const smrf_status_t status =
+        smrf_depth_refine(&refiner, &result, error, job->context, &job->frame.input, 0, &plan);
+    if (status == SMRF_OK)
+        smrf_edge_learner_add(learner, &refiner, &job->frame.truth);
+    return status;
+}
+
+static smrf_status_t learn_edges(job_t *job, smrf_error_t *error)
+{
+    const smrf_depth_training_t *training = job->training;
+    const int steps = training->edge_steps;
+    smrf_arena_release(&job->stage_memory);
+    smrf_edge_learner_t *learner = smrf_edge_learner_make(
+        &job->stage_memory, job->context, job->nets[SMRF_EDGE_NET], smrf_random_next(&job->random));
+    smrf_status_t status = learner ? SMRF_OK : smrf_fail_memory(error);
+    for (int step = -smrf_min(FIRST_FRAMES, steps); step < steps && status == SMRF_OK; step++) {
+        if (step < 0 || step % EDGE_STEPS_A_FRAME == 0)
+            status = show_edges(job, error, learner);
+        if (step < 0)
+            continue;
+        smrf_edge_learner_step(learner, step, steps, training->learning_rate);
+        if (training->progress)
+            training->progress(training->user, "learning edges", step + 1, steps);
+    }
+    return status;
 }
 
 static smrf_status_t learn(job_t *job, smrf_error_t *error)
@@ -124,16 +161,11 @@ static smrf_status_t learn(job_t *job, smrf_error_t *error)
     smrf_status_t status = smrf_depth_pairs_load(&job->pairs, error, job->context, training);
     if (status == SMRF_OK && training->fast_steps > 0)
         status = run_stage(job, error, &fast_stage, fast_stage.period * training->fast_steps);
-    if (status != SMRF_OK || training->best_steps == 0 || job->pairs.true_count == 0)
-        return status;
-    if (!is_trained(nets[SMRF_SECOND_SURFACE_NET])) {
-        const smrf_nn_t *first = nets[SMRF_FIRST_SURFACE_NET];
-        smrf_nn_destroy(nets[SMRF_SECOND_SURFACE_NET]);
-        nets[SMRF_SECOND_SURFACE_NET] = smrf_nn_copy(first, first->count);
-        if (!nets[SMRF_SECOND_SURFACE_NET])
-            return smrf_fail_memory(error);
-    }
-    return run_stage(job, error, &best_stage, training->best_steps);
+    if (status == SMRF_OK && training->best_steps > 0 && job->pairs.true_count > 0)
+        status = run_stage(job, error, &best_stage, training->best_steps);
+    if (status == SMRF_OK && training->edge_steps > 0 && job->pairs.true_count > 0)
+        status = learn_edges(job, error);
+    return status;
 }
 
 smrf_status_t smrf_depth_learn(smrf_nn_t *nets[SMRF_REFINER_NETS], smrf_error_t *error,

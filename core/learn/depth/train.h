@@ -24,6 +24,8 @@ typedef struct {
     /* For the nets of stereo=fast, and then those that stereo=best adds. The second need pairs with
      * truth; the first also learn from the answers of start's stereo=best on pairs with none. */
     int fast_steps, best_steps;
+    int edge_steps;       /* for the edge net, which learns from dense truth and rendered pairs */
+    float rendered_share; /* of the pairs that are drawn: collages and rooms */
     float learning_rate;
     uint64_t seed;
 } smrf_depth_training_t;

@@ -148,7 +148,7 @@ TEST(flat_frames_are_finite_and_unsure)
             infer(context, &(smrf_input_t){.left = image, .right = image}, (smrf_params_t){0});
         for (int y = 0; y < result.height; y++)
             for (int x = 0; x < result.width; x++) {
-                CHECK_NEAR(SMRF_ROW(result.disparity, y)[x], 0, 2);
+                CHECK_NEAR(SMRF_ROW(result.disparity, y)[x], 0, 1);
                 CHECK_EQUAL(SMRF_ROW(result.confidence, y)[x], 0);
             }
     }
@@ -201,7 +201,7 @@ TEST(a_steep_floor_is_followed)
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 100; x < 200; x++)
             wrong += fabsf(SMRF_ROW(result.disparity, y)[x] - (1.625f + 0.75f * (float)y)) > 1;
-    CHECK_NEAR(wrong / (100.0 * HEIGHT), 0, 0.06);
+    CHECK_NEAR(wrong / (100.0 * HEIGHT), 0, 0.05);
     smrf_context_destroy(context);
 }
 

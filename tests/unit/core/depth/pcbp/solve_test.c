@@ -161,7 +161,7 @@ TEST(a_rendered_street_comes_out_right)
     for (smrf_segmenter_t how = SMRF_SEGMENTER_SLIC; how <= SMRF_SEGMENTER_MEANSHIFT; how++) {
         const smrf_result_t result = scene_infer(
             context, &input, (smrf_params_t){.stereo = SMRF_STEREO_PCBP, .segmenter = how});
-        CHECK_NEAR(scene_share_wrong(&result, 0), 0, 0.12);
+        CHECK_NEAR(scene_share_wrong(&result, 0), 0, 0.08);
     }
     smrf_context_destroy(context);
 }

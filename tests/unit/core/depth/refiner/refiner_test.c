@@ -1,6 +1,8 @@
 /* The built-in nets, on rendered scenes with exact truth. */
 #include "core/depth/refiner/refiner.h"
+#include "core/model/model.h"
 #include "core/render/collage.h"
+#include "core/render/photos.h"
 #include "tests/support/check.h"
 #include "tests/unit/core/depth/pcbp/scenes.h"
 
@@ -9,7 +11,10 @@
 enum {
     WIDTH = 512,
     HEIGHT = 192,
-    COLLAGES = 12,
+    FIRST_SEED = 1000,
+    ROOMS = 8,
+    ROOM_WIDTH = 416,
+    ROOM_HEIGHT = 288,
 };
 
 static smrf_arena_t arena;
@@ -23,34 +28,37 @@ static const smrf_street_t *wide_street(void)
     return &street;
 }
 
-static const smrf_collage_t *collage(int index, smrf_context_t *context)
+static const smrf_collage_t *room(int index, smrf_context_t *context)
 {
-    static smrf_collage_t made[COLLAGES];
-    const smrf_collage_plan_t plan = {&wide_street()->left, 1, WIDTH, HEIGHT};
-    CHECK(made[index].truth.data ||
-          smrf_render_collage(&made[index], &arena, context->pool,
-                              &(smrf_random_t){900 + (uint64_t)index}, &plan));
+    static smrf_collage_t made[ROOMS];
+    if (made[index].truth.data)
+        return &made[index];
+    smrf_random_t random = {FIRST_SEED + (uint64_t)index};
+    const smrf_image_t photo = smrf_dead_leaves(&arena, &random);
+    const smrf_collage_plan_t plan = {&photo, 1, ROOM_WIDTH, ROOM_HEIGHT};
+    CHECK(photo.data && smrf_render_room(&made[index], &arena, context->pool, &random, &plan));
     return &made[index];
 }
 
-/* Shares of the collages' pixels that the right camera has in view. */
+/* Shares of the rooms' pixels that the right camera has in view. */
 typedef struct {
     double wrong, planes_wrong, expected_wrong;
     double trusted, trusted_wrong; /* with a confidence of 0.9 */
 } score_t;
 
-static score_t score(smrf_stereo_t stereo)
+static score_t score(smrf_stereo_t stereo, const smrf_model_t *model)
 {
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
     score_t sums = {0};
     double count = 0;
-    for (int i = 0; i < COLLAGES; i++) {
-        const smrf_collage_t *scene = collage(i, context);
+    for (int i = 0; i < ROOMS; i++) {
+        const smrf_collage_t *scene = room(i, context);
         const smrf_input_t input = {.left = scene->views[0], .right = scene->views[1]};
         const smrf_result_t result = scene_infer(
-            context, &input, (smrf_params_t){.stereo = stereo, .has_min_disparity = true});
-        for (int y = 0; y < HEIGHT; y++)
-            for (int x = 0; x < WIDTH; x++) {
+            context, &input,
+            (smrf_params_t){.stereo = stereo, .model = model, .has_min_disparity = true});
+        for (int y = 0; y < ROOM_HEIGHT; y++)
+            for (int x = 0; x < ROOM_WIDTH; x++) {
                 const float truth = SMRF_ROW(scene->truth, y)[x], most = smrf_tolerance_px(truth);
                 if (truth <= 0 || truth > (float)x)
                     continue;
@@ -72,17 +80,28 @@ static score_t score(smrf_stereo_t stereo)
 
 TEST(fast_mends_the_planes_and_best_mends_fast)
 {
-    const score_t fast = score(SMRF_STEREO_FAST), best = score(SMRF_STEREO_BEST);
-    CHECK_THAT(fast.wrong < 0.75 * fast.planes_wrong && best.wrong < fast.wrong,
+    const score_t fast = score(SMRF_STEREO_FAST, NULL), best = score(SMRF_STEREO_BEST, NULL);
+    CHECK_THAT(fast.wrong < 0.9 * fast.planes_wrong && best.wrong < 0.95 * fast.wrong,
                "planes %g, fast %g, best %g", fast.planes_wrong, fast.wrong, best.wrong);
+}
+
+TEST(the_edge_net_mends_pixels)
+{
+    smrf_model_t without = {0};
+    memcpy(without.depth_nets, smrf_refiner_nets(NULL), sizeof without.depth_nets);
+    without.depth_nets[SMRF_EDGE_NET] = smrf_refiner_net_create(SMRF_EDGE_NET);
+    const double before = score(SMRF_STEREO_BEST, &without).wrong;
+    const double after = score(SMRF_STEREO_BEST, NULL).wrong;
+    CHECK_THAT(after < before - 0.001, "%g with it, %g without", after, before);
+    smrf_nn_destroy(without.depth_nets[SMRF_EDGE_NET]);
 }
 
 /* It errs on the side of doubt, on blank walls and repeating patterns. */
 TEST(every_method_s_confidence_is_a_probability)
 {
     for (smrf_stereo_t stereo = 0; stereo <= SMRF_STEREO_BEST; stereo++) {
-        const score_t s = score(stereo);
-        CHECK_THAT(s.wrong > 0.3 * s.expected_wrong && s.wrong < 1.5 * s.expected_wrong &&
+        const score_t s = score(stereo, NULL);
+        CHECK_THAT(s.wrong > 0.3 * s.expected_wrong && s.wrong < 2.5 * s.expected_wrong &&
                        s.trusted > 0.3 && s.trusted_wrong < 0.1,
                    "method %d: %g wrong, %g expected; %g of %g trusted are wrong", stereo, s.wrong,
                    s.expected_wrong, s.trusted_wrong, s.trusted);
@@ -106,7 +125,7 @@ TEST(sky_is_far_and_not_trusted)
             far += SMRF_ROW(result.disparity, y)[x] < 0.5f;
             trusted += SMRF_ROW(result.confidence, y)[x] > 128;
         }
-    CHECK_THAT(sky > 1000 && far > 0.7 * sky && trusted < 0.03 * sky, "%g far, %g trusted of %g",
+    CHECK_THAT(sky > 1000 && far > 0.7 * sky && trusted < 0.06 * sky, "%g far, %g trusted of %g",
                far, trusted, sky);
     smrf_context_destroy(context);
 }

@@ -62,7 +62,7 @@ TEST(each_plane_is_the_least_squares_fit_over_all_paths)
 {
     static problem_t p;
     make_problem(&p, 1);
-    smrf_surface_solve(&p.fit, NULL);
+    smrf_surface_kernels(SMRF_ISA_BEST)->solve(&p.fit, NULL);
     for (int i = 0; i < BLOCKS; i++) {
         const smrf_block_plane_t plane = p.planes[i];
         double total = 0, moments[3] = {0}; /* of the residuals */
@@ -98,7 +98,7 @@ static double surface_loss(problem_t *p)
 {
     const smrf_nn_tensor_t gradients = tensor_of(p->gradients[0]);
     memset(p->gradients, 0, sizeof p->gradients);
-    smrf_surface_solve(&p->fit, NULL);
+    smrf_surface_kernels(SMRF_ISA_BEST)->solve(&p->fit, NULL);
     return smrf_surface_loss(&gradients, &p->fit, p->targets, p->work);
 }
 

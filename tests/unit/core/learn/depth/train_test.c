@@ -64,14 +64,15 @@ static double mismatch(const smrf_augmented_pair_t *pair, double more)
     return sum;
 }
 
-/* Over collages and streets, mirrored, scaled and shifted. Collages are made to fool the matcher,
- * so it cannot be the judge. */
+/* Over collages, rooms and streets, mirrored, scaled, shifted and rippled. Collages are made to
+ * fool the matcher, so it cannot be the judge. */
 TEST(an_augmented_pair_s_views_agree_best_at_its_truth)
 {
     smrf_context_t *context = smrf_context_create(1, SMRF_ISA_BEST);
     smrf_depth_pairs_t pairs = {0};
     CHECK(smrf_depth_pairs_load(&pairs, &error, context,
-                                &(smrf_depth_training_t){2, load, .user = &error}) == SMRF_OK);
+                                &(smrf_depth_training_t){2, load, .user = &error,
+                                                         .rendered_share = 0.6f}) == SMRF_OK);
     smrf_random_t random = {1};
     smrf_arena_t arena = {0};
     for (int trial = 0; trial < 24; trial++) {
@@ -101,8 +102,12 @@ static smrf_status_t learn(smrf_nn_t *nets[], smrf_depth_training_t training, in
 
 TEST(the_seed_alone_decides_what_is_learned)
 {
-    smrf_depth_training_t training = {
-        .user = &error, .fast_steps = 2, .best_steps = 2, .learning_rate = 0.02f};
+    smrf_depth_training_t training = {.user = &error,
+                                      .fast_steps = 2,
+                                      .best_steps = 2,
+                                      .edge_steps = 2,
+                                      .rendered_share = 0.4f,
+                                      .learning_rate = 0.02f};
     smrf_nn_t *expected[SMRF_REFINER_NETS], *got[SMRF_REFINER_NETS];
     smrf_isa_t tiers[CHECK_MAX_TIERS];
     const int tier_count = check_tiers(tiers);
