@@ -24,7 +24,7 @@ smrf_status_t smrf_blur_views(const smrf_image_t views[2], smrf_error_t *error, 
 
 /* A bound on the memory to decode, blur and encode the request's views. */
 smrf_status_t smrf_blur_cost(size_t *bytes, smrf_error_t *error, const smrf_blurring_t *blurring,
-                             const smrf_request_t *request);
+                             const smrf_request_t *given);
 
 /* Appends a bonnet mask as a PNG in black and white: it may have been painted over a frame. */
 smrf_status_t smrf_redraw_mask(smrf_buffer_t *png, smrf_error_t *error, smrf_arena_t *arena,

@@ -105,9 +105,8 @@ def main() -> None:
             shares.append(areas[0].mean())
             disparity: Any = np.zeros(areas[0].shape)
             if sharp["left"] != sharp["right"]:
-                disparity = (
-                    decode(post(daemon, "/v1/infer/disparity.png", files=sharp).content) / 256
-                )
+                stored = post(daemon, "/v1/infer/disparity.png", files=sharp).content
+                disparity = decode(stored).astype(float) / 256
                 counts.append([errors(daemon, files, folder, name) for files in (sharp, sent)])
             found += objects(decode((folder / "instance" / name).read_bytes()), areas, disparity)
 

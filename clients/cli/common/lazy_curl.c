@@ -62,16 +62,18 @@ FORWARD(CURLcode, curl_mime_data, (curl_mimepart *part, const char *data, size_t
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */
 
+_Static_assert(sizeof(curl_off_t) == sizeof(long), "both kinds of number are passed on as long");
+
 /* An option's number tells the type of its value. */
 CURLcode curl_easy_setopt(CURL *curl, CURLoption option, ...)
 {
     __typeof__(&curl_easy_setopt) set = REAL(curl_easy_setopt);
     va_list value;
     va_start(value, option);
-    const CURLcode code = option < CURLOPTTYPE_OBJECTPOINT ? set(curl, option, va_arg(value, long))
-                          : option >= CURLOPTTYPE_OFF_T && option < CURLOPTTYPE_BLOB
-                              ? set(curl, option, va_arg(value, curl_off_t))
-                              : set(curl, option, va_arg(value, void *));
+    const bool number = option < CURLOPTTYPE_OBJECTPOINT ||
+                        (option >= CURLOPTTYPE_OFF_T && option < CURLOPTTYPE_BLOB);
+    const CURLcode code = /* NOLINTNEXTLINE(bugprone-branch-clone): their types differ */
+        number ? set(curl, option, va_arg(value, long)) : set(curl, option, va_arg(value, void *));
     va_end(value);
     return code;
 }

@@ -18,9 +18,8 @@ bool smrf_is_folder(const char *path);
 
 /* One bag, one side-by-side video, or a left and a right video. The paths and the flags stay
  * borrowed. Close it on failure too. */
-smrf_status_t smrf_recording_open(smrf_recording_t **recording, smrf_error_t *error,
-                                  char *const *paths, int count,
-                                  const smrf_recording_flags_t *flags);
+smrf_status_t smrf_recording_open(smrf_recording_t **out, smrf_error_t *error, char *const *paths,
+                                  int count, const smrf_recording_flags_t *flags);
 void smrf_recording_close(smrf_recording_t *recording);
 
 /* When a video states that it began, in nanoseconds since 1970. 0 where it does not, and for a bag,

@@ -15,10 +15,9 @@
 #define TICKS_PER_S 1e6 /* as in -enc_time_base */
 
 /* A file named like a video may be a playlist, which would have FFmpeg open other files or URLs. */
-#define ONLY_THE_FILE_ITSELF                                                                       \
-    "-protocol_whitelist", "file", "-format_whitelist",                                            \
-        "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,nut,mxf,h264,hevc,mjpeg,jpeg_pipe,"              \
-        "yuv4mpegpipe,ivf"
+static const char formats[] =
+    "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,nut,mxf,h264,hevc,mjpeg,jpeg_pipe,yuv4mpegpipe,ivf";
+#define ONLY_THE_FILE_ITSELF "-protocol_whitelist", "file", "-format_whitelist", formats
 
 /* With file: before it, a name such as -x.mp4 or concat:a.mp4 is only a name. */
 static smrf_status_t url_of(char url[PATH_MAX], smrf_error_t *error, const char *path)

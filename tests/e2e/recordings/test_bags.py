@@ -37,6 +37,7 @@ def plain(count):
 def test_each_kind_of_file_gives_its_pairs_and_its_camera(tmp_path, reader, kind):
     pairs = plain(5)
     pairs[0][1] = pairs[2][0] = None
+    pairs.append([(name, fields | {"data": b"cut"}) for name, fields in pairs[1]])
     messages = drive(pairs)
     if kind in ("ros2", "db3"):
         bag = write_bag(tmp_path / "-drive", "ros2", messages)
@@ -48,6 +49,7 @@ def test_each_kind_of_file_gives_its_pairs_and_its_camera(tmp_path, reader, kind
         bag = write_bag(tmp_path / "drive.mcap", kind, bag) if kind == "converted" else bag
     said, seen = infer(tmp_path / "out", bag, env=reader)
     assert "1 left and 1 right frames have no partner" in said
+    assert "1 frames are left out" in said
     assert list(seen) == [1, 2, 3]
     assert_frames(dict(zip([1, 3, 4], seen.values(), strict=True)), [1, 3, 4])
     camera = json.loads((tmp_path / "out/000001/result.json").read_text())["camera"]

@@ -89,12 +89,18 @@ def drive(pairs, topics=CAMERA, baseline_m=0.5):
     ]
 
 
+def keeping_bytecode(folder):
+    """Compiling NumPy anew would take most of each test's time."""
+    return {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder.parent / "bytecode")}
+
+
 def write_bag(path, writer, messages):
     if writer == "ros1" and not importlib.util.find_spec("rosbag"):
         pytest.skip("python3-rosbag is missing: see docs/development.md")
     python = sys.executable if writer == "ros1" else installed("bags/bin/python")
-    command = [python, "-B", Path(__file__).with_name("write_bag.py"), writer, path]
-    subprocess.run(command, input=pickle.dumps(messages), check=True)
+    command = [python, Path(__file__).with_name("write_bag.py"), writer, path]
+    environment = os.environ | (keeping_bytecode(path.parent) if writer != "ros1" else {})
+    subprocess.run(command, input=pickle.dumps(messages), check=True, env=environment)
     return path
 
 
@@ -107,7 +113,7 @@ def with_bag_reader(folder):
     )
     script.chmod(0o755)
     path = f"{script.parent}:{os.environ['PATH']}"
-    return {"PATH": path, "PYTHONPATH": str(ROOT / "clients/python")}
+    return {"PATH": path, "PYTHONPATH": str(ROOT / "clients/python")} | keeping_bytecode(folder)
 
 
 def infer(out, *arguments, code=0, env=None):

@@ -15,6 +15,7 @@ from .topics import camera_info_of, choose_images
 
 SECOND_NS = 10**9
 DAY_NS = 86400 * SECOND_NS
+MOST_FIRST_FAULTS = 20  # after as many, the fault is taken to be that of every frame
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,29 @@ def _calibration(path: Path, images: list[str], types: Mapping[str, str]) -> lis
     return None
 
 
+def _frame(
+    shots: tuple[_Shot, ...], first_ns: int, calib: list[bytes] | None, rectified: bool
+) -> Frame:
+    left = shots[0]
+    patterns = {bayer_pattern(shot.image) for shot in shots}
+    if len(patterns) > 1:
+        raise BagError(f"the two views have different Bayer patterns: {sorted(patterns)}")
+    options = {"rectified": "yes"} if rectified else {}
+    if patterns != {"none"}:
+        options["bayer"] = patterns.pop()
+    # A camera's own clock may count from when it was switched on.
+    true_clock = abs(left.stamp_ns - left.log_ns) < DAY_NS
+    return Frame(
+        number=left.number,
+        time_s=(left.stamp_ns - first_ns) / SECOND_NS,
+        clock_ns=left.stamp_ns if true_clock else left.log_ns,
+        left=image_file(left.image),
+        right=image_file(shots[1].image) if len(shots) == 2 else None,
+        calib=calib,
+        options=options,
+    )
+
+
 def read(
     path: str | os.PathLike[str],
     left_topic: str | None = None,
@@ -146,22 +170,18 @@ def read(
         groups = _pair_up(left, right, round(max_skew_ms * 1e6))
     else:
         groups = _alone(left)
+    good, faults = 0, []
     for shots in groups:
-        first = shots[0]
-        patterns = {bayer_pattern(shot.image) for shot in shots}
-        if len(patterns) > 1:
-            raise BagError(f"the two views have different Bayer patterns: {sorted(patterns)}")
-        options = {"bayer": pattern for pattern in patterns - {"none"}}
-        if "/image_rect" in images[0]:
-            options["rectified"] = "yes"
-        # A camera's own clock may count from when it was switched on.
-        true_clock = abs(first.stamp_ns - first.log_ns) < DAY_NS
-        yield Frame(
-            number=first.number,
-            time_s=(first.stamp_ns - left.first_ns) / SECOND_NS,
-            clock_ns=first.stamp_ns if true_clock else first.log_ns,
-            left=image_file(first.image),
-            right=image_file(shots[1].image) if len(shots) == 2 else None,
-            calib=calib,
-            options=options,
-        )
+        try:
+            frame = _frame(shots, left.first_ns, calib, rectified="/image_rect" in images[0])
+        except BagError as fault:
+            faults.append(str(fault))
+            if not good and len(faults) == MOST_FIRST_FAULTS:
+                break
+        else:
+            good += 1
+            yield frame
+    if faults and not good:
+        raise BagError(faults[0])
+    if faults:
+        warnings.warn(f"{len(faults)} frames are left out; in the first, {faults[0]}", stacklevel=2)
