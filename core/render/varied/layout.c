@@ -94,8 +94,8 @@ static void enclose(smrf_world_t *world, const smrf_strip_t *road, uint32_t seed
 {
     const float margin = DRAW(seed, 0.8f, 2.5f), piece = 8;
     smrf_add_strip(world, SMRF_STRIP_PAVEMENT, road->low - 9, road->high + 9, FORK(seed));
-    for (float z = -piece; z < SMRF_FAR_M; z += piece) {
-        smrf_stand(world, (road->low + road->high) / 2, z, 0, 0);
+    for (int i = -1; (float)i * piece < SMRF_FAR_M; i++) {
+        smrf_stand(world, (road->low + road->high) / 2, (float)i * piece, 0, 0);
         smrf_add_tunnel(world, (road->high - road->low) / 2 + margin,
                         0.5f + piece / world->scene->next.axes[2][2], seed);
     }

@@ -18,6 +18,12 @@ static bool stand(const side_t *at, float out, float z, float turn, float radius
            smrf_stand(at->world, at->u + at->side * out, z, turn, radius + 4);
 }
 
+/* The z of the middle of one of the stretch's pieces. */
+static float piece_z(const side_t *at, int index)
+{
+    return smrf_maxf(at->near, 0) + PIECE_M * ((float)index + 0.5f);
+}
+
 /* The length of the piece at the frame's origin, with a little overlap. */
 static float piece_length(const side_t *at)
 {
@@ -27,9 +33,8 @@ static float piece_length(const side_t *at)
 /* A fence, wall, guard rail or, for vegetation, a hedge. */
 static void add_boundary(const side_t *at, float out, smrf_label_id_t id, uint32_t seed)
 {
-    for (float z = smrf_maxf(at->near, 0) + PIECE_M / 2; z < smrf_minf(at->far, 130);
-         z += PIECE_M) {
-        if (!stand(at, out, z, 0, PIECE_M / 2))
+    for (int i = 0; piece_z(at, i) < smrf_minf(at->far, 130); i++) {
+        if (!stand(at, out, piece_z(at, i), 0, PIECE_M / 2))
             continue;
         if (id == SMRF_ID_VEGETATION)
             smrf_add_bush(
@@ -219,8 +224,8 @@ static void add_wood(const side_t *at, float out, uint32_t seed)
 static void add_embankment(const side_t *at, uint32_t seed)
 {
     const float run = DRAW(seed, 3, 9), rise = run * DRAW(seed, 0.15f, 0.6f);
-    for (float z = smrf_maxf(at->near, 0) + PIECE_M / 2; z < smrf_minf(at->far, 150); z += PIECE_M)
-        if (stand(at, run, z, 0, run))
+    for (int i = 0; piece_z(at, i) < smrf_minf(at->far, 150); i++)
+        if (stand(at, run, piece_z(at, i), 0, run))
             smrf_add_bank(at->world, SMRF_XYZ(run, rise, piece_length(at) / 2 + 0.3f), at->side,
                           seed);
     add_wood(at, run, FORK(seed));

@@ -15,10 +15,11 @@ typedef struct {
     float pitch, roll; /* in radians */
 } smrf_rig_t;
 
-smrf_rig_t smrf_varied_rig(uint64_t seed);
+/* Here and below, street is the number that decides everything about one. */
+smrf_rig_t smrf_varied_rig(uint64_t street);
 
 /* Fills the scene. arena owns the result, which is NULL when that runs out. */
-const smrf_world_t *smrf_varied_lay_out(smrf_scene_t *scene, smrf_arena_t *arena, uint64_t seed,
+const smrf_world_t *smrf_varied_lay_out(smrf_scene_t *scene, smrf_arena_t *arena, uint64_t street,
                                         float focal_px);
 
 /* The light that comes back along a ray. spot is painted, unless the ray met the sky. */
@@ -27,7 +28,7 @@ smrf_xyz_t smrf_varied_shade(const smrf_world_t *world, const smrf_tracer_t *sun
 
 /* Turns the light at each pixel into an RGB image of that size, as a camera that sets its own
  * exposure would. The left view, 0, goes first and sets it. */
-void smrf_varied_expose(smrf_image_t image, float *exposure, const smrf_xyz_t *light, uint64_t seed,
-                        int view);
+void smrf_varied_expose(smrf_image_t image, float *exposure, const smrf_xyz_t *light,
+                        uint64_t street, int view);
 
 #endif
