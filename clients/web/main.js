@@ -12,6 +12,8 @@ import { addBirdsEye } from "./frame/objects.js";
 import { CLASS_KEYS } from "./frame/panels.js";
 import { Session } from "./frame/session.js";
 import { TOOLS } from "./frame/tools.js";
+import { addClassesDialog } from "./labels/classes.js";
+import { addImportDialog } from "./labels/import.js";
 import { JobList } from "./list/jobs.js";
 import { watchUploads } from "./list/upload.js";
 import "./models/dialog.js";
@@ -77,6 +79,13 @@ async function nextToReview() {
   return id;
 }
 
+/**
+ * @template T
+ * @param {() => Promise<T>} change a call that may change any job
+ */
+const changeJobs = (change) => session.aroundChange(change).finally(() => jobs.refresh());
+
+const showAlike = () => session.frame.review && jobs.showAlike(session.frame.id);
 const takeCornerBack = () => session.draft({ corners: session.frame.corners.slice(0, -1) });
 const dropPolygon = () => session.draft({ corners: [] });
 const redo = () => session.edit((corrections) => corrections.travel("redo"));
@@ -111,6 +120,7 @@ const BUTTONS = {
   save: () => session.save(),
   approve: () => session.approve(),
   withdraw: () => session.withdraw(),
+  alike: showAlike,
   previous: () => goTo(-1),
   next: () => goTo(1),
   "zoom-in": () => viewer.zoom(ZOOM_STEP),
@@ -199,6 +209,7 @@ watchKeys(
       run: () => session.approveAndGoOn(nextToReview),
     },
     { keys: ["N", "P"], help: "Next and previous job", run: (index) => goTo(index ? -1 : 1) },
+    { keys: ["Y"], help: "List the frames that look like this one", run: showAlike },
     { keys: ["?"], run: () => ask("help") },
   ],
   {
@@ -211,6 +222,8 @@ watchKeys(
   () => Boolean(session.frame.stroke),
 );
 
+addClassesDialog(changeJobs);
+addImportDialog(() => jobs.selection(), changeJobs);
 watchUploads((id) => Promise.all([jobs.refresh(), session.open(id)]));
 onReconnect(() => whileBusy(resume));
 addEventListener("popstate", () => attempt(() => followAddress(false)));

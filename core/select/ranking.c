@@ -219,7 +219,8 @@ static listed_t *choose(choice_t *choice, bool at_random)
         const float value = !at_random      ? value_of(choice, listed)
                             : worth < 0.25f ? worth
                                             : 1 + (float)(listed->draw >> 40);
-        if (value > best_value || !best) {
+        if (!best || value > best_value ||
+            (value == best_value && listed->frame->number < best->frame->number)) {
             best = listed;
             best_value = value;
         }

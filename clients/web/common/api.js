@@ -16,11 +16,13 @@ import { Refusal, Unreachable, explain, needsToken } from "./errors.js";
  * @property {number | null} uncertainty
  * @property {string[] | null} classes_present
  * @property {{approved: boolean} | null} corrections
+ * @property {string | null} [reason] why it is early in the review order
+ * @property {number | null} [distance] from the frame that the list is ordered by
  * @property {{status: number, code: string, detail: string} | null} error
  *
  * @typedef {object} Call
  * @property {string} [method]
- * @property {FormData | string} [body] a string is JSON
+ * @property {FormData | Blob | string} [body] a string is JSON
  * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  * @property {(share: number) => void} [onSent] told how much of the body has gone

@@ -28,6 +28,19 @@ export function make(tag, className, ...children) {
   return element;
 }
 
+/**
+ * A control with its label, for a group of the class "fields".
+ * @param {string} text
+ * @param {HTMLElement} control
+ */
+export const field = (text, control) => make("label", "", text, control);
+
+/** @param {string} text */
+export function tick(text) {
+  const box = Object.assign(make("input", ""), { type: "checkbox" });
+  return { box, label: make("label", "tick", box, ` ${text}`) };
+}
+
 /** @param {readonly number[]} colour */
 export const css = (colour) => `rgb(${colour.join(" ")})`;
 

@@ -28,12 +28,15 @@ function releaseFocus() {
     const control = document.activeElement;
     if (byPointer && control instanceof HTMLElement && control.matches(selector)) control.blur();
   };
-  addEventListener("click", () => blur(":is(button, input):not(dialog *)"));
+  addEventListener("click", () => blur(":is(button, input):not(dialog *, [type=search])"));
   addEventListener("change", () => blur("select:not(dialog *)"));
+  addEventListener("change", ({ target }) => {
+    if (target instanceof HTMLInputElement && target.type === "search") target.blur();
+  });
 }
 
 /**
- * Text is typed only in dialogs, so outside them every control leaves the letters to the page.
+ * Outside dialogs, every control but a search box leaves the letters to the page.
  * @param {Shortcut[]} shortcuts
  * @param {Record<string, (down: boolean) => void>} held keys that act while they are down
  * @param {() => boolean} paused whether shortcuts must wait
@@ -47,7 +50,7 @@ export function watchKeys(shortcuts, held, paused) {
   addEventListener("keydown", (event) => {
     const name = nameOf(event);
     const pressesControl = ["Space", "Enter"].includes(name) && event.target !== document.body;
-    if (document.querySelector("dialog[open]") || pressesControl) return;
+    if (document.querySelector("dialog[open], [type=search]:focus") || pressesControl) return;
     const shortcut = shortcuts.find(({ keys }) => keys.includes(name));
     if (shortcut || name in held) event.preventDefault();
     if (shortcut && !paused() && (shortcut.repeats || !event.repeat))

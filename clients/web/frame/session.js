@@ -119,6 +119,25 @@ export class Session {
     await this.#refine();
   }
 
+  /**
+   * Runs a call that may change any job, such as an import, and then opens this one afresh. Gives
+   * undefined where the user would rather stay with unsaved work.
+   * @template T
+   * @param {() => Promise<T>} change
+   */
+  async aroundChange(change) {
+    const wish = ++this.#wishes;
+    if (!(await this.#mayLeave(wish))) return undefined;
+    const [id, seen] = [this.#frame.id, this.#frame.review?.corrections.hints];
+    try {
+      return await change();
+    } finally {
+      // A job that is queued again may take long, so this is not waited for.
+      const untouched = wish === this.#wishes && seen === this.#frame.review?.corrections.hints;
+      if (untouched && !this.#frame.corners.length) whileBusy(() => this.#load(id));
+    }
+  }
+
   /** Runs the open job again, after it failed or was cancelled. */
   async retry() {
     const frame = this.#frame;

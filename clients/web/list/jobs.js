@@ -2,7 +2,7 @@
 
 import { callJson, hasLabels, jobName } from "../common/api.js";
 import { byId, find, make, offer, percent } from "../common/dom.js";
-import { explain } from "../common/errors.js";
+import { Refusal, explain } from "../common/errors.js";
 import { attempt } from "../common/messages.js";
 
 /** @typedef {import("../common/api.js").Job} Job */
@@ -24,10 +24,54 @@ const SHOWN = {
   failed: { query: "status=failed,cancelled", none: "No job has failed." },
   all: { query: "", none: "" },
 };
-const DEFAULTS = { show: "review", sort: "-uncertainty", vehicle: "", class: "" };
+
+/** more holds filters as they were typed, and like the id of the frame that orders the list. */
+const DEFAULTS = {
+  show: "review",
+  sort: "review",
+  vehicle: "",
+  class: "",
+  model_version: "",
+  more: "",
+  like: "",
+};
+/** @typedef {keyof typeof DEFAULTS} Filter */
+
+/** The choice of order that stands for like. */
+const ALIKE = "like";
+
+/** @type {Record<string, string>} */
+const REASONS = {
+  uncertain: "uncertain",
+  new: "new scene",
+  rare_class: "rare class",
+  random: "at random",
+};
 
 /** @param {string} name */
 const select = (name) => find(`#filters [name=${name}]`, HTMLSelectElement);
+
+/** @param {string} name */
+const input = (name) => find(`#filters [name=${name}]`, HTMLInputElement);
+
+/**
+ * Reads NAME=VALUE pairs, with spaces or & between. A value runs on until the next pair.
+ * @param {string} text
+ * @returns {[string, string][]}
+ */
+function typedFilters(text) {
+  const pairs = text.trim().split(/[\s&]+(?=[^\s&=]+=)/);
+  return pairs.filter(Boolean).map((pair) => {
+    const [name, ...value] = pair.split("=");
+    if (!value.length) throw new Error("Write each filter as NAME=VALUE.");
+    return [name.trim(), value.join("=").trim()];
+  });
+}
+
+/** @param {Job} job */
+function rankOf({ reason, distance }) {
+  return typeof distance === "number" ? `distance ${distance.toFixed(2)}` : REASONS[reason ?? ""];
+}
 
 /** @param {Job} job */
 function stateOf(job) {
@@ -50,20 +94,21 @@ function describe(job) {
     ),
     make("span", "", typeof job.uncertainty === "number" ? percent(job.uncertainty) : ""),
     make("span", "quiet", job.vehicle ? `${job.vehicle} · ${when}` : when),
-    make("span", stateOf(job), stateOf(job)),
+    make("span", stateOf(job) || "quiet", stateOf(job) || (rankOf(job) ?? "")),
   ];
 }
 
 /**
  * @param {string} name
- * @param {string[]} values
+ * @param {[string, string][]} choices each a value and its text
  * @param {string} chosen offered too, since a link may name what no job has
  */
-function offerFilter(name, values, chosen) {
-  const names = [...new Set([...values, chosen])].filter(Boolean);
+function offerFilter(name, choices, chosen) {
+  const texts = new Map(choices);
+  if (chosen && !texts.has(chosen)) texts.set(chosen, chosen);
   offer(
     select(name),
-    names.map((value) => new Option(value, value)),
+    [...texts].map(([value, text]) => new Option(text, value)),
   );
   select(name).value = chosen;
 }
@@ -77,22 +122,41 @@ export class JobList {
   #rows = new Map();
   /** @type {string | null} */
   #cursor = null;
-  /** @type {{vehicles: string[], classes: string[]}} */
-  #choices = { vehicles: [], classes: [] };
+  /** @type {{vehicles: string[], classes: string[], models: {name: string, version: string}[]}} */
+  #choices = { vehicles: [], classes: [], models: [] };
   #filters = { ...DEFAULTS };
   #loading = new AbortController();
   #current = "";
   #whenEmpty = "";
 
+  #filtered;
+
   /** @param {() => void} filtered called when the user changes a filter */
   constructor(filtered) {
     const form = find("#filters", HTMLFormElement);
+    this.#filtered = filtered;
+    form.addEventListener("submit", (event) => event.preventDefault());
     form.addEventListener("change", () => {
-      this.filters = new URLSearchParams([...new FormData(form)].map((pair) => pair.map(String)));
-      filtered();
-      attempt(() => this.refresh());
+      const given = new URLSearchParams([...new FormData(form)].map((pair) => pair.map(String)));
+      if (given.get("sort") === ALIKE) given.set("like", this.#filters.like);
+      attempt(() => this.#choose(given));
     });
     byId("more-jobs").addEventListener("click", () => attempt(() => this.#more()));
+  }
+
+  /** @param {URLSearchParams} filters */
+  #choose(filters) {
+    this.filters = filters;
+    this.#filtered();
+    return this.refresh();
+  }
+
+  /**
+   * Orders the list by likeness to a job's frame.
+   * @param {string} id
+   */
+  showAlike(id) {
+    return this.#choose(new URLSearchParams({ ...this.#filters, like: id }));
   }
 
   /** Those that differ from the defaults. */
@@ -103,31 +167,48 @@ export class JobList {
   }
 
   set filters(given) {
-    /** @param {"show" | "sort"} name */
-    const choose = (name) => {
-      select(name).value = given.get(name) ?? "";
-      return (select(name).value ||= DEFAULTS[name]);
-    };
-    const [vehicle, name] = [given.get("vehicle") ?? "", given.get("class") ?? ""];
-    this.#filters = { show: choose("show"), sort: choose("sort"), vehicle, class: name };
+    const filters = (this.#filters = { ...DEFAULTS });
+    for (const name of /** @type {Filter[]} */ (Object.keys(filters)))
+      filters[name] = given.get(name) ?? "";
+    if (filters.like || filters.sort === ALIKE) filters.sort = "";
+    for (const name of /** @type {const} */ (["show", "sort"])) {
+      select(name).value = filters[name];
+      filters[name] = select(name).value ||= DEFAULTS[name];
+    }
+    if (filters.like) select("sort").value = ALIKE;
+    input("more").value = filters.more;
     this.#offerChoices();
   }
 
   #offerChoices() {
-    offerFilter("vehicle", this.#choices.vehicles, this.#filters.vehicle);
-    offerFilter("class", this.#choices.classes, this.#filters.class);
+    const { vehicles, classes, models } = this.#choices;
+    /** @type {(names: string[]) => [string, string][]} */
+    const plain = (names) => names.map((name) => [name, name]);
+    offerFilter("vehicle", plain(vehicles), this.#filters.vehicle);
+    offerFilter("class", plain(classes), this.#filters.class);
+    offerFilter(
+      "model_version",
+      models.map(({ name, version }) => [version, `${name} ${version.slice(0, 6)}`]),
+      this.#filters.model_version,
+    );
+  }
+
+  /** The daemon's filters for all that is chosen but what to show, and its order. */
+  selection() {
+    const { vehicle, class: name, model_version, more } = this.#filters;
+    const chosen = Object.entries({ vehicle, class: name, model_version });
+    return new URLSearchParams([...chosen.filter(([, value]) => value), ...typedFilters(more)]);
   }
 
   /**
    * @param {string | null} cursor
    * @returns {Promise<{jobs: Job[], next_cursor: string | null}>}
    */
-  #fetch(cursor) {
-    const { show, ...rest } = this.#filters;
-    const query = new URLSearchParams(SHOWN[show].query);
-    for (const [name, value] of Object.entries({ ...rest, cursor, limit: String(PAGE) })) {
-      if (value) query.set(name, value);
-    }
+  async #fetch(cursor) {
+    const { show, sort, like } = this.#filters;
+    const query = new URLSearchParams(`${SHOWN[show].query}&${this.selection()}&limit=${PAGE}`);
+    query.set(like ? "like" : "sort", like || sort);
+    if (cursor) query.set("cursor", cursor);
     return callJson(`v1/jobs?${query}`, { signal: this.#loading.signal });
   }
 
@@ -158,9 +239,12 @@ export class JobList {
 
   async #more() {
     const [cursor, { signal }] = [this.#cursor, this.#loading];
+    let expired = false;
     const page = await this.#fetch(cursor).catch((error) => {
-      if (!signal.aborted) throw error;
+      expired = error instanceof Refusal && error.code === "cursor_expired";
+      if (!signal.aborted && !expired) throw error;
     });
+    if (expired) return this.refresh();
     if (!page || cursor !== this.#cursor) return false;
     this.#fill([...this.#jobs(), ...page.jobs], page.next_cursor);
     return true;
@@ -201,8 +285,9 @@ export class JobList {
       button.ariaCurrent = String(job.id === this.#current);
       button.hidden = !this.#belongs(job);
     }
-    const { show, vehicle, class: name } = this.#filters;
-    const none = vehicle || name ? "No jobs match these filters." : SHOWN[show].none;
+    const { show, vehicle, class: name, model_version, more } = this.#filters;
+    const narrowed = vehicle || name || model_version || more;
+    const none = narrowed ? "No jobs match these filters." : SHOWN[show].none;
     byId("no-jobs").textContent = this.#whenEmpty || none;
     byId("no-jobs").hidden = Boolean(this.#cursor) || this.#jobs().some((j) => this.#belongs(j));
     byId("more-jobs").hidden = !this.#cursor;
@@ -216,7 +301,7 @@ export class JobList {
   show(id, job) {
     const [row, moved] = [this.#rows.get(id), id !== this.#current];
     const changed = row && job && stateOf(job) !== stateOf(row.job);
-    if (changed) row.button.replaceChildren(...describe((row.job = job)));
+    if (changed) row.button.replaceChildren(...describe((row.job = { ...row.job, ...job })));
     this.#current = id;
     if (changed || moved) this.#mark();
     if (moved) row?.button.scrollIntoView({ block: "nearest" });

@@ -13,7 +13,7 @@ from PIL import Image
 from support.annotation import approve, done_job
 from support.daemon import ROOT, problem
 from support.models import serve_finer_model
-from support.pairs import decode
+from support.pairs import decode, encode
 from support.streets import render, street_files, street_paths
 from support.tools import PATIENCE_S, node_environment, program
 from support.trainings import ENDLESS, finished, rendered_frames, start, train_rival
@@ -58,7 +58,7 @@ class Stage:
         """In the order of the page's list."""
         for _ in range(count):
             self.add_job()
-        return [job["id"] for job in self.daemon.get("/v1/jobs?sort=-uncertainty").json()["jobs"]]
+        return [job["id"] for job in self.daemon.get("/v1/jobs?sort=review").json()["jobs"]]
 
     def at_road(self, job):
         result = self.daemon.get(f"/v1/jobs/{job}/result.json").json()
@@ -135,6 +135,17 @@ def test_reviewing_goes_through_every_frame_with_labels(stage):
     ]
     depth_only = stage.add_job(outputs="disparity")
     stage.play("reviewing", jobs=jobs[::-1], names=names, depthOnly=depth_only)
+
+
+def test_choosing_frames_own_classes_and_an_import(stage):
+    darker = {side: encode(decode(stage.files[side]) // 2) for side in ("left", "right")}
+    jobs = [stage.add_job(f"{n}.png", darker if n == 1 else None) for n in range(3)]
+    image = {"id": 1, "file_name": "0.png"}
+    shape = {"image_id": 1, "category_id": 1, "segmentation": [[0, 0, 320, 0, 320, 96, 0, 96]]}
+    coco = {"images": [image, {"id": 2, "file_name": "<b>9.png"}], "annotations": [shape]}
+    coco["categories"] = [{"id": 1, "name": "guard rail"}]
+    stage.play("choosing", jobs=jobs)
+    stage.play("ownClasses", jobs=jobs, coco=json.dumps(coco))
 
 
 def test_history_and_failed_jobs(stage):

@@ -52,6 +52,74 @@ exports.reviewing = async ({ arrive, jobs, names, depthOnly }) => {
   await person.screenshot("depth-only");
 };
 
+exports.choosing = async ({ open, jobs: [first, dark, twin] }) => {
+  const person = await open(first);
+  assert.equal((await person.listed()).at(-1), twin);
+  await person.sees("#jobs", /uncertain|new scene|rare class/);
+  await person.screenshot("review-order");
+  await person.push("#alike");
+  await person.seesListed([first, twin, dark]);
+  await person.page.reload();
+  await person.isAt(first);
+  await person.sees("#jobs", /distance 0.00[^]*distance 0.00[^]*distance 0.[1-9]/);
+
+  // Its letters are shortcuts anywhere else.
+  await person.push("#filters [name=more]");
+  await person.page.keyboard.type("metadata.name=1.png corrected=false\n");
+  await person.seesListed([dark]);
+  await person.isAt(first);
+  await person.screenshot("similar");
+  await person.press("n");
+  await person.isAt(dark);
+  await filter(person, "sort", "review");
+  await person.seesNo("#jobs [value]:not([aria-current=true])");
+  await person.push("#filters [name=more]");
+  await person.press("End");
+  await person.page.keyboard.type(" colour=red\n");
+  await person.sees("#no-jobs", /colour/);
+};
+
+exports.ownClasses = async ({ open, saved, jobs: [id], coco, road }) => {
+  const person = await open(id);
+  await person.push("#open-own-classes");
+  await person.push("#own-classes [name=model]");
+  await person.page.keyboard.type("ours");
+  await person.push("#own-classes [type=checkbox]");
+  for (const name of ["sidewalk", "guard rail"]) {
+    await person.push("#own-classes .add");
+    await person.page.keyboard.type(name);
+  }
+  await person.page.select(".class-row:last-child select", "other");
+  await person.push("#own-classes .primary");
+  await person.sees("#own-classes [role=status]", /9 classes.*queued for it: 3/);
+  await person.screenshot("own-classes");
+  await person.press("Escape");
+  await person.sees("#about", /model ours/);
+  await person.sees("#classes", /sidewalk[^]*guard rail/);
+
+  await person.press("8");
+  await person.click(road);
+  await person.sees("#state", /unsaved/);
+  await person.push("#open-import");
+  await person.page.evaluate((text) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], "coco.json"));
+    document.querySelector("#import [type=file]").files = transfer.files;
+  }, coco);
+  await person.push("#import [type=checkbox]");
+  await person.push("#import .primary");
+  await person.answer("unsaved", "discard");
+  await person.sees(
+    "#import [role=status]",
+    /1 saved, 0 unchanged, 1 not imported[^]*<b>9.png: No/,
+  );
+  await person.screenshot("import");
+  await person.press("Escape");
+  await person.sees("#state", /approved/);
+  assert.equal(await person.classAt(road), "guard rail");
+  assert.deepEqual((await saved(id)).hints, []);
+};
+
 exports.history = async ({ arrive, get, jobs: [id, other], failed }) => {
   const person = await arrive("?show=all");
   const back = () => person.page.evaluate(() => history.back());
