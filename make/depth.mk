@@ -26,5 +26,5 @@ depth-nets: depth-rendered-nets
 	$(LEARN_DEPTH) $(DEPTH_TRUTH) --depth-from $(BUILD)/depth-3.nets --depth-rendered 0.4 \
 	    --depth-rate 0.01 --depth-steps 0 --best-steps 24000 --seed 4 --out $(BUILD)/depth-4.nets
 	$(LEARN_DEPTH) $(DEPTH_TRUTH) $(DATA)/kitti/unlabelled-pairs --depth-from $(BUILD)/depth-4.nets \
-	    --depth-rendered 0.35 --depth-rate 0.007 --depth-steps 9000 --best-steps 0 --edge-steps 6000 \
+	    --depth-rendered 0.35 --depth-rate 0.007 --depth-steps 8000 --best-steps 0 --edge-steps 6000 \
 	    --seed 5 --out config/models/depth.nets

@@ -1,13 +1,21 @@
-/* The architectures. A net's pixel is a block of 8x8 image pixels for the surface nets, and a cell
- * of 2x2 for the choice nets. In layers' names, a number is the shrink. */
+/* The architectures and the built-in weights. A net's pixel is a block of 8x8 image pixels for the
+ * surface nets, and a cell of 2x2 for the choice nets. In layers' names, a number is the shrink. */
 #include "core/depth/refiner/nets.h"
+
+#include "core/base/embed.h"
+#include "core/model/model.h"
+
+/* They are part of the core so that every caller gets the same depth. */
+SMRF_EMBED_SYMBOLS(depth_nets, "config/models/depth.nets");
+
+_Static_assert(SMRF_REFINER_NETS == SMRF_DEPTH_NETS, "a model holds all of the refiner's nets");
 
 #define UP(layer)                                                                                  \
     {                                                                                              \
         SMRF_NN_UPSAMPLE, .from = (layer)                                                          \
     }
 
-/* Indices of layers, which the U-Nets share as far as they go. */
+/* The surface nets' layers. */
 enum {
     INPUT,
     STEM,
@@ -52,21 +60,36 @@ static const smrf_nn_layer_t small_choice[] = {
 };
 
 /* A wide layer for each cell alone, and beside it a narrow U-Net for what lies around. */
+enum {
+    OWN = STEM,
+    AROUND_1,
+    HALVED_2,
+    AROUND_2,
+    HALVED_4,
+    AROUND_4,
+    JOINED_4,
+    DOUBLED_2,
+    JOINED_2,
+    DOUBLED_1,
+    JOINED_1,
+    OWN_AND_AROUND,
+};
+
 static const smrf_nn_layer_t large_choice[] = {
-    [0] = SMRF_NN_INPUT_OF(SMRF_LARGE_CHOICE_FEATURES, 1),
-    [1] = SMRF_NN_CONV1(0, 64),
-    [2] = SMRF_NN_CONV1(1, 32),
-    [3] = SMRF_NN_DOWN(2, 32),
-    [4] = SMRF_NN_CONV3(3, 32, 1),
-    [5] = SMRF_NN_DOWN(4, 64),
-    [6] = SMRF_NN_CONV3(5, 64, 1),
-    [7] = SMRF_NN_CONV3(6, 32, 1),
-    [8] = UP(7),
-    [9] = SMRF_NN_CONV3(4, 32, 1, .with = 8),
-    [10] = UP(9),
-    [11] = SMRF_NN_CONV3(2, 32, 1, .with = 10),
-    [12] = SMRF_NN_CONV1(11, 64, .with = 1),
-    [13] = SMRF_NN_CONV1(12, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
+    [INPUT] = SMRF_NN_INPUT_OF(SMRF_LARGE_CHOICE_FEATURES, 1),
+    [OWN] = SMRF_NN_CONV1(INPUT, 64),
+    [AROUND_1] = SMRF_NN_CONV1(OWN, 32),
+    [HALVED_2] = SMRF_NN_DOWN(AROUND_1, 32),
+    [AROUND_2] = SMRF_NN_CONV3(HALVED_2, 32, 1),
+    [HALVED_4] = SMRF_NN_DOWN(AROUND_2, 64),
+    [AROUND_4] = SMRF_NN_CONV3(HALVED_4, 64, 1),
+    [JOINED_4] = SMRF_NN_CONV3(AROUND_4, 32, 1),
+    [DOUBLED_2] = UP(JOINED_4),
+    [JOINED_2] = SMRF_NN_CONV3(AROUND_2, 32, 1, .with = DOUBLED_2),
+    [DOUBLED_1] = UP(JOINED_2),
+    [JOINED_1] = SMRF_NN_CONV3(AROUND_1, 32, 1, .with = DOUBLED_1),
+    [OWN_AND_AROUND] = SMRF_NN_CONV1(JOINED_1, 64, .with = OWN),
+    SMRF_NN_CONV1(OWN_AND_AROUND, SMRF_REFINER_OUTPUTS, .activation = SMRF_NN_LOGITS),
 };
 
 static const smrf_nn_layer_t edge[] = {
@@ -114,4 +137,15 @@ void smrf_refiner_stream_nets(smrf_stream_t *stream, smrf_nn_t *nets[SMRF_REFINE
         smrf_stream_require(stream, nets[which] && smrf_refiner_net_fits(nets[which], which),
                             "a depth net is missing, or has the wrong inputs or outputs");
     }
+}
+
+const smrf_nn_t *const *smrf_refiner_nets(const smrf_model_t *model)
+{
+    if (model && model->depth_nets[0])
+        return (const smrf_nn_t *const *)model->depth_nets;
+    static smrf_nn_t *built_in[SMRF_REFINER_NETS];
+    const bool ready =
+        smrf_read_nets_once(built_in, SMRF_REFINER_NETS, embedded_depth_nets,
+                            SMRF_EMBEDDED_SIZE(depth_nets), smrf_refiner_stream_nets);
+    return ready ? (const smrf_nn_t *const *)built_in : NULL;
 }

@@ -14,7 +14,7 @@ typedef enum {
     SMRF_REFINER_NETS,
 } smrf_refiner_net_t;
 
-/* Input channels. blocks_kernel.c, choice_kernel.c and edges_kernel.c list them. */
+/* Input channels. blocks_kernel.c, cells_kernel.c and edges_kernel.c list them. */
 enum {
     SMRF_SURFACE_FEATURES = 48,
     SMRF_SMALL_CHOICE_FEATURES = 32,

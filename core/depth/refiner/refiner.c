@@ -121,7 +121,7 @@ static void describe_rows(void *argument, int first, int end, int thread)
     const job_t *job = argument;
     const smrf_refiner_t *refiner = job->refiner;
     for (int y = first; y < end; y++) {
-        smrf_choice_kernels(job->context->isa)->features(job->input, refiner, y);
+        smrf_cell_kernels(job->context->isa)->features(job->input, refiner, y);
         if (refiner->large)
             smrf_window_kernels(job->context->isa)
                 ->features(job->input, refiner,
@@ -270,12 +270,14 @@ static bool surface_pass(job_t *job, smrf_refiner_net_t which)
 static void choose_rows_alone(void *argument, int first, int end, int thread)
 {
     const job_t *job = argument;
-    const smrf_choice_kernels_t *kernels = smrf_choice_kernels(job->context->isa);
+    const smrf_isa_t isa = job->context->isa;
     const smrf_nn_pass_t *pass = &job->row_passes[thread];
     uint16_t places[SMRF_MAX_SIDE / SMRF_CELL];
     for (int y = first; y < end; y++) {
-        const int count = kernels->list_features(pass->tensors, places, job->refiner, y);
-        kernels->choose(job->refiner, smrf_run_on_cells(pass, job->context->isa, count), places, y);
+        const int count =
+            smrf_cell_kernels(isa)->list_features(pass->tensors, places, job->refiner, y);
+        smrf_choice_kernels(isa)->choose(job->refiner, smrf_run_on_cells(pass, isa, count), places,
+                                         y);
     }
 }
 

@@ -22,10 +22,11 @@ enum {
     BOTH_GAIN = 3,
 };
 
-static const uint8_t most_weights[AREA] = {
-    3,  4,  5, 6,  6,  5,  4,  3,  4,  7, 9, 10, 10, 9,  7,  4,  5,  9, 13, 15, 15, 13,
-    9,  5,  6, 10, 15, 15, 15, 15, 10, 6, 6, 10, 15, 15, 15, 15, 10, 6, 5,  9,  13, 15,
-    15, 13, 9, 5,  4,  7,  9,  10, 10, 9, 7, 4,  3,  4,  5,  6,  6,  5, 4,  3,
+/* Pixels count for less away from the middle. A weighted sum of differences fits 15 bits. */
+static const uint8_t most_weights[SMRF_WINDOW][SMRF_WINDOW] = {
+    {3, 4, 5, 6, 6, 5, 4, 3},       {4, 7, 9, 10, 10, 9, 7, 4},     {5, 9, 13, 15, 15, 13, 9, 5},
+    {6, 10, 15, 15, 15, 15, 10, 6}, {6, 10, 15, 15, 15, 15, 10, 6}, {5, 9, 13, 15, 15, 13, 9, 5},
+    {4, 7, 9, 10, 10, 9, 7, 4},     {3, 4, 5, 6, 6, 5, 4, 3},
 };
 
 static void interpolate(const smrf_level_t *level, int y)
@@ -113,8 +114,8 @@ VEC_INLINE window_t open_window(const uint8_t *left, ptrdiff_t pitch, const vec_
             apart = vec_adds_u8(apart, vec_absdiff_u8(vec_load_u8(left + c * pitch), colour[c]));
         const vec_u8_t weights =
             vec_subs_u8(vec_splat_u8(9), apart >> 2) + vec_subs_u8(vec_splat_u8(5), apart >> 4) + 1;
-        window.weights[v] =
-            (vec_i8_t)vec_min_u8(weights, vec_load_u8(most_weights + v * VEC_BYTES));
+        window.weights[v] = (vec_i8_t)vec_min_u8(
+            weights, vec_load_u8((const uint8_t *)most_weights + v * VEC_BYTES));
         window.grey[v] = vec_load_u8(left + SMRF_MAP_LEFT * pitch);
         window.census[v] = vec_load_u8(left + (SMRF_MAP_LEFT + 1) * pitch);
         window.total += vec_dot2_u8i8(vec_splat_u8(1), window.weights[v]);
