@@ -17,6 +17,7 @@ import { addImportDialog } from "./labels/import.js";
 import { JobList } from "./list/jobs.js";
 import { watchUploads } from "./list/upload.js";
 import "./models/dialog.js";
+import { addEraseDialog } from "./privacy/erase.js";
 
 const ZOOM_STEP = 1.5;
 const DOWNLOAD_START_MS = 60_000;
@@ -224,6 +225,7 @@ watchKeys(
 
 addClassesDialog(changeJobs);
 addImportDialog(() => jobs.selection(), changeJobs);
+addEraseDialog(session, () => jobs.refresh());
 watchUploads((id) => Promise.all([jobs.refresh(), session.open(id)]));
 onReconnect(() => whileBusy(resume));
 addEventListener("popstate", () => attempt(() => followAddress(false)));

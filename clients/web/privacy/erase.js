@@ -1,6 +1,6 @@
 // Erasing all of a vehicle's or a period's jobs. They are counted first, and the user confirms that.
 
-import { callJson } from "../common/api.js";
+import { call, callJson, jobPath } from "../common/api.js";
 import { addDialog } from "../common/dialogs.js";
 import { make } from "../common/dom.js";
 
@@ -80,7 +80,16 @@ async function fill({ body, signal, attempt }, erased) {
   erase.addEventListener("click", () => attempt(eraseJobs));
 }
 
-/** @param {() => Promise<unknown>} erased called when some jobs may have gone */
-export function offerErasing(erased) {
-  addDialog("erase", "Erase jobs…", "Erase jobs", (dialog) => fill(dialog, erased));
+/**
+ * @param {import("../frame/session.js").Session} session its frame is closed if that is erased
+ * @param {() => Promise<unknown>} refreshList
+ */
+export function addEraseDialog(session, refreshList) {
+  async function erased() {
+    const { id } = session.frame;
+    const gone = id && (await call(jobPath(id)).catch((error) => error.status)) === 404;
+    if (gone) await session.open("");
+    await refreshList();
+  }
+  addDialog("erase", "Erase jobs", "Erase jobs", (dialog) => fill(dialog, erased));
 }
