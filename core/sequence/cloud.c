@@ -148,7 +148,6 @@ void smrf_cloud_add(smrf_cloud_t *cloud, const smrf_result_t *result, const smrf
               least_trust = smrf_max((int)ceil(255 * min_confidence), 1);
     const float least =
         smrf_maxf(1 / FARTHEST_BASELINES, LEAST_DISPARITY_PX / (float)state->header.camera.fx);
-    const float bias = (float)(state->header.bias.px / state->header.camera.fx);
     const int sky = smrf_model_find_class(model, "sky");
     bool still[SMRF_MAX_TRACKS + 1] = {0}, countable[SMRF_MAX_CLASSES];
     for (int i = 0; i < result->object_count; i++)
@@ -158,15 +157,18 @@ void smrf_cloud_add(smrf_cloud_t *cloud, const smrf_result_t *result, const smrf
     cloud->frame_count++;
     for (int y = 0; y < level->grey.height; y++)
         for (int x = 0; x < level->grey.width; x++) {
-            const float inverse_depth = SMRF_ROW(level->inverse_depth, y)[x] + bias;
+            double point[3];
+            smrf_pinhole_ray(point, &level->camera, (float)x, (float)y);
+            const float inverse_depth =
+                SMRF_ROW(level->inverse_depth, y)[x] +
+                (float)(smrf_bias_px(&state->header.bias, point[0], point[1]) /
+                        state->header.camera.fx);
             const uint8_t label = result->segment_labels[smrf_segment_under(frame, x, y)];
             if (SMRF_ROW(state->thumbnail.trust, y)[x] < least_trust || inverse_depth < least ||
                 label == sky ||
                 (countable[label] &&
                  !(state->instances.data && still[SMRF_ROW(state->instances, y)[x]])))
                 continue;
-            double point[3];
-            smrf_pinhole_ray(point, &level->camera, (float)x, (float)y);
             for (int i = 0; i < 3; i++)
                 point[i] *= state->header.camera.baseline_m / inverse_depth;
             smrf_rigid_apply(point, &state->header.pose, point, 1);

@@ -2,20 +2,7 @@
 #ifndef SMRF_SEQUENCE_MOTION_ODOMETRY_H
 #define SMRF_SEQUENCE_MOTION_ODOMETRY_H
 
-#include "core/sequence/motion/thumbnail.h"
-
-#define SMRF_FARTHEST_STEP 1e4 /* in baselines, between two frames */
-
-#define SMRF_MOST_BIAS_PX 8.0
-#define SMRF_MOST_BIAS_INFORMATION 1e6
-
-/* What must be added to a rig's disparities to make them 0 at infinity. A camera that has turned by
- * a hair since it was calibrated gives a pixel or so, and with it an error of some percent in the
- * distance driven. */
-typedef struct {
-    double px;
-    double information; /* 1 / its variance; 0 where nothing is known */
-} smrf_disparity_bias_t;
+#include "core/sequence/motion/fit.h"
 
 typedef struct {
     bool found;             /* false after a cut, or where there is too little to see */

@@ -1,17 +1,6 @@
 #include "core/sequence/motion/rigid.h"
 
 #include <math.h>
-#include <string.h>
-
-void smrf_rigid_apply(double out[3], const smrf_rigid_t *motion, const double in[3], double weight)
-{
-    double moved[3];
-    for (int i = 0; i < 3; i++) {
-        const double *row = motion->of[i];
-        moved[i] = row[0] * in[0] + row[1] * in[1] + row[2] * in[2] + row[3] * weight;
-    }
-    memcpy(out, moved, sizeof moved);
-}
 
 smrf_rigid_t smrf_rigid_compose(const smrf_rigid_t *second, const smrf_rigid_t *first)
 {
