@@ -98,7 +98,8 @@ typedef struct {
 
 static float rate_of(const job_t *job, const smrf_nn_channel_t *channel)
 {
-    return channel->trained ? job->rate * job->trainer->trained_share : job->rate;
+    return channel->trained && !channel->unrestrained ? job->rate * job->trainer->trained_share
+                                                      : job->rate;
 }
 
 static void update_layer(void *opaque, int index, int thread)

@@ -112,6 +112,11 @@ void smrf_nn_restrain(smrf_nn_trainer_t *trainer, float share)
     trainer->trained_share = share;
 }
 
+void smrf_nn_unrestrain(smrf_nn_trainer_t *trainer, int layer, int channel)
+{
+    trainer->layers[layer].channels[channel].unrestrained = true;
+}
+
 void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,
                        const smrf_nn_tensor_t *bytes)
 {

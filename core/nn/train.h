@@ -34,6 +34,9 @@ void smrf_nn_freeze(smrf_nn_trainer_t *trainer);
  * while new ones learn. */
 void smrf_nn_restrain(smrf_nn_trainer_t *trainer, float share);
 
+/* Exempts one channel of a layer from that. */
+void smrf_nn_unrestrain(smrf_nn_trainer_t *trainer, int layer, int channel);
+
 /* The tensor has the layer's size, as in a pass of the batch's size. */
 void smrf_nn_set_input(smrf_nn_trainer_t *trainer, int layer, int sample,
                        const smrf_nn_tensor_t *bytes);

@@ -23,6 +23,7 @@ typedef struct {
     float mean, variance;                 /* of z, as the last forward pass took them */
     float running_mean, running_variance; /* over the recent batches */
     bool trained;                         /* it came with weights */
+    bool unrestrained;
 } smrf_nn_channel_t;
 
 typedef struct {

@@ -173,14 +173,32 @@ static smrf_status_t look_at(smrf_training_frames_t *frames, smrf_error_t *error
     return SMRF_OK;
 }
 
+/* Whether a model has more classes, and all of these with the finer ones in their places: as has a
+ * team's own that was derived from the parent. */
+static bool extends(const smrf_model_t *model, const smrf_class_map_t *classes)
+{
+    bool has_all =
+        model->class_count > classes->classes.count && model->fine.count >= classes->fine.count;
+    for (int c = 0; has_all && c < classes->classes.count; c++)
+        has_all = smrf_model_find_class(model, classes->classes.names[c]) >= 0;
+    for (int c = 0; has_all && c < classes->fine.count; c++)
+        has_all = strcmp(model->fine.names[c], classes->fine.names[c]) == 0;
+    return has_all;
+}
+
 /* All classes come first, since a label's set of classes depends on which there are. */
 static smrf_status_t gather_classes(smrf_training_frames_t *frames, smrf_error_t *error)
 {
     smrf_status_t status = SMRF_OK;
-    for (int i = 0; i < frames->count && frames->items[i].job.approved && status == SMRF_OK; i++)
-        if (hold_classes(frames, error, &frames->items[i].job) == SMRF_OK)
-            status = smrf_classes_include_view(
-                frames->classes, error, frames->job_classes.held->model, frames->job_classes.model);
+    for (int i = 0; i < frames->count && frames->items[i].job.approved && status == SMRF_OK; i++) {
+        if (hold_classes(frames, error, &frames->items[i].job) != SMRF_OK)
+            continue;
+        const smrf_model_t *model = frames->job_classes.held->model;
+        if (extends(model, frames->classes))
+            smrf_class_map_of_model(frames->classes, model);
+        status =
+            smrf_classes_include_view(frames->classes, error, model, frames->job_classes.model);
+    }
     return status;
 }
 

@@ -258,6 +258,21 @@ uint64_t smrf_net_copied_classes(const smrf_nn_t *net, int class_count)
     return copies;
 }
 
+void smrf_net_raise_copies(const smrf_nn_t *net, int class_count, uint64_t classes)
+{
+    const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
+    const uint64_t copies = smrf_net_copied_classes(net, class_count);
+    for (uint64_t left = classes & copies; left; left &= left - 1) {
+        const int copy = __builtin_ctzll(left);
+        for (int original = 0; original < class_count; original++) {
+            if (copies >> original & 1 || !has_same_weights(logits, copy, original))
+                continue;
+            for (int first = 0; first < logits->channels; first += logits->channels / 4)
+                logits->biases[first + copy] = logits->biases[first + original] - SMRF_NN_LOGIT_ONE;
+        }
+    }
+}
+
 static uint64_t namesakes(const smrf_model_t *start, const smrf_model_t *model, int c)
 {
     return smrf_net_classes_named(start, smrf_model_net_class_name(model, c), !model->fine.count);

@@ -37,4 +37,7 @@ uint64_t smrf_net_classes_named(const smrf_model_t *model, const char *name, boo
  * since, so that it is known only by name. */
 uint64_t smrf_net_copied_classes(const smrf_nn_t *net, int class_count);
 
+/* Brings those of the classes that are such copies up to just behind their originals. */
+void smrf_net_raise_copies(const smrf_nn_t *net, int class_count, uint64_t classes);
+
 #endif

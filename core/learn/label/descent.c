@@ -167,6 +167,15 @@ static void export_net(const descent_t *descent)
     model->variants |= 1u << SMRF_VARIANT_LEARNED;
 }
 
+static void restrain(const descent_t *descent)
+{
+    const int step = smrf_net_logit_step(descent->sampler.class_count);
+    smrf_nn_restrain(descent->trainer, descent->tuning.restraint);
+    for (int channel = 0; channel < 4 * step; channel++)
+        if (descent->learner->new_classes >> channel % step & 1)
+            smrf_nn_unrestrain(descent->trainer, descent->logits_layer, channel);
+}
+
 static smrf_status_t run_schedule(descent_t *descent)
 {
     smrf_learner_t *learner = descent->learner;
@@ -179,7 +188,7 @@ static smrf_status_t run_schedule(descent_t *descent)
                                         : (int)smrf_clampf((float)suited, LEAST_STEPS, MOST_STEPS);
     const float peak = smrf_minf(LEARNING_RATE / sqrtf((float)steps), MOST_LEARNING_RATE);
     if (learner->parent)
-        smrf_nn_restrain(descent->trainer, descent->tuning.restraint);
+        restrain(descent);
     for (int step = 0; step < steps; step++) {
         smrf_training_report(training, SMRF_TASK_DESCENDING, step, steps);
         smrf_status_t status = smrf_learner_check_cancel(learner);
@@ -202,15 +211,6 @@ static smrf_status_t run_schedule(descent_t *descent)
     return SMRF_OK;
 }
 
-/* Makes these classes' logits untrained, so that they learn at the full rate. */
-static void forget_classes(const smrf_nn_t *net, uint64_t classes)
-{
-    const smrf_nn_node_t *logits = &net->nodes[net->count - 1];
-    for (int channel = 0; channel < logits->channels; channel++)
-        if (classes >> channel % (logits->channels / 4) & 1)
-            logits->scales[channel] = 0;
-}
-
 static smrf_status_t start_net(smrf_learner_t *learner, const smrf_example_t *examples)
 {
     const smrf_model_t *start = learner->training->start;
@@ -218,7 +218,8 @@ static smrf_status_t start_net(smrf_learner_t *learner, const smrf_example_t *ex
     net->trunk = start ? smrf_architecture_inherit(start, learner->model)
                        : smrf_architecture_untrained(learner->model);
     if (start && net->trunk)
-        forget_classes(net->trunk, learner->new_classes);
+        smrf_net_raise_copies(net->trunk, smrf_model_net_classes(learner->model),
+                              learner->new_classes);
     net->uses_depth = start && start->net.uses_depth;
     for (int i = 0; i < learner->example_count; i++)
         net->uses_depth |= examples[i].has_depth;

@@ -14,7 +14,7 @@ static smrf_error_t error;
 /* What the streets are stripped of. */
 typedef struct {
     int lone_from; /* frames from this one on have no right image */
-    bool no_camera, no_labels;
+    bool first_is_lone, no_camera, no_labels;
     uint8_t *mask_row; /* every row of the mask, or NULL */
 } lacks_t;
 
@@ -34,7 +34,7 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *failure, v
     const lacks_t *lacks = user;
     const smrf_street_t *street = street_of(index);
     *frame = (smrf_labelled_frame_t){.input.left = street->left};
-    if (index < lacks->lone_from)
+    if (index < lacks->lone_from && !(index == 0 && lacks->first_is_lone))
         frame->input.right = street->right;
     if (!lacks->no_camera)
         frame->input.camera = street->camera;
@@ -126,6 +126,22 @@ TEST(a_teacher_teaches_nothing_under_the_mask)
     CHECK(train(model, lacks, taught, 1, SMRF_ISA_BEST) == SMRF_UNUSABLE);
     CHECK(strcmp(error.code, "no_labels") == 0);
     smrf_model_destroy(teacher);
+    smrf_model_destroy(model);
+}
+
+TEST(frames_past_the_memory_bound_are_not_loaded_and_a_cancelled_training_stops)
+{
+    smrf_model_t *model = street_classes();
+    const lacks_t second_is_a_pair = {.lone_from = FRAMES, .first_is_lone = true};
+    CHECK(train(model, second_is_a_pair, (smrf_training_t){.steps = 1}, 1, SMRF_ISA_BEST) ==
+          SMRF_OK);
+    CHECK(model->net.uses_depth);
+    const smrf_training_t bounded = {.steps = 1, .most_bytes = SMRF_TRAINING_BYTES};
+    CHECK(train(model, second_is_a_pair, bounded, 1, SMRF_ISA_BEST) == SMRF_OK);
+    CHECK(!model->net.uses_depth);
+    const atomic_bool cancel = true;
+    CHECK(train(model, second_is_a_pair, (smrf_training_t){.cancel = &cancel}, 1, SMRF_ISA_BEST) ==
+          SMRF_CANCELLED);
     smrf_model_destroy(model);
 }
 
