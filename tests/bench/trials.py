@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support.bucket import Seaweed
 
-from bench import job_trials, load_trials, loss_trials
+from bench import job_trials, load_trials, loss_trials, training_trials
 
 Trial = Callable[[Path], dict[str, object]]
 
@@ -51,11 +51,15 @@ TIMED: dict[str, Trial] = {
     "s3-drain": job_trials.bucket_drain,
     "backlog": job_trials.backlog,
 }
+LONG: dict[str, Trial] = {
+    "training": training_trials.training,
+    "tuning": training_trials.tuning,
+}
 AS_ROOT: dict[str, Trial] = {
     "power-cuts": loss_trials.power_cuts,
     "s3-power-cuts": in_bucket(loss_trials.power_cuts),
 }
-TRIALS = UNTIMED | TIMED | AS_ROOT
+TRIALS = UNTIMED | TIMED | LONG | AS_ROOT
 GROUPS = {"untimed": list(UNTIMED), "timed": list(TIMED)}
 
 

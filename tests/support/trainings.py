@@ -10,7 +10,7 @@ from support.pairs import decode
 from support.streets import render, street_files
 
 SIZE = (160, 48)
-QUICK = {"steps": 2}
+QUICK = {"steps": 2, "teacher": "none"}  # the same whether or not the large model is installed
 ENDLESS = {"steps": 1_000_000}
 TINTS = [(1, 1, 0.4), (1, 0.5, 1), (0.4, 1, 1), (0.5, 0.5, 1)]
 

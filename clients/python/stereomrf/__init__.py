@@ -5,6 +5,7 @@ from .hints import Hint, around, box, point, polygon, stroke
 from .job import Corrections, Job
 from .objects import FreeSpace, Object, merge, split
 from .result import Result
+from .training import Training
 from .transport import Error
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Job",
     "Object",
     "Result",
+    "Training",
     "around",
     "box",
     "merge",

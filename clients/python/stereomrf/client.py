@@ -10,6 +10,7 @@ from typing import Any
 from .job import Job
 from .parts import Calibration, Image, form
 from .result import Result
+from .training import TrainingRoutes
 from .transport import File, Json, Transport, file_body, json_body, route
 
 
@@ -27,7 +28,7 @@ def _request(
     return {"query": options, "body": body}
 
 
-class Client:
+class Client(TrainingRoutes):
     """Threads may share one. Failures raise Error; a busy or unreachable daemon is tried again.
 
     An image is an array (grey or RGB, uint8 or uint16), a Pillow image, a path or a file's bytes.

@@ -2,8 +2,6 @@
 
 import io
 import json
-import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +11,10 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from .hints import Hint
+from .queued import Queued
 from .result import Result, decode_png
-from .transport import Body, Error, File, Json, Transport, file_body, json_body, route, to_json
+from .transport import Body, Error, File, Json, file_body, json_body, route, to_json
 
-LONGEST_POLL_S = 30
 STALE = 412
 
 
@@ -39,42 +37,10 @@ class Corrections:
         )
 
 
-class Job:
+class Job(Queued):
     """json is the job as it was last read."""
 
-    def __init__(self, transport: Transport, reply: Json) -> None:
-        self._transport = transport
-        self.json = reply
-        self.id: str = reply["id"]
-
-    def __repr__(self) -> str:
-        return f"<Job {self.id} {self.status}>"
-
-    @property
-    def status(self) -> str:
-        return str(self.json["status"])
-
-    def _call(self, method: str, *segments: str, **arguments: Any) -> Json:
-        return self._transport.json(method, route("jobs", self.id, *segments), **arguments)
-
-    def refresh(self) -> "Job":
-        self.json = self._call("GET")
-        return self
-
-    def wait(self, timeout: float = math.inf) -> "Job":
-        """Raises Error if the job failed or was cancelled, and TimeoutError if time runs out."""
-        deadline = time.monotonic() + timeout
-        while self.status != "done":
-            left = max(deadline - time.monotonic(), 0)
-            seconds = min(left, LONGEST_POLL_S, self._transport.timeout / 2)
-            self.json = self._call("GET", query={"wait": f"{seconds:.3f}"})
-            if self.status == "failed":
-                raise Error(*(self.json["error"][key] for key in ("status", "code", "detail")))
-            if self.status == "cancelled":
-                raise Error(409, "cancelled", f"job {self.id} was cancelled")
-            if self.status != "done" and time.monotonic() >= deadline:
-                raise TimeoutError(f"job {self.id} is still {self.status}")
-        return self
+    _KIND = "job"
 
     def result(self, outputs: Sequence[str] | None = None) -> Result:
         """Waits for the job. The result is the model's own, without corrections."""
@@ -82,9 +48,6 @@ class Job:
 
     def artifact(self, name: str) -> bytes:
         return self.wait()._transport.read("GET", route("jobs", self.id, name))
-
-    def cancel(self) -> None:
-        self.json = self._call("POST", "cancel")
 
     def retry(self) -> "Job":
         """Queues a job again that failed or was cancelled."""
@@ -94,9 +57,6 @@ class Job:
     def inputs(self) -> list[Json]:
         """Has the daemon check what it stored: each part's name, filename, size and sha256."""
         return list(self._call("GET", "inputs")["inputs"])
-
-    def delete(self) -> None:
-        self._transport.read("DELETE", route("jobs", self.id))
 
     def refine(self, hints: Sequence[Hint], outputs: Sequence[str] = ("labels",)) -> Result:
         """The result under all the hints so far. Nothing is saved."""

@@ -83,7 +83,7 @@ function pictures({ attempt, signal }, training, { frames, against }) {
     const approved = { method: "POST", body: JSON.stringify({ hints }), signal };
     const shown = await Promise.all([
       picture(`Before: ${titleOf(against)}`, by(against.version), { signal }),
-      picture(`After: ${training.name}`, by(training.version), { signal }),
+      picture("After: the new model", by(training.version), { signal }),
       picture("Approved", `${jobPath(job)}/refine/overlay.png`, approved),
     ]);
     if (job === choice.value) figures.replaceChildren(...shown);
@@ -113,7 +113,7 @@ function describe(dialog, training, comparison) {
     id: "verdict",
   });
   if (!frames.length) return [line];
-  const headings = ["In %", other, training.name, "Change"];
+  const headings = ["In %", other, "New model", "Change"];
   const tables = [comparison, finer].flatMap((each) => (each ? [scoreTable(each, headings)] : []));
   return [line, ...tables, ...pictures(dialog, training, comparison)];
 }

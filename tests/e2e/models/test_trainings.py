@@ -1,10 +1,12 @@
 """Training on the server, promotion, rollback and relabelling."""
 
+import sys
+
 import numpy as np
 import pytest
 from support.annotation import PAINT, approve, corrected, done_job, id_of, refined, save
 from support.backbones import install, tiny_backbone
-from support.daemon import problem, run_program, wait_until
+from support.daemon import ROOT, problem, run_program, wait_until
 from support.fleet import Site
 from support.pairs import decode
 from support.released import STORE_1
@@ -21,6 +23,10 @@ from support.trainings import (
     train_rival,
     version_of,
 )
+
+sys.path.insert(0, str(ROOT / "clients/python"))
+
+import stereomrf
 
 (RELEASED_MODEL,) = STORE_1.glob("data/models/archive/*.smrf")
 ROAD_PATCH = np.full(SIZE[::-1], 255, np.uint8)  # labels that every model gets right
@@ -224,11 +230,12 @@ def test_the_large_model_teaches_unasked_only_what_is_under_its_licence(
         done = run_program("stereomrf", "train", tmp_path / "streets", "-o", tmp_path / "m", *flags)
         assert done.returncode == 0, done.stderr
         assert daemon.put(f"/v1/models/{name}", data=(tmp_path / "m").read_bytes()).ok
-    taught = train(daemon, "taught", **{"from": "street"})
+    taught = train(daemon, "taught", teacher="auto", **{"from": "street"})
     assert taught["teacher"]["name"] == "street-large" and taught["frames"]["unlabelled"] == 1
-    own = train(daemon, "own")
-    assert own["teacher"] is None and not card_of(daemon, own)["non_commercial"]
     assert card_of(daemon, train(daemon, "own", teacher="taught"))["non_commercial"]
+    assert not daemon.get(f"/v1/versions/{version_of(daemon, 'own')}").json()["non_commercial"]
+    for parent, teacher in (("own", None), ("starter", None), ("taught", taught["teacher"])):
+        assert start(daemon, "next", teacher="auto", **{"from": parent})["teacher"] == teacher
 
 
 def test_relabelling_leaves_corrected_and_approved_jobs_alone(start_daemon, frames):
@@ -268,3 +275,41 @@ def test_a_gateway_trains_from_a_bucket_and_its_nodes_relabel(seaweed, frames, t
         for job in (old, done_job(daemon, frames[2], model="tuned")):
             assert daemon.get(f"{job}?wait=100").json()["model"] == model
             assert daemon.get(f"{job}/result.json").json()["model"] == model
+
+
+def test_the_python_client_trains_promotes_and_rolls_back(start_daemon, frames):
+    daemon = start_daemon()
+    street, (learned,) = version_of(daemon, "street"), approve_all(daemon, frames[:1])
+    with stereomrf.Client(daemon.url) as client:
+        training = client.train("tuned", from_="street", **QUICK).wait()
+        assert [each.id for each in client.trainings()] == [training.id] and training.progress == 1
+        assert client.version(training.json["version"])["approved_jobs"] == [id_of(learned)]
+        with pytest.raises(stereomrf.Error, match="another drive"):
+            training.promote("street")
+        approve_mask(daemon, done_job(daemon, frames[1]), ROAD_PATCH)
+        assert training.promote("street")["version"] == training.json["version"]
+        assert client.relabel("street")["corrected"] == 2
+        assert (
+            client.rollback("street")["version"]
+            == street
+            == client.versions("street")[0]["version"]
+        )
+    keyed = {"json": {"name": "once"} | QUICK, "headers": {"Idempotency-Key": "k"}}
+    assert len({daemon.post("/v1/trainings", **keyed).json()["id"] for _ in range(2)}) == 1
+
+
+@pytest.mark.plain_build
+def test_a_class_that_no_model_knew_is_learned(start_daemon, frames):
+    daemon = start_daemon()
+    classes = daemon.get("/v1/models/street").json()["classes"]
+    body = {"from": "street", "classes": [*classes, {"name": "lane", "from": "ground"}, "sidewalk"]}
+    assert daemon.put("/v1/models/team/classes", json=body).ok
+    lane = len(classes)
+    job = done_job(daemon, frames[0], model="team")
+    labels = corrected(daemon, job)
+    labels[-12:] = lane
+    approve_mask(daemon, job, labels)
+    train(daemon, "tuned", steps=20, **{"from": "street"})
+    assert daemon.get("/v1/models/tuned").json()["classes"][lane:] == ["lane", "sidewalk"]
+    found = labels_of(daemon, frames[0], "tuned") == lane
+    assert found[-12:].mean() > 0.5 and not found[:12].any()

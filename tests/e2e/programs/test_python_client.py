@@ -114,7 +114,7 @@ def test_a_refusal_of_a_large_body_is_read(start_daemon):
         client.infer(large, large)
     assert caught.value.status == 401
     with stereomrf.Client(daemon.url, token, retries=0) as client:
-        assert client.models()[0]["name"] == "street"
+        assert "street" in [model["name"] for model in client.models()]
         daemon.restart()
         assert client.models()
 

@@ -12,7 +12,7 @@ exports.training = async ({ arrive, get, bad }) => {
   await person.push("#trainings [value='Compare and promote']");
   await person.sees("#verdict", /Worse than street .*1 approved frame .*falls from 100/);
   await person.sees("#models .scores", /IoU of ground\s+100\.0/);
-  await person.sees("#models .pictures", /Before: street.*After: street.*Approved/s);
+  await person.sees("#models .pictures", /Before: street.*After.*Approved/s);
   await person.screenshot("comparison");
   await person.push("#models [value=Promote]");
   await person.sees("#promoted", /Not promoted: it is worse/);
