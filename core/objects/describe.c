@@ -11,7 +11,7 @@
 
 /* An object is measured on a grid of at most this many of its box's columns and rows. */
 #define COLUMNS SMRF_OUTLINE_POINTS
-#define ROWS 16
+#define ROWS 12
 #define SPAN 16 /* pixels that are compared at once */
 
 static bool all_equal(const uint16_t *pixels, uint16_t id)

@@ -26,6 +26,8 @@
 #define CAR_WIDTH_M 1.6f
 #define CAR_LEAST_HEIGHT_M 1.0f
 #define CAR_LEAST_SIDE_M 1.1f
+#define LORRY_HEIGHT_M 2.7f /* from which a vehicle is completed to a lorry's width */
+#define LORRY_WIDTH_M 2.4f
 #define WIDEST_M 2.7f /* a longer side than this is a vehicle's length */
 #define THINNEST_M 0.3f
 
@@ -176,7 +178,8 @@ void smrf_footprint_fit(smrf_object_t *object, const smrf_outline_t *outline,
     if (car && sides[length] < WIDEST_M) /* either side may be the width */
         length = box.cos > box.sin;
     extend(&box, length, car ? CAR_LENGTH_M : THINNEST_M);
-    extend(&box, !length, car ? CAR_WIDTH_M : THINNEST_M);
+    const float least_width_m = height_m > LORRY_HEIGHT_M ? LORRY_WIDTH_M : CAR_WIDTH_M;
+    extend(&box, !length, car ? least_width_m : THINNEST_M);
 
     const float middle[2] = {(box.least[0] + box.most[0]) / 2, (box.least[1] + box.most[1]) / 2};
     const smrf_vec3_t position = smrf_from_ground(

@@ -7,6 +7,7 @@
 #include "core/image/enlarge.h"
 #include "core/objects/canvas.h"
 #include "core/objects/net.h"
+#include "core/objects/window_kernel.h"
 
 #include <math.h>
 
@@ -18,7 +19,7 @@
 #define LEAST_CELLS 8
 #define CLOSING_LOGIT -1.0f /* a mask closes the segments just outside it too */
 #define LEAST_IS_OBJECT 0.5f
-#define LEAST_OVERLAP 0.4f
+#define LEAST_OVERLAP 0.35f
 #define SAME_OBJECT 0.6f /* masks that share this much of the smaller are of one object */
 /* With no net: the least mean belief of an object. */
 #define LEAST_CLUSTER_BELIEF 0.75f
@@ -72,7 +73,7 @@ static void look_at(look_t *look, job_t *job, smrf_window_t window)
 {
     const smrf_nn_t *net = job->pass.net;
     smrf_context_t alone = {.isa = job->frame->context->isa}; /* too little work to share */
-    smrf_window_fill(&job->pass.tensors[0], &job->source, &window);
+    smrf_object_window_kernels(alone.isa)->fill(&job->pass.tensors[0], &job->source, &window);
     smrf_nn_run(&job->pass, &alone);
     job->looks++;
     const smrf_nn_tensor_t *scores = &job->pass.tensors[smrf_score_layer(net)];

@@ -52,7 +52,4 @@ smrf_window_t smrf_window_of_cluster(const smrf_clusters_t *clusters, int cluste
  * that is outside the frame, whose side is limit. */
 void smrf_window_places(int *places, int count, smrf_bounds_t bounds, int axis, int limit);
 
-void smrf_window_fill(const smrf_nn_tensor_t *input, const smrf_window_source_t *source,
-                      const smrf_window_t *window);
-
 #endif

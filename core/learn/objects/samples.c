@@ -5,15 +5,18 @@
 #include "core/learn/objects/samples.h"
 
 #include "core/base/draw.h"
+#include "core/objects/window_kernel.h"
 
 #include <math.h>
 
 #define SIDE SMRF_WINDOW_SIDE
 #define PROPOSED_CHANCE 0.4f
-#define LONE_WEIGHT 0.45f        /* of a frame with no depth, against a pair */
-#define NO_DEPTH_CHANCE 0.1f     /* that a pair's depth is hidden */
+#define LONE_WEIGHT 0.6f         /* of a frame with no depth, against a pair */
+#define NO_DEPTH_CHANCE 0.05f    /* that a pair's depth is hidden */
 #define FULL_WEIGHT_CELLS 200.0f /* smaller objects are drawn less often */
 #define USUAL_OBJECTS 24         /* frames are drawn in proportion to their objects, up to this */
+#define UPRIGHT 1.6f             /* what is this much higher than wide, as the few people are, */
+#define LYING_WEIGHT 0.5f        /* is drawn more often than the rest */
 #define NOISE_KNOTS 5
 
 static int truth_at(const smrf_object_example_t *example, int x, int y)
@@ -76,7 +79,11 @@ static const smrf_object_example_t *draw_window(smrf_window_t *window, smrf_rand
             window->bounds = shaken(window->bounds, random, 0.08f);
             return example;
         }
-        const float weight = sqrtf((float)example->objects[index + 1].cells / FULL_WEIGHT_CELLS);
+        const smrf_true_object_t *object = &example->objects[index + 1];
+        const smrf_bounds_t box = object->bounds;
+        const bool upright = box.bottom - box.top > UPRIGHT * (box.right - box.left);
+        const float weight = smrf_minf(sqrtf((float)object->cells / FULL_WEIGHT_CELLS), 1) *
+                             (upright ? 1 : LYING_WEIGHT);
         if (smrf_random_chance(random, weight) &&
             draw_round_object(window, random, example, index + 1))
             return example;
@@ -161,7 +168,7 @@ static void vary_colours(smrf_object_sample_t *sample, smrf_random_t *random)
 }
 
 void smrf_object_sample_draw(smrf_object_sample_t *sample, smrf_random_t *random,
-                             const smrf_object_examples_t *examples)
+                             const smrf_object_examples_t *examples, smrf_isa_t isa)
 {
     smrf_window_t window;
     const smrf_object_example_t *example = draw_window(&window, random, examples);
@@ -176,7 +183,7 @@ void smrf_object_sample_draw(smrf_object_sample_t *sample, smrf_random_t *random
     source.ground.normal[2] += 0.004f * smrf_random_normal(random);
 
     const smrf_nn_tensor_t input = smrf_sample_tensor(sample);
-    smrf_window_fill(&input, &source, &window);
+    smrf_object_window_kernels(isa)->fill(&input, &source, &window);
     fill_targets(sample, example, &window);
     const int seed =
         SMRF_ROW(source.segments, window.seed_y / SMRF_CELL)[window.seed_x / SMRF_CELL];

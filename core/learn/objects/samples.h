@@ -23,6 +23,6 @@ static inline smrf_nn_tensor_t smrf_sample_tensor(smrf_object_sample_t *sample)
 
 /* Some example must have an object. */
 void smrf_object_sample_draw(smrf_object_sample_t *sample, smrf_random_t *random,
-                             const smrf_object_examples_t *examples);
+                             const smrf_object_examples_t *examples, smrf_isa_t isa);
 
 #endif

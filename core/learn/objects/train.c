@@ -13,7 +13,8 @@
 #define RATE_FROM_NOTHING 0.02f
 #define RATE_FURTHER 0.005f
 #define FROZEN_ONE_IN 20
-#define LEAST_AREA 80.0f /* in pixels of the window, for the weight of a mask */
+#define LEAST_AREA 80.0f      /* in pixels of the window, for the weight of a mask */
+#define NEIGHBOUR_WEIGHT 1.0f /* added for the pixels of other objects */
 #define ANY_WEIGHT 0.5f
 #define SCORE_WEIGHT 0.3f
 
@@ -21,6 +22,7 @@ typedef struct {
     smrf_nn_trainer_t *trainer;
     const smrf_nn_t *net;
     const smrf_object_examples_t *examples;
+    smrf_isa_t isa;
     smrf_object_sample_t *samples;
     uint64_t seeds[BATCH];
 } batch_t;
@@ -30,7 +32,7 @@ static void draw_sample(void *opaque, int index, int thread)
     (void)thread;
     const batch_t *batch = opaque;
     smrf_object_sample_draw(&batch->samples[index], &(smrf_random_t){batch->seeds[index]},
-                            batch->examples);
+                            batch->examples, batch->isa);
     const smrf_nn_tensor_t input = smrf_sample_tensor(&batch->samples[index]);
     smrf_nn_set_input(batch->trainer, 0, index, &input);
 }
@@ -52,7 +54,9 @@ static float mask_gradients(float *gradients, const smrf_nn_tensor_t *logits,
         const float *own = &logits->floats[at];
         if (sample->own[pixel] < 0)
             continue;
-        gradients[at + SMRF_MASK_OWN] = weight * (sigmoid(own[SMRF_MASK_OWN]) - sample->own[pixel]);
+        const float other = sample->any[pixel] - sample->own[pixel];
+        gradients[at + SMRF_MASK_OWN] = weight * (1 + NEIGHBOUR_WEIGHT * other) *
+                                        (sigmoid(own[SMRF_MASK_OWN]) - sample->own[pixel]);
         gradients[at + SMRF_MASK_ANY_OBJECT] =
             ANY_WEIGHT / SMRF_WINDOW_PIXELS *
             (sigmoid(own[SMRF_MASK_ANY_OBJECT]) - sample->any[pixel]);
@@ -88,7 +92,7 @@ static bool descend(smrf_nn_t *net, smrf_arena_t *arena, smrf_context_t *context
 {
     const smrf_nn_batch_t size = {BATCH, SMRF_WINDOW_SIDE, SMRF_WINDOW_SIDE};
     batch_t batch = {smrf_nn_trainer_make(arena, context, net, size, training->seed), net, examples,
-                     .samples = SMRF_NEW(arena, smrf_object_sample_t, BATCH)};
+                     context->isa, .samples = SMRF_NEW(arena, smrf_object_sample_t, BATCH)};
     if (!batch.trainer || !batch.samples)
         return false;
     smrf_random_t random = {training->seed};
