@@ -36,6 +36,21 @@ static void renumber(smrf_map_u16_t instances, const uint16_t to[IDS])
             *id = to[*id];
 }
 
+/* Paint leaves alone what had its label already. Where that is in no object, it goes with the paint
+ * on both sides of it. */
+static void fill_gaps(uint16_t *painted, const uint8_t *labels, const uint16_t *ids, int width)
+{
+    for (int x = 0, last = -1; x < width; x++) {
+        if (last >= 0 && (ids[x] || labels[x] != labels[last]))
+            last = -1;
+        if (!painted[x])
+            continue;
+        while (last >= 0 && ++last < x)
+            painted[last] = painted[x];
+        last = x;
+    }
+}
+
 /* Takes relabelled pixels from their objects. Those of them that are countable get their label + 1
  * in painted, and the others 0. */
 static void drop_relabelled(smrf_map_u16_t painted, const editor_t *editor, smrf_map_u8_t found_in)
@@ -54,6 +69,7 @@ static void drop_relabelled(smrf_map_u16_t painted, const editor_t *editor, smrf
             ids[x] = changed ? 0 : ids[x];
             SMRF_ROW(painted, y)[x] = changed && editor->kinds[now[x]] ? now[x] + 1 : 0;
         }
+        fill_gaps(SMRF_ROW(painted, y), now, ids, result->width);
     }
     uint16_t to[IDS];
     for (int id = 0; id < IDS; id++)
@@ -102,6 +118,30 @@ static bool add_painted(const editor_t *editor, smrf_map_u16_t painted)
         }
     }
     return owners != NULL;
+}
+
+/* A found object that a new one of its class mostly surrounds was a fragment of that. The ids up to
+ * found are the found ones. */
+static void absorb_fragments(const smrf_result_t *result, int found)
+{
+    const smrf_map_u16_t map = result->instances;
+    int border[IDS] = {0}, shared[IDS] = {0};
+    uint16_t to[IDS] = {0};
+    for (int y = 1; y < map.height - 1; y++)
+        for (int x = 1; x < map.width - 1; x++) {
+            const uint16_t *id = SMRF_ROW(map, y) + x;
+            const uint16_t around[] = {id[-1], id[1], id[-map.stride], id[map.stride]};
+            for (int k = 0; k < SMRF_COUNT(around) && *id && *id <= found; k++) {
+                const bool is_new = around[k] > found && result->objects[around[k] - 1].label ==
+                                                             result->objects[*id - 1].label;
+                border[*id] += around[k] != *id;
+                shared[*id] += is_new;
+                to[*id] = is_new ? around[k] : to[*id];
+            }
+        }
+    for (int id = 0; id < IDS; id++)
+        to[id] = 2 * shared[id] > border[id] ? to[id] : (uint16_t)id;
+    renumber(map, to);
 }
 
 static void merge(const smrf_result_t *result, const smrf_object_edit_t *edit)
@@ -213,8 +253,11 @@ smrf_status_t smrf_objects_correct(smrf_result_t *result, smrf_error_t *error,
         !smrf_tracer_init(&tracer, editor.scratch, result->width, result->height))
         return smrf_fail_memory(error);
     drop_relabelled(painted, &editor, corrections->found_in);
+    const int found = result->object_count;
     if (!add_painted(&editor, painted))
         return smrf_fail_memory(error);
+    if (result->object_count > found)
+        absorb_fragments(result, found);
     for (int i = 0; i < corrections->edit_count; i++) {
         if (corrections->edits[i].merge)
             merge(result, &corrections->edits[i]);

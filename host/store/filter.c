@@ -106,6 +106,11 @@ void smrf_store_add_conditions(smrf_db_query_t *query, const smrf_job_filter_t *
         smrf_db_query_add(query, " AND model = ?", "t", filter->model);
     if (filter->model_version)
         smrf_db_query_add(query, " AND model_version = ?", "t", filter->model_version);
+    if (filter->object || filter->within_m > 0)
+        smrf_db_query_add(query,
+                          " AND EXISTS (SELECT 1 FROM objects WHERE objects.seq = jobs.seq"
+                          " AND class = coalesce(?, class) AND (? OR distance_m <= ?))",
+                          "tid", filter->object, !(filter->within_m > 0), filter->within_m);
     for (int i = 0; i < filter->metadata_count; i++)
         smrf_db_query_add(query, " AND metadata_has(metadata, ?, ?)", "tt", filter->metadata[i].key,
                           filter->metadata[i].value);

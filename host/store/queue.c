@@ -239,6 +239,11 @@ static smrf_status_t record_result(smrf_error_t *error, smrf_db_t *db, const smr
                 "ltllttit", smrf_timestamp_now_ms(), id->run, result->size, result->checksum,
                 outcome->camera, outcome->classes,
                 outcome->uncertainty >= 0 ? (int)lround(outcome->uncertainty * 1e6) : -1, id->job);
+    smrf_db_run(db,
+                "REPLACE INTO objects"
+                " SELECT seq, json_extract(value, '$[0]'), min(json_extract(value, '$[1]'))"
+                " FROM jobs, json_each(?) WHERE jobs.id = ? GROUP BY 2",
+                "tt", outcome->objects, id->job);
     smrf_store_add_descriptor(db, id->job, outcome->descriptor);
     return smrf_db_end(db, error, status);
 }

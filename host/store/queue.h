@@ -47,6 +47,7 @@ typedef struct {
     smrf_bytes_t result;
     const smrf_blob_t *uploaded;  /* in place of result: the run has put it in the bucket */
     const char *camera, *classes; /* JSON, or NULL */
+    const char *objects;          /* likewise: a [class, metres or null] for each */
     double uncertainty;           /* negative where no labels were made */
     smrf_bytes_t descriptor;      /* may be empty */
 } smrf_job_outcome_t;

@@ -71,6 +71,10 @@ static const char format_2[] =
     /* What the review list compares, for each done job; see core/select/descriptor.h. */
     "CREATE TABLE descriptors (seq INTEGER PRIMARY KEY, descriptor BLOB);"
 
+    /* The nearest object of each class in a done job. distance_m is NULL with no calibration. */
+    "CREATE TABLE objects (seq INTEGER, class TEXT, distance_m REAL, PRIMARY KEY (seq, class))"
+    "  WITHOUT ROWID;"
+
     /* taken is 0 for a job that waits its turn, 1 for one that a backend has, and 2 for one that
      * waits until due_ms after a passing fault. */
     "ALTER TABLE queue ADD due_ms INTEGER;"
@@ -112,10 +116,12 @@ static const char triggers[] =
     "CREATE TRIGGER changed AFTER UPDATE OF status, bytes ON jobs BEGIN " DISCOUNT_OLD COUNT_NEW
     "  DELETE FROM queue WHERE seq = new.seq AND new.status >= 2;" END_RUNS " AND new.status >= 2;"
     "  REPLACE INTO loose SELECT " OLD_RESULT ", 0, 0 WHERE old.status = 2 AND new.status != 2;"
+    "  DELETE FROM objects WHERE seq = old.seq AND old.status = 2 AND new.status != 2;"
     "  DELETE FROM descriptors WHERE seq = old.seq AND old.status = 2 AND new.status != 2;"
     "END;"
     "CREATE TRIGGER deleted AFTER DELETE ON jobs BEGIN " DISCOUNT_OLD
     "  DELETE FROM queue WHERE seq = old.seq;"
+    "  DELETE FROM objects WHERE seq = old.seq;"
     "  DELETE FROM descriptors WHERE seq = old.seq;"
     "  DELETE FROM corrections WHERE id = old.id;" END_RUNS ";"
     "  REPLACE INTO loose VALUES (old.id || '.inputs', 0, 0);"

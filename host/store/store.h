@@ -198,6 +198,8 @@ typedef struct {
 /* All zero lists every job, oldest first. A NULL pointer sets no condition. */
 typedef struct {
     const char *client, *vehicle, *class_name, *model, *model_version;
+    const char *object;                 /* a class; with within_m, one object must meet both */
+    double within_m;                    /* 0 sets no condition */
     const int64_t *since_ns, *until_ns; /* since <= time < until */
     const bool *approved, *corrected, *labelled;
     smrf_metadata_filter_t metadata[SMRF_MAX_METADATA_FILTERS];

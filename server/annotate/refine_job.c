@@ -10,7 +10,8 @@ typedef struct {
 } query_t;
 
 const smrf_field_t smrf_refine_fields[] = {
-    {"outputs", SMRF_FIELD_TEXT, offsetof(query_t, outputs), "As for /v1/infer, but for rectified",
+    {"outputs", SMRF_FIELD_TEXT, offsetof(query_t, outputs),
+     "As for /v1/infer, but for rectified and free_space",
      .max = sizeof((query_t *)0)->outputs - 1},
     {0},
 };
@@ -107,10 +108,12 @@ static smrf_status_t read_query(smrf_request_t *request, const smrf_artifact_t *
         status =
             smrf_fields_set(&request->options, error, smrf_option_fields, "outputs", query.outputs);
     smrf_request_want(request, artifact);
-    if (status == SMRF_OK && (request->metric || request->want & SMRF_WANT_RECTIFIED))
+    const bool of_depth = request->metric && !(request->want & SMRF_WANT_OBJECTS);
+    if (status == SMRF_OK &&
+        (of_depth || request->want & (SMRF_WANT_RECTIFIED | SMRF_WANT_FREE_SPACE)))
         return smrf_fail(error, SMRF_UNUSABLE, "output_unavailable",
                          "hints do not change %s; get it from /v1/jobs/{id}/{artifact}",
-                         artifact->want ? artifact->name : "the rectified pair");
+                         artifact->want ? artifact->name : "the rectified pair or the free space");
     return status;
 }
 
@@ -122,6 +125,11 @@ static smrf_status_t reply_refined(smrf_exchange_t *exchange, smrf_error_t *erro
     smrf_status_t status = read_query(&request, &artifact, error, exchange);
     if (status == SMRF_OK)
         status = smrf_refinement_run(&answer, error, exchange);
+    const smrf_refinement_t *refinement = exchange->data;
+    if (status == SMRF_OK && request.want & SMRF_WANT_OBJECTS)
+        status =
+            smrf_snapshots_correct_objects(&answer, error, exchange, refinement->frame,
+                                           refinement->hints.edits, refinement->hints.edit_count);
     answer.outputs = request.options.outputs;
     return status == SMRF_OK ? smrf_reply_artifact(exchange, error, artifact, &answer) : status;
 }

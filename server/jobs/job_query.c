@@ -17,6 +17,10 @@ const smrf_field_t smrf_job_query_fields[] = {
     {"status", SMRF_FIELD_SET, AT(filter.statuses), "Only jobs with one of these statuses",
      .choices = smrf_job_status_names},
     {"class", TEXT(class_name, "Only jobs whose labels hold this class")},
+    {"object", TEXT(object, "Only jobs with an object of this class, or of this group of classes")},
+    {"within_m", SMRF_FIELD_NUMBER, AT(filter.within_m),
+     "Only jobs with an object, of the class object if that is given, at most this far away",
+     .min = 0.01, .max = 1e4},
     {"model", TEXT(model, "Only jobs of the model of this name")},
     {"model_version", TEXT(model_version, "Only jobs of this version of a model")},
     {"since", TEXT(since, "Only frames captured (else uploaded) at or after this time")},
@@ -64,6 +68,7 @@ static void point_filter(smrf_job_query_t *query, const smrf_exchange_t *exchang
     filter->vehicle = text_or_none(query->vehicle);
     filter->client = text_or_none(query->client);
     filter->class_name = text_or_none(query->class_name);
+    filter->object = text_or_none(query->object);
     filter->model = text_or_none(query->model);
     filter->model_version = text_or_none(query->model_version);
     filter->approved = smrf_exchange_query(exchange, "approved") ? &query->approved : NULL;

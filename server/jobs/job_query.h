@@ -11,6 +11,7 @@ typedef struct {
 
     char vehicle[SMRF_MAX_VEHICLE + 1], client[SMRF_MAX_NAME + 1], class_name[SMRF_MAX_NAME + 1];
     char model[SMRF_MAX_NAME + 1], model_version[SMRF_MAX_NAME + 1];
+    char object[SMRF_MAX_NAME + 1];
     char since[SMRF_TIMESTAMP_SIZE], until[SMRF_TIMESTAMP_SIZE];
     int64_t since_ns, until_ns;
     bool approved, corrected, labelled;

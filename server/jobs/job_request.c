@@ -46,3 +46,10 @@ void smrf_job_request_release(smrf_job_request_t *loaded)
     smrf_buffer_release(&loaded->file);
     *loaded = (smrf_job_request_t){0};
 }
+
+void smrf_job_request_want(smrf_request_t *request)
+{
+    request->want = smrf_outputs_want(request->options.outputs);
+    if (request->want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS))
+        request->want |= SMRF_WANT_OBJECTS;
+}

@@ -33,4 +33,7 @@ smrf_status_t smrf_job_request_parse(smrf_job_request_t *loaded, smrf_error_t *e
 
 void smrf_job_request_release(smrf_job_request_t *loaded);
 
+/* Sets what a job's run computes: its outputs, and with labels the objects that searches go by. */
+void smrf_job_request_want(smrf_request_t *request);
+
 #endif

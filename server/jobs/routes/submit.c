@@ -218,7 +218,7 @@ static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_se
         return status;
 
     smrf_request_cost_t cost = {0};
-    smrf_request_want(request, &smrf_artifacts[0]);
+    smrf_job_request_want(request);
     status = smrf_request_check(&cost, error, request);
     /* A gateway's budget says nothing of its worker nodes'. */
     if (status == SMRF_OK && server->settings->role == SMRF_NODE_STANDALONE)

@@ -69,7 +69,7 @@ static const char *problem_text(const json_t *summary, const char *name)
 static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_run_id_t *id,
                             const json_t *summary, smrf_bytes_t result, const smrf_blob_t *uploaded)
 {
-    smrf_buffer_t problem = {0}, camera = {0}, classes = {0}, descriptor = {0};
+    smrf_buffer_t problem = {0}, camera = {0}, classes = {0}, objects = {0}, descriptor = {0};
     const char *encoded = json_string_value(json_object_get(summary, "descriptor"));
     /* A job that lacks one gets it at the next start. */
     if (encoded &&
@@ -82,10 +82,11 @@ static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_r
         .uploaded = uploaded,
         .camera = member_text(&camera, summary, "camera"),
         .classes = member_text(&classes, summary, "classes"),
+        .objects = member_text(&objects, summary, "objects"),
         .uncertainty = uncertainty ? json_number_value(uncertainty) : -1,
         .descriptor = smrf_buffer_bytes(&descriptor),
     };
-    const smrf_status_t status = problem.failed || camera.failed || classes.failed
+    const smrf_status_t status = problem.failed || camera.failed || classes.failed || objects.failed
                                      ? smrf_fail_memory(error)
                                      : smrf_store_finish(error, jobs->store, id, &outcome);
     if (status == SMRF_OK) {
@@ -98,6 +99,7 @@ static smrf_status_t record(smrf_jobs_t *jobs, smrf_error_t *error, const smrf_r
     smrf_buffer_release(&problem);
     smrf_buffer_release(&camera);
     smrf_buffer_release(&classes);
+    smrf_buffer_release(&objects);
     smrf_buffer_release(&descriptor);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "proto/api/problem.h"
 #include "proto/bytes/base64.h"
 #include "server/infer/infer.h"
+#include "server/jobs/job_request.h"
 
 #include <string.h>
 
@@ -63,11 +64,30 @@ static json_t *descriptor_of(const smrf_answer_t *answer)
     return value;
 }
 
-static json_t *summarise(const smrf_answer_t *answer)
+/* An object of a finer class is listed under its group too. model is the one that has the groups.
+ */
+static json_t *objects_present(const smrf_answer_t *answer, const smrf_model_t *model)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < answer->result.object_count; i++) {
+        const smrf_object_t *object = &answer->result.objects[i];
+        const char *names[] = {answer->model->class_names[object->label],
+                               model->class_names[model->fine.group_of[object->label]]};
+        for (int k = 0; k <= (answer->model == model->fine_view); k++)
+            json_array_append_new(
+                list,
+                json_pack("[so]", names[k],
+                          object->distance_m > 0 ? json_real(object->distance_m) : json_null()));
+    }
+    return list;
+}
+
+static json_t *summarise(const smrf_answer_t *answer, const smrf_model_t *model)
 {
     const smrf_result_t *result = &answer->result;
     const bool labelled = result->segment_labels, metric = result->camera.baseline_m > 0;
-    return json_pack("{so* so* so* so*}", "descriptor", descriptor_of(answer), "camera",
+    return json_pack("{so* so* so* so* so*}", "objects", objects_present(answer, model),
+                     "descriptor", descriptor_of(answer), "camera",
                      metric ? smrf_camera_json(&result->camera) : NULL, "classes",
                      labelled ? classes_present(answer) : NULL, "uncertainty",
                      labelled ? json_real(result->uncertainty) : NULL);
@@ -79,7 +99,7 @@ static void compute(smrf_task_t *task, smrf_worker_t *worker)
     const double queue_ms = smrf_now_ms() - run->queued_ms;
     const smrf_artifact_t *result_json = &smrf_artifacts[0];
     smrf_request_t request = *run->request;
-    smrf_request_want(&request, result_json);
+    smrf_job_request_want(&request);
 
     smrf_answer_t answer;
     smrf_error_t error;
@@ -89,7 +109,8 @@ static void compute(smrf_task_t *task, smrf_worker_t *worker)
     if (status == SMRF_OK)
         status = smrf_artifact_write(&run->result, &error, worker->workspace, result_json, &answer);
     if (status != SMRF_CANCELLED)
-        run->summary = status == SMRF_OK ? summarise(&answer) : smrf_failure_summary(&error);
+        run->summary =
+            status == SMRF_OK ? summarise(&answer, request.model) : smrf_failure_summary(&error);
 }
 
 static void wake_owner(smrf_task_t *task)

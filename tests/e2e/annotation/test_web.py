@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from support.annotation import approve, done_job
+from support.annotation import approve, done_job, save
 from support.daemon import ROOT, problem
 from support.models import serve_finer_model
 from support.pairs import decode, encode
@@ -124,6 +124,14 @@ def test_looking_shows_the_results_values_and_changes_nothing(stage):
 )
 def test_corrections_are_saved_as_they_were_meant(stage, scenario, count):
     stage.play(scenario, jobs=stage.add_jobs(count))
+
+
+def test_objects_are_split_and_merged(stage):
+    job = stage.add_job()
+    wall = {"box": [0, 0, *SIZE], "class": "building", "spread": False}
+    crowd = {"box": [100, 72, 200, 88], "class": "people", "spread": False}
+    assert save(stage.daemon, f"/v1/jobs/{job}", 0, wall, crowd).ok
+    stage.play("splitting", jobs=[job])
 
 
 def test_reviewing_goes_through_every_frame_with_labels(stage):

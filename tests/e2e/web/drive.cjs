@@ -10,7 +10,7 @@ const { Person } = require("./person.cjs");
 const [browserName, executablePath, downloads] = process.argv.slice(2);
 const scenarios = Object.assign(
   {},
-  ...["correcting", "saving", "browsing", "uploading", "training", "erasing"].map((name) =>
+  ...["correcting", "objects", "saving", "browsing", "uploading", "training", "erasing"].map((name) =>
     require(`./${name}.cjs`),
   ),
 );
