@@ -1,14 +1,24 @@
 /* Batch active learning, by greedy choice. Each step takes the frame with the largest
  *
- *     value = detail x novelty x (uncertainty / its mean + RARITY_WEIGHT x rarity)
+ *     value = detail x novelty x (doubt x reach + RARITY_WEIGHT x rarity)
  *
  * and then counts it as labelled, as the approved frames are from the start.
- * - novelty = d^2 / (d^2 + NEAR^2), for the distance d to the nearest labelled frame, as in
- * core-set selection (Sener and Savarese, ICLR 2018). Two frames of one vehicle are no further
- * apart than the time between them allows, which also holds for frames that have no descriptor.
- * - rarity = the mean over classes of the frame's share of the class, over the labelled frames'
- * mean share of it. It is about 1 for a usual frame. One place in RANDOM_EVERY goes to a frame
- * drawn at random, since a model that is sure and wrong shows in no score.
+ *
+ * Novelty is d^2 / (d^2 + NEAR^2), for the distance d to the nearest labelled frame. Two frames of
+ * one vehicle are no further apart than the time between them allows, which also holds for frames
+ * that have no descriptor.
+ *
+ * Doubt is the square root of the frame's uncertainty over the mean one.
+ *
+ * Reach is how much nearer the frame would bring a sample of all frames to a labelled one, over the
+ * mean of that: the gain in facility location. Doubt and novelty alone choose freaks, and while
+ * labels are few, typical frames teach more.
+ *
+ * Rarity is the mean over classes of the frame's share of the class, over the labelled frames' mean
+ * share of it. It is about 1 for a usual frame.
+ *
+ * One place in RANDOM_EVERY goes to a frame drawn at random, since a model that is sure and wrong
+ * shows in no score.
  *
  * The work is bounded. The first CHOSEN places are filled so, from a shortlist: half of it has the
  * best values before any novelty, and half is a random sample, lest one long clip fill it. All
@@ -24,16 +34,20 @@
 #define CHOSEN 500
 #define SHORTLIST 4000
 #define COMPARED_APPROVED 10000 /* the newest */
+#define SAMPLE 128              /* frames, which stand for all in the reach */
 #define RANDOM_EVERY 10
 
-#define NEAR (0.5f * SMRF_UNRELATED_DISTANCE)
+#define NEAR (0.2f * SMRF_UNRELATED_DISTANCE)
 #define UNRELATED_SECONDS 4.0f /* of driving, after which the view is a new one */
 #define SAME_MOMENT_DISTANCE (0.1f * SMRF_UNRELATED_DISTANCE) /* a vehicle has several cameras */
-#define RARITY_WEIGHT 1.0f
-#define LEAST_SHARE 0.001f /* below it a class counts as no rarer; stray pixels would win */
+#define RARITY_WEIGHT 3.0f
+#define LEAST_SHARE 0.0003f /* below it a class counts as no rarer; stray pixels would win */
 
-/* For the reason that is shown: a frame is rare at this rarity, else uncertain above the mean. */
+#define LEAST_DRAWN 0.5f /* detail x novelty, for a frame to be drawn while there are such */
+
+/* For the reason that is shown: rare at this rarity, else uncertain above the mean, else new. */
 #define NOTABLE_RARITY 2.0f
+#define NOTABLE_DISTANCE (0.4f * SMRF_UNRELATED_DISTANCE)
 
 typedef struct {
     int count;
@@ -45,8 +59,9 @@ typedef struct {
 typedef struct {
     const smrf_candidate_t *frame;
     smrf_ranked_t *entry;
-    float *shares; /* by class; NULL with no descriptor */
-    float detail, distance, rarity;
+    float *shares;             /* by class; NULL with no descriptor */
+    const uint8_t *likenesses; /* to each frame of the sample; NULL with no descriptor */
+    float detail, distance, rarity, reach;
     uint64_t draw;
 } listed_t;
 
@@ -54,6 +69,8 @@ typedef struct {
     classes_t classes;
     float prices[SMRF_RANKED_CLASSES]; /* the rarity that a whole frame of each class would have */
     float mean_uncertainty;
+    const smrf_appearance_t *sample[SAMPLE]; /* NULL past the last */
+    uint8_t covered[SAMPLE];                 /* each one's likeness to the nearest labelled frame */
     listed_t *shortlist;
     int count;
 } choice_t;
@@ -125,6 +142,7 @@ static listed_t list_frame(choice_t *choice, const smrf_candidate_t *frame, smrf
         .shares = add_shares(shares, &choice->classes, frame, 1) ? shares : NULL,
         .detail = appearance_of(frame) ? smrf_appearance_detail(appearance_of(frame)) : 1,
         .distance = SMRF_UNRELATED_DISTANCE * (appearance_of(frame) ? 4.0f : 1.0f),
+        .reach = 1,
         .draw = smrf_random_next(&(smrf_random_t){(uint64_t)frame->number}),
     };
 }
@@ -141,13 +159,78 @@ static float value_of(const choice_t *choice, listed_t *listed)
     for (int c = 0; listed->shares && c < choice->classes.count; c++)
         rarity += listed->shares[c] * choice->prices[c];
     listed->rarity = rarity;
-    return listed->detail * novelty_of(listed) *
-           (listed->frame->uncertainty / choice->mean_uncertainty + RARITY_WEIGHT * rarity);
+    const float doubt = sqrtf(listed->frame->uncertainty / choice->mean_uncertainty);
+    return listed->detail * novelty_of(listed) * (doubt * listed->reach + RARITY_WEIGHT * rarity);
+}
+
+/* Raises each to the frame's likeness to that frame of the sample: 255 for the same picture, and 0
+ * for an unrelated one. */
+static void raise_likenesses(uint8_t likenesses[SAMPLE], const choice_t *choice,
+                             const smrf_appearance_t *frame)
+{
+    for (int i = 0; i < SAMPLE && choice->sample[i]; i++) {
+        const int distance = smrf_appearance_distance(frame, choice->sample[i]);
+        likenesses[i] = (uint8_t)smrf_max(likenesses[i], UINT8_MAX - UINT8_MAX * distance /
+                                                                         SMRF_UNRELATED_DISTANCE);
+    }
+}
+
+/* Each frame that can be reviewed and has a descriptor is as likely to be in the sample. */
+static bool take_sample(choice_t *choice, smrf_arena_t *arena, const smrf_candidate_t *candidates,
+                        int count)
+{
+    smrf_random_t random = {0};
+    for (int i = 0, seen = 0; i < count; i++) {
+        if (candidates[i].uncertainty < 0 || !appearance_of(&candidates[i]))
+            continue;
+        const int place = seen < SAMPLE ? seen : smrf_random_below(&random, seen + 1);
+        if (place < SAMPLE)
+            choice->sample[place] = appearance_of(&candidates[i]);
+        seen++;
+    }
+    uint8_t *likenesses = SMRF_ZERO(arena, uint8_t, (choice->count + 1) * SAMPLE);
+    for (int i = 0; likenesses && i < choice->count; i++) {
+        listed_t *listed = &choice->shortlist[i];
+        if (!appearance_of(listed->frame))
+            continue;
+        raise_likenesses(likenesses + (ptrdiff_t)i * SAMPLE, choice, appearance_of(listed->frame));
+        listed->likenesses = likenesses + (ptrdiff_t)i * SAMPLE;
+    }
+    return likenesses;
+}
+
+/* The sum of max(a - b, 0), written with |a - b| so that compilers make vector code of it. */
+static int excess_over(const uint8_t a[SAMPLE], const uint8_t b[SAMPLE])
+{
+    int sum = 0;
+    for (int k = 0; k < SAMPLE; k++)
+        sum += abs((a[k] > b[k] ? a[k] : b[k]) - b[k]);
+    return sum;
+}
+
+/* A frame with no descriptor keeps a reach of 1, which all tend to once the sample is covered. */
+static void measure_reaches(choice_t *choice)
+{
+    const int unsampled = UINT8_MAX / 2; /* the gain for the frames near it that the sample lacks */
+    float sum = 0, described = 0;
+    for (int i = 0; i < choice->count; i++) {
+        listed_t *listed = &choice->shortlist[i];
+        if (!listed->likenesses)
+            continue;
+        listed->reach = (float)(unsampled + excess_over(listed->likenesses, choice->covered));
+        sum += listed->reach;
+        described++;
+    }
+    for (int i = 0; i < choice->count; i++)
+        if (choice->shortlist[i].likenesses)
+            choice->shortlist[i].reach *= described / sum;
 }
 
 static void compare_with_labelled(choice_t *choice, const smrf_candidate_t *labelled)
 {
     const smrf_appearance_t *known = appearance_of(labelled);
+    if (known)
+        raise_likenesses(choice->covered, choice, known);
     for (listed_t *listed = choice->shortlist; listed < choice->shortlist + choice->count;
          listed++) {
         const smrf_candidate_t *frame = listed->frame;
@@ -216,9 +299,9 @@ static listed_t *choose(choice_t *choice, bool at_random)
     for (listed_t *listed = choice->shortlist; listed < choice->shortlist + choice->count;
          listed++) {
         const float worth = listed->detail * novelty_of(listed);
-        const float value = !at_random      ? value_of(choice, listed)
-                            : worth < 0.25f ? worth
-                                            : 1 + (float)(listed->draw >> 40);
+        const float value = !at_random            ? value_of(choice, listed)
+                            : worth < LEAST_DRAWN ? worth
+                                                  : 1 + (float)(listed->draw >> 40);
         if (!best || value > best_value ||
             (value == best_value && listed->frame->number < best->frame->number)) {
             best = listed;
@@ -234,7 +317,7 @@ static smrf_reason_t reason_for(const choice_t *choice, const listed_t *chosen)
         return SMRF_REASON_RARE_CLASS;
     if (chosen->frame->uncertainty > choice->mean_uncertainty)
         return SMRF_REASON_UNCERTAIN;
-    return chosen->distance >= NEAR ? SMRF_REASON_NEW : SMRF_REASON_NONE;
+    return chosen->distance >= NOTABLE_DISTANCE ? SMRF_REASON_NEW : SMRF_REASON_NONE;
 }
 
 bool smrf_rank_by_value(smrf_ranked_t *order, smrf_arena_t *arena,
@@ -245,14 +328,16 @@ bool smrf_rank_by_value(smrf_ranked_t *order, smrf_arena_t *arena,
     if (count == 0)
         return true;
     survey(&choice, candidates, count, approved, approved_count);
-    if (!make_shortlist(&choice, order, arena, candidates, count))
+    if (!make_shortlist(&choice, order, arena, candidates, count) ||
+        !take_sample(&choice, arena, candidates, count))
         return false;
     for (int i = smrf_max(approved_count - COMPARED_APPROVED, 0); i < approved_count; i++)
         compare_with_labelled(&choice, &approved[i]);
 
-    const float above_any_value = (1 + RARITY_WEIGHT) / LEAST_SHARE + 1 / choice.mean_uncertainty;
+    const float above_any_value = RARITY_WEIGHT / LEAST_SHARE + sqrtf(1 / choice.mean_uncertainty);
     for (int place = 1; place <= CHOSEN && choice.count; place++) {
         const bool at_random = place % RANDOM_EVERY == 0;
+        measure_reaches(&choice);
         listed_t *best = choose(&choice, at_random);
         const listed_t chosen = *best;
         *best = choice.shortlist[--choice.count];

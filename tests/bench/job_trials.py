@@ -141,7 +141,7 @@ def drain(folder: Path, jobs: int = 400, tiny: bool = False) -> Figures:
 
 
 def invent_rows(daemon: Daemon, count: int) -> None:
-    """Copies of the stopped daemon's one row, with other vehicles, times and classes."""
+    """Copies of the stopped daemon's one row, with other vehicles, times, classes and looks."""
     luck = random.Random(0)
     usual = ["vehicle", "ground", "building", "tree", "sky", "other"]
     rows = (
@@ -165,6 +165,40 @@ def invent_rows(daemon: Daemon, count: int) -> None:
             f" {kept}) SELECT ?1, ?2, ?2, ?3, ?4, ?5, ?6, {kept} FROM jobs WHERE seq = 1",
             rows,
         )
+        classes = b"".join(b"\x00\x28" + name.encode() + b"\0" for name in usual)
+        looks = bytes(60 + value % 50 for value in range(256))
+        described = ((n + 2, luck.randbytes(64).translate(looks) + classes) for n in range(count))
+        db.executemany("INSERT INTO descriptors VALUES (?, ?)", described)
+
+
+def review(folder: Path, jobs: int = 100_000) -> Figures:
+    """The daemon's own time, in ms, for the lists that read every job. One in 100 is approved."""
+    figures: Figures = {}
+    with Daemon(folder) as daemon:
+        first = finished(daemon, submit(daemon, pair_files()))
+        daemon.stop()
+        invent_rows(daemon, jobs - 1)
+        with contextlib.closing(sqlite3.connect(daemon.data_dir / "jobs/jobs.db")) as db, db:
+            db.execute("UPDATE jobs SET approved = seq % 100 = 0, inputs_size = 1, result_size = 1")
+            db.execute("UPDATE jobs SET metadata = json_object('route', seq % 9, 'sky', 'clear')")
+        daemon.start()
+        waiting = "sort=review&approved=false"
+        cursor = daemon.get(f"/v1/jobs?{waiting}").json()["next_cursor"]
+        for name, query in {
+            "review, first page": waiting,
+            "review, later page": f"{waiting}&cursor={cursor}",
+            "like, first page": f"like={first['id']}",
+            "a text that no metadata has": "metadata.sky=rain",
+            "a number that no metadata has": "metadata.route=10",
+        }.items():
+            used_ms = []
+            for _ in range(3):
+                start_s = cpu_s(daemon.pid)
+                assert daemon.get(f"/v1/jobs?{query}").ok
+                used_ms.append(1e3 * (cpu_s(daemon.pid) - start_s))
+            figures[name] = min(used_ms)
+        assert len({job["id"] for job in listed(daemon, sort="review", limit=1000)}) == jobs
+    return figures
 
 
 def listing(folder: Path, jobs: int = 100_000) -> Figures:
