@@ -43,6 +43,7 @@ TIMED: dict[str, Trial] = {
     "overload": load_trials.overload,
     "connections": load_trials.connections,
     "listing": job_trials.listing,
+    "review": job_trials.review,
     "cost": job_trials.cost,
     "relayed-cost": functools.partial(job_trials.cost, direct=False),
     "s3-cost": in_bucket(job_trials.cost),

@@ -36,7 +36,8 @@ def test_a_backlog_drains(tmp_path):
 
 @pytest.mark.plain_build
 def test_a_long_listing_shows_each_job_once(tmp_path):
-    job_trials.listing(tmp_path, jobs=1200)
+    job_trials.listing(tmp_path / "listing", jobs=1200)
+    job_trials.review(tmp_path / "review", jobs=1200)
 
 
 @pytest.mark.parametrize("limit", ["quota", "disk"])
