@@ -18,7 +18,8 @@ static void take_snapshot(void)
     REQUIRE(smrf_render_street(&street, &error, &arena, NULL, 64, 32, 1) == SMRF_OK);
     const smrf_input_t input = {
         .left = street.left, .right = street.right, .camera = street.camera};
-    const smrf_params_t params = {.want = SMRF_WANT_SNAPSHOT, .beta = -1, .model = model};
+    const smrf_params_t params = {
+        .want = SMRF_WANT_SNAPSHOT | SMRF_WANT_OBJECTS, .beta = -1, .model = model};
     smrf_result_t result;
     REQUIRE(smrf_infer(&result, &error, context, &input, &params) == SMRF_OK);
     snapshot = smrf_snapshot_create(&result, &street.left, NULL);
@@ -33,10 +34,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     smrf_error_t error;
     smrf_hints_t hints = {0};
     smrf_result_t result;
-    if (smrf_hints_parse(&hints, &error, (smrf_bytes_t){data, size}, model) == SMRF_OK &&
-        smrf_refine(&result, &error, context, snapshot, NULL, hints.items, hints.count) ==
-            SMRF_OK &&
-        hints.count > 0) {
+    const bool refined =
+        smrf_hints_parse(&hints, &error, (smrf_bytes_t){data, size}, model) == SMRF_OK &&
+        smrf_refine(&result, &error, context, snapshot, NULL, hints.items, hints.count) == SMRF_OK;
+    const smrf_object_corrections_t corrections = {model, NULL, smrf_snapshot_labels(snapshot),
+                                                   hints.edits, hints.edit_count};
+    if (refined && smrf_objects_correct(&result, &error, context, &corrections) == SMRF_OK)
+        for (int i = 0; i < result.object_count; i++)
+            REQUIRE(result.objects[i].pixels > 0 &&
+                    smrf_model_kind(model, result.objects[i].label));
+    if (refined && hints.count > 0) {
         const smrf_hint_t *last = &hints.items[hints.count - 1];
         const smrf_pixel_t at = last->points[0];
         if (last->shape != SMRF_HINT_OBJECT && at.x >= 0 && at.x < result.width && at.y >= 0 &&

@@ -51,7 +51,8 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *failure, v
 static void print_result(smrf_context_t *context, smrf_stereo_t stereo, smrf_variant_t variant)
 {
     smrf_params_t params = smrf_params_default();
-    params.want |= SMRF_WANT_CONFIDENCE | SMRF_WANT_PLANES;
+    params.want |=
+        SMRF_WANT_CONFIDENCE | SMRF_WANT_PLANES | SMRF_WANT_OBJECTS | SMRF_WANT_FREE_SPACE;
     params.model = model;
     params.stereo = stereo;
     params.variant = variant;
@@ -63,6 +64,8 @@ static void print_result(smrf_context_t *context, smrf_stereo_t stereo, smrf_var
     PRINT_MAP(result.confidence);
     PRINT_MAP(result.segments);
     PRINT_MAP(result.labels);
+    PRINT_MAP(result.instances);
+    PRINT_MAP(result.free_space.grid);
     PRINT_ARRAY(result.planes, result.segment_count);
     PRINT_ARRAY(result.boundaries, result.edge_count);
     PRINT_ARRAY(result.beliefs, result.segment_count * result.class_count);

@@ -79,7 +79,8 @@ void infer_call_init(infer_call_t *call, const infer_case_t *chosen, int width, 
         for (ptrdiff_t i = 0; i < input->disparity.stride * height; i++)
             input->disparity.data[i] = 2;
     }
-    call->params.want |= SMRF_WANT_CONFIDENCE | SMRF_WANT_PLANES | SMRF_WANT_RECTIFIED;
+    call->params.want |= SMRF_WANT_CONFIDENCE | SMRF_WANT_PLANES | SMRF_WANT_RECTIFIED |
+                         SMRF_WANT_OBJECTS | SMRF_WANT_FREE_SPACE;
     call->params.stereo = chosen->stereo;
     call->params.variant = chosen->variant;
     call->params.rectified = chosen->raw ? SMRF_RECTIFIED_AUTO : SMRF_RECTIFIED_YES;
