@@ -44,7 +44,7 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *failure, v
                           int index)
 {
     (void)failure, (void)user, (void)index;
-    *frame = (smrf_labelled_frame_t){street_input(), street.labels, 0};
+    *frame = (smrf_labelled_frame_t){.input = street_input(), .labels = street.labels};
     return SMRF_OK;
 }
 
