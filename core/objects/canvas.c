@@ -1,5 +1,3 @@
-/* A large object's window is coarser than the labels. So near a mask's border the labels' odds are
- * added to its logits, the more the coarser the window. */
 #include "core/objects/canvas.h"
 
 #include "core/objects/net.h"
@@ -7,8 +5,8 @@
 #include <string.h>
 
 #define SIDE SMRF_WINDOW_SIDE
-#define WEIGHT_ONE 64 /* of the weights that interpolate */
-#define ONE (SMRF_NN_LOGIT_ONE * WEIGHT_ONE * WEIGHT_ONE)
+#define WEIGHT_ONE 64    /* of the weights that interpolate */
+#define QUALITY_LOGITS 3 /* what the best mask adds to its claims */
 
 int smrf_mask_read(smrf_mask_t *mask, const smrf_nn_tensor_t *layer, smrf_bounds_t bounds,
                    const smrf_frame_t *frame)
@@ -49,8 +47,9 @@ float smrf_mask_logit(const smrf_mask_t *mask, float x, float y)
 
 bool smrf_canvas_make(smrf_canvas_t *canvas, smrf_arena_t *arena, int width, int height)
 {
-    *canvas = (smrf_canvas_t){smrf_arena_map_u16(arena, width, height),
-                              smrf_arena_map_u8(arena, width, height), SMRF_NEW(arena, int, width)};
+    *canvas =
+        (smrf_canvas_t){smrf_arena_map_u16(arena, width, height),
+                        smrf_arena_map_u8(arena, width, height), SMRF_NEW(arena, unsigned, width)};
     if (arena->failed)
         return false;
     memset(canvas->ids.data, 0, sizeof(uint16_t) * (size_t)canvas->ids.stride * (size_t)height);
@@ -81,35 +80,28 @@ static int place_of(const axis_t *axis, int cell)
     return smrf_clamp((int)(WEIGHT_ONE * place), 0, WEIGHT_ONE * (SIDE - 1) - 1);
 }
 
-void smrf_canvas_paint(const smrf_canvas_t *canvas, const smrf_mask_t *mask,
-                       const smrf_window_source_t *source, int id, float quality)
+void smrf_canvas_paint(const smrf_canvas_t *canvas, const smrf_mask_t *mask, int id, float quality)
 {
     const axis_t across = axis_of(mask, 0, canvas->ids.width);
     const axis_t down = axis_of(mask, 1, canvas->ids.height);
-    const float coarseness = smrf_clampf((across.step + down.step - 2) * 0.04f, 0, 0.5f);
-    const int odds_weight = (int)(coarseness * ONE / SMRF_ODDS_ONE);
-    const int most_odds = (int)(3 * SMRF_ODDS_ONE), bias = (int)(0 * ONE);
-    const int base = 1 + (int)(24 * quality);
-    int *columns = canvas->columns;
+    const int base = 1 + (int)(QUALITY_LOGITS * SMRF_NN_LOGIT_ONE * quality);
+    unsigned *columns = canvas->columns;
     for (int x = across.first; x < across.end; x++)
-        columns[x] = place_of(&across, x);
+        columns[x] = (unsigned)place_of(&across, x);
     for (int y = down.first; y < down.end; y++) {
         const int place = place_of(&down, y), lower = place % WEIGHT_ONE;
-        const int8_t *upper = mask->logits[place / WEIGHT_ONE],
-                     *next = mask->logits[place / WEIGHT_ONE + 1];
+        const int8_t *upper = mask->logits[place / WEIGHT_ONE];
+        const int8_t *next = mask->logits[place / WEIGHT_ONE + 1];
         int16_t row[SIDE];
         for (int i = 0; i < SIDE; i++)
             row[i] = (int16_t)((WEIGHT_ONE - lower) * upper[i] + lower * next[i]);
-        const uint16_t *segments = SMRF_ROW(source->segments, y);
         uint16_t *ids = SMRF_ROW(canvas->ids, y);
         uint8_t *strengths = SMRF_ROW(canvas->strengths, y);
         for (int x = across.first; x < across.end; x++) {
-            const int i = columns[x] >> 6, right = columns[x] & (WEIGHT_ONE - 1);
-            const int odds =
-                smrf_clamp(source->odds[segments[x]] - SMRF_NN_ZERO, -most_odds, most_odds);
-            const int logit =
-                (WEIGHT_ONE - right) * row[i] + right * row[i + 1] + odds_weight * odds + bias;
-            const int strength = base + logit / (ONE / SMRF_NN_LOGIT_ONE);
+            const int16_t *pair = row + columns[x] / WEIGHT_ONE;
+            const int right = (int)(columns[x] % WEIGHT_ONE);
+            const int logit = (WEIGHT_ONE - right) * pair[0] + right * pair[1];
+            const int strength = base + logit / (WEIGHT_ONE * WEIGHT_ONE);
             if (logit > 0 && strength > strengths[x]) {
                 strengths[x] = (uint8_t)strength;
                 ids[x] = (uint16_t)id;

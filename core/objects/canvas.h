@@ -22,7 +22,7 @@ float smrf_mask_logit(const smrf_mask_t *mask, float x, float y);
 typedef struct {
     smrf_map_u16_t ids;
     smrf_map_u8_t strengths; /* of the claim that a cell's object has to it */
-    int *columns;            /* for painting */
+    unsigned *columns;       /* for painting */
 } smrf_canvas_t;
 
 /* An empty one. False when the arena runs out. */
@@ -30,7 +30,6 @@ bool smrf_canvas_make(smrf_canvas_t *canvas, smrf_arena_t *arena, int width, int
 
 /* Gives id the mask's cells, but for those that another object has a stronger claim to. quality is
  * the mask's, from 0 to 1. */
-void smrf_canvas_paint(const smrf_canvas_t *canvas, const smrf_mask_t *mask,
-                       const smrf_window_source_t *source, int id, float quality);
+void smrf_canvas_paint(const smrf_canvas_t *canvas, const smrf_mask_t *mask, int id, float quality);
 
 #endif

@@ -6,7 +6,7 @@
 #include "core/frame/frame.h"
 #include "core/model/model.h"
 
-#define SMRF_LEAST_BELIEF 0.5f /* of the segments that the object net is asked about */
+#define SMRF_LEAST_BELIEF 0.5f /* in countable classes, of a segment that is clustered */
 
 /* In pixels of the rectified left image, whose edges are at 0 and its width. */
 typedef struct {

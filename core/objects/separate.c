@@ -15,9 +15,17 @@
 #define ROUNDS 3
 #define MAX_LOOKS 48 /* runs of the net on one frame, which bounds the time taken */
 /* The smallest cluster that is looked at, as a share of the frame's cells, and at least. */
-#define LEAST_SHARE 2e-4f
+#define LEAST_SHARE 4e-4f
 #define LEAST_CELLS 8
-#define CLOSING_LOGIT -1.0f /* a mask closes the segments just outside it too */
+#define LEAST_OPEN_SHARE                                                                           \
+    0.7f /* a cluster that earlier masks closed more of waits for the next round */
+#define CLOSING_LOGIT (-1.0f) /* a mask closes the segments just outside it too */
+/* A mask that runs out of its window is taken to go on by this share of its size. One that is
+ * narrower than LEAST_ACROSS of the window's pixels gets a closer look. */
+#define GROWTH 0.3f
+#define LEAST_ACROSS 12
+#define LEAST_TO_LOOK_AGAIN 0.3f /* of is_object */
+#define LEAST_TO_EXTEND 0.5f     /* the overlap of a mask that adds to an earlier object */
 #define LEAST_IS_OBJECT 0.5f
 #define LEAST_OVERLAP 0.35f
 #define SAME_OBJECT 0.6f /* masks that share this much of the smaller are of one object */
@@ -92,13 +100,12 @@ static bool needs_other_window(smrf_bounds_t *better, const look_t *look)
     const bool cut[4] = {box[0] == 0, box[1] == 0, box[2] == SIDE, box[3] == SIDE};
     const smrf_bounds_t old = look->window.bounds;
     const float x_step = (old.right - old.left) / SIDE, y_step = (old.bottom - old.top) / SIDE;
-    const float grow = 0.3f;
     *better = smrf_window_round(
-        (smrf_bounds_t){old.left + x_step * ((float)box[0] - grow * (float)(cut[0] * across)),
-                        old.top + y_step * ((float)box[1] - grow * (float)(cut[1] * down)),
-                        old.left + x_step * ((float)box[2] + grow * (float)(cut[2] * across)),
-                        old.top + y_step * ((float)box[3] + grow * (float)(cut[3] * down))});
-    return cut[0] || cut[1] || cut[2] || cut[3] || across < 12;
+        (smrf_bounds_t){old.left + x_step * ((float)box[0] - GROWTH * (float)(cut[0] * across)),
+                        old.top + y_step * ((float)box[1] - GROWTH * (float)(cut[1] * down)),
+                        old.left + x_step * ((float)box[2] + GROWTH * (float)(cut[2] * across)),
+                        old.top + y_step * ((float)box[3] + GROWTH * (float)(cut[3] * down))});
+    return cut[0] || cut[1] || cut[2] || cut[3] || across < LEAST_ACROSS;
 }
 
 /* The id of the object that the mask shows again, or 0. */
@@ -140,9 +147,9 @@ static void accept(job_t *job, const look_t *look)
     const uint8_t *kinds = job->clusters.class_kinds;
     if (id && kinds[result->objects[id - 1].label] != kinds[object.label])
         id = 0;
-    if (id && look->overlap < 0.5f)
+    if (id && look->overlap < LEAST_TO_EXTEND)
         return;
-    if (!id && (result->object_count == SMRF_MAX_OBJECTS || object.belief < 0.5f))
+    if (!id && (result->object_count == SMRF_MAX_OBJECTS || object.belief < SMRF_LEAST_BELIEF))
         return;
     if (!id) {
         object.belief *= look->overlap;
@@ -150,7 +157,7 @@ static void accept(job_t *job, const look_t *look)
         id = ++result->object_count;
     }
     job->areas[id] = smrf_maxf(job->areas[id], area);
-    smrf_canvas_paint(&job->canvas, &look->mask, &job->source, id, look->overlap);
+    smrf_canvas_paint(&job->canvas, &look->mask, id, look->overlap);
 }
 
 /* The open share of a cluster's cells. */
@@ -171,7 +178,8 @@ static void examine(job_t *job, int cluster)
     smrf_window_t window = smrf_window_of_cluster(clusters, cluster);
     look_t look;
     look_at(&look, job, window);
-    if (look.pixels && look.is_object > 0.3f && needs_other_window(&window.bounds, &look))
+    if (look.pixels && look.is_object > LEAST_TO_LOOK_AGAIN &&
+        needs_other_window(&window.bounds, &look))
         look_at(&look, job, window);
     const bool found =
         look.pixels && look.is_object > LEAST_IS_OBJECT && look.overlap > LEAST_OVERLAP;
@@ -195,11 +203,11 @@ static bool separate_by_net(job_t *job, const smrf_nn_t *net)
         !smrf_nn_prepare(&job->pass, &context->scratch, net, SIDE, SIDE))
         return false;
     for (int round = 0; round < ROUNDS; round++) {
-        const float least = job->least_cells * (round ? 2 : 1);
+        const float least = job->least_cells * (round ? 2 : 1); /* what is left is mostly rims */
         smrf_clusters_find(clusters);
         for (int k = 0; k < clusters->count && clusters->items[k].cells >= least; k++)
             if (job->looks < MAX_LOOKS && clusters->open[clusters->items[k].seed] &&
-                open_share(clusters, k) > 0.7f)
+                open_share(clusters, k) > LEAST_OPEN_SHARE)
                 examine(job, k);
     }
     return true;
@@ -213,7 +221,7 @@ static void separate_by_depth(job_t *job)
     const smrf_segments_t *segments = &job->frame->segments;
     uint16_t *id_of = SMRF_ZERO(&job->frame->context->scratch, uint16_t, segments->count);
     for (int k = 0; id_of && k < smrf_min(clusters->count, SMRF_MAX_OBJECTS) &&
-                    clusters->items[k].cells >= 2 * job->least_cells;
+                    clusters->items[k].cells >= job->least_cells;
          k++) {
         votes_t votes = {0};
         for (int m = 0; m < clusters->member_count; m++) {
@@ -245,7 +253,7 @@ smrf_status_t smrf_separate_objects(smrf_frame_t *frame)
     const smrf_nn_t *net;
     if (!result->objects || !smrf_object_net_of(&net, frame->params->model) ||
         !smrf_canvas_make(&job.canvas, &frame->context->scratch, cells.width, cells.height) ||
-        !smrf_clusters_prepare(&job.clusters, frame, net ? SMRF_LEAST_BELIEF : 0.5f) ||
+        !smrf_clusters_prepare(&job.clusters, frame, SMRF_LEAST_BELIEF) ||
         (net && !separate_by_net(&job, net)))
         return smrf_fail_memory(frame->error);
     if (!net)
