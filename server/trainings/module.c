@@ -14,8 +14,7 @@
  * busy machine would starve it while it holds a lock that requests need. */
 #define NICENESS 5
 #define IDLE_MS 5000
-#define MAX_ATTEMPTS 3 /* that ended with the daemon's death, which the training may have caused   \
-                        */
+#define MAX_ATTEMPTS 3 /* that the daemon died in, perhaps because of the training */
 #define MAX_RESTARTS 20
 #define BUCKET_PAUSE_MS 15000
 

@@ -271,9 +271,9 @@ smrf_status_t smrf_training_requeue(smrf_error_t *error, smrf_training_records_t
 static json_t *ending_of(const json_t *record, smrf_job_status_t status, json_t *problem)
 {
     const bool has_model = *smrf_json_string_of(record, "version");
-    return json_pack("{ss so so?}", "status",
+    return json_pack("{ss so so? sn}", "status",
                      smrf_job_status_names[has_model ? SMRF_JOB_DONE : status], "finished_at",
-                     smrf_json_now(), "error", problem);
+                     smrf_json_now(), "error", problem, "comparing");
 }
 
 smrf_status_t smrf_training_cancel(smrf_error_t *error, smrf_training_records_t *records,

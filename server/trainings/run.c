@@ -21,13 +21,12 @@ typedef struct {
     json_t *comparisons;
 } run_t;
 
-smrf_status_t smrf_reference_hold(const smrf_held_model_t **held, smrf_error_t *error,
-                                  smrf_server_t *server, const json_t *reference)
+/* The version that a {"name", "version"} of the record names. */
+static smrf_status_t hold_member(const smrf_held_model_t **held, smrf_error_t *error,
+                                 const run_t *run, const char *member)
 {
-    *held = NULL;
-    if (!json_is_object(reference))
-        return SMRF_OK;
-    return smrf_registry_hold_version(held, error, server->models,
+    const json_t *reference = json_object_get(run->record, member);
+    return smrf_registry_hold_version(held, error, run->server->models,
                                       smrf_json_string_of(reference, "name"),
                                       smrf_json_string_of(reference, "version"));
 }
@@ -107,9 +106,8 @@ static smrf_status_t compare_again(run_t *run, smrf_error_t *error)
                                                       smrf_json_string_of(run->record, "name"),
                                                       smrf_json_string_of(run->record, "version"));
     if (status == SMRF_OK)
-        status = smrf_reference_hold(&run->rival, error, run->server,
-                                     json_object_get(run->record, "comparing"));
-    if (status != SMRF_OK || !run->rival)
+        status = hold_member(&run->rival, error, run, "comparing");
+    if (status != SMRF_OK)
         return status;
     status = find_frames(run, error, run->candidate->model, false);
     mark_seen(run, run->candidate);
@@ -119,8 +117,7 @@ static smrf_status_t compare_again(run_t *run, smrf_error_t *error)
     if (status != SMRF_OK)
         return status;
     return smrf_training_update(error, run->records,
-                                json_pack("{sO sn}", "comparisons", run->comparisons, "comparing"),
-                                true);
+                                json_pack("{sO}", "comparisons", run->comparisons), true);
 }
 
 /* The ids of the seen frames among first to end - 1. */
@@ -248,11 +245,9 @@ static smrf_status_t train(run_t *run, smrf_error_t *error)
     json_array_clear(run->comparisons);
     smrf_registry_hold(&run->rival, error, server->models,
                        smrf_json_string_of(run->record, "name"));
-    smrf_status_t status =
-        smrf_reference_hold(&run->parent, error, server, json_object_get(run->record, "from"));
-    if (status == SMRF_OK)
-        status = smrf_reference_hold(&run->teacher, error, server,
-                                     json_object_get(run->record, "teacher"));
+    smrf_status_t status = hold_member(&run->parent, error, run, "from");
+    if (status == SMRF_OK && json_is_object(json_object_get(run->record, "teacher")))
+        status = hold_member(&run->teacher, error, run, "teacher");
     if (status == SMRF_OK)
         status = find_frames(run, error, run->parent->model, true);
     if (status == SMRF_OK)

@@ -11,10 +11,6 @@
 smrf_status_t smrf_training_run(smrf_error_t *error, smrf_server_t *server,
                                 smrf_training_records_t *records, const json_t *record);
 
-/* Holds the version that a {"name", "version"} of a record names. Nothing for null. */
-smrf_status_t smrf_reference_hold(const smrf_held_model_t **held, smrf_error_t *error,
-                                  smrf_server_t *server, const json_t *reference);
-
 /* Where a record's comparisons have the one against this version; their number if nowhere. */
 size_t smrf_comparison_index(const json_t *comparisons, const char *version);
 

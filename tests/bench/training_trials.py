@@ -1,4 +1,4 @@
-"""Trials of training on the server, on KITTI's frames, with their truth in the annotator's place."""
+"""Trials of training on the server, on KITTI's frames with their truth as corrections."""
 
 import json
 import threading

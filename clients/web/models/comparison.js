@@ -69,7 +69,7 @@ async function picture(caption, path, request) {
  * @param {Comparison} comparison
  */
 function pictures({ attempt, signal }, training, { frames, against }) {
-  const sorted = frames.toSorted((a, b) => changeOf(a.accuracy) - changeOf(b.accuracy));
+  const sorted = [...frames].sort((a, b) => changeOf(a.accuracy) - changeOf(b.accuracy));
   const options = sorted.map(
     ({ job, accuracy }) => new Option(`${job.slice(0, 6)}: accuracy ${signed(accuracy)}`, job),
   );

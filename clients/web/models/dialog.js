@@ -127,7 +127,7 @@ async function showOverview(dialog) {
       );
     shown = statuses;
     versions.offer(trainings.filter((each) => each.served).map(nameOf));
-    const oldest = trainings.findLast(isUnfinished);
+    const oldest = trainings.filter(isUnfinished).pop();
     if (oldest && !polling) follow(oldest.id);
   }
 
