@@ -6,6 +6,7 @@ import { ask, byId, find, make } from "./common/dom.js";
 import { downloadName } from "./common/files.js";
 import { watchKeys } from "./common/keys.js";
 import { attempt, onChoice, say, whileBusy } from "./common/messages.js";
+import { Carrier } from "./frame/carry.js";
 import { Editor } from "./frame/editor.js";
 import { VIEWS } from "./frame/layers.js";
 import { addBirdsEye } from "./frame/objects.js";
@@ -25,6 +26,7 @@ const DOWNLOAD_START_MS = 60_000;
 /** @type {Session} */
 const session = new Session(render, () => ({ spread: editor.pen.spread, class: editor.pen.class }));
 const editor = new Editor(session);
+const carrier = new Carrier(session);
 const viewer = editor.viewer;
 addBirdsEye(session);
 const jobs = new JobList(writeAddress);
@@ -39,6 +41,7 @@ function render() {
   jobs.show(id, review ? { ...review.job, corrections } : job?.status === "done" ? undefined : job);
   if (id !== shownId) writeAddress();
   shownId = id;
+  carrier.follow();
 }
 
 /** The address is ?FILTERS#JOB, and each change to either is a step in the browser's history. */
@@ -116,6 +119,7 @@ const BUTTONS = {
   undo,
   redo,
   clear: () => session.edit((corrections) => corrections.edit([])),
+  carry: () => carrier.carry(),
   "close-polygon": () => session.closePolygon(),
   "drop-polygon": dropPolygon,
   save: () => session.save(),
@@ -203,6 +207,7 @@ watchKeys(
     },
     { keys: ["Z", "Ctrl+Z"], help: "Undo", run: undo, repeats: true },
     { keys: ["Ctrl+Y", "Ctrl+Shift+Z"], help: "Redo", run: redo, repeats: true },
+    { keys: ["J"], help: "Carry over earlier frames' corrections", run: () => carrier.carry() },
     { keys: ["S", "Ctrl+S"], help: "Save", run: () => session.save() },
     {
       keys: ["A"],

@@ -110,6 +110,8 @@ smrf_status_t smrf_label_beliefs(smrf_frame_t *frame)
         return smrf_fail_memory(frame->error);
     for (ptrdiff_t i = 0; i < mrf.node_count; i++)
         labels[i] = (uint8_t)smrf_likeliest(beliefs + i * mrf.class_count, mrf.class_count);
+    if (frame->sequence)
+        smrf_prior_temper(beliefs, labels, frame);
 
     smrf_result_t *result = frame->result;
     result->class_count = mrf.class_count;

@@ -31,6 +31,7 @@ static void keep_result(smrf_result_t *result, smrf_arena_t *arena)
         smrf_arena_copy(arena, result->objects, result->object_count, sizeof(smrf_object_t));
     result->free_space = (smrf_free_space_t){0};
     result->rectified_left = result->rectified_right = (smrf_image_t){0};
+    result->sequence = (smrf_sequence_t){0};
     result->frame = NULL;
 }
 

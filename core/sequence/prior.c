@@ -9,18 +9,21 @@
  * pieces of evidence: a standing car does not grow sure of its mistakes.
  *
  * The next frame's p is c' plus a penalty on each class that the MRF did not choose, which keeps a
- * close call from going back and forth. It is capped, so that clear evidence wins at once. */
+ * close call from going back and forth. It is capped, so that clear evidence wins at once. The
+ * penalty settles labels, but is no evidence, so it is taken out of the beliefs again. */
 #include "core/sequence/prior.h"
 
+#include "core/base/exp_log.h"
 #include "core/label/net/net.h"
 #include "core/sequence/prior_kernel.h"
 #include "core/sequence/sequence.h"
 
 #include <string.h>
 
-#define MEMORY 0.75f
-#define CHANGE_PENALTY 4 /* these two count eighths, as logits do */
+#define MEMORY 0.55f
+#define CHANGE_PENALTY 20 /* these two count eighths, as logits do */
 #define MOST_COST 64
+#define CLOSEST_CALL 0.9f /* of the label's belief, that tempering may give another class */
 #define ROWS_A_TASK 8
 
 typedef struct {
@@ -88,6 +91,15 @@ static void blend_rows(void *argument, int first, int end, int thread)
     }
 }
 
+static float mean_agreement(const smrf_map_u8_t *agreement)
+{
+    int sum = 0;
+    for (int y = 0; y < agreement->height; y += 4)
+        for (int x = 0; x < agreement->width; x++)
+            sum += SMRF_ROW(*agreement, y)[x];
+    return (float)sum / (float)(255 * agreement->width * smrf_div_up(agreement->height, 4));
+}
+
 static bool means_the_same(const smrf_state_header_t *a, const smrf_state_header_t *b)
 {
     return a->cost_width == b->cost_width && a->cost_height == b->cost_height &&
@@ -109,6 +121,10 @@ bool smrf_prior_blend_logits(const smrf_frame_t *frame, const smrf_nn_tensor_t *
     memcpy(header->model, frame->params->model->version, SMRF_MODEL_VERSION_BYTES);
 
     const bool usable = sequence->follows && means_the_same(header, &sequence->previous.header);
+    if (usable)
+        header->penalty =
+            MEMORY * mean_agreement(&sequence->flow.agreement) *
+            (sequence->previous.header.penalty + (float)CHANGE_PENALTY / SMRF_NN_LOGIT_ONE);
     const job_t job = {
         frame,
         {logits, class_count, header->cost_step, usable ? sequence->previous.costs : NULL},
@@ -174,6 +190,30 @@ bool smrf_prior_blend_energies(const smrf_frame_t *frame)
         frame->node_energy[i] +=
             (float)changes[i] / (float)(SMRF_NN_LOGIT_ONE * smrf_max(pixels[i / classes], 1));
     return true;
+}
+
+void smrf_prior_temper(float *beliefs, const uint8_t *labels, const smrf_frame_t *frame)
+{
+    const smrf_model_t *model = frame->params->model;
+    const int classes = model->class_count;
+    const float penalty = (float)frame->sequence->current.header.penalty;
+    const float most =
+        smrf_exp(penalty *
+                 (smrf_model_splits_segments(model, frame->result->variant) ? model->net.gain : 1));
+    for (int i = 0; penalty > 0 && i < frame->segments.count; i++, beliefs += classes) {
+        const float own = beliefs[labels[i]];
+        float second = 1e-20f, others = 0;
+        beliefs[labels[i]] = 0;
+        for (int c = 0; c < classes; c++) {
+            second = smrf_maxf(second, beliefs[c]);
+            others += beliefs[c];
+        }
+        const float factor = smrf_clampf(CLOSEST_CALL * own / second, 1, most),
+                    scale = 1 / (own + factor * others);
+        for (int c = 0; c < classes; c++)
+            beliefs[c] *= factor * scale;
+        beliefs[labels[i]] = own * scale;
+    }
 }
 
 bool smrf_prior_hand_on(uint8_t *costs, const smrf_frame_t *frame)

@@ -10,7 +10,7 @@
 #define MOST_CAMERA_NUMBER 1e9
 #define MOST_TRACK_NUMBER 1e12f
 
-_Static_assert(sizeof(smrf_state_header_t) == 416 && sizeof(smrf_track_t) == 44,
+_Static_assert(sizeof(smrf_state_header_t) == 424 && sizeof(smrf_track_t) == 44,
                "the stored form has no padding");
 
 static size_t thumbnail_pixels(int width, int height)
@@ -65,9 +65,10 @@ static const char *header_fault(const smrf_state_header_t *header, size_t size)
         return "it is cut short, or has bytes to spare";
     if (!within(camera->fx, 0, MOST_CAMERA_NUMBER) || !within(camera->fy, 0, MOST_CAMERA_NUMBER) ||
         !within(fabs(camera->cx) + fabs(camera->cy), 0, MOST_CAMERA_NUMBER) ||
-        !within(camera->baseline_m, 0, MOST_CAMERA_NUMBER) || !smrf_bias_is_valid(&header->bias) ||
+        !within(camera->baseline_m, 0, MOST_CAMERA_NUMBER) ||
+        !within(header->penalty, 0, UINT8_MAX) || !smrf_bias_is_valid(&header->bias) ||
         isinf(header->time_s))
-        return "its camera, its bias or its time is out of range";
+        return "a number is out of range";
     if (!smrf_rigid_is_valid(&header->pose, SMRF_FARTHEST_M) ||
         !smrf_rigid_is_valid(&header->motion, SMRF_FARTHEST_STEP))
         return "its pose or its motion is not a rigid one";

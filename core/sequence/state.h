@@ -34,6 +34,7 @@ typedef struct {
     double time_s;        /* NaN where it is not known */
     smrf_rigid_t pose;    /* from this camera's coordinates to the first one's, in metres */
     smrf_rigid_t motion;  /* from the previous camera's to this one's, in baselines */
+    double penalty;       /* how much of the costs, on average, is penalties on changing a label */
     smrf_disparity_bias_t bias;
 } smrf_state_header_t;
 

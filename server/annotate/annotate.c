@@ -31,6 +31,10 @@ static const smrf_route_doc_t mask_doc = {
     "Save a finished mask of class indices, in place of the labels and hints so far",
     .headers = smrf_if_match_fields, .body = "Binary", .body_type = "image/png",
     .reply = "Corrections"};
+static const smrf_route_doc_t carry_doc = {
+    "An earlier frame's saved corrections, moved to this one as hints; nothing is saved",
+    {smrf_carry_fields},
+    .reply = "CarriedHints"};
 static const smrf_route_doc_t approve_doc = {"Approve the labels, as corrected, for training",
                                              .headers = smrf_if_match_fields,
                                              .reply = "Corrections"};
@@ -62,6 +66,8 @@ static const smrf_route_t routes[] = {
           labels_doc),
     ROUTE("PUT", "/v1/jobs/{id}/corrections/labels.png", LARGE, DISK, smrf_corrections_save_mask,
           mask_doc),
+    ROUTE("GET", "/v1/jobs/{id}/corrections/carried", NONE, FRAMES, smrf_corrections_carry,
+          carry_doc),
     ROUTE("PUT", "/v1/jobs/{id}/approval", NONE, FRAMES, smrf_corrections_approve, approve_doc),
     ROUTE("DELETE", "/v1/jobs/{id}/approval", NONE, DISK, smrf_corrections_withdraw, withdraw_doc),
     ROUTE("GET", "/v1/export/{file}", NONE, FRAMES, smrf_export, export_doc),

@@ -56,12 +56,14 @@ smrf_status_t smrf_require_version(smrf_error_t *error, const smrf_job_t *job, i
 smrf_status_t smrf_reply_corrections(smrf_exchange_t *exchange, smrf_error_t *error,
                                      const smrf_corrections_t *corrections);
 
-extern const smrf_field_t smrf_if_match_fields[], smrf_refine_fields[], smrf_export_fields[];
+extern const smrf_field_t smrf_if_match_fields[], smrf_refine_fields[], smrf_carry_fields[],
+    smrf_export_fields[];
 
 smrf_step_fn smrf_refine_job;
 smrf_step_fn smrf_corrections_show, smrf_corrections_save;
 smrf_step_fn smrf_corrections_labels, smrf_corrections_save_mask;
 smrf_step_fn smrf_corrections_approve, smrf_corrections_withdraw;
+smrf_step_fn smrf_corrections_carry;
 smrf_step_fn smrf_export;
 
 #endif

@@ -23,7 +23,7 @@ def _request(
     frame_name: str | None = None,
 ) -> dict[str, Any]:
     views = {"pair": left} if right is None else {"left": left, "right": right}
-    maps = {name: options.pop(name, None) for name in ("mask", "disparity")}
+    maps = {name: options.pop(name, None) for name in ("mask", "disparity", "previous")}
     body = form(frame_name, **views, calib=calib, **maps, metadata=metadata)
     return {"query": options, "body": body}
 
@@ -33,7 +33,7 @@ class Client(TrainingRoutes):
 
     An image is an array (grey or RGB, uint8 or uint16), a Pillow image, a path or a file's bytes.
     With no right image, left holds both views side by side. options are the query's, such as
-    outputs=["labels"] or camera="front"; mask= and disparity= send those parts.
+    outputs=["labels"] or camera="front"; mask=, disparity= and previous= send those parts.
     """
 
     def __init__(

@@ -66,6 +66,12 @@ class Job(Queued):
     def corrections(self) -> Corrections:
         return Corrections.from_json(self.wait()._call("GET", "corrections"))
 
+    def carried_hints(self, source: "Job | str | None" = None) -> list[Hint]:
+        """The saved corrections of another frame, moved to this one; by default those of the last
+        corrected frame of the ten before it. Nothing is saved."""
+        query = {"from": source.id if isinstance(source, Job) else source}
+        return list(self.wait()._call("GET", "corrections", "carried", query=query)["hints"])
+
     def corrected_labels(self) -> NDArray[np.uint8]:
         path = route("jobs", self.id, "corrections", "labels.png")
         return decode_png(self.wait()._transport.read("GET", path))

@@ -100,6 +100,18 @@ class Result:
         space = self._output("free_space")
         return FreeSpace.from_json(space, decode_png(binascii.a2b_base64(space["grid"]["data"])))
 
+    @cached_property
+    def pose(self) -> NDArray[np.float64] | None:
+        """In a sequence with a calibration: 3x4, from this camera's coordinates to the first's."""
+        pose = self.json.get("sequence", {}).get("pose")
+        return np.reshape(np.array(pose, np.float64), (3, 4)) if pose else None
+
+    @cached_property
+    def state(self) -> bytes | None:
+        """In a sequence: what the next frame takes as previous=."""
+        sequence = self.json.get("sequence")
+        return binascii.a2b_base64(sequence["state"]) if sequence else None
+
     def mask(self, name: str) -> NDArray[np.bool_]:
         """The pixels of one class."""
         if name not in self.classes:

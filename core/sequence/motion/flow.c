@@ -21,10 +21,10 @@
 #define BETTER 0.4f         /* a block's own flow must cut the cost to this share */
 #define LEAST_OWN_PX 0.5f   /* and differ by this much */
 #define SAME_DEPTH 0.15f    /* as a share of the inverse depth */
-#define GREY_NOISE 12.0f    /* differences in grey level that halve the agreement, */
-#define GREY_SLOPE 1.0f     /* plus this share of the contrast with the neighbours */
-#define DEPTH_NOISE_PX 0.6f /* the same for disparities, in the thumbnail's pixels, */
-#define DEPTH_SHARE 0.15f   /* plus this share of them */
+#define GREY_NOISE 10.0f    /* differences in grey level that halve the agreement, */
+#define GREY_SLOPE 0.1f     /* plus this share of the contrast with the neighbours */
+#define DEPTH_NOISE_PX 0.3f /* the same for disparities, in the thumbnail's pixels, */
+#define DEPTH_SHARE 0.05f   /* plus this share of them */
 #define MOVING_DEPTH_SHARE 0.3f
 #define OWN_ALLOWANCE 4.0f /* grey levels by which a block's flow may fit a pixel worse */
 #define LEAST_COMPANY 2    /* of its eight neighbours */

@@ -55,7 +55,7 @@ static const smrf_route_doc_t filters_doc = {
     }
 
 static const smrf_route_t routes[] = {
-    ROUTE("POST", "", LARGE, FRAMES, smrf_job_submit, submit_doc),
+    ROUTE("POST", "", LARGE, FRAMES, smrf_job_submit_after_previous, submit_doc),
     ROUTE("GET", "", NONE, DISK, smrf_job_list, list_doc),
     ROUTE("GET", "/{id}", NONE, DISK, smrf_job_show, show_doc),
     ROUTE("DELETE", "/{id}", NONE, DISK, smrf_job_delete, delete_doc),

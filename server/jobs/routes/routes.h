@@ -4,7 +4,17 @@
 
 #include "server/jobs/running/lifecycle.h"
 
-smrf_step_fn smrf_job_submit;
+/* The data of an upload that names a previous job. A failure waits here until the state is needed,
+ * because a repeated upload is answered without it. */
+typedef struct {
+    smrf_job_t job;
+    smrf_buffer_t state; /* as it is sent; empty where there is none */
+    smrf_status_t status;
+    smrf_error_t error;
+} smrf_previous_job_t;
+
+/* The first finds that data, and goes on to the second. */
+smrf_step_fn smrf_job_submit_after_previous, smrf_job_submit;
 extern const smrf_field_t smrf_job_submit_fields[];
 
 smrf_step_fn smrf_job_list, smrf_job_filters, smrf_job_show, smrf_job_cancel, smrf_job_retry,

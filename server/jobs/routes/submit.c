@@ -1,10 +1,12 @@
 /* POST /v1/jobs. Whatever can be refused without decoding is refused now, while the sender is still
  * there to hear it. */
 #include "host/log.h"
+#include "proto/api/state.h"
 #include "proto/artifacts/artifacts.h"
 #include "proto/image/complete.h"
 #include "server/jobs/routes/routes.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,7 @@ typedef struct {
     char vehicle[SMRF_MAX_VEHICLE + 1];
     char captured_at[SMRF_TIMESTAMP_SIZE];
     char metadata[MAX_METADATA + 1];
+    char previous_job[SMRF_JOB_ID_LENGTH + 1];
 } frame_info_t;
 
 const smrf_field_t smrf_job_submit_fields[] = {
@@ -29,6 +32,9 @@ const smrf_field_t smrf_job_submit_fields[] = {
     {"metadata", SMRF_FIELD_TEXT, offsetof(frame_info_t, metadata),
      "A JSON object of your own, kept with the job; it may be a part of the body instead",
      .max = MAX_METADATA},
+    {SMRF_PREVIOUS_JOB, SMRF_FIELD_TEXT, offsetof(frame_info_t, previous_job),
+     "The job of the frame before this one in a drive; it need not be done",
+     .max = SMRF_JOB_ID_LENGTH},
     {0},
 };
 
@@ -40,6 +46,7 @@ typedef struct {
     smrf_lookup_t found;
     smrf_buffer_t options, options_json, head;
     smrf_new_job_t job;
+    const smrf_previous_job_t *previous; /* or NULL */
 } upload_t;
 
 static smrf_status_t take_info_part(upload_t *upload, smrf_error_t *error,
@@ -136,6 +143,21 @@ static smrf_status_t read_info(upload_t *upload, smrf_error_t *error,
     return check_vehicle(error, info->vehicle);
 }
 
+static smrf_status_t read_sequence(upload_t *upload, smrf_error_t *error)
+{
+    smrf_options_t *options = &upload->request.options;
+    const bool named = *upload->info.previous_job,
+               sent = smrf_parts_find(&upload->parts, SMRF_PREVIOUS_PART, 0);
+    if (named && (sent || !upload->previous))
+        return smrf_fail(
+            error, SMRF_MALFORMED, "bad_option",
+            "previous_job goes in the query, and takes the place of the part previous");
+    options->sequence |= named || sent;
+    if (options->sequence && isnan(options->time_s) && upload->job.captured_at)
+        options->time_s = (double)upload->job.time_ns / 1e9;
+    return SMRF_OK;
+}
+
 static smrf_status_t read_upload(upload_t *upload, smrf_error_t *error,
                                  const smrf_exchange_t *exchange)
 {
@@ -150,6 +172,8 @@ static smrf_status_t read_upload(upload_t *upload, smrf_error_t *error,
         status = take_info_parts(upload, error, body);
     if (status == SMRF_OK)
         status = read_info(upload, error, exchange);
+    if (status == SMRF_OK)
+        status = read_sequence(upload, error);
     if (status != SMRF_OK)
         return status;
     upload->request.parts = &upload->parts;
@@ -195,6 +219,8 @@ static smrf_status_t check_repeat(smrf_error_t *error, smrf_store_t *store, cons
     smrf_buffer_t options = {0};
     smrf_status_t status = smrf_job_inputs_load(&first, error, store, id);
     if (status == SMRF_OK) {
+        if (*smrf_pack_text(&first.pack, SMRF_PREVIOUS_JOB))
+            smrf_parts_take(&first.pack.parts, SMRF_PREVIOUS_PART);
         smrf_options_format(&options, &first.request.options);
         status = smrf_buffer_check(&options, error);
     }
@@ -227,8 +253,12 @@ static smrf_status_t check_upload(upload_t *upload, smrf_error_t *error, smrf_se
     upload->job.height = cost.height;
     for (int i = 0; status == SMRF_OK && i < upload->parts.count; i++) {
         const smrf_image_file_t file = {upload->parts.items[i].name, upload->parts.items[i].bytes};
-        if (strcmp(file.name, "calib") != 0)
+        smrf_buffer_t state = {0};
+        if (strcmp(file.name, SMRF_PREVIOUS_PART) == 0)
+            status = smrf_state_inflate(&state, error, file.bytes);
+        else if (strcmp(file.name, "calib") != 0)
             status = smrf_image_check_complete(error, file);
+        smrf_buffer_release(&state);
     }
     return status;
 }
@@ -252,20 +282,35 @@ static void describe_options(smrf_buffer_t *out, const smrf_options_t *options)
     smrf_json_write(out, object);
 }
 
+static smrf_status_t add_previous_state(upload_t *upload, smrf_error_t *error, json_t *head)
+{
+    const smrf_previous_job_t *previous = upload->previous;
+    if (previous->status != SMRF_OK)
+        return smrf_fail(error, previous->status, previous->error.code, "previous_job: %s",
+                         previous->error.detail);
+    if (json_object_set_new(head, SMRF_PREVIOUS_JOB, json_string(previous->job.id)) != 0)
+        return smrf_fail_memory(error);
+    return previous->state.size ? smrf_parts_add(&upload->stored_parts, error, SMRF_PREVIOUS_PART,
+                                                 NULL, smrf_buffer_bytes(&previous->state))
+                                : SMRF_OK;
+}
+
 /* The inputs as they are stored: the head, and the parts with the stored camera among them. */
 static smrf_status_t pack_inputs(upload_t *upload, smrf_error_t *error, const char *model,
                                  const char *model_version)
 {
     const frame_info_t *info = &upload->info;
     upload->stored_parts = upload->parts;
-    const smrf_status_t status =
-        upload->found.camera ? smrf_parts_add(&upload->stored_parts, error, SMRF_CAMERA_PART, NULL,
-                                              smrf_bytes_of(upload->found.camera))
-                             : SMRF_OK;
+    smrf_status_t status = upload->found.camera
+                               ? smrf_parts_add(&upload->stored_parts, error, SMRF_CAMERA_PART,
+                                                NULL, smrf_bytes_of(upload->found.camera))
+                               : SMRF_OK;
     json_t *head =
         json_pack("{ss ss ss ss ss ss}", "options", (const char *)upload->options.data, "model",
                   model, "model_version", model_version, "vehicle", info->vehicle, "captured_at",
                   info->captured_at, "metadata", info->metadata);
+    if (status == SMRF_OK && upload->previous)
+        status = add_previous_state(upload, error, head);
     smrf_buffer_clear(&upload->head);
     smrf_pack_write_head(&upload->head, head, &upload->stored_parts);
     upload->job.head = smrf_buffer_bytes(&upload->head);
@@ -359,6 +404,7 @@ smrf_status_t smrf_job_submit(smrf_exchange_t *exchange, smrf_error_t *error)
     upload_t *upload = calloc(1, sizeof *upload);
     if (!upload)
         return smrf_fail_memory(error);
+    upload->previous = exchange->data;
     const smrf_status_t status = accept_upload(exchange, error, upload);
     destroy_upload(upload);
     return status;

@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 from support.annotation import approve, done_job, save
 from support.daemon import ROOT, problem
+from support.drives import render_drive
 from support.models import serve_finer_model
 from support.pairs import decode, encode
 from support.streets import render, street_files, street_paths
@@ -209,3 +210,11 @@ def test_a_training_is_compared_promoted_and_rolled_back(stage, tmp_path):
     finished(daemon, daemon.post(f"/v1/trainings/{bad['id']}/compare").json())
     start(daemon, "endless", **ENDLESS)
     stage.play("training", bad=bad["version"])
+
+
+def test_corrections_are_carried_to_the_next_frames(stage, tmp_path):
+    drive = render_drive(tmp_path, *SIZE, 3)
+    jobs = [stage.add_job(files=street_files(drive, n), captured_at=n) for n in range(3)]
+    patch = {"box": [110, 70, 190, 90], "class": "people", "spread": False}
+    assert save(stage.daemon, f"/v1/jobs/{jobs[0]}", 0, patch).ok
+    stage.play("carrying", jobs=jobs)

@@ -10,9 +10,16 @@ const { Person } = require("./person.cjs");
 const [browserName, executablePath, downloads] = process.argv.slice(2);
 const scenarios = Object.assign(
   {},
-  ...["correcting", "objects", "saving", "browsing", "uploading", "training", "erasing"].map((name) =>
-    require(`./${name}.cjs`),
-  ),
+  ...[
+    "correcting",
+    "objects",
+    "saving",
+    "browsing",
+    "uploading",
+    "training",
+    "erasing",
+    "carrying",
+  ].map((name) => require(`./${name}.cjs`)),
 );
 
 /** At this size a picture of 320 pixels across is shown at 2.5 times its size. */
