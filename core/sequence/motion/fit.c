@@ -11,7 +11,7 @@
 #define STIFFNESS 0.001       /* keeps what the points leave open as it is */
 #define USUAL_BIAS_PX 1.0
 #define SIGHTING_NOISE_PX 0.3
-#define KEPT_SHARE 0.85 /* of the information about the bias, from one frame to the next */
+#define KEPT_SHARE 0.85    /* of the information about the bias, from one frame to the next */
 #define FIRST_WIDTH_PX 1.0 /* of the loss, in the step that allows for the bias so far */
 #define BIAS_STEPS 2
 #define SHIFT_SAMPLES 64
@@ -117,7 +117,8 @@ static void take_step(smrf_rigid_t *motion, const double step[UNKNOWNS])
         *motion = next;
 }
 
-static void fit_motion(smrf_rigid_t *motion, const smrf_sightings_t *sightings, const smrf_disparity_bias_t *bias, double per_px, double width_px)
+static void fit_motion(smrf_rigid_t *motion, const smrf_sightings_t *sightings,
+                       const smrf_disparity_bias_t *bias, double per_px, double width_px)
 {
     system_t system;
     double step[UNKNOWNS];
