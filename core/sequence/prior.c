@@ -23,6 +23,7 @@
 #define MEMORY 0.55f
 #define CHANGE_PENALTY 20 /* these two count eighths, as logits do */
 #define MOST_COST 64
+#define TEMPERED_SHARE 0.4f /* of the mean penalty: unsure pixels have less of it than sure ones */
 #define CLOSEST_CALL 0.9f /* of the label's belief, that tempering may give another class */
 #define ROWS_A_TASK 8
 
@@ -196,7 +197,7 @@ void smrf_prior_temper(float *beliefs, const uint8_t *labels, const smrf_frame_t
 {
     const smrf_model_t *model = frame->params->model;
     const int classes = model->class_count;
-    const float penalty = (float)frame->sequence->current.header.penalty;
+    const float penalty = TEMPERED_SHARE * (float)frame->sequence->current.header.penalty;
     const float most =
         smrf_exp(penalty *
                  (smrf_model_splits_segments(model, frame->result->variant) ? model->net.gain : 1));

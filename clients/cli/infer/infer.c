@@ -41,6 +41,9 @@ static const struct {
     {"planes.json", SMRF_OUTPUT_PLANES, true},
     {"rectified-left.png", SMRF_OUTPUT_RECTIFIED, true},
     {"rectified-right.png", SMRF_OUTPUT_RECTIFIED, true},
+    {"objects.json", SMRF_OUTPUT_OBJECTS, true},
+    {"instances.png", SMRF_OUTPUT_OBJECTS, true},
+    {"free-space.json", SMRF_OUTPUT_FREE_SPACE, true},
 };
 
 static unsigned bit_of(const char *name)
