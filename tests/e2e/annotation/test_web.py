@@ -218,3 +218,8 @@ def test_corrections_are_carried_to_the_next_frames(stage, tmp_path):
     patch = {"box": [110, 70, 190, 90], "class": "people", "spread": False}
     assert save(stage.daemon, f"/v1/jobs/{jobs[0]}", 0, patch).ok
     stage.play("carrying", jobs=jobs)
+
+
+def test_a_vehicles_jobs_are_counted_and_then_erased(stage):
+    erased = [stage.add_job(vehicle="a&b <car>") for _ in range(2)]
+    stage.play("erasing", erased=erased, kept=stage.add_job(vehicle="van"))
