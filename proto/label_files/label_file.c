@@ -46,6 +46,10 @@ smrf_status_t smrf_label_file_add_shape(smrf_label_file_t *file, smrf_error_t *e
     smrf_label_shape_t *kept = smrf_arena_copy(&file->arena, &shape, 1, sizeof shape);
     if (file->arena.failed)
         return smrf_fail_memory(error);
+    if (file->arena.used > file->max_bytes)
+        return smrf_fail(error, SMRF_TOO_LARGE, "too_many_shapes",
+                         "the file's shapes take more than %zu MB; export it in parts",
+                         file->max_bytes >> 20);
     *(frame->shapes ? &frame->last_shape->next : &frame->shapes) = kept;
     frame->last_shape = kept;
     return SMRF_OK;
@@ -110,16 +114,16 @@ static smrf_status_t read_zip(smrf_label_file_t *file, smrf_error_t *error, smrf
 }
 
 smrf_status_t smrf_label_file_read(smrf_label_file_t *file, smrf_error_t *error, smrf_bytes_t bytes,
-                                   size_t max_unpacked_bytes)
+                                   size_t max_bytes)
 {
-    *file = (smrf_label_file_t){.by_name = json_object()};
+    *file = (smrf_label_file_t){.by_name = json_object(), .max_bytes = max_bytes};
     file->frames = SMRF_NEW(&file->arena, smrf_label_frame_t, SMRF_MAX_LABEL_FRAMES);
     if (!file->by_name || !file->frames)
         return smrf_fail_memory(error);
     const smrf_bytes_t text = smrf_bytes_text(bytes);
     smrf_status_t status = SMRF_OK;
     if (smrf_bytes_start_with(bytes, "PK"))
-        status = read_zip(file, error, bytes, max_unpacked_bytes);
+        status = read_zip(file, error, bytes, max_bytes);
     else if (smrf_bytes_start_with(text, "{"))
         status = smrf_coco_read(file, error, text);
     else if (smrf_bytes_start_with(text, "<"))

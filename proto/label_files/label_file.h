@@ -26,7 +26,8 @@ typedef struct {
     smrf_arena_t arena;
     smrf_label_frame_t *frames;
     int frame_count;
-    json_t *by_name; /* each frame's index */
+    json_t *by_name;  /* each frame's index */
+    size_t max_bytes; /* that a zip may unpack to, and that the shapes may take */
 
     /* What the pictures' colours mean. In a grey picture a value is an index here. */
     int colour_count;
@@ -36,7 +37,7 @@ typedef struct {
 
 /* The bytes stay borrowed. Release the file on failure too. */
 smrf_status_t smrf_label_file_read(smrf_label_file_t *file, smrf_error_t *error, smrf_bytes_t bytes,
-                                   size_t max_unpacked_bytes);
+                                   size_t max_bytes);
 void smrf_label_file_release(smrf_label_file_t *file);
 
 /* Into a new painter of the frame's size. Fails for a frame with no mask. */

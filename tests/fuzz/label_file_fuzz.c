@@ -5,7 +5,7 @@
 enum {
     SIDE = 16,
     MOST_FRAMES = 8,
-    MOST_UNPACKED_BYTES = 1 << 20,
+    MOST_UNPACKED_BYTES = 4 << 20,
 };
 
 static const smrf_model_t model = {

@@ -241,6 +241,8 @@ def test_limits_and_versions(start_daemon, pair):
     problem(daemon.put(path, data=file, headers=at_version(1)), 412)
     bomb = zipped({"a.json": b" " * (33 << 20)})
     assert problem(daemon.post("/v1/import", data=bomb), 413)["code"] == "archive_too_large"
+    specks = b'<a><image name="0.png">' + b"<mask/>" * 300_000
+    assert problem(daemon.post("/v1/import", data=specks), 413)["code"] == "too_many_shapes"
 
     # More numbers than the daemon takes in any other JSON.
     many = coco([("sky", [square(0, 0, 9)[0] * 125])], [f"{n}.png" for n in range(1100)])
