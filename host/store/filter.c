@@ -63,7 +63,7 @@ static void metadata_has(sqlite3_context *context, int count, sqlite3_value **ar
     }
     const json_t *member = root ? find_member(root, key) : NULL;
     bool found = member && spells(value, member);
-    for (size_t i = 0; i < json_array_size(member) && !found; i++)
+    for (size_t i = 0; member && i < json_array_size(member) && !found; i++)
         found = spells(value, json_array_get(member, i));
     json_decref(root);
     sqlite3_result_int(context, found);

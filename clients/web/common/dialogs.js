@@ -1,4 +1,4 @@
-// Work that is not about one frame, such as models or imports. Each has a button in the menu and a
+// Work beside the correcting, such as models or imports. Each has a button in a menu and a
 // dialog over the page, so the open frame and its unsaved corrections stay as they are.
 
 import { ask, byId, make } from "./dom.js";
@@ -18,8 +18,9 @@ import { attempt, whileBusy } from "./messages.js";
  * @param {string} label of the button
  * @param {string} title
  * @param {(dialog: OpenDialog) => unknown} fill called each time that it opens
+ * @param {"menu" | "frame-menu"} menu the second is for what shows the open frame
  */
-export function addDialog(id, label, title, fill) {
+export function addDialog(id, label, title, fill, menu = "menu") {
   const [body, failure] = [make("div", "body"), make("p", "error")];
   const closer = make("button", "", "Close");
   const heading = make("div", "heading", make("h2", "", title), closer);
@@ -28,7 +29,7 @@ export function addDialog(id, label, title, fill) {
   const close = () => dialog.close();
   failure.role = "alert";
   document.body.append(dialog);
-  byId("menu").append(opener);
+  byId(menu).append(opener);
   closer.addEventListener("click", close);
 
   function open() {

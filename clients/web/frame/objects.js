@@ -76,9 +76,10 @@ export function dragOverObjects(tool) {
 
 /** @param {import("./session.js").Session} session */
 export function addBirdsEye(session) {
-  addDialog("birds-eye", "From above", "Free space and objects", async ({ body, signal }) => {
+  /** @param {import("../common/dialogs.js").OpenDialog} dialog */
+  async function fill({ body, signal }) {
     const review = session.frame.review;
-    if (!review) throw new Error("Open a frame first.");
+    if (!review) return;
     const picture = await createImageBitmap(await call(`${review.path}/birds-eye.png`, { signal }));
     const { width, height } = picture;
     const canvas = Object.assign(make("canvas", ""), { width, height });
@@ -87,5 +88,6 @@ export function addBirdsEye(session) {
     const key =
       "Green is free, black is an obstacle and grey is unseen. Corrections are not shown.";
     body.append(canvas, make("p", "quiet", key));
-  });
+  }
+  addDialog("birds-eye", "From above", "Free space and objects", fill, "frame-menu");
 }
