@@ -190,10 +190,11 @@ static smrf_status_t decode(smrf_submission_t *submission, smrf_error_t *error,
         request->options.bayer = SMRF_BAYER_NONE;
     if (submission->views[0].data)
         return SMRF_OK;
+    smrf_image_t views[2];
     const smrf_status_t status =
-        smrf_request_decode_views(submission->views, error, &submission->memory, request);
-    if (status != SMRF_OK)
-        submission->views[0].data = NULL;
+        smrf_request_decode_views(views, error, &submission->memory, request);
+    if (status == SMRF_OK)
+        memcpy(submission->views, views, sizeof views);
     return status;
 }
 
