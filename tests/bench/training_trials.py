@@ -60,7 +60,8 @@ def scores(daemon: Daemon, model: str) -> tuple[float, Any]:
     confusion = np.zeros((256, 256))
     for left in lefts("val"):
         reply = daemon.post("/v1/infer/labels.png", files=pair_of(left), params={"model": model})
-        np.add.at(confusion, (truth_of(left), decode(reply.content)), 1)
+        pairs = 256 * truth_of(left).astype(int) + decode(reply.content)
+        confusion += np.bincount(pairs.ravel(), minlength=256 * 256).reshape(256, 256)
     confusion = confusion[:7, :7]
     hits = 100 * confusion.diagonal()
     union = confusion.sum(0) + confusion.sum(1) - confusion.diagonal()
