@@ -23,6 +23,9 @@ from support.sources.recorded import (
 )
 from support.tools import installed, run
 
+# Nearly all of this is Python. test_sending.py reads a bag under the sanitizers.
+pytestmark = pytest.mark.plain_build
+
 
 @pytest.fixture
 def reader(tmp_path):
