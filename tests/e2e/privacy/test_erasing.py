@@ -12,7 +12,7 @@ from support.released import copy_store_1
 from support.store import store
 
 sys.path.insert(0, str(ROOT / "clients/python"))
-import stereomrf  # noqa: E402
+import stereomrf
 
 
 def on_disk(daemon):
