@@ -176,10 +176,10 @@ static smrf_status_t read_annotation(reader_t *reader, smrf_error_t *error, smrf
         return SMRF_OK;
     }
     index = json_object_get(reader->classes, key_of(key, item, "category_id"));
-    if (!index)
+    const char *const *names = (const char *const *)(void *)reader->names.data;
+    if (!index || !names)
         return smrf_bad_label_file(error,
                                    "an annotation has the category_id \"%s\", of no category", key);
-    const char *const *names = (const char *const *)(void *)reader->names.data;
     return smrf_label_file_add_shape(
         reader->file, error, frame,
         (smrf_label_shape_t){trace, names[json_integer_value(index)], .text = segmentation});

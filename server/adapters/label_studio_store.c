@@ -21,11 +21,6 @@ typedef struct {
     smrf_painter_t painter;
 } storing_t;
 
-static json_int_t id_of(const json_t *object)
-{
-    return json_integer_value(json_object_get(object, "id"));
-}
-
 /* The image's path, without a query that may be a signature. The caller curl_frees it. */
 static char *name_of(const char *url)
 {
@@ -46,8 +41,9 @@ static void make_key(char key[2 * KEY_BYTES + 1], const storing_t *storing)
     uint8_t hash[KEY_BYTES];
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, sizeof hash);
-    const int size = snprintf(text, sizeof text, "%lld %d %s", id_of(storing->submission->project),
-                              storing->config.finer, storing->submission->model);
+    const int size =
+        snprintf(text, sizeof text, "%lld %d %s", smrf_ls_id_of(storing->submission->project),
+                 storing->config.finer, storing->submission->model);
     crypto_generichash_update(&state, (const uint8_t *)text, (size_t)size + 1);
     for (int side = 0; side < 2; side++) {
         const smrf_buffer_t *image = &storing->submission->fetcher->images[side];
@@ -73,7 +69,7 @@ static smrf_status_t add_job(smrf_job_t *job, smrf_error_t *error, const storing
     char key[2 * KEY_BYTES + 1], metadata[128], *name = name_of(task->images[0]);
     make_key(key, storing);
     snprintf(metadata, sizeof metadata, "{\"label_studio\":{\"project\":%lld,\"task\":%lld}}",
-             id_of(submission->project), task->id);
+             smrf_ls_id_of(submission->project), task->id);
     smrf_parts_t parts = {0};
     for (int side = 0; side < 2 && status == SMRF_OK; side++)
         status = smrf_parts_add(&parts, error, side ? "right" : "left", side ? NULL : name,
@@ -123,7 +119,7 @@ static void name_author(char author[SMRF_MAX_NAME + 1], const json_t *annotation
     if (!user || json_is_null(user))
         user = json_object_get(annotation, "completed_by");
     snprintf(author, SMRF_MAX_NAME + 1, STUDIO " user %lld",
-             json_is_object(user) ? id_of(user) : json_integer_value(user));
+             json_is_object(user) ? smrf_ls_id_of(user) : json_integer_value(user));
 }
 
 static smrf_status_t save(storing_t *storing, smrf_error_t *error, const smrf_job_t *job)
@@ -152,8 +148,8 @@ static smrf_status_t save(storing_t *storing, smrf_error_t *error, const smrf_jo
         status = smrf_import_commit(&storing->corrections, error, store, true, author);
     if (status == SMRF_OK)
         smrf_log_object(SMRF_LOG_INFO, "label_studio_annotation_stored",
-                        json_pack("{sI ss sb}", "task", id_of(submission->task), "job", job->id,
-                                  "changed", changed));
+                        json_pack("{sI ss sb}", "task", smrf_ls_id_of(submission->task), "job",
+                                  job->id, "changed", changed));
     return status;
 }
 

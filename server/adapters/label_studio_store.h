@@ -5,6 +5,12 @@
 #include "server/adapters/label_studio_fetch.h"
 #include "server/server.h"
 
+/* 0 where it has none. */
+static inline json_int_t smrf_ls_id_of(const json_t *object)
+{
+    return json_integer_value(json_object_get(object, "id"));
+}
+
 /* All borrowed. */
 typedef struct {
     smrf_server_t *server;

@@ -38,11 +38,6 @@ struct smrf_ls_inbox {
     size_t bytes;
 };
 
-static json_int_t id_of(const json_t *object)
-{
-    return json_integer_value(json_object_get(object, "id"));
-}
-
 static void log_failure(const event_t *event, json_int_t task, const smrf_error_t *error)
 {
     smrf_log_object(SMRF_LOG_WARNING, "label_studio_annotation_failed",
@@ -97,7 +92,7 @@ static smrf_status_t pull_all_tasks(smrf_error_t *error, smrf_ls_submission_t su
         const json_t *tasks = json_object_get(listing, "tasks");
         for (size_t i = 0; i < json_array_size(tasks) && !*submission.fetcher->cancel; i++)
             if (json_integer_value(json_object_get(json_array_get(tasks, i), "total_annotations")))
-                pull_task(submission, event, id_of(json_array_get(tasks, i)));
+                pull_task(submission, event, smrf_ls_id_of(json_array_get(tasks, i)));
         json_decref(listing);
     }
     return status;
@@ -226,8 +221,8 @@ smrf_status_t smrf_ls_inbox_receive(smrf_ls_inbox_t *inbox, smrf_error_t *error,
     const bool all = is_action(body, "START_TRAINING") || is_action(body, "ANNOTATIONS_CREATED");
     const bool skipped = json_is_true(json_object_get(annotation, "was_cancelled"));
     const char *model = smrf_exchange_path(exchange, "model");
-    event_t event = {.project = id_of(json_object_get(body, "project")),
-                     .task = one ? id_of(json_object_get(body, "task")) : 0};
+    event_t event = {.project = smrf_ls_id_of(json_object_get(body, "project")),
+                     .task = one ? smrf_ls_id_of(json_object_get(body, "task")) : 0};
     snprintf(event.model, sizeof event.model, "%s", model ? model : "");
     if (one && !skipped && is_believed(exchange->server->access)) {
         event.whole = body;

@@ -82,7 +82,8 @@ def test_every_format_that_datumaro_writes(start_daemon, pair, tmp_path):
     jobs = {name: named_job(daemon, pair, f"{name}.jpg") for name in frames}
     np.savez(tmp_path / "labels.npz", **frames)
     (tmp_path / "classes.json").write_text(json.dumps(CLASSES))
-    run(installed("cvat/bin/python"), "-I", ROOT / "tests/support/label_files.py", tmp_path)
+    script = ROOT / "tests/e2e/annotation/write_with_datumaro.py"
+    run(installed("cvat/bin/python"), "-I", script, tmp_path)
     # Its polygons pass through the centres of a region's outer pixels, so they lose half of those.
     for file, agreement in {
         "coco-masks.zip": 1,

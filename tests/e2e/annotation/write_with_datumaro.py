@@ -1,4 +1,4 @@
-"""label_files.py FOLDER, in the environment of CVAT's tools: has datumaro write the labels in
+"""write_with_datumaro.py FOLDER, with CVAT's tools: has datumaro write the labels in
 FOLDER/labels.npz, with the class names in FOLDER/classes.json, in each format that CVAT exports."""
 
 import json
