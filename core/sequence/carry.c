@@ -1,15 +1,14 @@
-/* Each pixel takes the mark at its origin, if it was seen there. The flow is coarser than the
- * image, and has holes where a surface shines or its depth is wrong, so the segments then vote: one
- * that is nearly all of one mark takes it throughout. That keeps an outline on the image's own
- * edges from frame to frame. Any other segment stays as it is, for the sake of thin marks. */
+/* Each pixel takes the mark at its origin, if it was seen there. That leaves holes where a surface
+ * shines or its depth is wrong, which a segment fills if nearly all that was seen of it has one
+ * mark. A pixel whose origin has no mark is never given one, so marks do not creep outwards. */
 #include "core/sequence/carry.h"
 
 #include "core/base/numbers.h"
 #include "core/sequence/sequence.h"
 
 #define LEAST_AGREEMENT 24
-#define LEAST_SEEN 0.2f /* of a segment, for a vote */
-#define MAJORITY 0.8f   /* of what was seen */
+#define LEAST_SEEN 0.5f /* of a segment, for a vote */
+#define MAJORITY 0.9f   /* of what was seen */
 
 /* These two are no class. */
 enum {
@@ -51,7 +50,7 @@ static uint8_t winner_of(const int *votes)
     }
     const bool clear = (float)seen > LEAST_SEEN * (float)(seen + votes[UNSEEN]) &&
                        (float)votes[best] > MAJORITY * (float)seen;
-    return clear && best != UNMARKED ? (uint8_t)best : UNSEEN;
+    return clear ? (uint8_t)best : UNSEEN;
 }
 
 bool smrf_carry_marks(smrf_map_u8_t marks, smrf_arena_t *scratch, const smrf_result_t *result,
@@ -76,11 +75,10 @@ bool smrf_carry_marks(smrf_map_u8_t marks, smrf_arena_t *scratch, const smrf_res
         for (int x = 0; x < marks.width; x++) {
             const int segment = SMRF_ROW(result->segments, y)[x];
             uint8_t *mark = &SMRF_ROW(marks, y)[x];
-            const bool overruled =
-                segment != SMRF_NO_SEGMENT && winners[segment] != UNSEEN && *mark >= UNMARKED;
-            *mark = overruled                                        ? winners[segment]
-                    : *mark < UNMARKED && segment != SMRF_NO_SEGMENT ? *mark
-                                                                     : SMRF_NO_LABEL;
+            if (segment != SMRF_NO_SEGMENT && *mark == UNSEEN)
+                *mark = winners[segment];
+            if (segment == SMRF_NO_SEGMENT || *mark >= UNMARKED)
+                *mark = SMRF_NO_LABEL;
         }
     return true;
 }

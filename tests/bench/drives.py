@@ -29,7 +29,7 @@ def run(drive: Path, out: Path, *flags: str) -> list[float]:
     results = [json.loads(file.read_text()) for file in sorted(out.glob("*/result.json"))]
     labels, disparities = errors(drive, out, COUNT)
     return [
-        100 * (1 - labels),
+        100 * labels,
         100 * disparities,
         100 * float(np.mean([result["uncertainty"] for result in results])),
         float(np.median([result["timings_ms"]["compute"] for result in results[1:]])),
@@ -101,7 +101,7 @@ def main() -> None:
             carried.append([f"{seed}, whole cars", *carry(daemon, drive, 8, True)])
     print_table(
         "Labels and depth",
-        ["drive", "labels right, %", "D1, %", "uncertainty, %", "compute, ms"],
+        ["drive", "wrong labels, %", "D1, %", "uncertainty, %", "compute, ms"],
         maps,
     )
     print_table(
