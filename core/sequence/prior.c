@@ -23,8 +23,7 @@
 #define MEMORY 0.55f
 #define CHANGE_PENALTY 20 /* these two count eighths, as logits do */
 #define MOST_COST 64
-#define TEMPERED_SHARE 0.45f /* of the mean penalty: unsure pixels have less of it than sure ones  \
-                              */
+#define TEMPERED_SHARE 0.45f /* of the mean penalty, which unsure pixels have less of */
 #define CLOSEST_CALL 0.9f    /* of the label's belief, that tempering may give another class */
 #define ROWS_A_TASK 8
 

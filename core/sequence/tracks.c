@@ -19,6 +19,7 @@
 #include <string.h>
 
 #define IDS (SMRF_MAX_TRACKS + 1)
+#define IDS_IN_TURN 200 /* which leaves higher ids for the objects that an annotator adds */
 #define MOST_SAMPLES 96
 #define LEAST_SAMPLES 4
 #define LEAST_OVERLAP 0.3f /* of the smaller of an object and a track */
@@ -278,7 +279,7 @@ static smrf_track_t start_track(job_t *job, bool taken[IDS])
     header->tracks_made += header->tracks_made < INT32_MAX;
     int id = 0;
     for (int i = 0; !id; i++) {
-        const int next = ((header->tracks_made - 1) % SMRF_MAX_TRACKS + i) % SMRF_MAX_TRACKS + 1;
+        const int next = ((header->tracks_made - 1) % IDS_IN_TURN + i) % SMRF_MAX_TRACKS + 1;
         id = job->continued[next] || (taken[next] && i < SMRF_MAX_TRACKS) ? 0 : next;
     }
     job->continued[id] = true;

@@ -17,7 +17,8 @@ size_t smrf_deflated_room(size_t size)
 /* With no history, ISA-L 2.30 hashes the address of its own state, and one file in thousands then
  * has other bytes for the same pixels. So the first byte goes in a stored block, and serves as the
  * history. */
-void smrf_deflate_append(smrf_buffer_t *out, smrf_deflater_t *deflater, uint8_t *room, smrf_bytes_t bytes, bool last)
+void smrf_deflate_append(smrf_buffer_t *out, smrf_deflater_t *deflater, uint8_t *room,
+                         smrf_bytes_t bytes, bool last)
 {
     smrf_buffer_append(out, (uint8_t[]){0, 1, 0, 0xfe, 0xff, bytes.data[0]}, 6);
     struct isal_zstream *stream = &deflater->stream;
@@ -45,7 +46,8 @@ void smrf_gzip_write(smrf_buffer_t *out, smrf_bytes_t bytes)
     out->failed |= !deflater;
     if (!deflater)
         return;
-    const uint32_t trailer[] = {htole32(crc32_gzip_refl(0, bytes.data, bytes.size)), htole32((uint32_t)bytes.size)};
+    const uint32_t trailer[] = {htole32(crc32_gzip_refl(0, bytes.data, bytes.size)),
+                                htole32((uint32_t)bytes.size)};
     smrf_buffer_append(out, header, sizeof header);
     smrf_deflate_append(out, deflater, (uint8_t *)(deflater + 1), bytes, true);
     smrf_buffer_append(out, trailer, sizeof trailer);

@@ -13,9 +13,17 @@ import cv2
 import numpy as np
 from support.annotation import at_version, corrected, done_job, refined, save
 from support.daemon import Daemon
-from support.drives import NAMES, drift, errors, infer, read_poses, render_drive, true_labels
 from support.pairs import encode
-from support.streets import street_files
+from support.streets import (
+    NAMES,
+    drift,
+    errors,
+    infer,
+    read_poses,
+    render_drive,
+    street_files,
+    true_labels,
+)
 
 from bench.rig import print_table
 
@@ -56,7 +64,7 @@ def motion(drive: Path, out: Path) -> list[float]:
 
 
 def carry(daemon: Daemon, drive: Path, first: int, whole_cars: bool) -> list[float]:
-    """Mends the model's mistakes, or marks every car as a person, and carries that on frame by frame."""
+    """Mends the model's mistakes, or marks every car as a person, and carries that on."""
     name, numbers = f"{drive.name}-{first}-{whole_cars}", range(first, first + HOPS + 1)
     jobs = [done_job(daemon, street_files(drive, n), vehicle=name, captured_at=n) for n in numbers]
 

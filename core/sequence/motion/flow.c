@@ -120,8 +120,9 @@ static void spread_block(const job_t *job, const block_flow_t *own, int left, in
     float xs[SMRF_BLOCK_AREA], ys[SMRF_BLOCK_AREA];
     uint8_t seen[SMRF_BLOCK_AREA];
     for (int k = 0; k < SMRF_BLOCK_AREA; k++) {
-        xs[k] = (float)(left + k % SMRF_BLOCK) + own->dx;
-        ys[k] = (float)(top + k / SMRF_BLOCK) + own->dy;
+        const int x = left + k % SMRF_BLOCK, y = top + k / SMRF_BLOCK;
+        xs[k] = (float)x + own->dx;
+        ys[k] = (float)y + own->dy;
     }
     smrf_flow_kernels(job->context->isa)
         ->sample(seen, &job->previous->levels[0].grey, xs, ys, SMRF_BLOCK_AREA);

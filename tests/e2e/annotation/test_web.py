@@ -12,10 +12,9 @@ import pytest
 from PIL import Image
 from support.annotation import approve, done_job, save
 from support.daemon import ROOT, problem
-from support.drives import render_drive
 from support.models import serve_finer_model
 from support.pairs import decode, encode
-from support.streets import render, street_files, street_paths
+from support.streets import render, render_drive, street_files, street_paths
 from support.tools import PATIENCE_S, node_environment, program
 from support.trainings import ENDLESS, finished, rendered_frames, start, train_rival
 

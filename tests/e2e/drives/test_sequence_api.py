@@ -8,11 +8,18 @@ import numpy as np
 import pytest
 from support.annotation import done_job, id_of, refined, save
 from support.daemon import ROOT, problem
-from support.drives import NAMES, infer, read_poses, render_drive, true_labels
 from support.models import renamed_model
 from support.pairs import decode
 from support.results import map_of
-from support.streets import street_files, street_paths
+from support.streets import (
+    NAMES,
+    infer,
+    read_poses,
+    render_drive,
+    street_files,
+    street_paths,
+    true_labels,
+)
 
 sys.path.insert(0, str(ROOT / "clients/python"))
 

@@ -8,9 +8,17 @@ import cv2
 import numpy as np
 import pytest
 from support.daemon import run_program
-from support.drives import NAMES, drift, errors, infer, read_poses, render_drive
 from support.pairs import decode, encode, texture
-from support.streets import street_files, street_paths
+from support.streets import (
+    NAMES,
+    drift,
+    errors,
+    infer,
+    read_poses,
+    render_drive,
+    street_files,
+    street_paths,
+)
 from support.tools import program
 
 SIZE, COUNT = (480, 144), 8
