@@ -11,8 +11,7 @@
 #define STIFFNESS 0.001       /* keeps what the points leave open as it is */
 #define USUAL_BIAS_PX 1.0
 #define SIGHTING_NOISE_PX 0.3
-#define KEPT_SHARE 0.85    /* of the information about the bias, from one frame to the next */
-#define FIRST_WIDTH_PX 1.0 /* of the loss, in the step that allows for the bias so far */
+#define KEPT_SHARE 0.85 /* of the information about the bias, from one frame to the next */
 #define BIAS_STEPS 2
 #define SHIFT_SAMPLES 64
 
@@ -117,20 +116,14 @@ static void take_step(smrf_rigid_t *motion, const double step[UNKNOWNS])
         *motion = next;
 }
 
-static void fit_motion(smrf_rigid_t *motion, const smrf_sightings_t *sightings,
-                       const smrf_disparity_bias_t *bias, double per_px, double width_px)
+void smrf_fit_motion(smrf_rigid_t *motion, const smrf_sightings_t *sightings, double width_px)
 {
     system_t system;
     double step[UNKNOWNS];
-    linearise(system, MOTION, sightings, motion, bias, per_px, width_px);
+    linearise(system, MOTION, sightings, motion, NULL, 0, width_px);
     eliminate(system, 0, MOTION, MOTION);
     substitute(step, system, MOTION);
     take_step(motion, step);
-}
-
-void smrf_fit_motion(smrf_rigid_t *motion, const smrf_sightings_t *sightings, double width_px)
-{
-    fit_motion(motion, sightings, NULL, 0, width_px);
 }
 
 void smrf_fit_motion_and_bias(smrf_rigid_t *motion, smrf_disparity_bias_t *bias,
@@ -138,7 +131,6 @@ void smrf_fit_motion_and_bias(smrf_rigid_t *motion, smrf_disparity_bias_t *bias,
 {
     const smrf_disparity_bias_t known = *bias;
     const double noise = SIGHTING_NOISE_PX * SIGHTING_NOISE_PX;
-    fit_motion(motion, sightings, &known, 1 / frame_fx, FIRST_WIDTH_PX);
     for (int pass = 0; pass < BIAS_STEPS; pass++) {
         system_t system;
         double step[UNKNOWNS];

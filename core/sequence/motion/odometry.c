@@ -139,6 +139,52 @@ static double mean_inverse_depth(const smrf_thumbnail_t *thumbnail)
     return sum / (map.width * map.height);
 }
 
+static void add_bias(const smrf_sightings_t *sightings, const smrf_disparity_bias_t *bias,
+                     double per_px)
+{
+    for (smrf_sighting_t *seen = sightings->items; seen < sightings->items + sightings->count;
+         seen++)
+        seen->inverse_depth += (float)(per_px * smrf_bias_px(bias, seen->ray[0], seen->ray[1]));
+}
+
+/* A block's shift is measured short, so the warp must already allow for the bias that is known, or
+ * the rest of it would never show. False when scratch memory runs out. */
+static bool finish(smrf_odometry_t *odometry, job_t *job, smrf_rigid_t motion)
+{
+    smrf_thumbnail_t unbiased = *job->previous;
+    const smrf_pyramid_level_t *first = &job->previous->levels[0];
+    const smrf_map_f32_t depths = unbiased.levels[0].inverse_depth =
+        smrf_arena_map_f32(&job->context->scratch, first->grey.width, first->grey.height);
+    if (!depths.data)
+        return false;
+    const double frame_fx = (double)first->camera.fx * unbiased.scale;
+    const float across = (float)(odometry->bias.px[1] / first->camera.fx / frame_fx);
+    for (int y = 0; y < depths.height; y++) {
+        double ray[3];
+        smrf_pinhole_ray(ray, &first->camera, 0, (float)y);
+        const float start = (float)(smrf_bias_px(&odometry->bias, ray[0], ray[1]) / frame_fx);
+        for (int x = 0; x < depths.width; x++)
+            SMRF_ROW(depths, y)
+            [x] = SMRF_ROW(first->inverse_depth, y)[x] + start + across * (float)x;
+    }
+    smrf_rigid_t corrected = motion;
+    add_bias(&job->sightings, &odometry->bias, 1 / frame_fx);
+    smrf_fit_motion(&corrected, &job->sightings, 1);
+    smrf_fit_motion(&corrected, &job->sightings, INLIER_PX);
+
+    job_t dense = *job;
+    dense.previous = &unbiased;
+    sight_level(&dense, 0, &corrected, false, true);
+    add_bias(&dense.sightings, &odometry->bias, -1 / frame_fx);
+    smrf_fit_motion(&motion, &dense.sightings, FINAL_WIDTH_PX);
+    if (smrf_mean_shift_px(&dense.sightings, &motion, &SMRF_RIGID_IDENTITY) < STANDING_PX)
+        return true;
+    smrf_fit_motion_and_bias(&corrected, &odometry->bias, &dense.sightings, frame_fx);
+    odometry->motion = motion;
+    odometry->corrected = corrected;
+    return true;
+}
+
 bool smrf_odometry_run(smrf_odometry_t *odometry, smrf_context_t *context,
                        const smrf_thumbnail_t *previous, const smrf_thumbnail_t *current,
                        const smrf_rigid_t *expected)
@@ -173,14 +219,7 @@ bool smrf_odometry_run(smrf_odometry_t *odometry, smrf_context_t *context,
     }
     *odometry = (smrf_odometry_t){best > ENOUGH_SHARE, SMRF_RIGID_IDENTITY, SMRF_RIGID_IDENTITY,
                                   odometry->bias};
-    if (!odometry->found)
-        return true;
-    sight_level(&job, 0, &motion, false, true);
-    smrf_fit_motion(&motion, &job.sightings, FINAL_WIDTH_PX);
-    if (smrf_mean_shift_px(&job.sightings, &motion, &SMRF_RIGID_IDENTITY) < STANDING_PX)
-        return true;
-    odometry->motion = odometry->corrected = motion;
-    smrf_fit_motion_and_bias(&odometry->corrected, &odometry->bias, &job.sightings,
-                             (double)first->camera.fx * previous->scale);
-    return true;
+    if (odometry->found && best < CONVINCING_SHARE) /* the sightings are the last start's */
+        sight_level(&job, 0, &motion, false, false);
+    return !odometry->found || finish(odometry, &job, motion);
 }
