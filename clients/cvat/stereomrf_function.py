@@ -151,11 +151,8 @@ class StereoFunction:
             polygons = self._polygons(left, right)
             return [cvataa.polygon(label, points) for label, points in polygons if label in labels]
         shapes, regions = [], self._regions(left, right)
-        for label, region in (
-            (label, region)
-            for label in labels
-            for region in np.unique(regions[result.labels == label])
-        ):
+        found = [(k, r) for k in labels for r in np.unique(regions[result.labels == k])]
+        for label, region in found:
             mask = regions == region
             rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
             box = [int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1]

@@ -114,7 +114,7 @@ static rectangle_t best_rectangle(const smrf_outline_t *outline, float noise_m)
 /* Leaves out the columns that show what lies behind or before the object, as its edges often do. */
 static smrf_outline_t without_strays(const smrf_outline_t *outline, float reach_m)
 {
-    float depths[SMRF_OUTLINE_POINTS];
+    float depths[SMRF_OUTLINE_POINTS] = {0};
     for (int i = 0; i < outline->count; i++)
         depths[i] = outline->points[i].ahead;
     const float median = smrf_middle(depths, outline->count);
@@ -148,7 +148,7 @@ static void extend(rectangle_t *rectangle, int axis, float size_m)
 void smrf_footprint_fit(smrf_object_t *object, const smrf_outline_t *outline,
                         const smrf_ground_axes_t *axes, const char *class_name)
 {
-    float tops[SMRF_OUTLINE_POINTS], bottom = INFINITY;
+    float tops[SMRF_OUTLINE_POINTS] = {0}, bottom = INFINITY;
     for (int i = 0; i < outline->count; i++) {
         tops[i] = outline->tops[i];
         bottom = smrf_minf(outline->points[i].up, bottom);
@@ -190,6 +190,6 @@ void smrf_footprint_fit(smrf_object_t *object, const smrf_outline_t *outline,
     object->size_m[0] = box.most[length] - box.least[length];
     object->size_m[1] = box.most[!length] - box.least[!length];
     object->size_m[2] = height_m;
-    const double turn = atan2(box.sin, box.cos);
+    const double turn = atan2((double)box.sin, (double)box.cos);
     object->heading_rad = (float)(length ? turn : turn - M_PI / 2);
 }

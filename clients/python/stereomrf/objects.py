@@ -26,7 +26,7 @@ class Object:
 
     @classmethod
     def from_json(cls, reply: Json) -> "Object":
-        keys = "id class belief box distance_m position_m size_m heading_rad".split()
+        keys = ("id", "class", "belief", "box", "distance_m", "position_m", "size_m", "heading_rad")
         values: list[Any] = [*(reply[key] for key in keys), reply]
         return cls(*values)
 

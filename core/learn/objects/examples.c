@@ -130,13 +130,13 @@ static smrf_image_t recoloured(smrf_arena_t *arena, smrf_image_t from, const rec
     smrf_image_t to = from;
     to.stride = (ptrdiff_t)from.width * from.channels;
     to.data = from.data ? SMRF_NEW(arena, uint8_t, to.stride * to.height) : NULL;
-    for (int y = 0; to.data && y < to.height; y++)
+    for (int y = 0; to.data && y < to.height; y++) {
+        const uint8_t *in = SMRF_ROW(from, y);
+        uint8_t *out = SMRF_ROW(to, y);
         for (int x = 0; x < to.stride; x += to.channels)
             for (int c = 0; c < to.channels; c++)
-                SMRF_ROW(to, y)
-                [x + c] =
-                    how ? how->tones[SMRF_ROW(from, y)[x + how->channels[c] * (to.channels / 3)]]
-                        : SMRF_ROW(from, y)[x + c];
+                out[x + c] = how ? how->tones[in[x + how->channels[c] % to.channels]] : in[x + c];
+    }
     return to;
 }
 

@@ -101,7 +101,8 @@ static void check_box(solid_t solid, const char *class_name, double tolerance_m)
 
 TEST(a_vehicle_gets_its_place_size_and_heading)
 {
-    for (double heading = -1.5; heading < 1.6; heading += 0.5) {
+    for (int step = -3; step <= 3; step++) {
+        const double heading = 0.5 * step;
         check_box((solid_t){-4, 12, 4.2, 1.7, 0, 1.45, heading}, "car", 0.3);
         check_box((solid_t){4.5, 16, 8, 2.4, 0, 3, heading + 0.05}, "truck", 0.8);
     }
