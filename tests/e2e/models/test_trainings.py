@@ -216,6 +216,7 @@ def test_only_an_admin_trains_and_deploys(start_daemon):
         problem(daemon.post(f"/v1/{path}", token=token), 403)
 
 
+@pytest.mark.plain_build
 def test_the_large_model_teaches_unasked_only_what_is_under_its_licence(
     start_daemon, frames, tmp_path
 ):
