@@ -3,12 +3,14 @@
 The programs are copied with every such built-in file wiped out of them, and must answer the same.
 """
 
+import hashlib
 import shutil
 
 import numpy as np
 import pytest
 from support import daemon as support
 from support.daemon import BUILD, ROOT, Daemon, run_program
+from support.models import BODY_AT, CHECKSUM_AT
 from support.pairs import decode
 from support.results import map_of
 from support.streets import render, street_files, street_paths
@@ -83,15 +85,26 @@ def test_a_model_tuned_from_starter_takes_hints_without_them(wiped, streets, tmp
         assert map_of(reply["labels"])[80, 160] == reply["classes"].index("tree")
 
 
-def test_starter_has_its_own_weights_for_pcbp():
-    def section(name):
-        content, at = (MODELS / name).read_bytes(), 48
-        while content[at : at + 4] != b"PCBP":
-            at += 8 + int.from_bytes(content[at + 4 : at + 8], "little")
-            assert at < len(content)
-        return content[at + 8 :][: int.from_bytes(content[at + 4 : at + 8], "little")]
+def sections(name):
+    body, found = (MODELS / name).read_bytes()[BODY_AT:], {}
+    while body:
+        end = 8 + int.from_bytes(body[4:8], "little")
+        found[body[:4]], body = body[8:end], body[end:]
+    return found
 
-    assert section("starter.smrf") != section("street.smrf")
+
+def test_starter_has_its_own_weights_for_pcbp():
+    assert sections("starter.smrf")[b"PCBP"] != sections("street.smrf")[b"PCBP"]
+
+
+def test_other_nets_are_refused_as_hint_nets(daemon):
+    parts = sections("starter.smrf")
+    parts[b"HNET"] = 2 * parts[b"ONET"]
+    body = b"".join(tag + len(part).to_bytes(4, "little") + part for tag, part in parts.items())
+    head = (MODELS / "starter.smrf").read_bytes()[: CHECKSUM_AT - 4]
+    head += len(body).to_bytes(4, "little") + hashlib.blake2b(body, digest_size=32).digest()
+    reply = daemon.put("/v1/models/wrong", data=head + body)
+    assert not reply.ok and "hint net" in reply.json()["detail"]
 
 
 def test_starter_labels_the_plain_street_which_it_never_saw(daemon, streets):

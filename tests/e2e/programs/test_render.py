@@ -58,3 +58,25 @@ def test_a_drives_poses_and_disparities_carry_one_frame_onto_the_next(tmp_path):
     )
     building = labels == 11
     assert np.abs(moved - after)[building].mean() < 0.4 * np.abs(before - after)[building].mean()
+
+
+def test_varied_streets_state_their_own_rigs_and_instances(tmp_path):
+    flags = ("--varied", "--count", 3, "--width", 320, "--height", 96)
+    assert run_program("stereomrf", "render", tmp_path, *flags).returncode == 0
+    rigs = set()
+    for number in range(3):
+        disparity, labels, instances = (
+            cv2.imread(str(tmp_path / kind / f"{number:06}_10.png"), cv2.IMREAD_UNCHANGED)
+            for kind in ("disp_occ_0", "semantic", "instance")
+        )
+        assert (instances >> 8 == labels).all()
+        words = (tmp_path / f"calib_cam_to_cam/{number:06}.txt").read_text().split()
+        right = np.array(words[-12:], float)
+        rigs.add(tuple(right))
+        # On a plane, disparity grows down the image by the baseline over the camera's height.
+        y, x = np.nonzero(labels == 7)
+        fit = np.linalg.lstsq(np.c_[y, x, np.ones_like(y)], disparity[y, x] / 256, rcond=None)
+        assert 1.2 < -right[3] / right[0] / fit[0][0] < 2.05
+    assert len(rigs) == 3
+    done = run_program("stereomrf", "render", tmp_path, "--drive", *flags)
+    assert done.returncode != 0 and "--varied" in done.stderr
