@@ -10,6 +10,7 @@
 
 #define IDS (SMRF_MAX_OBJECTS + 1)
 #define LEAST_NEW_PX 30
+#define RIM_PX 5 /* by which the labels may reach past an object's mask */
 /* An object is gone when its class holds less than this share of the pixels that it had. */
 #define LEAST_KEPT_SHARE 0.25f
 
@@ -37,17 +38,18 @@ static void renumber(smrf_map_u16_t instances, const uint16_t to[IDS])
 }
 
 /* Paint leaves alone what had its label already. Where that is in no object, it goes with the paint
- * on both sides of it. */
+ * on both sides of it, or as a narrow rim with the paint on one. */
 static void fill_gaps(uint16_t *painted, const uint8_t *labels, const uint16_t *ids, int width)
 {
-    for (int x = 0, last = -1; x < width; x++) {
-        if (last >= 0 && (ids[x] || labels[x] != labels[last]))
-            last = -1;
-        if (!painted[x])
-            continue;
-        while (last >= 0 && ++last < x)
-            painted[last] = painted[x];
-        last = x;
+    for (int first = 0, end = 0; first < width; first = smrf_max(end, first + 1)) {
+        for (end = first;
+             end < width && !painted[end] && !ids[end] && labels[end] == labels[first];)
+            end++;
+        const int paint = labels[first] + 1;
+        const int sides =
+            (first > 0 && painted[first - 1] == paint) + (end < width && painted[end] == paint);
+        for (int x = first; x < end && sides >= (end - first > RIM_PX ? 2 : 1); x++)
+            painted[x] = (uint16_t)paint;
     }
 }
 
@@ -77,11 +79,12 @@ static void drop_relabelled(smrf_map_u16_t painted, const editor_t *editor, smrf
     renumber(result->instances, to);
 }
 
-/* An object of this label that touches the run, or 0. */
+/* An object of this label that is within RIM_PX of the run, or 0. */
 static int neighbour_of(const smrf_result_t *result, smrf_run_t run, int y, int label)
 {
-    for (int row = smrf_max(y - 1, 0); row <= smrf_min(y + 1, result->height - 1); row++)
-        for (int x = smrf_max(run.first - 1, 0); x <= smrf_min(run.end, result->width - 1); x++) {
+    for (int row = smrf_max(y - RIM_PX, 0); row <= smrf_min(y + RIM_PX, result->height - 1); row++)
+        for (int x = smrf_max(run.first - RIM_PX, 0);
+             x <= smrf_min(run.end - 1 + RIM_PX, result->width - 1); x++) {
             const int id = SMRF_ROW(result->instances, row)[x];
             if (id && result->objects[id - 1].label == label)
                 return id;

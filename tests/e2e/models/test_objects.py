@@ -101,9 +101,11 @@ def test_kittis_boxes_project_onto_their_objects(daemon, street):
         ]
         points = np.array(corners) @ rotation.T + (x, y, z)
         pixels = points[:, :2] / points[:, 2:] * camera["fx"] + (camera["cx"], camera["cy"])
-        assert np.abs([*pixels.min(0), *pixels.max(0)] - np.array(box)).max() < 0.3 * (
-            box[2] - box[0]
-        )
+        size, seen = np.ptp(pixels, axis=0), np.reshape(box, (2, 2))
+        # The 3D box holds what is seen, and may go on behind another car.
+        assert (seen[0] > pixels.min(0) - 0.2 * size).all()
+        assert (seen[1] < pixels.max(0) + 0.2 * size).all()
+        assert (seen[1] - seen[0] > 0.5 * size).all()
         assert abs(math.sin(turn)) > 0.95, "rendered cars stand along the street"
         checked += 1
     assert checked
