@@ -29,6 +29,7 @@
 #define DISPARITY_NOISE_PX 0.3f
 #define LEAST_NOISE_M 0.03f
 #define ACCELERATION_MPS2 4.0f
+#define MOST_SURPRISE 3.0f    /* in standard deviations; more is a wrong depth or a wrong match */
 #define USUAL_SPEED_MPS 10.0f /* the spread of speeds, before one has been measured */
 
 _Static_assert(SMRF_MAX_OBJECTS <= SMRF_MAX_TRACKS, "each object needs a track");
@@ -264,10 +265,12 @@ static void measure_velocity(smrf_track_t *track, const job_t *job, const sighti
     const float variance =
         track->variance < 0 ? USUAL_SPEED_MPS * USUAL_SPEED_MPS : track->variance;
     const float gain = variance / (variance + noise);
-    for (int i = 0; i < 3; i++)
-        track->velocity[i] += gain * (smrf_clampf(smrf_middle(moved[i], count) / job->interval_s,
-                                                  -FARTHEST, FARTHEST) -
-                                      track->velocity[i]);
+    const float most = MOST_SURPRISE * sqrtf(variance + noise) / (float)header->camera.baseline_m;
+    for (int i = 0; i < 3; i++) {
+        const float measured =
+            smrf_clampf(smrf_middle(moved[i], count) / job->interval_s, -FARTHEST, FARTHEST);
+        track->velocity[i] += gain * smrf_clampf(measured - track->velocity[i], -most, most);
+    }
     track->variance = (1 - gain) * variance;
 }
 
