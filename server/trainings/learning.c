@@ -15,13 +15,10 @@ typedef struct {
     double shares[3];      /* at the start of each of those, and at the end */
 } pass_t;
 
-/* A backbone's own threads are shared with requests and have their priority, so frames are measured
- * on this thread alone. */
 static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *error, void *user, int index)
 {
     const pass_t *pass = user;
     smrf_training_frames_t *frames = pass->learning->frames;
-    smrf_context_limit_threads(frames->workspace->context, 1);
     frames->items[pass->chosen[index]].seen = true;
     return smrf_training_frame_load(frame, error, frames, pass->chosen[index]);
 }
@@ -29,10 +26,7 @@ static smrf_status_t load(smrf_labelled_frame_t *frame, smrf_error_t *error, voi
 static void show_progress(void *user, const char *task, int done, int total)
 {
     const pass_t *pass = user;
-    const smrf_training_frames_t *frames = pass->learning->frames;
     const bool training = strcmp(task, SMRF_TASK_DESCENDING) == 0;
-    if (training)
-        smrf_context_limit_threads(frames->workspace->context, frames->server->settings->threads);
     const double *shares = pass->shares + training;
     smrf_training_set_progress(pass->learning->records, pass->stages[training],
                                shares[0] + (shares[1] - shares[0]) * done / total);
@@ -65,6 +59,7 @@ static smrf_status_t train(smrf_model_t **model, smrf_error_t *error, pass_t *pa
     training.progress = show_progress;
     training.user = pass;
     training.cancel = frames->cancel;
+    training.measures_alone = true;
     training.sets = frames->classes->sets;
     training.seed = (uint64_t)learning->seed;
     smrf_status_t status = find_room(&training.most_bytes, error, frames);

@@ -79,7 +79,7 @@ static smrf_status_t find_frames(run_t *run, smrf_error_t *error, const smrf_mod
 static smrf_status_t compare(run_t *run, smrf_error_t *error, const smrf_held_model_t *baseline)
 {
     smrf_training_set_progress(run->records, "comparing", 0.95);
-    smrf_context_limit_threads(run->frames.workspace->context, 1); /* see learning.c */
+    smrf_context_limit_threads(run->frames.workspace->context, 1); /* see measures_alone */
     json_t *comparison = NULL;
     const smrf_status_t status =
         smrf_models_compare(&comparison, error, &run->frames, run->candidate, baseline);

@@ -201,7 +201,9 @@ static smrf_status_t run_schedule(descent_t *descent)
         if (step != (int)(CALIBRATE_AT * (float)steps))
             continue;
         export_net(descent);
+        const int threads = smrf_learner_limit_threads(learner);
         status = smrf_calibrate_net(learner, sampler->examples);
+        smrf_pool_limit(learner->context->pool, threads);
         if (status != SMRF_OK)
             return status;
         descent->sampler.with_held_out = true;

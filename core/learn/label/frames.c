@@ -8,6 +8,14 @@
 #define RENDERED_HEIGHT 188
 #define FIRST_RENDERED_SEED 7000
 
+int smrf_learner_limit_threads(const smrf_learner_t *learner)
+{
+    const int threads = smrf_pool_threads(learner->context->pool);
+    if (learner->training->measures_alone)
+        smrf_pool_limit(learner->context->pool, 1);
+    return threads;
+}
+
 smrf_status_t smrf_learner_check_cancel(const smrf_learner_t *learner)
 {
     const atomic_bool *cancel = learner->training->cancel;

@@ -36,6 +36,9 @@ smrf_status_t smrf_frame_load(smrf_measured_frame_t *frame, smrf_learner_t *lear
 /* A rendered street with no labels, for a tuned net to rehearse on. */
 smrf_status_t smrf_frame_render(smrf_measured_frame_t *frame, smrf_learner_t *learner, int index);
 
+/* Call it before measuring frames, and give the pool's limit what it returns afterwards. */
+int smrf_learner_limit_threads(const smrf_learner_t *learner);
+
 smrf_status_t smrf_learner_check_cancel(const smrf_learner_t *learner);
 
 static inline bool smrf_input_has_depth(const smrf_input_t *input)

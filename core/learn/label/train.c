@@ -158,7 +158,9 @@ static smrf_status_t learn(smrf_learner_t *learner)
     if (learner->memory.failed)
         return smrf_fail_memory(learner->error);
     observations->random.state = training->seed;
+    const int threads = smrf_learner_limit_threads(learner);
     smrf_status_t status = read_frames(examples, observations, learner);
+    smrf_pool_limit(learner->context->pool, threads);
     if (status != SMRF_OK)
         return status;
     smrf_examples_hold_out(examples, learner->example_count);

@@ -32,6 +32,9 @@ typedef struct {
     /* A bound on the memory that the training keeps, beside that for the frame in hand; or 0. The
      * frames that no longer fit are not loaded, so put the most useful ones first. */
     size_t most_bytes;
+    /* Frames are measured on the caller's thread alone. A backbone then uses none of its own
+     * threads, which all callers share and whose priority is not the caller's. */
+    bool measures_alone;
 
     /* For each of the 256 label values, a bit for each of the net's classes that such a pixel may
      * have; 0 for no label. NULL where the values are the model's own classes. */

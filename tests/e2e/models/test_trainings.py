@@ -54,7 +54,7 @@ def promote(daemon, training, **body):
 
 
 def test_one_approved_job_gives_a_model_under_the_new_name(start_daemon, frames):
-    daemon = start_daemon()
+    daemon = start_daemon("--threads", 3)
     body = {"from": "street", "name": "tuned"}
     assert problem(daemon.post("/v1/trainings", json=body), 409)["code"] == "nothing_approved"
     (job,) = approve_all(daemon, frames[:1])
