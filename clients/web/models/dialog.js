@@ -144,13 +144,13 @@ async function showOverview(dialog) {
     }
   }
 
+  await Promise.all([refresh(), versions.refresh()]);
   dialog.body.replaceChildren(
     startForm(dialog, names, refresh),
     list,
     make("h3", "", "Versions"),
     versions.element,
   );
-  await Promise.all([refresh(), versions.refresh()]);
 }
 
 addDialog("models", "Models", "Models and trainings", showOverview);
