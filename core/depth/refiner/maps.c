@@ -15,6 +15,10 @@
 /* A blank wall can look like sky, so sky goes to infinity only where the view reaches this far. */
 #define OPEN_VIEW_M 25.0
 
+/* Sky that is trusted is a false obstacle, so confidence takes the odds of sky as 7 times the
+ * nets'. */
+#define SKY_CAUTION (2 * SMRF_NN_LOGIT_ONE)
+
 #define REPEATING_CONFIDENCE 8 /* the most, on a pattern that may be whole periods off */
 #define REPEATING_REACH 48     /* in cells */
 
@@ -105,12 +109,14 @@ static void paint_confidence(const job_t *job, int y)
     const ptrdiff_t row = smrf_cell_row(refiner, y);
     const uint16_t *refined_q4 = SMRF_ROW(job->refiner.answer_q4, y);
     const uint16_t *own_q4 = own_row(job, y);
+    const uint8_t *block_sky = refiner->block_odds[2] + y / SMRF_BLOCK * refiner->stride;
     uint8_t *upper = SMRF_ROW(*pixels, SMRF_CELL * y);
     for (ptrdiff_t x = 0; x < refiner->width; x++) {
         int confidence = job->probability[refiner->right[row + x]];
         if (job->judged || job->given)
             confidence = judge(confidence, refined_q4[x], own_q4[x]);
-        const int sky = job->probability[refiner->sky[row + x]];
+        const int sky_logit = smrf_max(refiner->sky[row + x], block_sky[x]) + SKY_CAUTION;
+        const int sky = job->probability[smrf_min(sky_logit, UINT8_MAX)];
         confidence =
             sky > 128 || !refiner->sure_matches ? 0 : (confidence * (255 - sky) + 127) / 255;
         if (job->frame->repeating.data)

@@ -201,7 +201,7 @@ TEST(a_steep_floor_is_followed)
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 100; x < 200; x++)
             wrong += fabsf(SMRF_ROW(result.disparity, y)[x] - (1.625f + 0.75f * (float)y)) > 1;
-    CHECK_NEAR(wrong / (100.0 * HEIGHT), 0, 0.05);
+    CHECK_NEAR(wrong / (100.0 * HEIGHT), 0, 0.03);
     smrf_context_destroy(context);
 }
 

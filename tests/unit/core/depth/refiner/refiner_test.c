@@ -78,9 +78,17 @@ static score_t score(smrf_stereo_t stereo, const smrf_model_t *model)
                      sums.trusted / count, sums.trusted_wrong / sums.trusted};
 }
 
+static score_t built_in_score(smrf_stereo_t stereo)
+{
+    static score_t scores[SMRF_STEREO_BEST + 1];
+    if (scores[stereo].wrong == 0)
+        scores[stereo] = score(stereo, NULL);
+    return scores[stereo];
+}
+
 TEST(fast_mends_the_planes_and_best_mends_fast)
 {
-    const score_t fast = score(SMRF_STEREO_FAST, NULL), best = score(SMRF_STEREO_BEST, NULL);
+    const score_t fast = built_in_score(SMRF_STEREO_FAST), best = built_in_score(SMRF_STEREO_BEST);
     CHECK_THAT(fast.wrong < 0.9 * fast.planes_wrong && best.wrong < 0.95 * fast.wrong,
                "planes %g, fast %g, best %g", fast.planes_wrong, fast.wrong, best.wrong);
 }
@@ -91,7 +99,7 @@ TEST(the_edge_net_mends_pixels)
     memcpy(without.depth_nets, smrf_refiner_nets(NULL), sizeof without.depth_nets);
     without.depth_nets[SMRF_EDGE_NET] = smrf_refiner_net_create(SMRF_EDGE_NET);
     const double before = score(SMRF_STEREO_BEST, &without).wrong;
-    const double after = score(SMRF_STEREO_BEST, NULL).wrong;
+    const double after = built_in_score(SMRF_STEREO_BEST).wrong;
     CHECK_THAT(after < before - 0.001, "%g with it, %g without", after, before);
     smrf_nn_destroy(without.depth_nets[SMRF_EDGE_NET]);
 }
@@ -100,8 +108,8 @@ TEST(the_edge_net_mends_pixels)
 TEST(every_method_s_confidence_is_a_probability)
 {
     for (smrf_stereo_t stereo = 0; stereo <= SMRF_STEREO_BEST; stereo++) {
-        const score_t s = score(stereo, NULL);
-        CHECK_THAT(s.wrong > 0.3 * s.expected_wrong && s.wrong < 2.5 * s.expected_wrong &&
+        const score_t s = built_in_score(stereo);
+        CHECK_THAT(s.wrong > 0.3 * s.expected_wrong && s.wrong < 1.5 * s.expected_wrong &&
                        s.trusted > 0.3 && s.trusted_wrong < 0.1,
                    "method %d: %g wrong, %g expected; %g of %g trusted are wrong", stereo, s.wrong,
                    s.expected_wrong, s.trusted_wrong, s.trusted);
@@ -125,7 +133,7 @@ TEST(sky_is_far_and_not_trusted)
             far += SMRF_ROW(result.disparity, y)[x] < 0.5f;
             trusted += SMRF_ROW(result.confidence, y)[x] > 128;
         }
-    CHECK_THAT(sky > 1000 && far > 0.7 * sky && trusted < 0.06 * sky, "%g far, %g trusted of %g",
+    CHECK_THAT(sky > 1000 && far > 0.7 * sky && trusted < 0.03 * sky, "%g far, %g trusted of %g",
                far, trusted, sky);
     smrf_context_destroy(context);
 }

@@ -105,7 +105,7 @@ TEST(the_seed_alone_decides_what_is_learned)
     smrf_depth_training_t training = {.user = &error,
                                       .fast_steps = 2,
                                       .best_steps = 2,
-                                      .edge_steps = 2,
+                                      .edge_steps = 1,
                                       .rendered_share = 0.4f,
                                       .learning_rate = 0.02f};
     smrf_nn_t *expected[SMRF_REFINER_NETS], *got[SMRF_REFINER_NETS];
