@@ -138,7 +138,7 @@ def test_planes_give_the_disparity_and_boundaries_join_neighbours(daemon, street
     a, b, c, x0, y0 = np.array([list(p.values()) for p in planes["planes"]])[segments].T
     x, y = np.indices(a.shape)
     disparity = map_of(result["disparity"])[:-6] / 256
-    assert np.median(np.abs((a * (x - x0) + b * (y - y0) + c).T - disparity)) < 0.4
+    assert np.median(np.abs((a * (x - x0) + b * (y - y0) + c).T - disparity)) < 0.3
 
     across = zip(segments[:, :-1].ravel(), segments[:, 1:].ravel())
     touching = {tuple(sorted(pair)) for pair in across if pair[0] != pair[1]}
