@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
 #include "core/frame/stages.h"
+#include "core/pipeline/pipeline.h"
 #include "host/backbones.h"
 #include "proto/api/state.h"
 #include "proto/image/pair.h"
@@ -165,11 +166,9 @@ static smrf_params_t params_of(const smrf_request_t *request)
 /* NULL unless the request runs a large model's net. */
 static const smrf_backbone_t *backbone_of(const smrf_params_t *params)
 {
-    const bool learned =
-        params->variant == SMRF_VARIANT_AUTO || params->variant == SMRF_VARIANT_LEARNED;
-    const bool labels = params->want & (SMRF_WANT_LABELS | SMRF_WANT_BELIEFS | SMRF_WANT_SEGMENTS |
-                                        SMRF_WANT_PLANES);
-    return params->model && learned && labels ? params->model->net.backbone : NULL;
+    return smrf_model_splits_segments(params->model, params->variant) && smrf_infer_labels(params)
+               ? params->model->net.backbone
+               : NULL;
 }
 
 static smrf_status_t check_classes(smrf_error_t *error, const smrf_model_t *model,

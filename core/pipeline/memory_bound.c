@@ -7,6 +7,7 @@
 #include "core/depth/refiner/refiner.h"
 #include "core/frame/segments.h"
 #include "core/label/net/net.h"
+#include "core/pipeline/pipeline.h"
 #include "core/sequence/sequence.h"
 
 #define FIXED_BYTES ((size_t)1 << 20) /* tables, and the padding of small maps */
@@ -48,9 +49,7 @@ size_t smrf_infer_bytes(int width, int height, const smrf_params_t *params)
     const size_t others =
         (particles ? SCRATCH_WITH_PARTICLES : SCRATCH) * pixels +
         segments * (SEGMENT + SEGMENT_A_CLASS * classes + (particles ? SEGMENT_WITH_PARTICLES : 0));
-    const unsigned without_net = SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE | SMRF_WANT_RECTIFIED;
-    const size_t net =
-        params->want & ~without_net ? smrf_net_bytes(params->model, width, height) : 0;
+    const size_t net = smrf_infer_labels(params) ? smrf_net_bytes(params->model, width, height) : 0;
     return SMRF_CONTEXT_SLACK_BYTES + FIXED_BYTES + kept * pixels +
            smrf_sequence_bytes(width, height, params) +
            larger(larger(matching, refining), others + net);

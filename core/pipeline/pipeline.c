@@ -1,4 +1,6 @@
 /* The whole job, as a list of stages. */
+#include "core/pipeline/pipeline.h"
+
 #include "core/base/clock.h"
 #include "core/base/numbers.h"
 #include "core/camera/rectifier.h"
@@ -78,17 +80,22 @@ static const struct {
     {"sequence", smrf_sequence_write_state, SEQUENCE},
 };
 
+bool smrf_infer_labels(const smrf_params_t *params)
+{
+    /* Segments and planes are the same whether or not labels are wanted. */
+    const unsigned split = smrf_model_splits_segments(params->model, params->variant)
+                               ? SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES
+                               : 0;
+    return smrf_want_with_needs(params->want) & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS | split);
+}
+
 static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
 {
     const unsigned want = params->want;
     const bool layered = params->stereo == SMRF_STEREO_LAYERED;
     const bool slic = params->segmenter == SMRF_SEGMENTER_SLIC;
     const bool disparity_map = want & (SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
-    /* Segments and planes are the same whether or not labels are wanted. */
-    const unsigned split = smrf_model_splits_segments(params->model, params->variant)
-                               ? SMRF_WANT_SEGMENTS | SMRF_WANT_PLANES
-                               : 0;
-    const bool beliefs = want & (SMRF_WANT_BELIEFS | SMRF_WANT_LABELS | split);
+    const bool beliefs = smrf_infer_labels(params);
     const bool planes = beliefs || (want & (SMRF_WANT_PLANES | SMRF_WANT_CONFIDENCE)) ||
                         (disparity_map && params->stereo != SMRF_STEREO_SGM);
     const bool segments = planes || (want & SMRF_WANT_SEGMENTS);
