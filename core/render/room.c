@@ -111,6 +111,8 @@ typedef struct {
 
 static void trace_row(hit_t *hits, const smrf_furnished_room_t *room, const camera_t *camera, int y)
 {
+    for (int x = 0; x < camera->width; x++)
+        hits[x] = (hit_t){INFINITY, 0};
     for (int i = 0; i < room->count; i++) {
         const smrf_solid_t *solid = &room->solids[i];
         if (y < camera->bounds[i][1][0] || y > camera->bounds[i][1][1])
@@ -127,7 +129,7 @@ static void trace_row(hit_t *hits, const smrf_furnished_room_t *room, const came
             const float way[3] = {first[0] + t * step[0], first[1] + t * step[1],
                                   first[2] + t * step[2]};
             const float z = meet(solid->kind, from, way);
-            if (i == 0 || z < hits[x].z)
+            if (z < hits[x].z)
                 hits[x] = (hit_t){smrf_maxf(z, 0.05f), i};
         }
     }

@@ -98,7 +98,6 @@ static void finish_row(const smrf_surface_fit_t *shared, int row)
     const smrf_surface_fit_t fit = *shared; /* a copy, which no store can change */
     const int columns = fit.outputs.width;
     const float y = smrf_from_middle(row, fit.outputs.height);
-#pragma GCC ivdep
     for (int column = 0; column < columns; column++) {
         const ptrdiff_t block = (ptrdiff_t)row * columns + column;
         const smrf_regression_t r = smrf_surface_regress(&fit, block);

@@ -187,8 +187,9 @@ VEC_INLINE void add_up(totals_t totals, vec_i32_t sums[PADDED_CHANNELS])
 
 VEC_INLINE void store_means(uint8_t *channels, const totals_t sums)
 {
-    const float per_close = 1 / (float)sums[WEIGHTS / VEC_32S][WEIGHTS % VEC_32S];
-    const float per_wide = 1 / (float)sums[(WEIGHTS + 1) / VEC_32S][(WEIGHTS + 1) % VEC_32S];
+    const int close_total = sums[WEIGHTS / VEC_32S][WEIGHTS % VEC_32S];
+    const int wide_total = sums[(WEIGHTS + 1) / VEC_32S][(WEIGHTS + 1) % VEC_32S];
+    const float per_close = 1 / (float)close_total, per_wide = 1 / (float)wide_total;
     vec_i32_t means[PADDED_CHANNELS / VEC_32S + 3] = {0};
 #pragma GCC unroll 12
     for (int v = 0; v < PADDED_CHANNELS / VEC_32S; v++) {
