@@ -88,7 +88,7 @@ async function showOverview(dialog) {
   /** @type {string[]} */
   const names = [...new Set([served.default, ...served.models.map(nameOf)])];
   const versions = versionsPanel(dialog, names);
-  let [shown, polling] = ["", false];
+  let [shown, polling, asked, answered] = ["", false, 0, 0];
 
   /** @param {Training} training */
   function actionFor(training) {
@@ -104,8 +104,11 @@ async function showOverview(dialog) {
   }
 
   async function refresh() {
+    const turn = ++asked;
     /** @type {{trainings: Training[]}} */
     const { trainings } = await callJson(`v1/trainings?limit=${LISTED}`, { signal });
+    if (turn < answered) return; // a newer list is on the screen
+    answered = turn;
     const rows = trainings.map((each) => [
       each.name,
       titleOf(each.from),
