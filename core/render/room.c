@@ -111,7 +111,8 @@ typedef struct {
 
 static void trace_row(hit_t *hits, const smrf_furnished_room_t *room, const camera_t *camera, int y)
 {
-    for (int x = 0; x < camera->width; x++)
+    const int width = camera->width;
+    for (int x = 0; x < width; x++)
         hits[x] = (hit_t){INFINITY, 0};
     for (int i = 0; i < room->count; i++) {
         const smrf_solid_t *solid = &room->solids[i];
@@ -124,7 +125,8 @@ static void trace_row(hit_t *hits, const smrf_furnished_room_t *room, const came
         to_solid(from, solid, offset);
         to_solid(first, solid, ray);
         to_solid(step, solid, (float[]){1 / camera->focal_px, 0, 0});
-        for (int x = camera->bounds[i][0][0]; x <= camera->bounds[i][0][1]; x++) {
+        const int end = smrf_min(camera->bounds[i][0][1] + 1, width);
+        for (int x = smrf_max(camera->bounds[i][0][0], 0); x < end; x++) {
             const float t = (float)x;
             const float way[3] = {first[0] + t * step[0], first[1] + t * step[1],
                                   first[2] + t * step[2]};
