@@ -25,18 +25,19 @@ static void blend(uint8_t *costs, const smrf_prior_job_t *shared, const smrf_pri
                 best = logit > best ? logit : best;
             }
         }
-        const uint8_t *weights = taps[x].weights, *upper = job.previous + taps[x].offset,
-                      *lower = upper + stride;
+        const uint8_t *weights = taps[x].weights;
         const uint16_t present =
             (uint16_t)(256 - weights[0] - weights[1] - weights[2] - weights[3]);
         for (int c = 0; c < job.step; c += VEC_16S) {
             vec_u16_t sum =
                 present * (((best - vec_widen_u8(own + c)) | ~vec_widen_u8(real + c)) & 255);
-            if (present < 256)
+            if (present < 256) {
+                const uint8_t *upper = job.previous + taps[x].offset, *lower = upper + stride;
                 sum += weights[0] * vec_widen_u8(upper + c) +
                        weights[1] * vec_widen_u8(upper + job.step + c) +
                        weights[2] * vec_widen_u8(lower + c) +
                        weights[3] * vec_widen_u8(lower + job.step + c);
+            }
             vec_narrow_u8(costs + (ptrdiff_t)x * job.step + c, (vec_i16_t)((sum + 128) >> 8));
         }
     }

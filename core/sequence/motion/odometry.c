@@ -163,9 +163,9 @@ static bool finish(smrf_odometry_t *odometry, job_t *job, smrf_rigid_t motion)
         double ray[3];
         smrf_pinhole_ray(ray, &first->camera, 0, (float)y);
         const float start = (float)(smrf_bias_px(&odometry->bias, ray[0], ray[1]) / frame_fx);
+        float *row = SMRF_ROW(depths, y);
         for (int x = 0; x < depths.width; x++)
-            SMRF_ROW(depths, y)
-            [x] = SMRF_ROW(first->inverse_depth, y)[x] + start + across * (float)x;
+            row[x] = SMRF_ROW(first->inverse_depth, y)[x] + start + across * (float)x;
     }
     smrf_rigid_t corrected = motion;
     add_bias(&job->sightings, &odometry->bias, 1 / frame_fx);
