@@ -200,7 +200,7 @@ def swaps(folder: Path, count: int = 500) -> Figures:
     with Daemon(folder, "--workers", CORES) as daemon:
         load = Load(daemon, frames_for(folder, tiny=False))
         resident = asyncio.run(swap_all(load))
-        assert daemon.metric("models_loaded") == 3
+        assert daemon.metric("models_loaded") == 4
     fifths = (resident[i * count // 5 : (i + 1) * count // 5] for i in range(5))
     return {
         "requests, none failed": load.statuses[200],

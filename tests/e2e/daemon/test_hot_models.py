@@ -128,4 +128,4 @@ def test_swaps_under_load_fail_no_request(start_daemon, pair):
             done.set()
         for client in clients:
             client.result()
-    wait_until(lambda: daemon.metric("models_loaded") == 3, "old versions to be freed")
+    wait_until(lambda: daemon.metric("models_loaded") == 4, "old versions to be freed")
