@@ -36,7 +36,7 @@ let shownId = "";
 function render() {
   const { id, job, review } = session.frame;
   const saved = review?.corrections.saved;
-  const corrections = saved?.version || saved?.approved ? saved : null;
+  const corrections = saved?.saved_at || saved?.approved ? saved : null;
   editor.render();
   jobs.show(id, review ? { ...review.job, corrections } : job?.status === "done" ? undefined : job);
   if (id !== shownId) writeAddress();

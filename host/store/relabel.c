@@ -17,7 +17,7 @@ smrf_status_t smrf_store_relabel(int *count, smrf_error_t *error, smrf_store_t *
         smrf_store_forget_result(db, id);
         smrf_db_run(db,
                     "UPDATE jobs SET status = 0, attempts = 0, finished_ms = NULL, problem = NULL,"
-                    " relabelled = 1, model = ?, model_version = ? WHERE id = ?",
+                    " relabelled = relabelled + 1, model = ?, model_version = ? WHERE id = ?",
                     "ttt", model, version, id);
         queued++;
     }

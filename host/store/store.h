@@ -55,7 +55,7 @@ typedef struct {
     char name[SMRF_MAX_FRAME_NAME + 1];
 
     char model[SMRF_MAX_NAME + 1], model_version[SMRF_MAX_NAME + 1];
-    bool relabelled;                 /* those are no longer the ones that its inputs name */
+    int relabelled; /* how often; after that, those are not the ones that its inputs name */
     char classes[SMRF_MAX_NAME + 1]; /* the option of that name */
     int width, height;
     int64_t time_ns; /* of the capture, or else of the upload */
@@ -73,6 +73,13 @@ typedef struct {
 
     smrf_blob_t files[SMRF_JOB_FILE_COUNT]; /* only a done job has a result */
 } smrf_job_t;
+
+/* The version of its labels that callers name when they save or approve. Labelling a job again
+ * counts as a change too, so that nobody approves labels that they have not seen. */
+static inline int smrf_job_labels_version(const smrf_job_t *job)
+{
+    return job->corrections_version + job->relabelled;
+}
 
 /* The parts of a row that have no fixed size: JSON, or NULL. */
 typedef struct {

@@ -39,12 +39,13 @@ smrf_status_t smrf_read_if_match(int *version, smrf_error_t *error, const smrf_e
 
 smrf_status_t smrf_require_version(smrf_error_t *error, const smrf_job_t *job, int version)
 {
-    if (job->corrections_version == version)
+    if (smrf_job_labels_version(job) == version)
         return SMRF_OK;
-    return smrf_fail(
-        error, SMRF_STALE, "corrections_changed",
-        "If-Match is \"%d\", but someone else has saved version %d; load the corrections again",
-        version, job->corrections_version);
+    return smrf_fail(error, SMRF_STALE, "corrections_changed",
+                     "If-Match is \"%d\", but %s version %d; load the corrections again", version,
+                     job->corrections_version ? "someone else has saved"
+                                              : "the job's labels are at",
+                     smrf_job_labels_version(job));
 }
 
 /* Stale work is refused before it is done. The store checks again as it commits. */
@@ -63,9 +64,9 @@ smrf_status_t smrf_reply_corrections(smrf_exchange_t *exchange, smrf_error_t *er
 {
     const smrf_job_t *job = &corrections->job;
     const json_t *head = corrections->pack.head;
-    smrf_reply_header(exchange, "ETag", "\"%d\"", job->corrections_version);
+    smrf_reply_header(exchange, "ETag", "\"%d\"", smrf_job_labels_version(job));
     json_t *reply =
-        json_pack("{si so sb sb sO? sO?}", "version", job->corrections_version, "hints",
+        json_pack("{si so sb sb sO? sO?}", "version", smrf_job_labels_version(job), "hints",
                   head ? json_incref(json_object_get(head, "hints")) : json_array(), "mask",
                   json_is_true(json_object_get(head, "mask")), "approved", job->approved, "author",
                   json_object_get(head, "author"), "saved_at", json_object_get(head, "saved_at"));
@@ -91,7 +92,7 @@ smrf_status_t smrf_corrections_labels(smrf_exchange_t *exchange, smrf_error_t *e
     if (status == SMRF_OK)
         status = smrf_corrected_labels(&file, &job, error, smrf_jobs_store(exchange->server));
     if (status == SMRF_OK) {
-        smrf_reply_header(exchange, "ETag", "\"%d\"", job.corrections_version);
+        smrf_reply_header(exchange, "ETag", "\"%d\"", smrf_job_labels_version(&job));
         status = smrf_reply_buffer(exchange, error, 200, "image/png", &file);
     }
     smrf_buffer_release(&file);

@@ -94,12 +94,13 @@ static void add_to_manifest(smrf_buffer_t *manifest, const smrf_job_t *job, bool
     char time[SMRF_TIMESTAMP_SIZE], uploaded[SMRF_TIMESTAMP_SIZE];
     smrf_timestamp_format(time, job->time_ns);
     smrf_timestamp_format(uploaded, job->created_ms * 1000000);
-    json_t *entry = json_pack(
-        "{ss so? ss? ss? ss s{ss ss} si so*}", "id", job->id, "name",
-        *job->name ? smrf_json_text(job->name) : NULL, "vehicle",
-        *job->vehicle ? job->vehicle : NULL, "captured_at", job->has_capture_time ? time : NULL,
-        "created_at", uploaded, "model", "name", job->model, "version", job->model_version,
-        "corrections_version", job->corrections_version, "blurred", blurred ? json_true() : NULL);
+    json_t *entry =
+        json_pack("{ss so? ss? ss? ss s{ss ss} si so*}", "id", job->id, "name",
+                  *job->name ? smrf_json_text(job->name) : NULL, "vehicle",
+                  *job->vehicle ? job->vehicle : NULL, "captured_at",
+                  job->has_capture_time ? time : NULL, "created_at", uploaded, "model", "name",
+                  job->model, "version", job->model_version, "corrections_version",
+                  smrf_job_labels_version(job), "blurred", blurred ? json_true() : NULL);
     smrf_buffer_puts(manifest, manifest->size ? ",\n" : "{\"frames\":[\n");
     smrf_json_write(manifest, smrf_add_approval(entry, job));
 }

@@ -85,10 +85,13 @@ static smrf_status_t list(smrf_exchange_t *exchange, smrf_error_t *error)
     const smrf_held_model_t *held[SMRF_MAX_MODELS];
     const int count = smrf_registry_hold_all(held, registry);
     json_t *models = json_array();
-    for (int i = 0; i < count; i++) {
-        append(&models, describe(registry, held[i]));
+    const char *first = smrf_registry_default_name(registry); /* the others follow by name */
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < count; i++)
+            if ((strcmp(held[i]->name, first) != 0) == pass)
+                append(&models, describe(registry, held[i]));
+    for (int i = 0; i < count; i++)
         smrf_registry_release(held[i]);
-    }
     return smrf_reply_json(
         exchange, error, 200,
         json_pack("{ss so}", "default", smrf_registry_default_name(registry), "models", models));

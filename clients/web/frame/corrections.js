@@ -6,7 +6,7 @@ import { rebaseOnto, sameHints } from "./hints.js";
 
 /**
  * @typedef {import("./hints.js").Hint} Hint
- * @typedef {{version: number, hints: Hint[], approved: boolean}} Saved
+ * @typedef {{version: number, hints: Hint[], approved: boolean, saved_at: string | null}} Saved
  */
 
 /** The status of a write that names an old version. */
@@ -107,6 +107,11 @@ export class Corrections {
     this.#unconfirmed = [];
     const isOurs = sent.some((hints) => sameHints(hints, newer.hints));
     if (isOurs && newer.version === base.version + 1) return false;
+    if (!newer.saved_at) {
+      throw new Error(
+        "Another model has labelled this frame since you opened it. Look it over, then save or approve again.",
+      );
+    }
 
     // The history moves too, so that undo takes back our steps and never theirs.
     const rebase = rebaseOnto(base.hints, sent, newer.hints);

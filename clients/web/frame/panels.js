@@ -63,7 +63,7 @@ function stateOf({ frame: { review, writing }, unsaved }) {
   if (writing) return "saving";
   if (unsaved) return "unsaved";
   if (review?.corrections.saved.approved) return "approved";
-  return review?.corrections.saved.version ? "saved" : "";
+  return review?.corrections.saved.saved_at ? "saved" : "";
 }
 
 /** @param {Session} session */

@@ -57,7 +57,7 @@ void smrf_job_write_json(void *buffer, const smrf_job_t *job, const smrf_job_tex
     write_raw(out, "classes_present", texts->classes);
     if (job->corrections_version || job->approved)
         smrf_buffer_printf(out, ",\"corrections\":{\"version\":%d,\"approved\":%s}",
-                           job->corrections_version, job->approved ? "true" : "false");
+                           smrf_job_labels_version(job), job->approved ? "true" : "false");
     else
         write_raw(out, "corrections", NULL);
     write_raw(out, "error", job->status == SMRF_JOB_FAILED ? texts->problem : NULL);

@@ -14,7 +14,7 @@ def served(daemon):
 
 
 def test_the_built_in_model_is_served_and_stays(daemon, pair):
-    street = served(daemon)["street"]
+    street = daemon.get("/v1/models").json()["models"][0]
     assert street["default"] and street["built_in"] and "Nw3D_E3D" in street["variants"]
     result = daemon.post("/v1/infer", files=pair).json()
     assert result["model"] == {"name": "street", "version": street["version"]}

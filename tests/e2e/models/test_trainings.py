@@ -259,10 +259,13 @@ def test_relabelling_leaves_corrected_and_approved_jobs_alone(start_daemon, fram
     due = labels_of(daemon, frames[0], "next")
     assert (due != before.pop(plain)).any()
     assert (corrected(daemon, plain) == due).all() and (refined(daemon, plain) == due).all()
+    assert daemon.post("/v1/models/next/relabel?vehicle=a").json()["up_to_date"] == 1
+    problem(save(daemon, plain, 0, PAINT), 412)
+    assert daemon.get(f"{plain}/corrections").headers["ETag"] == '"1"'
+    assert save(daemon, plain, 1, PAINT).json()["version"] == 2
     for job, labels in before.items():
         assert (corrected(daemon, job) == labels).all()
     assert daemon.get(fine).json()["model"]["name"] == "street"
-    assert daemon.post("/v1/models/next/relabel?vehicle=a").json()["up_to_date"] == 1
 
 
 @pytest.mark.plain_build
