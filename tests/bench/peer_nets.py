@@ -23,7 +23,7 @@ IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def hitnet(path: Path) -> Net:
-    import tensorflow as tf
+    import tensorflow as tf  # type: ignore[import-untyped]
 
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
@@ -32,25 +32,25 @@ def hitnet(path: Path) -> Net:
     run = whole.prune("input:0", "reference_output_disparity:0")
 
     def disparity(views: Any) -> Any:
-        greys = views @ np.float32([0.299, 0.587, 0.114])
+        greys = views @ np.array([0.299, 0.587, 0.114], np.float32)
         return run(tf.constant(np.moveaxis(greys, 0, -1)[None])).numpy()[0, ..., 0]
 
     return disparity
 
 
 def espnetv2(checkout: Path) -> Net:
-    import torch
+    import torch  # type: ignore[import-not-found]
 
     sys.path.insert(0, str(checkout))
-    from model.segmentation.espnetv2 import ESPNetv2Segmentation
+    from model.segmentation import espnetv2 as published  # type: ignore[import-not-found]
 
     torch.set_num_threads(1)
     shape = argparse.Namespace(s=2.0, channels=3, num_classes=1000)
-    net = ESPNetv2Segmentation(shape, classes=20, dataset="city").eval()
+    net = published.ESPNetv2Segmentation(shape, classes=20, dataset="city").eval()
     net.load_state_dict(torch.load(checkout / ESPNET_WEIGHTS, "cpu", weights_only=True))
 
     def classes(views: Any) -> Any:
-        left = (views[0] - np.float32(IMAGENET_MEAN)) / np.float32(IMAGENET_SPREAD)
+        left = ((views[0] - IMAGENET_MEAN) / IMAGENET_SPREAD).astype(np.float32)
         with torch.inference_mode():
             logits = net(torch.from_numpy(left).permute(2, 0, 1)[None])
             return logits[0, :19].max(0).indices.numpy()  # the last class is for unscored pixels

@@ -57,6 +57,7 @@ def published(rig: Rig, net: str, path: str) -> Iterator[Method]:
         def run(files: Files) -> tuple[Any, float]:
             np.save(exchange, [decode(files[side])[..., ::-1] for side in ("left", "right")])
             print(exchange, file=peer.stdin, flush=True)
+            assert peer.stdout
             ms = float(peer.stdout.readline())
             return np.load(exchange), ms
 
@@ -87,7 +88,7 @@ def filled(disparity: Any) -> Any:
 
 
 def wrong_disparities(found: Any, name: str) -> Any:
-    truth = decode((VAL / "disp_noc_0" / name).read_bytes()) / 256
+    truth = decode((VAL / "disp_noc_0" / name).read_bytes()).astype(np.float64) / 256
     error = np.abs(filled(found) - truth)
     return ((error > 3) & (error > 0.05 * truth))[truth > 0]
 
