@@ -107,6 +107,7 @@ def main() -> None:
     parser.add_argument("pool", type=Path, nargs="+")
     parser.add_argument("--score", type=Path, nargs="+", required=True)
     parser.add_argument("--model", default="starter")
+    parser.add_argument("--file", type=Path, help="a model file, to serve under that name")
     parser.add_argument("--frames", type=int, default=20)
     parser.add_argument("--list-seeds", type=int, nargs="*", default=[1, 2, 3])
     parser.add_argument("--random-seeds", type=int, nargs="*", default=[1, 2, 3])
@@ -118,6 +119,9 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         Daemon(Path(folder), "--threads", arguments.threads) as daemon,
     ):
+        if arguments.file:
+            file = arguments.file.read_bytes()
+            daemon.put(f"/v1/models/{arguments.model}", data=file).raise_for_status()
         compare(daemon, arguments)
 
 
