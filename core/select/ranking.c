@@ -8,7 +8,7 @@
  * one vehicle are no further apart than the time between them allows, which also holds for frames
  * that have no descriptor.
  *
- * Doubt is the square root of the frame's uncertainty over the mean one.
+ * Doubt is the square root of the frame's uncertainty over the mean one, up to a limit.
  *
  * Reach is how much nearer the frame would bring a sample of all frames to a labelled one, over the
  * mean of that: the gain in facility location. Doubt and novelty alone choose freaks, and while
@@ -40,6 +40,8 @@
 #define NEAR (0.2f * SMRF_UNRELATED_DISTANCE)
 #define UNRELATED_SECONDS 4.0f /* of driving, after which the view is a new one */
 #define SAME_MOMENT_DISTANCE (0.1f * SMRF_UNRELATED_DISTANCE) /* a vehicle has several cameras */
+#define MOST_UNCERTAIN                                                                             \
+    1.5f /* times the mean; beyond it lie freaks, which mislead a short training */
 #define RARITY_WEIGHT 3.0f
 #define LEAST_SHARE 0.0003f /* below it a class counts as no rarer; stray pixels would win */
 
@@ -159,7 +161,8 @@ static float value_of(const choice_t *choice, listed_t *listed)
     for (int c = 0; listed->shares && c < choice->classes.count; c++)
         rarity += listed->shares[c] * choice->prices[c];
     listed->rarity = rarity;
-    const float doubt = sqrtf(listed->frame->uncertainty / choice->mean_uncertainty);
+    const float doubt =
+        sqrtf(smrf_minf(listed->frame->uncertainty / choice->mean_uncertainty, MOST_UNCERTAIN));
     return listed->detail * novelty_of(listed) * (doubt * listed->reach + RARITY_WEIGHT * rarity);
 }
 
@@ -334,7 +337,7 @@ bool smrf_rank_by_value(smrf_ranked_t *order, smrf_arena_t *arena,
     for (int i = smrf_max(approved_count - COMPARED_APPROVED, 0); i < approved_count; i++)
         compare_with_labelled(&choice, &approved[i]);
 
-    const float above_any_value = RARITY_WEIGHT / LEAST_SHARE + sqrtf(1 / choice.mean_uncertainty);
+    const float above_any_value = RARITY_WEIGHT / LEAST_SHARE + MOST_UNCERTAIN;
     for (int place = 1; place <= CHOSEN && choice.count; place++) {
         const bool at_random = place % RANDOM_EVERY == 0;
         measure_reaches(&choice);
