@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import requests
 import stereomrf
+from support.annotation import approve, done_job, save
 from support.daemon import ROOT, Daemon, run_program
 from support.host import Host
 from support.pairs import decode, encode
-from support.streets import street_paths
+from support.streets import render_drive, street_files, street_paths
+from support.tools import run
 
 from bench.rig import SIZES, Action, Rig, disparities_for, post, print_by_size, sgbm_png_to_png
 
@@ -60,6 +62,8 @@ def inputs(rig: Rig, size: str) -> dict[str, float]:
         actions["PNG, stored camera"] = sender(daemon, "/v1/infer?camera=rig", files=views)
         text = {name: base64.b64encode(file).decode() for name, file in files.items()}
         actions["PNG in JSON"] = sender(daemon, "/v1/infer", json=text)
+        everything = "/v1/infer?outputs=labels,disparity,segments,beliefs,objects,free_space"
+        actions["PNG, with objects and free space"] = sender(daemon, everything, files=files)
         actions["*OpenCV SGBM, PNG to PNG*"] = lambda: sgbm_png_to_png(files, disparities_for(size))
         return time_all(rig, daemon, actions)
 
@@ -103,16 +107,25 @@ def jobs(rig: Rig, size: str) -> dict[str, float]:
             "radius": 8,
             "class": "sky",
         }
+        cut = {"split": [[width // 2, 0], [width // 2, height - 1]]}
         first_click = rig.once_ms(refine(job, clicks[:1]), daemon)
+        approve(daemon, job, 0)
         actions = {
             "a job, from upload to done": run_job,
             "its result.json": get(f"{job}/result.json"),
             "its labels.png": get(f"{job}/labels.png"),
             "its overlay.png": get(f"{job}/overlay.png"),
             "the list of jobs": get("/v1/jobs?sort=-uncertainty"),
+            "the review list": get("/v1/jobs?sort=review"),
+            "jobs like this one": get(f"/v1/jobs?like={job.rsplit('/')[-1]}"),
+            "jobs with a vehicle within 20 m": get("/v1/jobs?object=vehicle&within_m=20"),
             "refine, 1 click": refine(job, clicks[:1]),
             "refine, 20 clicks": refine(job, clicks),
             "refine, a brush stroke": refine(job, [stroke]),
+            "refine, splitting an object": sender(
+                daemon, f"{job}/refine?outputs=objects", json={"hints": [cut]}
+            ),
+            "export, blurred": get("/v1/export/dataset.zip?blur=true"),
             "export as COCO": get(f"/v1/export/coco.json?jobs={job.rsplit('/')[-1]}"),
         }
         return time_all(rig, daemon, actions) | {"refine, the first click on a frame": first_click}
@@ -193,6 +206,43 @@ def command_line(rig: Rig, size: str) -> dict[str, float]:
     }
 
 
+def drives(rig: Rig, size: str) -> dict[str, float]:
+    drive = render_drive(rig.folder / f"drive-{size}", *SIZES[size], FOLDER_PAIRS)
+    (width, height), out = SIZES[size], rig.folder / "out"
+    left, right, calib = street_paths(drive).values()
+    first, second = (street_files(drive, index) for index in range(2))
+    video = rig.folder / f"{size}.mp4"
+    views = (view.with_name("*.png") for view in (left, right))
+    sources = [word for view in views for word in ("-pattern_type", "glob", "-i", view)]
+    run("ffmpeg", *sources, "-filter_complex", "hstack", "-preset", "ultrafast", video)
+
+    def each_frame_ms(*arguments: object) -> float:
+        alone = ("--workers", 1, "--threads", 1, "-o", out)
+        return rig.median_ms(lambda: command("infer", *arguments, *alone)) / FOLDER_PAIRS
+
+    with rig.daemon() as daemon:
+        state = post(daemon, "/v1/infer/state.bin", files=first).content
+        jobs = [done_job(daemon, files, vehicle="car") for files in (first, second)]
+        patch = [[0, height // 2], [width // 4, height // 2], [width // 4, height - 1]]
+        save(daemon, jobs[0], 0, {"polygon": patch, "class": "other"}).raise_for_status()
+        carried = f"{jobs[1]}/corrections/carried?from={jobs[0].rsplit('/')[-1]}"
+        actions = {
+            "/v1/infer, a frame alone": sender(daemon, "/v1/infer", files=second),
+            "/v1/infer, after the frame before": sender(
+                daemon, "/v1/infer", files=second | {"previous": state}
+            ),
+            "carrying a correction over": lambda: daemon.get(carried).raise_for_status(),
+        }
+        served = time_all(rig, daemon, actions)
+    labels = ("--artifacts", "labels.png")
+    return served | {
+        f"infer, each of {FOLDER_PAIRS} frames": each_frame_ms(drive, *labels),
+        "the same, from a video": each_frame_ms(video, "--calib", calib, *labels),
+        "the same, as a sequence": each_frame_ms(drive, "--sequence", *labels),
+        "that, with the cloud and the video": each_frame_ms(drive, "--sequence"),
+    }
+
+
 def section(title: str, measure: Callable[[Rig, str], dict[str, float]]) -> Callable[[Rig], None]:
     return lambda rig: print_by_size(title, rig, measure)
 
@@ -202,5 +252,6 @@ SECTIONS = {
     "artifacts": section("POST /v1/infer/ARTIFACT, from PNG", artifacts),
     "jobs": section("Jobs and refinement", jobs),
     "tools": section("KServe, Label Studio and the Python client", tools),
+    "drives": section("Drives, on one thread", drives),
     "cli": section("The command line, on one thread", command_line),
 }
