@@ -166,8 +166,9 @@ static smrf_params_t params_of(const smrf_request_t *request)
 /* NULL unless the request runs a large model's net. */
 static const smrf_backbone_t *backbone_of(const smrf_params_t *params)
 {
-    return smrf_model_splits_segments(params->model, params->variant) && smrf_infer_labels(params)
-               ? params->model->net.backbone
+    const smrf_model_t *model = params->model;
+    return model && smrf_model_splits_segments(model, params->variant) && smrf_infer_labels(params)
+               ? model->net.backbone
                : NULL;
 }
 

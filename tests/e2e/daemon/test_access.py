@@ -189,6 +189,7 @@ def test_every_route_but_health_and_the_page_needs_a_token(start_daemon):
         "/readyz",
         "/",
         "/web/{file}",
+        "/web/{folder}/{file}",
     } | label_studio
 
 

@@ -5,7 +5,7 @@ const assert = require("node:assert/strict");
 exports.erasing = async ({ open, get, kept, erased }) => {
   const person = await open(erased[0]);
   await person.push("#open-erase");
-  await person.sees("#erase", /Any vehicle/);
+  await person.sees("#erase", /Count the jobs/);
   await person.push("#erase-count");
   await person.sees("#erase", /Choose a vehicle, a period, or both/);
 

@@ -15,7 +15,8 @@ async function annotate(browser) {
       (reply) => pattern.test(reply.url()) && reply.request().method() === "POST",
     );
   page.setDefaultTimeout(200_000);
-  await page.setViewport({ width: 1400, height: 900 });
+  // Tall, since the list of regions has rows only for those in view.
+  await page.setViewport({ width: 1400, height: 1800 });
   await page.goto(url);
   await page.waitForSelector(".konvajs-content");
   for (const text of ["Auto-Annotation", "Auto-Accept Suggestions"])
