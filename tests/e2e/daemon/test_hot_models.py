@@ -37,7 +37,7 @@ def test_a_model_is_put_used_kept_and_deleted(start_daemon, pair):
     assert daemon.delete("/v1/models/mine").status_code == 204
     problem(daemon.post("/v1/infer?model=mine", files=pair), 404)
     daemon.restart()
-    assert list(served(daemon)) == ["starter", "street", "street-large"]
+    assert list(served(daemon)) == ["street", "starter", "street-large"]
 
 
 def test_deleting_a_replacement_brings_the_built_in_back(start_daemon):
@@ -88,7 +88,7 @@ def test_sighup_follows_the_folder(start_daemon):
         assert served(daemon)["night"]["classes"][0] == first_class
     file.unlink()
     daemon.reload()
-    assert list(served(daemon)) == ["starter", "street", "street-large"]
+    assert list(served(daemon)) == ["street", "starter", "street-large"]
 
 
 def test_another_model_can_be_the_default(start_daemon, pair):

@@ -239,7 +239,8 @@ def test_retries_wait_as_told_and_keep_their_key(monkeypatch):
 
 
 @pytest.mark.plain_build
-def test_a_wheel_from_a_git_url_runs_the_readme(daemon, pair, tmp_path):
+def test_a_wheel_from_a_git_url_runs_the_readme(start_daemon, pair, tmp_path):
+    daemon = start_daemon()
     repository = tmp_path / "repository"
     shutil.copytree(ROOT / "clients/python", repository / "clients/python")
     author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
