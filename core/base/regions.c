@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-bool smrf_runs_find(smrf_runs_t *runs, smrf_arena_t *arena, const smrf_map_u16_t *map,
-                    int tolerance)
+static bool find_runs(smrf_runs_t *runs, smrf_arena_t *arena, const smrf_map_u16_t *map,
+                      int tolerance)
 {
     smrf_run_t *items = SMRF_NEW(arena, smrf_run_t, (size_t)map->width * (size_t)map->height);
     int *row_start = SMRF_NEW(arena, int, map->height + 1);
@@ -62,7 +62,7 @@ static void join_to_row_above(smrf_regions_t *regions, const smrf_map_u16_t *map
 bool smrf_regions_find(smrf_regions_t *regions, smrf_arena_t *arena, const smrf_map_u16_t *map,
                        int tolerance)
 {
-    if (!smrf_runs_find(&regions->runs, arena, map, tolerance))
+    if (!find_runs(&regions->runs, arena, map, tolerance))
         return false;
     const smrf_runs_t *runs = &regions->runs;
     int *root = regions->root = SMRF_NEW(arena, int, runs->count);

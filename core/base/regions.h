@@ -23,8 +23,6 @@ typedef struct {
 
 /* Neighbours belong together when they differ by at most tolerance. The arena owns the result.
  * False when memory runs out. */
-bool smrf_runs_find(smrf_runs_t *runs, smrf_arena_t *arena, const smrf_map_u16_t *map,
-                    int tolerance);
 bool smrf_regions_find(smrf_regions_t *regions, smrf_arena_t *arena, const smrf_map_u16_t *map,
                        int tolerance);
 

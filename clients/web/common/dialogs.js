@@ -14,6 +14,11 @@ import { attempt, whileBusy } from "./messages.js";
  */
 
 /**
+ * Runs a call that may change any job, the open one too; undefined where the user would rather not.
+ * @typedef {<T>(change: () => Promise<T>) => Promise<T | undefined>} ChangeJobs
+ */
+
+/**
  * @param {string} id of the dialog; its button's is open-ID
  * @param {string} label of the button
  * @param {string} title

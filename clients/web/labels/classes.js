@@ -87,8 +87,7 @@ class ClassTable {
 }
 
 /**
- * @param {<T>(change: () => Promise<T>) => Promise<T | undefined>} changeJobs runs a call that may
- *   change any job, the open one too; undefined where the user would rather not
+ * @param {import("../common/dialogs.js").ChangeJobs} changeJobs
  */
 export function addClassesDialog(changeJobs) {
   addDialog("own-classes", "Classes", "Your own classes", async ({ body, signal, attempt }) => {

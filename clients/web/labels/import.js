@@ -30,8 +30,7 @@ function describe({ frames, saved, unchanged, failed }) {
 
 /**
  * @param {() => URLSearchParams} filters those that choose among jobs of one name
- * @param {<T>(change: () => Promise<T>) => Promise<T | undefined>} changeJobs runs a call that may
- *   change any job, the open one too; undefined where the user would rather not
+ * @param {import("../common/dialogs.js").ChangeJobs} changeJobs
  */
 export function addImportDialog(filters, changeJobs) {
   addDialog("import", "Import", "Import labels", ({ body, attempt }) => {

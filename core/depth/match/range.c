@@ -103,17 +103,16 @@ static bool count_coarse(histogram_t *histogram, smrf_frame_t *frame, smrf_range
                                   smrf_volume_bytes(frame->width, frame->height, frame->params),
                               .cancel = frame->params->cancel,
                               .shift = -histogram->low};
-    smrf_matches_t matches;
-    if (!smrf_matches_create(&matches, &context->kept, guide.width, guide.height) ||
-        !smrf_match_and_check(&matches, context, &input, COARSE_SPECKLE_CELLS))
+    smrf_matches_t *matches = &histogram->matches;
+    if (!smrf_matches_create(matches, &context->kept, guide.width, guide.height) ||
+        !smrf_match_and_check(matches, context, &input, COARSE_SPECKLE_CELLS))
         return false;
-    histogram->matches = matches;
     const int first = histogram->left_strip / scale / SMRF_CELL;
     const int end = guide.width - histogram->right_strip / scale / SMRF_CELL;
     for (int y = 0; y < guide.height; y++)
         for (int x = first; x < end; x++)
-            histogram->counts[SMRF_ROW(matches.disparity_q4, y)[x] / SMRF_Q4] +=
-                SMRF_ROW(matches.confidence, y)[x] >= COARSE_CONFIDENCE;
+            histogram->counts[SMRF_ROW(matches->disparity_q4, y)[x] / SMRF_Q4] +=
+                SMRF_ROW(matches->confidence, y)[x] >= COARSE_CONFIDENCE;
     return true;
 }
 
