@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     int count;            /* below SMRF_NO_SEGMENT; none is empty */
     float step_px;        /* the side of a typical segment */
+    float unit_px;        /* the same for fine segments, whichever these are */
     smrf_map_u16_t cells; /* each cell's segment */
     smrf_runs_t runs;     /* of that map */
     smrf_segment_t *items;

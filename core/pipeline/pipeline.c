@@ -93,7 +93,7 @@ static unsigned plan(const smrf_input_t *input, const smrf_params_t *params)
 {
     const unsigned want = params->want;
     const bool layered = params->stereo == SMRF_STEREO_LAYERED;
-    const bool slic = params->segmenter == SMRF_SEGMENTER_SLIC;
+    const bool slic = params->segmenter != SMRF_SEGMENTER_MEANSHIFT;
     const bool disparity_map = want & (SMRF_WANT_DISPARITY | SMRF_WANT_CONFIDENCE);
     const bool beliefs = smrf_infer_labels(params);
     const bool planes = beliefs || (want & (SMRF_WANT_PLANES | SMRF_WANT_CONFIDENCE)) ||
@@ -252,6 +252,20 @@ static void publish(smrf_result_t *result, const smrf_frame_t *frame)
     result->boundaries = frame->boundaries;
 }
 
+/* A dense net cuts the segments at its own borders, and the refiner needs only rough planes. The
+ * papers' methods have the segments alone to go by. */
+static smrf_segmenter_t settle_segmenter(const smrf_params_t *params)
+{
+    if (params->segmenter == SMRF_SEGMENTER_AUTO && params->stereo == SMRF_STEREO_LAYERED)
+        return SMRF_SEGMENTER_MEANSHIFT;
+    if (params->segmenter != SMRF_SEGMENTER_AUTO && params->segmenter != SMRF_SEGMENTER_SLIC)
+        return params->segmenter;
+    const bool by_segments =
+        params->stereo == SMRF_STEREO_PCBP || params->stereo == SMRF_STEREO_LAYERED ||
+        (params->model && !smrf_model_splits_segments(params->model, params->variant));
+    return by_segments ? SMRF_SEGMENTER_FINE : SMRF_SEGMENTER_SLIC;
+}
+
 smrf_params_t smrf_params_default(void)
 {
     return (smrf_params_t){
@@ -272,9 +286,7 @@ smrf_status_t smrf_infer(smrf_result_t *result, smrf_error_t *error, smrf_contex
 
     smrf_params_t settled = *params;
     settled.want = smrf_want_with_needs(params->want);
-    if (settled.segmenter == SMRF_SEGMENTER_AUTO)
-        settled.segmenter =
-            params->stereo == SMRF_STEREO_LAYERED ? SMRF_SEGMENTER_MEANSHIFT : SMRF_SEGMENTER_SLIC;
+    settled.segmenter = settle_segmenter(params);
 
     smrf_arena_reset(&context->kept);
     smrf_arena_reset(&context->scratch);

@@ -56,7 +56,7 @@ static bool fill(smrf_snapshot_t *snapshot, const smrf_frame_t *frame)
     keep_result(result, arena);
     KEEP_MAP(arena, snapshot->left, (ptrdiff_t)snapshot->left.width * snapshot->left.channels);
     snapshot->segment_areas = SMRF_ZERO(arena, int, result->segment_count);
-    snapshot->unit_px = frame->segments.step_px;
+    snapshot->unit_px = frame->segments.unit_px;
     if (arena->failed)
         return false;
     measure_segments(snapshot->segment_areas, result->segments);

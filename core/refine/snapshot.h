@@ -13,7 +13,7 @@ struct smrf_snapshot {
     smrf_patches_t patches;
     smrf_hint_nets_t nets;
     int *segment_areas; /* in the image that was sent, which for a raw camera is not the frame's */
-    float unit_px;      /* the side of a typical segment, which lengths are measured in */
+    float unit_px;      /* the side of a fine segment, which lengths are measured in */
     smrf_arena_t memory;
 };
 

@@ -17,10 +17,19 @@
 #include <math.h>
 #include <string.h>
 
+/* Of fine segments. */
 #define STEP_RADIANS 0.018f   /* with a calibration */
 #define SEGMENTS_A_FRAME 2800 /* without */
+
 #define COMPACTNESS 500
-#define ROUNDS 3
+
+typedef struct {
+    float scale; /* of the step */
+    int rounds;
+    int row_step; /* of the rounds before the last, which only place the seeds */
+} effort_t;
+
+static const effort_t fine_effort = {1, 3, 1}, usual_effort = {1.5f, 2, 2};
 
 enum {
     LEAST_STEP = 3,
@@ -40,14 +49,14 @@ typedef struct {
 } job_t;
 
 /* In cells. */
-static float choose_step(const smrf_frame_t *frame)
+static float choose_step(const smrf_frame_t *frame, float scale)
 {
     const float cells = (float)frame->luv->width * (float)frame->luv->height;
     const float step = frame->camera.fx > 0 ? (float)frame->camera.fx * STEP_RADIANS / SMRF_CELL
                                             : sqrtf(cells / SEGMENTS_A_FRAME);
     /* A long lens must not leave a handful of segments. */
     const float most = smrf_minf(sqrtf(cells / 400), MOST_STEP);
-    return smrf_maxf(smrf_minf(step, most),
+    return smrf_maxf(smrf_minf(scale * step, most),
                      smrf_maxf(sqrtf(cells / SMRF_MOST_SEGMENTS), LEAST_STEP));
 }
 
@@ -69,7 +78,8 @@ static void start_on_grid(const job_t *job)
 static void sum_rows(void *argument, int first, int end, int thread)
 {
     const job_t *job = argument;
-    for (int y = first; y < end; y++)
+    const int step = job->slic.row_step;
+    for (int y = smrf_round_up(first, step); y < end; y += step)
         job->kernels->sum(job->sums + (ptrdiff_t)thread * job->columns * job->rows, &job->slic, y);
 }
 
@@ -139,12 +149,15 @@ smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
     smrf_context_t *context = frame->context;
     smrf_arena_t *scratch = &context->scratch;
     const int width = frame->luv->width, height = frame->luv->height;
-    const float step = choose_step(frame);
+    const effort_t effort =
+        frame->params->segmenter == SMRF_SEGMENTER_FINE ? fine_effort : usual_effort;
+    const float step = choose_step(frame, effort.scale);
     job_t job = {
         .slic = {.luv = frame->luv,
                  .disparity_q4 = &frame->matches.disparity_q4,
                  .nearest = smrf_arena_map_u16(scratch, width + SMRF_ALIGN / 2, height),
                  .distance = smrf_arena_map_u16(scratch, width + SMRF_ALIGN / 2, height),
+                 .row_step = effort.row_step,
                  .reach = (int)(step + 0.4f),
                  .position_weight_q8 = smrf_min((int)(256 * COMPACTNESS / (step * step)), 4095)},
         .kernels = smrf_slic_kernels(context->isa),
@@ -161,14 +174,16 @@ smrf_status_t smrf_segment_slic(smrf_frame_t *frame)
     smrf_segments_t *segments = &frame->segments;
     segments->cells = smrf_arena_map_u16(&context->kept, width, height);
     segments->step_px = step * SMRF_CELL;
+    segments->unit_px = choose_step(frame, fine_effort.scale) * SMRF_CELL;
     if (smrf_context_failed(context))
         return smrf_fail_memory(frame->error);
 
     /* A seed on the border between two bands costs nearly twice as much, so they are few. */
     const int band = smrf_max(smrf_div_up(height, smrf_pool_threads(context->pool)), ROWS_A_TASK);
     start_on_grid(&job);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < effort.rounds; round++) {
         move_seeds(&job, context->pool);
+        job.slic.row_step = round + 1 < effort.rounds ? effort.row_step : 1;
         smrf_pool_spans(context->pool, height, band, claim_rows, &job);
     }
     job.tidied = segments->cells;

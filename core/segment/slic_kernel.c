@@ -38,7 +38,8 @@ static void claim(const smrf_slic_t *slic, const smrf_seed_t *given, int index, 
     const uint8_t *l = slic->luv[0].data, *u = slic->luv[1].data, *v = slic->luv[2].data;
     const uint16_t *matches = slic->disparity_q4->data;
     uint16_t *nearest = slic->nearest.data, *best = slic->distance.data;
-    first = smrf_max(first, seed.y - slic->reach);
+    const int row_step = slic->row_step;
+    first = (smrf_max(first, seed.y - slic->reach) + row_step - 1) & -row_step;
     end = smrf_min(end, seed.y + slic->reach + 1);
     for (int x = smrf_max(seed.x - slic->reach, 0); x <= last_x; x += VEC_16S) {
         const vec_i16_t column = vec_ramp_i16() + (int16_t)x;
@@ -46,7 +47,7 @@ static void claim(const smrf_slic_t *slic, const smrf_seed_t *given, int index, 
         const vec_i16_t across =
             (vec_i16_t)vec_mulhi_u16(dx * dx << 4, vec_splat_u16((uint16_t)(weight << 4))) |
             ((column > (int16_t)last_x) & INT16_MAX);
-        for (int y = first; y < end; y++) {
+        for (int y = first; y < end; y += row_step) {
             const ptrdiff_t at = y * colour_stride + x, to = y * stride + x;
             const vec_i16_t chroma = squared_difference(u + at, seed.luv[1], 32) +
                                      squared_difference(v + at, seed.luv[2], 32);

@@ -13,6 +13,7 @@ typedef struct {
     const smrf_map_u8_t *luv;
     const smrf_map_u16_t *disparity_q4;
     smrf_map_u16_t nearest, distance; /* both with a vector's room past each row's end */
+    int row_step;                     /* 1 or 2: a round works on the multiples of this */
     int reach;                        /* a seed claims cells this far away along each axis */
     int position_weight_q8;           /* of a squared distance in cells */
 } smrf_slic_t;

@@ -9,7 +9,7 @@ static const char *const outputs[] = {"labels", "disparity", "segments", "belief
 static const char *const stereos[] = {"fast", "sgm", "pcbp", "layered", "best", NULL};
 static const char *const variants[] = {"auto",   "Nw_EP",    "Nw2D_EP", "Nw3D_EP",
                                        "Nw_E3D", "Nw3D_E3D", "learned", NULL};
-static const char *const segmenters[] = {"auto", "slic", "meanshift", NULL};
+static const char *const segmenters[] = {"auto", "slic", "meanshift", "fine", NULL};
 static const char *const units[] = {"auto", "m", "cm", "mm", NULL};
 static const char *const mosaics[] = {"none", "rggb", "grbg", "gbrg", "bggr", NULL};
 static const char *const answers[] = {"auto", "yes", "no", NULL};
@@ -51,7 +51,8 @@ const smrf_field_t smrf_option_fields[] = {
      "The label MRF's potentials; auto is the best that the model holds", .fallback = "auto",
      .choices = variants},
     {"segmenter", SMRF_FIELD_CHOICE, AT(segmenter),
-     "How segments are made; auto is meanshift for stereo=layered, else slic", .fallback = "auto",
+     "How segments are made; auto is meanshift for stereo=layered, else slic; fine is slic with "
+     "smaller segments", .fallback = "auto",
      .choices = segmenters},
     {"beta", SMRF_FIELD_NUMBER, AT(beta),
      "The strength of the label MRF's edges; by default the model's", .min = 0, .max = 1000},

@@ -22,8 +22,6 @@
 
 #include <math.h>
 
-#define ROUNDS 7
-#define ADOPTING_ROUNDS 5
 #define BORDER_WEIGHT 6.0f
 #define COLOUR_SCALE 13.0f /* the distance in Luv at which likeness halves */
 #define LEAST_LIKENESS 0.056f
@@ -35,6 +33,13 @@ enum {
     BATCHES_A_TASK = 8,
     SPILL_CELLS = 8,
 };
+
+/* Larger segments take fewer rounds to carry a plane as far. */
+typedef struct {
+    int rounds, adopting_rounds;
+} effort_t;
+
+static const effort_t fine_effort = {7, 5}, usual_effort = {4, 3};
 
 typedef uint32_t cell_t; /* y above x */
 
@@ -246,9 +251,11 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
     smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, start_batches, &job);
     smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, link_batches, &job);
     keep_solved(&job, 0, TURNS * batch_count);
-    for (int round = 0; round < ROUNDS; round++)
+    const effort_t effort =
+        frame->params->segmenter == SMRF_SEGMENTER_SLIC ? usual_effort : fine_effort;
+    for (int round = 0; round < effort.rounds; round++)
         for (job.turn = 0; job.turn < TURNS; job.turn++) {
-            job.adopt = round < ADOPTING_ROUNDS;
+            job.adopt = round < effort.adopting_rounds;
             smrf_pool_spans(context->pool, batch_count, BATCHES_A_TASK, improve_batches, &job);
             keep_solved(&job, job.turn * batch_count, (job.turn + 1) * batch_count);
         }
