@@ -55,6 +55,7 @@ struct smrf_frame {
     int shift;                /* minus the lower end of the range; 0 for most pairs */
     smrf_image_t left, right; /* rectified, and never shifted */
     smrf_map_u8_t grey[2];    /* left and right, by pixel, with their rows in line */
+    smrf_map_u8_t cell_grey;  /* grey[0] by cell */
     smrf_map_u8_t luv[3];     /* the left image by cell: L * 2.55, u + 128 and v + 128 */
 
     smrf_sparse_t ties;

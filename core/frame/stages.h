@@ -19,7 +19,7 @@ smrf_stage_fn smrf_label_choose_variant;
 /* camera/: for raw cameras, replaces left, right and camera; rectifier and result->was_raw. */
 smrf_stage_fn smrf_rectify_pair;
 
-/* image/: grey. */
+/* image/: grey and cell_grey. */
 smrf_stage_fn smrf_make_grey;
 
 /* camera/: refuses a bad pair, and lines grey[1]'s rows up with grey[0]'s; result->row_offset_px.

@@ -12,6 +12,16 @@ enum {
     ROWS_A_TASK = 16
 };
 
+static void halve_rows(const smrf_map_u8_t *half, const smrf_context_t *context,
+                       const smrf_map_u8_t *map, int first, int end)
+{
+    for (int y = first; y < end; y++)
+        smrf_colour_kernels(context->isa)
+            ->halve(SMRF_ROW(*half, y), SMRF_ROW(*map, 2 * y),
+                    SMRF_ROW(*map, smrf_min(2 * y + 1, map->height - 1)), map->width);
+}
+
+/* first is even. */
 static void grey_rows(void *job, int first, int end, int thread)
 {
     (void)thread;
@@ -27,6 +37,7 @@ static void grey_rows(void *job, int first, int end, int thread)
                 memcpy(grey, SMRF_ROW(*image, y), (size_t)image->width);
         }
     }
+    halve_rows(&frame->cell_grey, frame->context, frame->grey, first / 2, smrf_div_up(end, 2));
 }
 
 smrf_status_t smrf_make_grey(smrf_frame_t *frame)
@@ -34,6 +45,8 @@ smrf_status_t smrf_make_grey(smrf_frame_t *frame)
     smrf_context_t *context = frame->context;
     for (int side = 0; side < 2; side++)
         frame->grey[side] = smrf_arena_map_u8(&context->kept, frame->width, frame->height);
+    frame->cell_grey = smrf_arena_map_u8(&context->kept, smrf_div_up(frame->width, SMRF_CELL),
+                                         smrf_div_up(frame->height, SMRF_CELL));
     if (smrf_context_failed(context))
         return smrf_fail_memory(frame->error);
     smrf_pool_spans(context->pool, frame->height, ROWS_A_TASK, grey_rows, frame);
@@ -79,9 +92,7 @@ smrf_map_u8_t smrf_halve(smrf_arena_t *arena, const smrf_context_t *context,
 {
     const smrf_map_u8_t half =
         smrf_arena_map_u8(arena, smrf_div_up(map->width, 2), smrf_div_up(map->height, 2));
-    for (int y = 0; half.data && map->data && y < half.height; y++)
-        smrf_colour_kernels(context->isa)
-            ->halve(SMRF_ROW(half, y), SMRF_ROW(*map, 2 * y),
-                    SMRF_ROW(*map, smrf_min(2 * y + 1, map->height - 1)), map->width);
+    if (half.data && map->data)
+        halve_rows(&half, context, map, 0, half.height);
     return half;
 }

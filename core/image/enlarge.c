@@ -1,6 +1,5 @@
 #include "core/image/enlarge.h"
 
-#include "core/image/colour.h"
 #include "core/image/enlarge_kernel.h"
 
 typedef struct {
@@ -19,7 +18,7 @@ static smrf_enlargement_t enlarge(const smrf_frame_t *frame, smrf_enlargement_t 
 {
     smrf_context_t *context = frame->context;
     maps.grey = &frame->grey[0];
-    maps.cell_grey = smrf_halve(&context->scratch, context, maps.grey);
+    maps.cell_grey = frame->cell_grey;
     if (smrf_context_failed(context))
         return (smrf_enlargement_t){0};
     job_t job = {maps, context->isa};

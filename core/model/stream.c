@@ -100,6 +100,8 @@ void smrf_stream_net(smrf_stream_t *stream, smrf_nn_t **net)
         smrf_stream_floats(stream, node->scales, node->channels, -SMRF_STREAM_MAX_MAGNITUDE);
         smrf_stream_floats(stream, node->biases, node->channels, -SMRF_STREAM_MAX_MAGNITUDE);
     }
+    if (stream->in && !stream->fault)
+        smrf_nn_transform_weights(*net, SMRF_ISA_BEST);
 }
 
 bool smrf_read_nets_once(smrf_nn_t *nets[], int count, const uint8_t *data, size_t size,

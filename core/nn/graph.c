@@ -98,10 +98,18 @@ static const char *shape_all(smrf_nn_t *net, const smrf_nn_layer_t *layers)
     return weights > SMRF_NN_MAX_WEIGHTS ? "a net has over 2^25 weights" : NULL;
 }
 
-/* The weights, the scales and the biases, which lie together in that order. */
-static size_t parameter_bytes(const smrf_nn_node_t *node)
+static size_t direct_bytes(const smrf_nn_node_t *node)
 {
     return (size_t)node->channels * ((size_t)node->fan_in + 2 * sizeof(float));
+}
+
+/* The weights, the scales and the biases, which lie together in that order; then their Winograd
+ * form. */
+static size_t parameter_bytes(const smrf_nn_node_t *node)
+{
+    const size_t winograd =
+        smrf_winograd_weights(node) + 5 * sizeof(float) * (size_t)node->channels;
+    return direct_bytes(node) + (smrf_winograd_suits(node) ? winograd : 0);
 }
 
 static bool allocate(smrf_nn_node_t *node)
@@ -112,6 +120,11 @@ static bool allocate(smrf_nn_node_t *node)
     node->weights = memset(memory, 0, parameter_bytes(node));
     node->scales = (float *)memory + (ptrdiff_t)node->channels * node->fan_in / 4;
     node->biases = node->scales + node->channels;
+    if (!smrf_winograd_suits(node))
+        return true;
+    node->winograd.weights = node->weights + direct_bytes(node);
+    node->winograd.scales = node->biases + node->channels + smrf_winograd_weights(node) / 4;
+    node->winograd.biases = node->winograd.scales + node->channels;
     return true;
 }
 
@@ -146,6 +159,13 @@ void smrf_nn_copy_weights(const smrf_nn_node_t *to, const smrf_nn_node_t *from)
         memcpy(to->weights, from->weights, parameter_bytes(from));
 }
 
+void smrf_nn_transform_weights(const smrf_nn_t *net, smrf_isa_t isa)
+{
+    for (int i = 0; i < net->count; i++)
+        if (net->nodes[i].winograd.weights)
+            smrf_winograd_kernels(smrf_isa_choose(isa))->transform(&net->nodes[i]);
+}
+
 smrf_nn_t *smrf_nn_copy(const smrf_nn_t *net, int count)
 {
     smrf_nn_layer_t layers[SMRF_NN_MAX_LAYERS] = {0};
@@ -175,11 +195,7 @@ size_t smrf_nn_bytes(const smrf_nn_t *net, int width, int height)
         const smrf_nn_node_t *node = &net->nodes[i];
         const size_t element = node->layer.activation == SMRF_NN_LINEAR ? sizeof(float) : 1;
         const size_t tables = (size_t)node->fan_in + 8 * (size_t)SMRF_ALIGN;
-        total += smrf_nn_layout(node, width, height).size * element + tables +
-                 sizeof(smrf_nn_winograd_t);
-        if (smrf_winograd_suits(node))
-            total += smrf_winograd_weights(node) + 5 * sizeof(float) * (size_t)node->channels +
-                     12 * (size_t)SMRF_ALIGN;
+        total += smrf_nn_layout(node, width, height).size * element + tables + sizeof(smrf_nn_tensor_t);
     }
     return total;
 }

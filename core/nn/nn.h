@@ -99,6 +99,11 @@ typedef struct {
     int fan_in;      /* taps, row by row, times input channels; 0 where it is no convolution */
     int8_t *weights; /* see smrf_nn_weight */
     float *scales, *biases;
+    struct { /* NULLs unless it is a plain 3x3 convolution; see smrf_nn_transform_weights */
+        int8_t *weights;
+        float *scales; /* a channel each */
+        float *biases; /* a channel each, for each pixel of a tile */
+    } winograd;
 } smrf_nn_node_t;
 
 /* Any number of threads may run one net. */
@@ -117,6 +122,10 @@ smrf_nn_t *smrf_nn_copy(const smrf_nn_t *net, int count);
 
 /* Between two layers of one shape. */
 void smrf_nn_copy_weights(const smrf_nn_node_t *to, const smrf_nn_node_t *from);
+
+/* Brings the weights' Winograd form up to date, for whoever has written weights, scales or biases
+ * directly. The result is the same on every instruction set. */
+void smrf_nn_transform_weights(const smrf_nn_t *net, smrf_isa_t isa);
 
 /* Weights lie as [fan_in / 4][channels][4]. */
 static inline int8_t *smrf_nn_weight(const smrf_nn_node_t *node, int input, int channel)
@@ -147,14 +156,14 @@ static inline uint8_t smrf_nn_input_byte(float value)
     return (uint8_t)(SMRF_NN_ZERO + 0.5f + 63 * smrf_clampf(value, -1, 1));
 }
 
-typedef struct smrf_nn_winograd smrf_nn_winograd_t;
-
 /* A net made ready for one size. */
 typedef struct {
-    const smrf_nn_t *net;         /* borrowed */
-    smrf_nn_tensor_t *tensors;    /* one a layer */
-    smrf_nn_winograd_t *winograd; /* see smrf_nn_allow_winograd */
-    int **taps;                   /* a convolution each: where its input's groups of four lie */
+    const smrf_nn_t *net;      /* borrowed */
+    smrf_nn_tensor_t *tensors; /* one a layer */
+    int **taps;                /* a convolution each: where its input's groups of four lie */
+    /* Set it to do the plain 3x3 convolutions in about 0.6 of the time, with two to three times the
+     * rounding noise. */
+    bool winograd;
 } smrf_nn_pass_t;
 
 /* False when the arena runs out. Then fill the pixels of the inputs' tensors with bytes up to
@@ -162,10 +171,5 @@ typedef struct {
 bool smrf_nn_prepare(smrf_nn_pass_t *pass, smrf_arena_t *arena, const smrf_nn_t *net, int width,
                      int height);
 void smrf_nn_run(const smrf_nn_pass_t *pass, smrf_context_t *context);
-
-/* From now on the pass does its plain 3x3 convolutions in about 0.6 of the time, with two to three
- * times the rounding noise. It takes the net's weights as they are now, in the layout of the
- * context's instruction set. False when the arena runs out; smrf_nn_bytes allows for it. */
-bool smrf_nn_allow_winograd(smrf_nn_pass_t *pass, smrf_arena_t *arena, smrf_context_t *context);
 
 #endif

@@ -101,4 +101,5 @@ void smrf_nn_quantise(smrf_nn_t *net, const smrf_nn_trainer_t *trainer)
     for (int i = 0; i < net->count; i++)
         if (net->nodes[i].fan_in)
             quantise_layer(&net->nodes[i], &trainer->layers[i]);
+    smrf_nn_transform_weights(net, trainer->context->isa);
 }

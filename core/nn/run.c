@@ -58,47 +58,14 @@ bool smrf_nn_prepare(smrf_nn_pass_t *pass, smrf_arena_t *arena, const smrf_nn_t 
 
 typedef struct {
     const smrf_winograd_kernels_t *kernels;
-    const smrf_nn_winograd_t *layers; /* all of the net's, or the one that runs */
+    const smrf_nn_winograd_t *layer;
 } winograd_job_t;
-
-static void transform_layer(void *opaque, int task, int thread)
-{
-    (void)thread;
-    const winograd_job_t *job = opaque;
-    if (job->layers[task].node)
-        job->kernels->transform(&job->layers[task]);
-}
-
-bool smrf_nn_allow_winograd(smrf_nn_pass_t *pass, smrf_arena_t *arena, smrf_context_t *context)
-{
-    const smrf_nn_t *net = pass->net;
-    smrf_nn_winograd_t *layers = SMRF_ZERO(arena, smrf_nn_winograd_t, net->count);
-    for (int i = 0; layers && i < net->count; i++) {
-        const smrf_nn_node_t *node = &net->nodes[i];
-        if (smrf_winograd_suits(node))
-            layers[i] = (smrf_nn_winograd_t){
-                .node = node,
-                .to = &pass->tensors[i],
-                .from = &pass->tensors[node->layer.from],
-                .with = node->layer.with ? &pass->tensors[node->layer.with] : NULL,
-                .weights = SMRF_NEW(arena, int8_t, smrf_winograd_weights(node)),
-                .scales = SMRF_NEW(arena, float, node->channels),
-                .biases = SMRF_NEW(arena, float, 4 * node->channels),
-            };
-    }
-    if (arena->failed)
-        return false;
-    pass->winograd = layers;
-    smrf_pool_run(context->pool, net->count, transform_layer,
-                  &(winograd_job_t){smrf_winograd_kernels(context->isa), layers});
-    return true;
-}
 
 static void run_groups(void *opaque, int first, int end, int thread)
 {
     (void)thread;
     const winograd_job_t *job = opaque;
-    job->kernels->convolve(job->layers, first, end);
+    job->kernels->convolve(job->layer, first, end);
 }
 
 static void run_winograd(const smrf_nn_winograd_t *layer, smrf_context_t *context)
@@ -198,10 +165,6 @@ void smrf_nn_run(const smrf_nn_pass_t *pass, smrf_context_t *context)
         const smrf_nn_node_t *node = &pass->net->nodes[i];
         if (node->layer.op == SMRF_NN_INPUT)
             continue;
-        if (pass->winograd && pass->winograd[i].node) {
-            run_winograd(&pass->winograd[i], context);
-            continue;
-        }
         job_t job = {
             .kernels = smrf_nn_run_kernels(context->isa),
             .node = node,
@@ -210,6 +173,12 @@ void smrf_nn_run(const smrf_nn_pass_t *pass, smrf_context_t *context)
             .from = &pass->tensors[node->layer.from],
             .with = &pass->tensors[node->layer.with],
         };
+        if (pass->winograd && node->winograd.weights) {
+            run_winograd(
+                &(smrf_nn_winograd_t){node, job.to, job.from, node->layer.with ? job.with : NULL},
+                context);
+            continue;
+        }
         const int64_t row_cost =
             (int64_t)job.to->width * node->channels * (node->fan_in + MULTIPLIES_A_BYTE);
         smrf_pool_spans(context->pool, job.to->height, (int)(TASK_MULTIPLIES / row_cost) + 1,

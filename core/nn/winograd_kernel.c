@@ -68,22 +68,25 @@ VEC_INLINE void transform_sums(vec_i32_t pixels[4], const vec_i32_t *sums, ptrdi
     }
 }
 
-/* A vector of channels has its weights together: term by term, four inputs at a time. */
-VEC_INLINE int8_t *weights_of(const smrf_nn_winograd_t *layer, int channel)
+/* Each sixteen channels have their weights together: term by term, four inputs at a time. */
+#define QUAD_BYTES ((ptrdiff_t)4 * SMRF_NN_LANES)
+
+VEC_INLINE ptrdiff_t weights_at(ptrdiff_t inputs, int channel)
 {
-    return layer->weights + (ptrdiff_t)channel * TERMS * layer->from->channels;
+    const ptrdiff_t lane = channel % SMRF_NN_LANES;
+    return (channel - lane) * TERMS * inputs + 4 * lane;
 }
 
-static vec_i32_t find_gains(const smrf_nn_winograd_t *layer, int channel)
+static vec_i32_t find_gains(const smrf_nn_node_t *node, int channel)
 {
-    const int inputs = layer->from->channels;
-    const ptrdiff_t channels = layer->node->channels;
+    const int inputs = node->fan_in / 9;
+    const ptrdiff_t channels = node->channels;
     vec_i16_t largest = vec_splat_i16(1);
     for (int input = 0; input < inputs; input += 4) {
 #pragma GCC unroll 2
         for (int odd = 0; odd < 2; odd++) {
             vec_i16_t terms[TERMS];
-            transform_filters(terms, smrf_nn_weight(layer->node, input, channel), inputs * channels,
+            transform_filters(terms, smrf_nn_weight(node, input, channel), inputs * channels,
                               odd);
 #pragma GCC unroll 16
             for (int term = 0; term < TERMS; term++)
@@ -95,15 +98,14 @@ static vec_i32_t find_gains(const smrf_nn_winograd_t *layer, int channel)
                       vec_to_f32(vec_max_i32(pairs & 0xffff, pairs >> 16)));
 }
 
-static void transform_channels(const smrf_nn_winograd_t *layer, int channel)
+static void transform_channels(const smrf_nn_node_t *node, int channel)
 {
-    const smrf_nn_node_t *node = layer->node;
-    const ptrdiff_t inputs = layer->from->channels, channels = node->channels;
-    const vec_i32_t gains = find_gains(layer, channel);
+    const ptrdiff_t inputs = node->fan_in / 9, channels = node->channels;
+    const vec_i32_t gains = find_gains(node, channel);
     const vec_i16_t both_gains = (vec_i16_t)(gains << 16 | gains);
     vec_i32_t blank[TERMS] = {0}; /* the sums where every input is 0 */
-    int8_t *to = weights_of(layer, channel);
-    for (int input = 0; input < inputs; input += 4, to += VEC_BYTES) {
+    int8_t *to = node->winograd.weights + weights_at(inputs, channel);
+    for (int input = 0; input < inputs; input += 4, to += QUAD_BYTES) {
         vec_i16_t terms[2][TERMS];
         transform_filters(terms[0], smrf_nn_weight(node, input, channel), inputs * channels, 0);
         transform_filters(terms[1], smrf_nn_weight(node, input, channel), inputs * channels, 1);
@@ -113,7 +115,7 @@ static void transform_channels(const smrf_nn_winograd_t *layer, int channel)
             const vec_u16_t even = (vec_u16_t)((terms[0][term] * both_gains + half) >> GAIN_BITS);
             const vec_u16_t odd = (vec_u16_t)((terms[1][term] * both_gains + half) >> GAIN_BITS);
             const vec_i8_t four = (vec_i8_t)((even & 0xff) | odd << 8);
-            vec_store_i8(to + term * inputs * VEC_32S, four);
+            vec_store_i8(to + term * inputs * SMRF_NN_LANES, four);
             if (term != SUM_TERM)
                 blank[term] = vec_add_dot4_u8i8(blank[term], vec_splat_u8(DIFFERENCE_ZERO), four);
         }
@@ -121,18 +123,18 @@ static void transform_channels(const smrf_nn_winograd_t *layer, int channel)
     /* The inputs were halved, and the weights taken 4 gains / 2^GAIN_BITS times. */
     const vec_f32_t scales =
         vec_load_f32(node->scales + channel) * (float)(1 << (GAIN_BITS - 1)) / vec_to_f32(gains);
-    vec_store_f32(layer->scales + channel, scales);
+    vec_store_f32(node->winograd.scales + channel, scales);
     vec_i32_t pixels[4];
     transform_sums(pixels, blank, 1);
     for (int p = 0; p < 4; p++)
-        vec_store_f32(layer->biases + p * channels + channel,
+        vec_store_f32(node->winograd.biases + p * channels + channel,
                       vec_load_f32(node->biases + channel) - scales * vec_to_f32(pixels[p]));
 }
 
-static void transform(const smrf_nn_winograd_t *layer)
+static void transform(const smrf_nn_node_t *node)
 {
-    for (int channel = 0; channel < layer->node->channels; channel += VEC_32S)
-        transform_channels(layer, channel);
+    for (int channel = 0; channel < node->channels; channel += VEC_32S)
+        transform_channels(node, channel);
 }
 
 typedef struct {
@@ -217,9 +219,9 @@ VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *we
 #pragma GCC unroll 3
             for (ptrdiff_t v = 0; v < vectors; v++)
                 own[tile][v] = vec_add_dot4_u8i8(
-                    own[tile][v], four, vec_load_i8(weights + v * VEC_32S * TERMS * inputs));
+                    own[tile][v], four, vec_load_i8(weights + weights_at(inputs, (int)v * VEC_32S)));
         }
-        weights += VEC_BYTES;
+        weights += QUAD_BYTES;
     } while ((terms += 4) < end);
 #pragma GCC unroll 8
     for (int tile = 0; tile < TILES_AT_ONCE; tile++)
@@ -231,12 +233,12 @@ VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *we
 static void finish_channels(const smrf_nn_winograd_t *layer, const group_t *group,
                             const vec_i32_t *sums, int channel)
 {
-    const vec_f32_t top = top_of(layer->node), scales = vec_load_f32(layer->scales + channel);
+    const vec_f32_t top = top_of(layer->node), scales = vec_load_f32(layer->node->winograd.scales + channel);
     uint8_t *to = layer->to->bytes + channel;
     const uint8_t *with = layer->with ? layer->with->bytes + channel : NULL;
     vec_f32_t biases[4];
     for (ptrdiff_t p = 0; p < 4; p++)
-        biases[p] = vec_load_f32(layer->biases + p * layer->node->channels + channel);
+        biases[p] = vec_load_f32(layer->node->winograd.biases + p * layer->node->channels + channel);
     for (ptrdiff_t tile = 0; tile < TILES; tile++) {
         vec_i32_t pixels[4];
         vec_f32_t values[4];
@@ -252,12 +254,12 @@ VEC_INLINE void convolve_channels(const smrf_nn_winograd_t *layer, const group_t
                                   int channel, int vectors)
 {
     const ptrdiff_t inputs = layer->from->channels;
-    const int8_t *weights = weights_of(layer, channel);
+    const int8_t *weights = layer->node->winograd.weights + weights_at(inputs, channel);
     vec_i32_t sums[TERMS * TILES * MAX_VECTORS];
     for (ptrdiff_t term = 0; term < TERMS; term++)
         for (ptrdiff_t tile = 0; tile < TILES; tile += TILES_AT_ONCE)
             multiply(sums + (term * TILES + tile) * MAX_VECTORS, group->terms[term] + tile * inputs,
-                     weights + term * inputs * VEC_32S, inputs, vectors);
+                     weights + term * inputs * SMRF_NN_LANES, inputs, vectors);
     for (int v = 0; v < vectors; v++)
         finish_channels(layer, group, sums + v, channel + v * VEC_32S);
 }

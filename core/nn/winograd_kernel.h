@@ -13,13 +13,10 @@ enum {
 };
 
 /* A layer at work. */
-struct smrf_nn_winograd {
-    const smrf_nn_node_t *node;               /* NULL for a layer that is computed directly */
+typedef struct {
+    const smrf_nn_node_t *node;
     const smrf_nn_tensor_t *to, *from, *with; /* the last may be NULL */
-    int8_t *weights;                          /* terms by input channels by channels */
-    float *scales;                            /* a channel each */
-    float *biases;                            /* a channel each, for each pixel of a tile */
-};
+} smrf_nn_winograd_t;
 
 static inline bool smrf_winograd_suits(const smrf_nn_node_t *node)
 {
@@ -36,8 +33,8 @@ static inline size_t smrf_winograd_weights(const smrf_nn_node_t *node)
 }
 
 typedef struct {
-    /* Fills in the weights, scales and biases from the node's. */
-    void (*transform)(const smrf_nn_winograd_t *layer);
+    /* Fills in the weights, scales and biases of node->winograd. */
+    void (*transform)(const smrf_nn_node_t *node);
     /* Computes groups first to end - 1 of the tiles, which are counted row by row. */
     void (*convolve)(const smrf_nn_winograd_t *layer, int first, int end);
 } smrf_winograd_kernels_t;

@@ -163,6 +163,27 @@ VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
 }
 #endif
 
+/* Each lane: the 32 bits that start at 16-bit word places[lane] of the table. It is quickest where
+ * the places stay near twice the lanes' own numbers, from any start. It may read VEC_GATHER_SLACK
+ * words before and after those. */
+#define VEC_GATHER_SLACK 48
+
+VEC_INLINE vec_u32_t vec_gather_u32(const void *table, vec_i32_t places)
+{
+#if VEC_BYTES == 64
+    vec_u32_t near;
+    if (__builtin_expect(avx512_gather_near(&near, table, places), 1))
+        return near;
+#endif
+    int32_t at[VEC_32S];
+    uint32_t found[VEC_32S];
+    vec_store_i32(at, places);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < VEC_32S; lane++)
+        memcpy(&found[lane], (const uint16_t *)table + at[lane], sizeof *found);
+    return vec_load_u32(found);
+}
+
 /* Stores half a vector: the lanes saturated to u8, or to i16. */
 VEC_INLINE void vec_narrow_u8(uint8_t *to, vec_i16_t v)
 {

@@ -51,6 +51,19 @@ VEC_INLINE void vec_scatter_blocks_u8(uint8_t *to, ptrdiff_t step, vec_u8_t v)
     _mm_storeu_si128((void *)(to + 3 * step), _mm512_extracti32x4_epi32((__m512i)v, 3));
 }
 
+/* vec_gather_u32 by one shuffle of 64 words. False where the places lie too far apart. */
+VEC_INLINE bool avx512_gather_near(vec_u32_t *found, const uint16_t *table, vec_i32_t places)
+{
+    const int first = places[0] - 16;
+    const vec_u32_t inside = (vec_u32_t)(places - first);
+    if (_mm512_cmpge_epu32_mask((__m512i)inside, _mm512_set1_epi32(63)))
+        return false;
+    *found = (vec_u32_t)_mm512_permutex2var_epi16((__m512i)vec_load_u16(table + first),
+                                                  (__m512i)(inside | (inside + 1) << 16),
+                                                  (__m512i)vec_load_u16(table + first + 32));
+    return true;
+}
+
 /* Packing works within 128-bit blocks; this puts the eighths in order. */
 VEC_INLINE __m512i avx512_order_packed(__m512i packed)
 {

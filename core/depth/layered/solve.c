@@ -25,15 +25,13 @@
 /* Keeps an even spread of each list's cells. */
 static void thin_out(smrf_cell_lists_t *lists, int count)
 {
-    int kept = 0;
     for (int i = 0; i < count; i++) {
         const smrf_cells_t cells = smrf_cell_list(lists, i);
         const int wanted = smrf_min(cells.count, SMRF_LAYERED_SAMPLES);
-        lists->start[i] = kept;
+        lists->end[i] = lists->start[i];
         for (int k = 0; k < wanted; k++)
-            lists->items[kept++] = cells.items[(int64_t)k * cells.count / wanted];
+            lists->items[lists->end[i]++] = cells.items[(int64_t)k * cells.count / wanted];
     }
-    lists->start[count] = kept;
 }
 
 static smrf_plane_t search(const smrf_layered_t *layered, int segment)

@@ -33,11 +33,34 @@ static void find_places(row_t places, const uint16_t *disparity_q4, int width, i
 }
 
 /* The disparity that the right view has at each of the places. */
-static void look_up(row_t seen_q4, const uint32_t *claims, const row_t places, int width)
+VEC_INLINE void look_up(row_t seen_q4, const uint32_t *claims, const row_t places, int width)
 {
-#pragma GCC unroll 4
-    for (int x = 0; x < width; x++)
-        seen_q4[x] = (uint16_t)claims[places[x]];
+    for (int x = 0; x < width; x += VEC_16S) {
+        vec_i32_t halves[2];
+#pragma GCC unroll 2
+        for (ptrdiff_t half = 0; half < 2; half++) {
+            const vec_i32_t at = vec_widen_u16(places + x + half * VEC_32S);
+            halves[half] = (vec_i32_t)(vec_gather_u32(claims, at + at) << 16) >> 16;
+        }
+        vec_store_u16(seen_q4 + x, (vec_u16_t)vec_pack_i16(halves[0], halves[1]));
+    }
+}
+
+VEC_INLINE void fill_from(uint16_t *cells, int back)
+{
+    const vec_u16_t own = vec_load_u16(cells);
+    vec_store_u16(cells, own | (vec_load_u16(cells - back) & (vec_u16_t)(own == 0)));
+}
+
+/* Gives each 0 the last other value to its left, from twice as far in each round. A vector of
+ * zeros lies before the row. */
+static void fill_rightwards(uint16_t *row, int width)
+{
+    for (int back = 1; back < VEC_16S; back *= 2)
+        for (int x = (width - 1) / VEC_16S * VEC_16S; x >= 0; x -= VEC_16S)
+            fill_from(row + x, back);
+    for (int x = 0; x < width; x += VEC_16S)
+        fill_from(row + x, VEC_16S);
 }
 
 VEC_INLINE vec_i16_t agrees(const uint16_t *winner_q4, const uint16_t *seen_q4)
@@ -51,10 +74,13 @@ static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, in
     const int width = winners->cost.width;
     const uint16_t *winner_q4 = SMRF_ROW(winners->disparity_q4, y);
     const uint8_t *cost = SMRF_ROW(winners->cost, y), *margins = SMRF_ROW(winners->margin, y);
-    row_t places, seen_q4, checked, behind_q4, behind_places;
+    row_t places, seen_q4, checked, behind_places;
+    uint16_t padded_q4[VEC_16S + MOST_CELLS], *behind_q4 = padded_q4 + VEC_16S;
+    vec_store_u16(padded_q4, (vec_u16_t){0});
 
-    uint32_t claims[MOST_CELLS]; /* the cheapest has the highest value; 0 is no claim */
-    memset(claims, 0, (size_t)(width + 1) * sizeof *claims);
+    uint32_t padded[VEC_GATHER_SLACK + MOST_CELLS];
+    uint32_t *claims = padded + VEC_GATHER_SLACK / 2; /* the cheapest is highest; 0 is no claim */
+    memset(padded, 0, (size_t)(VEC_GATHER_SLACK + width + 1) * sizeof *padded);
     find_places(places, winner_q4, width, shift);
     for (int x = 0; x < width; x++) {
         const uint32_t claim = (uint32_t)(255 - cost[x]) << 16 | winner_q4[x];
@@ -71,11 +97,7 @@ static void check_row(smrf_matches_t *matches, const smrf_winners_t *winners, in
         vec_store_u16(behind_q4 + x,
                       vec_load_u16(winner_q4 + x) & (vec_u16_t)(margin >= (uint16_t)SURE_MARGIN));
     }
-    uint16_t last = 0;
-    for (int x = 0; x < width; x++) {
-        const uint16_t sure = behind_q4[x];
-        behind_q4[x] = last = (uint16_t)(sure | (last & -(sure == 0)));
-    }
+    fill_rightwards(behind_q4, width);
     find_places(behind_places, behind_q4, width, shift);
     look_up(seen_q4, claims, behind_places, width);
 

@@ -89,7 +89,9 @@ static bool count_coarse(histogram_t *histogram, smrf_frame_t *frame, smrf_range
     smrf_map_u8_t grey[2] = {frame->grey[0], frame->grey[1]};
     for (int done = 1; done < scale; done *= 2)
         for (int side = 0; side < 2; side++)
-            grey[side] = smrf_halve(&context->scratch, context, &grey[side]);
+            grey[side] = done == 1 && side == 0
+                             ? frame->cell_grey
+                             : smrf_halve(&context->scratch, context, &grey[side]);
     const smrf_map_u8_t guide = smrf_halve(&context->scratch, context, &grey[0]);
     histogram->low = range.low / scale;
     histogram->bins = range.high / scale + 2 - histogram->low;

@@ -38,15 +38,15 @@ typedef struct {
     int count;
 } smrf_cells_t;
 
-/* List k is items[start[k]] up to items[start[k + 1]]. */
+/* List k is items[start[k]] up to items[end[k]]. */
 typedef struct {
-    int *start;
+    int *start, *end;
     smrf_cell_t *items;
 } smrf_cell_lists_t;
 
 static inline smrf_cells_t smrf_cell_list(const smrf_cell_lists_t *lists, int k)
 {
-    return (smrf_cells_t){lists->items + lists->start[k], lists->start[k + 1] - lists->start[k]};
+    return (smrf_cells_t){lists->items + lists->start[k], lists->end[k] - lists->start[k]};
 }
 
 /* Each segment's cells; and each edge's band, which is both cells of every pair that touches across

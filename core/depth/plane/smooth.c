@@ -17,6 +17,7 @@
  * can be segments. Even and odd segments take turns, so the order of tasks cannot matter.
  */
 #include "core/base/numbers.h"
+#include "core/depth/plane/samples.h"
 #include "core/depth/plane/smooth_kernel.h"
 #include "core/frame/stages.h"
 
@@ -31,7 +32,6 @@
 enum {
     TURNS = 2,
     BATCHES_A_TASK = 8,
-    SPILL_CELLS = 8,
 };
 
 /* Larger segments take fewer rounds to carry a plane as far. */
@@ -41,13 +41,10 @@ typedef struct {
 
 static const effort_t fine_effort = {7, 5}, usual_effort = {4, 3};
 
-typedef uint32_t cell_t; /* y above x */
-
 typedef struct {
     smrf_frame_t *frame;
     const smrf_smooth_kernels_t *kernels;
-    cell_t *cells; /* grouped by segment */
-    int *cell_end;
+    smrf_cell_lists_t cells; /* a segment each */
     bool *blind;
     int batch_count; /* a turn */
     smrf_batch_t *batches;
@@ -56,44 +53,19 @@ typedef struct {
     bool adopt;
 } job_t;
 
-/* A run is written eight cells at a time, so each segment's list has room to spill into. */
-static void group_cells(const job_t *job)
-{
-    const smrf_segments_t *segments = &job->frame->segments;
-    const smrf_runs_t runs = segments->runs;
-    int *restrict next = job->cell_end;
-    for (int i = 0, total = 0; i < segments->count; i++) {
-        next[i] = total;
-        total += (int)segments->items[i].cells.count + SPILL_CELLS;
-    }
-    for (int y = 0; y < segments->cells.height; y++) {
-        const uint16_t *row = SMRF_ROW(segments->cells, y);
-        for (int i = runs.row_start[y], end = runs.row_start[y + 1]; i < end; i++) {
-            const smrf_run_t run = runs.items[i];
-            cell_t *restrict to = job->cells + next[row[run.first]];
-            next[row[run.first]] += run.end - run.first;
-            cell_t cell = (cell_t)y << 16 | run.first;
-            for (int x = run.first; x < run.end;
-                 x += SPILL_CELLS, to += SPILL_CELLS, cell += SPILL_CELLS)
-                for (int k = 0; k < SPILL_CELLS; k++)
-                    to[k] = cell + (cell_t)k;
-        }
-    }
-}
-
 /* Returns their total weight. */
 static float take_samples(smrf_batch_t *batch, int lane, const job_t *job, int segment)
 {
     const smrf_frame_t *frame = job->frame;
     const smrf_moments_t *whole = &frame->segments.items[segment].cells;
     const int count = (int)whole->count;
-    const cell_t *cells = job->cells + job->cell_end[segment] - count;
+    const smrf_cell_t *cells = smrf_cell_list(&job->cells, segment).items;
     const float step = frame->segments.step_px / SMRF_CELL;
     const float share = whole->count / (step * step);
     float total = 0;
     for (int k = 0; k < SMRF_SAMPLES; k++) {
-        const cell_t cell = cells[(size_t)(2 * k + 1) * (size_t)count / (2 * (size_t)SMRF_SAMPLES)];
-        const int x = (int)(cell & UINT16_MAX), y = (int)(cell >> 16);
+        const smrf_cell_t cell = cells[(size_t)(2 * k + 1) * (size_t)count / (2 * (size_t)SMRF_SAMPLES)];
+        const int x = cell.x, y = cell.y;
         const int disparity_q4 = SMRF_ROW(frame->matches.guess_q4, y)[x];
         const float weight = (float)SMRF_ROW(frame->matches.weight, y)[x] * (1.0f / 128);
         total += weight;
@@ -227,27 +199,22 @@ smrf_status_t smrf_fit_planes(smrf_frame_t *frame)
     smrf_context_t *context = frame->context;
     smrf_arena_t *scratch = &context->scratch;
     const smrf_segments_t *segments = &frame->segments;
-    const int width = segments->cells.width, height = segments->cells.height;
     const int batch_count = smrf_div_up(segments->count, TURNS * SMRF_BATCH);
     job_t job = {
         .frame = frame,
         .kernels = smrf_smooth_kernels(context->isa),
-        .cells = SMRF_NEW(scratch, cell_t,
-                          (size_t)width * (size_t)height + SPILL_CELLS * (size_t)segments->count),
-        .cell_end = SMRF_NEW(scratch, int, segments->count),
         .blind = SMRF_NEW(scratch, bool, segments->count),
         .batch_count = batch_count,
         .batches = SMRF_NEW(scratch, smrf_batch_t, TURNS * batch_count),
         .solved = SMRF_NEW(scratch, smrf_batch_planes_t, TURNS * batch_count),
     };
     frame->planes = SMRF_NEW(&context->kept, smrf_plane_t, segments->count);
-    if (smrf_context_failed(context))
+    if (smrf_context_failed(context) || !smrf_list_segment_cells(&job.cells, scratch, segments))
         return smrf_fail_memory(frame->error);
     for (int i = 0; i < segments->count; i++)
         frame->planes[i] =
             (smrf_plane_t){.x0 = segments->items[i].cells.x, .y0 = segments->items[i].cells.y};
 
-    group_cells(&job);
     smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, start_batches, &job);
     smrf_pool_spans(context->pool, TURNS * batch_count, BATCHES_A_TASK, link_batches, &job);
     keep_solved(&job, 0, TURNS * batch_count);

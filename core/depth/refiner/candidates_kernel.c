@@ -55,13 +55,6 @@ static void texture_row(uint8_t *texture, const smrf_map_u8_t *grey, int y, int 
     texture[width - 1] = texture[width - 2];
 }
 
-VEC_INLINE uint32_t cell_code(const uint16_t *columns)
-{
-    uint32_t code;
-    memcpy(&code, columns, sizeof code);
-    return code;
-}
-
 /* By the census's 32 bits, at whole pixels. */
 static void measure_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner, int y,
                           const uint16_t *disparity_q4)
@@ -72,16 +65,13 @@ static void measure_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner
         const vec_i16_t place =
             (vec_ramp_i16() + (int16_t)x) * 2 -
             (vec_i16_t)((capped(vec_load_u16(disparity_q4 + x), refiner->most_q4) + 8) >> 4);
-        int16_t places[VEC_16S];
-        uint32_t found[VEC_16S];
-        vec_store_i16(places, vec_max_i16(place, (vec_i16_t){0}));
-#pragma GCC unroll 32
-        for (int i = 0; i < VEC_16S; i++)
-            found[i] = cell_code(right + places[i]);
+        uint16_t places[VEC_16S];
+        vec_store_u16(places, (vec_u16_t)vec_max_i16(place, (vec_i16_t){0}));
         vec_i32_t bits[2];
+#pragma GCC unroll 2
         for (ptrdiff_t half = 0; half < 2; half++) {
             const vec_u8_t ours = (vec_u8_t)vec_load_u16(left + 2 * (x + half * VEC_32S));
-            const vec_u8_t unlike = ours ^ (vec_u8_t)vec_load_u32(found + half * VEC_32S);
+            const vec_u8_t unlike = ours ^ (vec_u8_t)vec_gather_u32(right, vec_widen_u16(places + half * VEC_32S));
             const vec_u16_t pairs = (vec_u16_t)vec_popcount_u8(unlike);
             bits[half] = vec_dot2_i16((vec_i16_t)((pairs & 255) + (pairs >> 8)), vec_splat_i16(4));
         }

@@ -230,9 +230,9 @@ static bool take_net(job_t *job, smrf_refiner_net_t which, int width, int height
 {
     smrf_nn_pass_t *pass = &job->passes[which];
     smrf_arena_t *arena = &job->context->scratch;
-    if (!pass->net && !(smrf_nn_prepare(pass, arena, job->plan->nets[which], width, height) &&
-                        smrf_nn_allow_winograd(pass, arena, job->context)))
+    if (!pass->net && !smrf_nn_prepare(pass, arena, job->plan->nets[which], width, height))
         return false;
+    pass->winograd = true;
     job->input = pass->tensors;
     job->output = pass->tensors + pass->net->count - 1;
     return true;

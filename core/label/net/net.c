@@ -77,9 +77,9 @@ static void copy_rows(const smrf_nn_tensor_t *to, const smrf_nn_tensor_t *from)
 bool smrf_net_run(smrf_nn_pass_t *pass, smrf_context_t *context, const smrf_nn_t *net,
                   const smrf_net_input_t *input)
 {
-    if (!smrf_nn_prepare(pass, &context->scratch, net, input->scene.width, input->scene.height) ||
-        !smrf_nn_allow_winograd(pass, &context->scratch, context))
+    if (!smrf_nn_prepare(pass, &context->scratch, net, input->scene.width, input->scene.height))
         return false;
+    pass->winograd = true;
     const smrf_nn_tensor_t *depth = &pass->tensors[SMRF_NET_DEPTH];
     const smrf_depth_cues_t unknown = smrf_depth_cues_unknown();
     smrf_scene_encode(&pass->tensors[SMRF_NET_IMAGE], context, &input->scene);

@@ -58,8 +58,8 @@ static warp_t draw_warp(smrf_random_t *random, const smrf_depth_pair_t *pair, bo
     const int sides[2] = {pair->truth.width, pair->truth.height};
     const int most[2] = {MOST_WIDTH, MOST_HEIGHT};
     const bool sharp = smrf_one_in(random, 3), upright = pair->sky.data || !smrf_one_in(random, 4);
-    const bool large = !pair->sky.data && smrf_one_in(random, 4); /* as from a larger sensor */
-    const float zoom = smrf_draw_scale(random, large ? 1.45f : 0.7f, large ? 2.2f : 1.45f);
+    const bool large = !pair->sky.data && smrf_one_in(random, 3); /* as from a larger sensor */
+    const float zoom = smrf_draw_scale(random, large ? 1.45f : 0.7f, large ? 3.0f : 1.45f);
     warp_t warp = {.swapped = smrf_one_in(random, 3)};
     int sizes[2];
     for (int k = 0; k < 2; k++) {

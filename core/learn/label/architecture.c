@@ -205,6 +205,7 @@ static smrf_nn_t *from_hypercolumn(const smrf_model_t *model)
         logits->scales[c] *= SMRF_NN_LOGIT_ONE;
         logits->biases[c] = logits->biases[c] * SMRF_NN_LOGIT_ONE + SMRF_NN_LOGIT_ZERO + 0.5f;
     }
+    smrf_nn_transform_weights(net, SMRF_ISA_BEST);
     return net;
 }
 

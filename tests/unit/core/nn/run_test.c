@@ -94,12 +94,13 @@ TEST(winograd_adds_only_noise_and_the_same_on_every_tier)
     uint32_t checksums[CHECK_MAX_TIERS] = {0};
     for (int tier = 0, count = check_tiers(tiers); tier < count; tier++) {
         smrf_context_t *context = smrf_context_create(1 + tier % 2, tiers[tier]);
+        smrf_nn_transform_weights(net, tiers[(tier + 1) % count]);
         smrf_random_t random = {3};
         for (int s = 0; s < SMRF_COUNT(sizes); s++) {
             smrf_nn_pass_t pass;
             smrf_arena_reset(&context->scratch);
             CHECK(smrf_nn_prepare(&pass, &context->scratch, net, sizes[s][0], sizes[s][1]));
-            CHECK(smrf_nn_allow_winograd(&pass, &context->scratch, context));
+            pass.winograd = true;
             CHECK(context->scratch.used <= smrf_nn_bytes(net, sizes[s][0], sizes[s][1]));
             fill_randomly(&pass.tensors[0], &random);
             smrf_nn_run(&pass, context);

@@ -84,6 +84,15 @@ static void check_moves(const uint8_t *bytes)
         LANES(vec_load_u8(bytes + (ptrdiff_t)row * VEC_BYTES), transposed[i][row]);
 }
 
+/* Places that stray by up to spread words from the quick ones. */
+static void check_gather(const uint8_t *bytes, int spread)
+{
+    uint16_t words[512];
+    memcpy(words, bytes, sizeof words);
+    const vec_i32_t places = 100 + 2 * vec_ramp_i32() + vec_widen_twice_u8(bytes) % spread;
+    LANES(vec_gather_u32(words, places), (words[places[i]] | (uint32_t)words[places[i] + 1] << 16));
+}
+
 static void check(const uint8_t *bytes)
 {
     const vec_u8_t a = vec_load_u8(bytes), b = vec_load_u8(bytes + VEC_BYTES);
@@ -91,6 +100,8 @@ static void check(const uint8_t *bytes)
     check_words((vec_u16_t)a, (vec_u16_t)b);
     check_wide_lanes((vec_i32_t)a, (vec_i32_t)b);
     check_moves(bytes);
+    for (int spread = 1; spread < 40; spread++)
+        check_gather(bytes, spread);
 }
 
 const primitives_t SMRF_TIER(primitives) = {check};
