@@ -14,22 +14,34 @@ VEC_INLINE uint64_t run_starts(const uint16_t *row, int x, int width)
     return changes_u16(row + x, row + x - 1) & first_bits(width - x) & (UINT64_MAX << (x == 0));
 }
 
+/* Lists the set bits' places, and returns the list's new end. Writing LIST_SPILL at a time saves
+ * mispredicting where the loop ends. */
+#define LIST_SPILL 16
+
+VEC_INLINE uint16_t *list_bits(uint16_t *places, uint64_t bits, int x)
+{
+    uint16_t *end = places + __builtin_popcountll(bits);
+    do {
+#pragma GCC unroll 16
+        for (int i = 0; i < LIST_SPILL; i++, bits &= bits - 1)
+            places[i] = (uint16_t)(x + __builtin_ctzll(bits | (uint64_t)1 << (WORD_BITS - 1)));
+    } while ((places += LIST_SPILL) < end);
+    return end;
+}
+
 static void find_runs(smrf_runs_t *runs, const smrf_map_u16_t *cells)
 {
     const int width = cells->width;
     smrf_run_t *run = runs->items;
     for (int y = 0; y < cells->height; y++) {
         runs->row_start[y] = (int)(run - runs->items);
-        uint16_t first = 0;
-        for (int x = 0; x < width; x += WORD_BITS) {
-            for (uint64_t bits = run_starts(SMRF_ROW(*cells, y), x, width); bits;
-                 bits &= bits - 1) {
-                const uint16_t end = (uint16_t)(x + __builtin_ctzll(bits));
-                *run++ = (smrf_run_t){first, end};
-                first = end;
-            }
-        }
-        *run++ = (smrf_run_t){first, (uint16_t)width};
+        uint16_t starts[MOST_CELLS + LIST_SPILL + 1], *last = starts + 1;
+        starts[0] = 0;
+        for (int x = 0; x < width; x += WORD_BITS)
+            last = list_bits(last, run_starts(SMRF_ROW(*cells, y), x, width), x);
+        *last = (uint16_t)width;
+        for (const uint16_t *start = starts; start < last; start++)
+            *run++ = (smrf_run_t){start[0], start[1]};
     }
     runs->count = runs->row_start[cells->height] = (int)(run - runs->items);
 }
@@ -103,14 +115,6 @@ VEC_INLINE smrf_point_sums_t *border_between(smrf_found_edges_t *found, uint32_t
     return &found->borders[edge];
 }
 
-/* Lists the set bits' places. Returns the list's new end. */
-VEC_INLINE uint16_t *list_bits(uint16_t *places, uint64_t bits, int x)
-{
-    for (; bits; bits &= bits - 1)
-        *places++ = (uint16_t)(x + __builtin_ctzll(bits));
-    return places;
-}
-
 /* Row by row: the borders between its runs, then the stretches of border with the row above. */
 static void find_edges(smrf_found_edges_t *shared, const smrf_map_u16_t *cells)
 {
@@ -119,7 +123,7 @@ static void find_edges(smrf_found_edges_t *shared, const smrf_map_u16_t *cells)
     int64_t squares[MOST_CELLS + 1];
     sum_squares(squares, width);
     uint64_t starts[MOST_CELLS / WORD_BITS + 1] = {0}; /* of the row above, and then of this one */
-    uint16_t sides[MOST_CELLS], firsts[MOST_CELLS], ends[MOST_CELLS];
+    uint16_t sides[MOST_CELLS + LIST_SPILL], firsts[MOST_CELLS + LIST_SPILL], ends[MOST_CELLS + LIST_SPILL];
     for (int64_t y = 0; y < cells->height; y++) {
         const uint16_t *row = SMRF_ROW(*cells, y), *upper = y ? row - cells->stride : row;
         uint16_t *side = sides, *first = firsts, *end = ends;
