@@ -108,7 +108,7 @@ static size_t direct_bytes(const smrf_nn_node_t *node)
 static size_t parameter_bytes(const smrf_nn_node_t *node)
 {
     const size_t winograd =
-        smrf_winograd_weights(node) + 5 * sizeof(float) * (size_t)node->channels;
+        smrf_winograd_weights(node) + smrf_winograd_start_bytes(node) + 5 * sizeof(float) * (size_t)node->channels;
     return direct_bytes(node) + (smrf_winograd_suits(node) ? winograd : 0);
 }
 
@@ -122,9 +122,10 @@ static bool allocate(smrf_nn_node_t *node)
     node->biases = node->scales + node->channels;
     if (!smrf_winograd_suits(node))
         return true;
-    node->winograd.weights = node->weights + direct_bytes(node);
-    node->winograd.scales = node->biases + node->channels + smrf_winograd_weights(node) / 4;
+    node->winograd.scales = node->biases + node->channels;
     node->winograd.biases = node->winograd.scales + node->channels;
+    node->winograd.weights = (int8_t *)(node->winograd.biases + 4 * (ptrdiff_t)node->channels);
+    node->winograd.starts = node->winograd.weights + smrf_winograd_weights(node);
     return true;
 }
 

@@ -100,7 +100,7 @@ typedef struct {
     int8_t *weights; /* see smrf_nn_weight */
     float *scales, *biases;
     struct { /* NULLs unless it is a plain 3x3 convolution; see smrf_nn_transform_weights */
-        int8_t *weights;
+        int8_t *weights, *starts;
         float *scales; /* a channel each */
         float *biases; /* a channel each, for each pixel of a tile */
     } winograd;

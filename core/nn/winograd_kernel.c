@@ -8,6 +8,10 @@
  *
  * To fit bytes, B' d B is halved and G g G' is quantised again. Each adds about the noise that
  * quantising the net did. All sums are exact, so every tier agrees.
+ *
+ * With no instruction for four products, widening each pair to 32 bits would cost as much as
+ * multiplying it. So a run of inputs is added up in 16 bits, which wrap. The run starts at minus
+ * what it would be for inputs of 128, and G g G' is kept small enough that it then ends in range.
  */
 #include "core/nn/winograd_kernel.h"
 
@@ -20,7 +24,9 @@
 #define TILES_AT_ONCE (VEC_BYTES == 64 ? 8 : 4)
 #define MAX_VECTORS (VEC_BYTES == 64 ? 3 : 2)
 
-#define GAIN_BITS 9 /* of the factor that brings a channel's largest weight back to 63 */
+#define GAIN_BITS 9 /* of the factor that brings a channel's weights back into range */
+#define RUN SMRF_WINOGRAD_RUN
+#define MOST_RUN_WEIGHT 251 /* of the eight in a 16-bit lane; rounding may bring it to 255 */
 #define SUM_TERM 5  /* the one term of B' d B with no difference in it */
 #define DIFFERENCE_ZERO 128
 
@@ -77,25 +83,60 @@ VEC_INLINE ptrdiff_t weights_at(ptrdiff_t inputs, int channel)
     return (channel - lane) * TERMS * inputs + 4 * lane;
 }
 
+/* Their starts lie likewise: the whole sum's and then each run's, term by term. */
+VEC_INLINE ptrdiff_t starts_at(ptrdiff_t inputs, int channel, ptrdiff_t term)
+{
+    const ptrdiff_t lane = channel % SMRF_NN_LANES;
+    return 4 * (((channel - lane) * TERMS + term * SMRF_NN_LANES) * (1 + inputs / RUN) + lane);
+}
+
+/* The factor that takes the larger of each channel's two values to most. */
+VEC_INLINE vec_i32_t gains_to(int most, vec_i16_t values)
+{
+    const vec_i32_t pairs = (vec_i32_t)values;
+    return vec_to_i32((float)(most << GAIN_BITS) /
+                      vec_to_f32(vec_max_i32(pairs & 0xffff, pairs >> 16)));
+}
+
 static vec_i32_t find_gains(const smrf_nn_node_t *node, int channel)
 {
-    const int inputs = node->fan_in / 9;
-    const ptrdiff_t channels = node->channels;
-    vec_i16_t largest = vec_splat_i16(1);
-    for (int input = 0; input < inputs; input += 4) {
-#pragma GCC unroll 2
-        for (int odd = 0; odd < 2; odd++) {
+    const ptrdiff_t inputs = node->fan_in / 9;
+    vec_i16_t largest = vec_splat_i16(1), largest_run = largest;
+    for (int first = 0; first < inputs; first += RUN) {
+        vec_i16_t runs[TERMS] = {0};
+        for (int i = 0; i < RUN / 2; i++) {
             vec_i16_t terms[TERMS];
-            transform_filters(terms, smrf_nn_weight(node, input, channel), inputs * channels,
-                              odd);
-#pragma GCC unroll 16
-            for (int term = 0; term < TERMS; term++)
+            transform_filters(terms, smrf_nn_weight(node, first + i / 2 * 4, channel),
+                              inputs * node->channels, i % 2);
+            for (int term = 0; term < TERMS; term++) {
                 largest = vec_max_i16(largest, vec_abs_i16(terms[term]));
+                runs[term] += vec_abs_i16(terms[term]);
+            }
         }
+        for (int term = 0; term < TERMS; term++)
+            largest_run = vec_max_i16(largest_run, runs[term]);
     }
-    const vec_i32_t pairs = (vec_i32_t)largest;
-    return vec_to_i32((float)(SMRF_NN_MAX_WEIGHT << GAIN_BITS) /
-                      vec_to_f32(vec_max_i32(pairs & 0xffff, pairs >> 16)));
+    return vec_min_i32(gains_to(SMRF_NN_MAX_WEIGHT, largest),
+                       gains_to(MOST_RUN_WEIGHT, largest_run));
+}
+
+/* Writes a term's starts, and returns its sums for inputs of DIFFERENCE_ZERO. */
+static vec_i32_t find_starts(const smrf_nn_node_t *node, int channel, ptrdiff_t term)
+{
+    const ptrdiff_t inputs = node->fan_in / 9;
+    const int8_t *weights =
+        node->winograd.weights + weights_at(inputs, channel) + term * inputs * SMRF_NN_LANES;
+    int8_t *starts = node->winograd.starts + starts_at(inputs, channel, term);
+    vec_i32_t whole = {0};
+    for (ptrdiff_t run = 1; run <= inputs / RUN; run++) {
+        vec_i16_t sum = {0};
+        for (int input = 0; input < RUN; input += 4, weights += QUAD_BYTES)
+            sum += vec_dot2_bytes(vec_splat_u8(DIFFERENCE_ZERO), vec_load_i8(weights));
+        vec_store_i8(starts + run * QUAD_BYTES, (vec_i8_t)-sum);
+        whole += vec_dot2_i16(sum, vec_splat_i16(1));
+    }
+    vec_store_i8(starts, (vec_i8_t)whole);
+    return whole;
 }
 
 static void transform_channels(const smrf_nn_node_t *node, int channel)
@@ -103,7 +144,6 @@ static void transform_channels(const smrf_nn_node_t *node, int channel)
     const ptrdiff_t inputs = node->fan_in / 9, channels = node->channels;
     const vec_i32_t gains = find_gains(node, channel);
     const vec_i16_t both_gains = (vec_i16_t)(gains << 16 | gains);
-    vec_i32_t blank[TERMS] = {0}; /* the sums where every input is 0 */
     int8_t *to = node->winograd.weights + weights_at(inputs, channel);
     for (int input = 0; input < inputs; input += 4, to += QUAD_BYTES) {
         vec_i16_t terms[2][TERMS];
@@ -116,10 +156,12 @@ static void transform_channels(const smrf_nn_node_t *node, int channel)
             const vec_u16_t odd = (vec_u16_t)((terms[1][term] * both_gains + half) >> GAIN_BITS);
             const vec_i8_t four = (vec_i8_t)((even & 0xff) | odd << 8);
             vec_store_i8(to + term * inputs * SMRF_NN_LANES, four);
-            if (term != SUM_TERM)
-                blank[term] = vec_add_dot4_u8i8(blank[term], vec_splat_u8(DIFFERENCE_ZERO), four);
         }
     }
+    vec_i32_t blank[TERMS]; /* the sums where every input is 0 */
+    for (int term = 0; term < TERMS; term++)
+        blank[term] = find_starts(node, channel, term);
+    blank[SUM_TERM] = (vec_i32_t){0};
     /* The inputs were halved, and the weights taken 4 gains / 2^GAIN_BITS times. */
     const vec_f32_t scales =
         vec_load_f32(node->scales + channel) * (float)(1 << (GAIN_BITS - 1)) / vec_to_f32(gains);
@@ -207,27 +249,53 @@ static void gather_group(group_t *group, const smrf_nn_winograd_t *layer, int in
     }
 }
 
-VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *weights,
-                         ptrdiff_t inputs, int vectors)
+/* Where VEC_HAS_DOT4, a run is the whole sum. */
+#if VEC_HAS_DOT4
+typedef vec_i32_t run_t;
+#define add_to_run vec_add_dot4_u8i8
+#else
+typedef vec_u16_t run_t;
+VEC_INLINE run_t add_to_run(run_t run, vec_u8_t inputs, vec_i8_t weights)
 {
-    vec_i32_t own[TILES_AT_ONCE][MAX_VECTORS] = {0};
-    const uint8_t *end = terms + inputs;
-    do {
-#pragma GCC unroll 8
-        for (int tile = 0; tile < TILES_AT_ONCE; tile++) {
-            const vec_u8_t four = splat_quad(terms + tile * inputs);
-#pragma GCC unroll 3
-            for (ptrdiff_t v = 0; v < vectors; v++)
-                own[tile][v] = vec_add_dot4_u8i8(
-                    own[tile][v], four, vec_load_i8(weights + weights_at(inputs, (int)v * VEC_32S)));
+    return run + (vec_u16_t)vec_dot2_bytes(inputs, weights);
+}
+#endif
+
+VEC_INLINE vec_i8_t load_start(const int8_t *starts, ptrdiff_t inputs, int v)
+{
+    return VEC_HAS_DOT4 ? (vec_i8_t){0} : vec_load_i8(starts + starts_at(inputs, v * VEC_32S, 0));
+}
+
+VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *weights,
+                         const int8_t *starts, ptrdiff_t inputs, int vectors)
+{
+    const ptrdiff_t length = VEC_HAS_DOT4 ? inputs : RUN;
+    for (ptrdiff_t first = 0; first < inputs; first += length) {
+        run_t runs[TILES_AT_ONCE][MAX_VECTORS];
+#pragma GCC unroll 24
+        for (int i = 0; i < TILES_AT_ONCE * vectors; i++)
+            runs[i / vectors][i % vectors] =
+                (run_t)load_start(starts + (1 + first / RUN) * QUAD_BYTES, inputs, i % vectors);
+        const uint8_t *end = terms + length;
+#pragma GCC unroll 1
+        do {
+#pragma GCC unroll 24
+            for (int i = 0; i < TILES_AT_ONCE * vectors; i++) {
+                run_t *run = &runs[i / vectors][i % vectors];
+                *run = add_to_run(*run, splat_quad(terms + i / vectors * inputs),
+                                  vec_load_i8(weights + weights_at(inputs, i % vectors * VEC_32S)));
+            }
+            weights += QUAD_BYTES;
+        } while ((terms += 4) < end);
+#pragma GCC unroll 24
+        for (int i = 0; i < TILES_AT_ONCE * vectors; i++) {
+            vec_i32_t *sum = &sums[i / vectors * MAX_VECTORS + i % vectors];
+            const run_t run = runs[i / vectors][i % vectors];
+            *sum = VEC_HAS_DOT4 ? (vec_i32_t)run
+                                : (first ? *sum : (vec_i32_t)load_start(starts, inputs, i % vectors)) +
+                                      vec_dot2_i16((vec_i16_t)run, vec_splat_i16(1));
         }
-        weights += QUAD_BYTES;
-    } while ((terms += 4) < end);
-#pragma GCC unroll 8
-    for (int tile = 0; tile < TILES_AT_ONCE; tile++)
-#pragma GCC unroll 3
-        for (int v = 0; v < vectors; v++)
-            sums[tile * MAX_VECTORS + v] = own[tile][v];
+    }
 }
 
 static void finish_channels(const smrf_nn_winograd_t *layer, const group_t *group,
@@ -259,7 +327,7 @@ VEC_INLINE void convolve_channels(const smrf_nn_winograd_t *layer, const group_t
     for (ptrdiff_t term = 0; term < TERMS; term++)
         for (ptrdiff_t tile = 0; tile < TILES; tile += TILES_AT_ONCE)
             multiply(sums + (term * TILES + tile) * MAX_VECTORS, group->terms[term] + tile * inputs,
-                     weights + term * inputs * SMRF_NN_LANES, inputs, vectors);
+                     weights + term * inputs * SMRF_NN_LANES, layer->node->winograd.starts + starts_at(inputs, channel, term), inputs, vectors);
     for (int v = 0; v < vectors; v++)
         finish_channels(layer, group, sums + v, channel + v * VEC_32S);
 }

@@ -9,6 +9,7 @@ enum {
     SMRF_WINOGRAD_TERMS = 16,      /* products that give a tile of 2x2 pixels */
     SMRF_WINOGRAD_MIN_INPUTS = 32, /* channels; with fewer, the transforms eat the gain */
     SMRF_WINOGRAD_MAX_INPUTS = 256,
+    SMRF_WINOGRAD_RUN = 16,  /* input channels whose products add up in 16 bits */
     SMRF_WINOGRAD_TILES = 8, /* in a group */
 };
 
@@ -23,7 +24,7 @@ static inline bool smrf_winograd_suits(const smrf_nn_node_t *node)
     const smrf_nn_layer_t *layer = &node->layer;
     return layer->op == SMRF_NN_CONV && layer->size == 3 && layer->stride == 1 &&
            layer->dilation == 1 && layer->activation == SMRF_NN_RELU &&
-           node->fan_in >= 9 * SMRF_WINOGRAD_MIN_INPUTS &&
+           node->fan_in % (9 * SMRF_WINOGRAD_RUN) == 0 && node->fan_in >= 9 * SMRF_WINOGRAD_MIN_INPUTS &&
            node->fan_in <= 9 * SMRF_WINOGRAD_MAX_INPUTS;
 }
 
@@ -32,8 +33,15 @@ static inline size_t smrf_winograd_weights(const smrf_nn_node_t *node)
     return (size_t)(node->fan_in / 9) * (size_t)node->channels * SMRF_WINOGRAD_TERMS;
 }
 
+/* Four bytes for each channel and term: of the whole sum, and of each run. */
+static inline size_t smrf_winograd_start_bytes(const smrf_nn_node_t *node)
+{
+    const size_t runs = (size_t)node->fan_in / 9 / SMRF_WINOGRAD_RUN;
+    return 4 * (1 + runs) * (size_t)node->channels * SMRF_WINOGRAD_TERMS;
+}
+
 typedef struct {
-    /* Fills in the weights, scales and biases of node->winograd. */
+    /* Fills in node->winograd. */
     void (*transform)(const smrf_nn_node_t *node);
     /* Computes groups first to end - 1 of the tiles, which are counted row by row. */
     void (*convolve)(const smrf_nn_winograd_t *layer, int first, int end);

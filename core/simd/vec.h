@@ -105,15 +105,25 @@ VEC_INLINE vec_i32_t vec_add_dot8_u8i8(vec_i32_t sum, vec_u8_t a0, vec_i8_t b0, 
 #endif
 }
 
-/* Adds to each 32-bit lane its four products of a and b; a is any byte, |b| <= 63. */
-VEC_INLINE vec_i32_t vec_add_dot4_u8i8(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
+/* As vec_dot2_u8i8, where a is any byte and |b| <= 63. */
+VEC_INLINE vec_i16_t vec_dot2_bytes(vec_u8_t a, vec_i8_t b)
 {
 #ifdef __aarch64__
-    return neon_add_dot4(sum, a, b);
-#elif VEC_BYTES == 64
+    return neon_dot2_bytes(a, b);
+#else
+    return vec_dot2_u8i8(a, b);
+#endif
+}
+
+#define VEC_HAS_DOT4 (VEC_BYTES == 64) /* as one instruction */
+
+/* Adds to each 32-bit lane its four products of a and b, with the same bounds. */
+VEC_INLINE vec_i32_t vec_add_dot4_u8i8(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
+{
+#if VEC_HAS_DOT4
     return avx512_add_dot4(sum, a, b);
 #else
-    return sum + vec_dot2_i16(vec_dot2_u8i8(a, b), vec_splat_i16(1));
+    return sum + vec_dot2_i16(vec_dot2_bytes(a, b), vec_splat_i16(1));
 #endif
 }
 

@@ -55,11 +55,10 @@ VEC_INLINE vec_i16_t vec_dot2_u8i8(vec_u8_t a, vec_i8_t b)
 }
 
 /* The multiplication is signed, so 128 is taken from a and made up for. */
-VEC_INLINE vec_i32_t neon_add_dot4(vec_i32_t sum, vec_u8_t a, vec_i8_t b)
+VEC_INLINE vec_i16_t neon_dot2_bytes(vec_u8_t a, vec_i8_t b)
 {
     const int16x8_t taken = vshlq_n_s16(vpaddlq_s8((int8x16_t)b), 7);
-    const int16x8_t pairs = vaddq_s16((int16x8_t)vec_dot2_u8i8(a ^ 128, b), taken);
-    return (vec_i32_t)vpadalq_s16((int32x4_t)sum, pairs);
+    return (vec_i16_t)vaddq_s16((int16x8_t)vec_dot2_u8i8(a ^ 128, b), taken);
 }
 
 VEC_INLINE uint64_t vec_bits_i8(vec_i8_t mask)

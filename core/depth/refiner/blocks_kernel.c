@@ -29,33 +29,45 @@ VEC_INLINE void emit(blocks_t *blocks, vec_i16_t value)
     blocks->next += blocks->pitch;
 }
 
-VEC_INLINE void deal_row(cells_t *cells, int j, const uint16_t *restrict row)
+/* The even or the odd lanes of a and then of b. */
+VEC_INLINE vec_u16_t alternate_lanes(vec_u16_t a, vec_u16_t b, int odd)
 {
-    uint16_t dealt[SMRF_BLOCK][VEC_16S];
-    for (int lane = 0; lane < VEC_16S; lane++)
-        for (int i = 0; i < SMRF_BLOCK; i++)
-            dealt[i][lane] = row[SMRF_BLOCK * lane + i];
-    for (int i = 0; i < SMRF_BLOCK; i++)
-        cells->of[SMRF_BLOCK * j + i] = vec_load_u16(dealt[i]);
+    const int up = odd ? 0 : 16;
+    return (vec_u16_t)vec_pack_i16((vec_i32_t)((vec_u32_t)a << up) >> 16,
+                                   (vec_i32_t)((vec_u32_t)b << up) >> 16);
+}
+
+_Static_assert(SMRF_BLOCK == 4, "a row of cells is dealt to its blocks in two halvings");
+
+VEC_INLINE ptrdiff_t row_of_blocks(const blocks_t *blocks, int j)
+{
+    return smrf_cell_row(blocks->refiner, SMRF_BLOCK * blocks->row + j) +
+           (ptrdiff_t)SMRF_BLOCK * blocks->x;
 }
 
 static void gather_u16(cells_t *cells, const blocks_t *blocks, const uint16_t *map)
 {
-    for (int j = 0; j < SMRF_BLOCK; j++)
-        deal_row(cells, j,
-                 map + smrf_cell_row(blocks->refiner, SMRF_BLOCK * blocks->row + j) +
-                     (ptrdiff_t)SMRF_BLOCK * blocks->x);
+    for (int j = 0; j < SMRF_BLOCK; j++) {
+        vec_u16_t row[SMRF_BLOCK];
+        for (ptrdiff_t i = 0; i < SMRF_BLOCK; i++)
+            row[i] = vec_load_u16(map + row_of_blocks(blocks, j) + i * VEC_16S);
+        for (int i = 0; i < SMRF_BLOCK; i++)
+            cells->of[SMRF_BLOCK * j + i] =
+                alternate_lanes(alternate_lanes(row[0], row[1], i % 2),
+                                alternate_lanes(row[2], row[3], i % 2), i / 2);
+    }
 }
 
 static void gather_u8(cells_t *cells, const blocks_t *blocks, const uint8_t *map)
 {
     for (int j = 0; j < SMRF_BLOCK; j++) {
-        const uint8_t *row = map + smrf_cell_row(blocks->refiner, SMRF_BLOCK * blocks->row + j) +
-                             (ptrdiff_t)SMRF_BLOCK * blocks->x;
-        uint16_t wide[SMRF_BLOCK * VEC_16S];
-        for (int i = 0; i < SMRF_BLOCK * VEC_16S; i += VEC_16S)
-            vec_store_u16(wide + i, vec_widen_u8(row + i));
-        deal_row(cells, j, wide);
+        const uint8_t *row = map + row_of_blocks(blocks, j);
+        for (int odd = 0; odd < 2; odd++) {
+            const vec_u16_t pairs = alternate_lanes((vec_u16_t)vec_load_u8(row),
+                                                    (vec_u16_t)vec_load_u8(row + VEC_BYTES), odd);
+            cells->of[SMRF_BLOCK * j + 2 * odd] = pairs & 255;
+            cells->of[SMRF_BLOCK * j + 2 * odd + 1] = pairs >> 8;
+        }
     }
 }
 

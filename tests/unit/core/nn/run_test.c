@@ -84,7 +84,7 @@ static uint32_t check_nearly(const smrf_nn_pass_t *pass, int layer)
 TEST(winograd_adds_only_noise_and_the_same_on_every_tier)
 {
     static const smrf_nn_layer_t layers[] = {
-        SMRF_NN_INPUT_OF(40, 1), SMRF_NN_CONV3(0, 48, 1),
+        SMRF_NN_INPUT_OF(32, 1), SMRF_NN_CONV3(0, 48, 1),
         SMRF_NN_CONV3(1, 80, 1), SMRF_NN_CONV3(2, 48, 1, .with = 1),
         SMRF_NN_CONV3(3, 16, 1), SMRF_NN_CONV3(3, 32, 2),
     };
@@ -109,6 +109,38 @@ TEST(winograd_adds_only_noise_and_the_same_on_every_tier)
             check_layer(&pass, 5);
         }
         CHECK_EQUAL(checksums[tier], checksums[0]);
+        smrf_context_destroy(context);
+    }
+    smrf_nn_destroy(net);
+}
+
+/* Weights of one sign on inputs at the top of their range are what a run of 16 bits could not hold. */
+TEST(winograd_holds_the_largest_weights_and_inputs)
+{
+    static const smrf_nn_layer_t layers[] = {SMRF_NN_INPUT_OF(64, 1), SMRF_NN_CONV3(0, 16, 1)};
+    smrf_nn_t *net = smrf_nn_create(layers, SMRF_COUNT(layers), NULL);
+    CHECK(net);
+    const smrf_nn_node_t *node = &net->nodes[1];
+    for (int c = 0; c < node->channels; c++) {
+        const int weight = c % 2 ? SMRF_NN_MAX_WEIGHT : -SMRF_NN_MAX_WEIGHT;
+        for (int i = 0; i < node->fan_in; i++)
+            *smrf_nn_weight(node, i, c) = (int8_t)weight;
+        node->scales[c] = 0.9f / (float)(weight * node->fan_in);
+    }
+    smrf_nn_transform_weights(net, SMRF_ISA_BEST);
+    smrf_isa_t tiers[CHECK_MAX_TIERS];
+    for (int tier = 0, count = check_tiers(tiers); tier < count; tier++) {
+        smrf_context_t *context = smrf_context_create(1, tiers[tier]);
+        smrf_nn_pass_t pass;
+        CHECK(smrf_nn_prepare(&pass, &context->scratch, net, 8, 8));
+        pass.winograd = true;
+        const smrf_nn_tensor_t *input = pass.tensors;
+        for (int y = 0; y < input->height; y++)
+            for (int x = 0; x < input->width; x++)
+                memset(input->bytes + smrf_nn_at(input, x, y), x < 6 && y < 6 ? SMRF_NN_TOP : 0,
+                       (size_t)input->channels);
+        smrf_nn_run(&pass, context);
+        check_nearly(&pass, 1);
         smrf_context_destroy(context);
     }
     smrf_nn_destroy(net);
