@@ -35,6 +35,7 @@ typedef struct {
 static void describe_items(const job_t *job)
 {
     smrf_segments_t *segments = job->segments;
+    job->kernels->find_runs(&segments->runs, &segments->cells);
     memset(job->sums, 0, (size_t)job->given * sizeof *job->sums);
     job->kernels->sum_cells(job->sums, segments, job->luv);
     segments->count = 0;
@@ -106,10 +107,6 @@ bool smrf_segments_describe(smrf_segments_t *segments, smrf_context_t *context,
     job_t job = {segments, luv, smrf_segments_kernels(context->isa), .given = segments->count};
     segments->runs.items = SMRF_NEW(kept, smrf_run_t, (size_t)cells->width * (size_t)cells->height);
     segments->runs.row_start = SMRF_NEW(kept, int, cells->height + 1);
-    if (kept->failed)
-        return false;
-    job.kernels->find_runs(&segments->runs, cells);
-
     job.sums = SMRF_NEW(scratch, smrf_segment_sums_t, job.given);
     job.numbers = SMRF_NEW(scratch, uint16_t, job.given);
     segments->items = SMRF_NEW(kept, smrf_segment_t, job.given);

@@ -9,22 +9,28 @@
 #include <string.h>
 
 enum {
-    ROWS_A_TASK = 16
+    ROWS_A_TASK = 16,
+    HALVED_A_TASK = 32768, /* pixels */
 };
 
-static void halve_rows(const smrf_map_u8_t *half, const smrf_context_t *context,
-                       const smrf_map_u8_t *map, int first, int end)
+typedef struct {
+    smrf_map_u8_t half, map;
+    smrf_isa_t isa;
+} halving_t;
+
+static void halve_rows(void *argument, int first, int end, int thread)
 {
+    (void)thread;
+    const halving_t *job = argument;
     for (int y = first; y < end; y++)
-        smrf_colour_kernels(context->isa)
-            ->halve(SMRF_ROW(*half, y), SMRF_ROW(*map, 2 * y),
-                    SMRF_ROW(*map, smrf_min(2 * y + 1, map->height - 1)), map->width);
+        smrf_colour_kernels(job->isa)->halve(
+            SMRF_ROW(job->half, y), SMRF_ROW(job->map, 2 * y),
+            SMRF_ROW(job->map, smrf_min(2 * y + 1, job->map.height - 1)), job->map.width);
 }
 
 /* first is even. */
 static void grey_rows(void *job, int first, int end, int thread)
 {
-    (void)thread;
     smrf_frame_t *frame = job;
     const smrf_colour_kernels_t *kernels = smrf_colour_kernels(frame->context->isa);
     for (int side = 0; side < 2; side++) {
@@ -37,7 +43,7 @@ static void grey_rows(void *job, int first, int end, int thread)
                 memcpy(grey, SMRF_ROW(*image, y), (size_t)image->width);
         }
     }
-    halve_rows(&frame->cell_grey, frame->context, frame->grey, first / 2, smrf_div_up(end, 2));
+    halve_rows(&(halving_t){frame->cell_grey, frame->grey[0], frame->context->isa}, first / 2, smrf_div_up(end, 2), thread);
 }
 
 smrf_status_t smrf_make_grey(smrf_frame_t *frame)
@@ -93,6 +99,6 @@ smrf_map_u8_t smrf_halve(smrf_arena_t *arena, const smrf_context_t *context,
     const smrf_map_u8_t half =
         smrf_arena_map_u8(arena, smrf_div_up(map->width, 2), smrf_div_up(map->height, 2));
     if (half.data && map->data)
-        halve_rows(&half, context, map, 0, half.height);
+        smrf_pool_spans(context->pool, half.height, HALVED_A_TASK / half.width + 1, halve_rows, &(halving_t){half, *map, context->isa});
     return half;
 }

@@ -32,6 +32,7 @@ enum {
     MANY_PERIODIC = 6,
     LEAST_UNRELATED_WIDTH = 224,
     BLOCK = 8, /* JPEG's */
+    ROWS_A_TASK = 32,
 };
 
 typedef struct {
@@ -235,23 +236,39 @@ static smrf_status_t judge(check_t *check)
     return status;
 }
 
+typedef struct {
+    const smrf_frame_t *frame;
+    const smrf_drift_t *drift;
+    smrf_map_u8_t level;
+    smrf_map_u16_t lines; /* a row a thread */
+} lining_t;
+
+static void line_up_rows(void *argument, int first, int end, int thread)
+{
+    const lining_t *job = argument;
+    const smrf_frame_t *frame = job->frame;
+    const smrf_drift_t *drift = job->drift;
+    for (int y = first; y < end; y++) {
+        const double down = y - frame->height / 2.0;
+        const double start =
+            y + drift->offset + drift->zoom * down - drift->roll * frame->width / 2;
+        smrf_shear_kernels(frame->context->isa)
+            ->sample_line(SMRF_ROW(job->level, y), SMRF_ROW(job->lines, thread), &frame->grey[1],
+                          -drift->roll * down, start, drift->roll);
+    }
+}
+
 /* Resamples the right image as if its camera were turned back. A roll moves columns too. */
 static smrf_status_t line_up(smrf_frame_t *frame, const smrf_drift_t *drift)
 {
     smrf_context_t *context = frame->context;
-    const smrf_map_u8_t level = smrf_arena_map_u8(&context->kept, frame->width, frame->height);
-    uint16_t *line = SMRF_NEW(&context->scratch, uint16_t, frame->width);
+    lining_t job = {frame, drift, smrf_arena_map_u8(&context->kept, frame->width, frame->height),
+                    smrf_arena_map_u16(&context->scratch, frame->width,
+                                       smrf_pool_threads(context->pool))};
     if (smrf_context_failed(context))
         return smrf_fail_memory(frame->error);
-    for (int y = 0; y < frame->height; y++) {
-        const double down = y - frame->height / 2.0;
-        const double start =
-            y + drift->offset + drift->zoom * down - drift->roll * frame->width / 2;
-        smrf_shear_kernels(context->isa)
-            ->sample_line(SMRF_ROW(level, y), line, &frame->grey[1], -drift->roll * down, start,
-                          drift->roll);
-    }
-    frame->grey[1] = level;
+    smrf_pool_spans(context->pool, frame->height, ROWS_A_TASK, line_up_rows, &job);
+    frame->grey[1] = job.level;
     return SMRF_OK;
 }
 
