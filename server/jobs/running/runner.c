@@ -40,6 +40,15 @@ bool smrf_summary_is_passing(const json_t *summary)
     return json_is_true(json_object_get(summary, "passing"));
 }
 
+/* Takes over both. NULL where memory ran out, now or for either. */
+static json_t *with_item(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
 static json_t *classes_present(const smrf_answer_t *answer)
 {
     bool present[UINT8_MAX + 1] = {0};
@@ -48,7 +57,7 @@ static json_t *classes_present(const smrf_answer_t *answer)
     json_t *names = json_array();
     for (int i = 0; i < answer->result.class_count; i++)
         if (present[i])
-            json_array_append_new(names, json_string(answer->model->class_names[i]));
+            names = with_item(names, json_string(answer->model->class_names[i]));
     return names;
 }
 
@@ -74,7 +83,7 @@ static json_t *objects_present(const smrf_answer_t *answer, const smrf_model_t *
         const char *names[] = {answer->model->class_names[object->label],
                                model->class_names[model->fine.group_of[object->label]]};
         for (int k = 0; k <= (answer->model == model->fine_view); k++)
-            json_array_append_new(
+            list = with_item(
                 list,
                 json_pack("[so]", names[k],
                           object->distance_m > 0 ? json_real(object->distance_m) : json_null()));
@@ -82,15 +91,22 @@ static json_t *objects_present(const smrf_answer_t *answer, const smrf_model_t *
     return list;
 }
 
+/* NULL where memory runs out, since a job with half a summary would be missing from searches. */
 static json_t *summarise(const smrf_answer_t *answer, const smrf_model_t *model)
 {
     const smrf_result_t *result = &answer->result;
-    const bool labelled = result->segment_labels, metric = result->camera.baseline_m > 0;
-    return json_pack("{so* so* so* so* so*}", "objects", objects_present(answer, model),
-                     "descriptor", descriptor_of(answer), "camera",
-                     metric ? smrf_camera_json(&result->camera) : NULL, "classes",
-                     labelled ? classes_present(answer) : NULL, "uncertainty",
-                     labelled ? json_real(result->uncertainty) : NULL);
+    json_t *summary = json_pack("{so so}", "objects", objects_present(answer, model), "descriptor",
+                                descriptor_of(answer));
+    int failed = 0;
+    if (result->camera.baseline_m > 0)
+        failed |= json_object_set_new(summary, "camera", smrf_camera_json(&result->camera));
+    if (result->segment_labels) {
+        failed |= json_object_set_new(summary, "classes", classes_present(answer));
+        failed |= json_object_set_new(summary, "uncertainty", json_real(result->uncertainty));
+    }
+    if (failed)
+        json_decref(summary);
+    return failed ? NULL : summary;
 }
 
 static void compute(smrf_task_t *task, smrf_worker_t *worker)
@@ -108,9 +124,10 @@ static void compute(smrf_task_t *task, smrf_worker_t *worker)
     answer.queue_ms = queue_ms;
     if (status == SMRF_OK)
         status = smrf_artifact_write(&run->result, &error, worker->workspace, result_json, &answer);
-    if (status != SMRF_CANCELLED)
-        run->summary =
-            status == SMRF_OK ? summarise(&answer, request.model) : smrf_failure_summary(&error);
+    if (status == SMRF_OK && !(run->summary = summarise(&answer, request.model)))
+        status = smrf_fail_memory(&error);
+    if (status != SMRF_OK && status != SMRF_CANCELLED)
+        run->summary = smrf_failure_summary(&error);
 }
 
 static void wake_owner(smrf_task_t *task)
