@@ -38,6 +38,14 @@
 
 #define VEC_INLINE static inline __attribute__((always_inline))
 
+/* AVX2 has an instruction for this, but the compiler does not know that a mask's lanes are whole. */
+#if VEC_BYTES == 32
+#include <immintrin.h>
+#define VEC_BLEND(mask, a, b) _mm256_blendv_epi8((__m256i)(b), (__m256i)(a), (__m256i)(mask))
+#else
+#define VEC_BLEND(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
+#endif
+
 /* Declares vec_NAME_t with unaligned vec_load_NAME and vec_store_NAME, vec_splat_NAME, and
  * vec_select_NAME(mask, where_set, elsewhere), whose mask is a comparison of lanes as wide. */
 #define VEC_TYPE(name, lane_t, mask_name)                                                          \
@@ -59,8 +67,7 @@
     VEC_INLINE vec_##name##_t vec_select_##name(vec_##mask_name##_t mask, vec_##name##_t a,        \
                                                 vec_##name##_t b)                                  \
     {                                                                                              \
-        return (vec_##name##_t)((mask & (vec_##mask_name##_t)a) |                                  \
-                                (~mask & (vec_##mask_name##_t)b));                                 \
+        return (vec_##name##_t)VEC_BLEND(mask, (vec_##mask_name##_t)a, (vec_##mask_name##_t)b); \
     }
 
 VEC_TYPE(i8, int8_t, i8)
