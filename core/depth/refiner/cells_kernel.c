@@ -18,7 +18,7 @@
 enum {
     RING = 8,           /* neighbours: a close ring, and a wider one */
     SMALL_CHANNELS = 5, /* of a candidate */
-    SETTLED_APART = 26, /* as an input: 4 px */
+    SETTLED_APART = 20, /* as an input: 2 px */
     SETTLED_LOGITS = 16,
     SETTLED_SKY = 48,
     SHARING_CELLS = 32, /* at most so many settled cells share one run of the net */
