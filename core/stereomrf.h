@@ -139,7 +139,7 @@ typedef enum {
     SMRF_SEGMENTER_AUTO, /* mean shift for layered stereo, else SLIC */
     SMRF_SEGMENTER_SLIC, /* the same as FINE for PCBP, and for a model that labels whole segments */
     SMRF_SEGMENTER_MEANSHIFT,
-    SMRF_SEGMENTER_FINE, /* SLIC with over twice as many segments, and more work on their planes */
+    SMRF_SEGMENTER_FINE, /* SLIC with twice as many segments, and more work on their planes */
 } smrf_segmenter_t;
 
 typedef enum {
