@@ -105,8 +105,19 @@ def test_segments_follow_the_net_whatever_else_is_asked_for(daemon, streets):
     assert alone != infer(daemon, files, variant="Nw_EP")["segments"]
 
 
+def test_segments_are_fine_when_asked_for_and_for_the_papers(daemon, tmp_path):
+    render(tmp_path, 1000, 300, count=1)
+    files = street_files(tmp_path)
+    usual, fine = infer(daemon, files), infer(daemon, files, segmenter="fine")
+    assert 1.7 < fine["segments"]["count"] / usual["segments"]["count"] < 2.4
+    assert (picture(fine, "labels") == picture(usual, "labels")).mean() > 0.97
+    for paper in ({"variant": "Nw3D_E3D"}, {"stereo": "pcbp"}):
+        asked = infer(daemon, files, outputs="segments", segmenter="fine", **paper)
+        assert infer(daemon, files, outputs="segments", **paper)["segments"] == asked["segments"]
+
+
 @pytest.mark.parametrize("fx", [1, 1e6])
-@pytest.mark.parametrize("segmenter", ["slic", "meanshift"])
+@pytest.mark.parametrize("segmenter", ["slic", "fine", "meanshift"])
 def test_absurd_lenses_give_finite_beliefs(daemon, streets, fx, segmenter):
     files = {name: data for name, data in street_files(streets).items() if name != "calib"}
     camera = {"fx": fx, "cx": 96, "cy": 32, "baseline_m": 0.1}
