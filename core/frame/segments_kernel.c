@@ -123,7 +123,8 @@ static void find_edges(smrf_found_edges_t *shared, const smrf_map_u16_t *cells)
     int64_t squares[MOST_CELLS + 1];
     sum_squares(squares, width);
     uint64_t starts[MOST_CELLS / WORD_BITS + 1] = {0}; /* of the row above, and then of this one */
-    uint16_t sides[MOST_CELLS + LIST_SPILL], firsts[MOST_CELLS + LIST_SPILL], ends[MOST_CELLS + LIST_SPILL];
+    uint16_t sides[MOST_CELLS + LIST_SPILL], firsts[MOST_CELLS + LIST_SPILL],
+        ends[MOST_CELLS + LIST_SPILL];
     for (int64_t y = 0; y < cells->height; y++) {
         const uint16_t *row = SMRF_ROW(*cells, y), *upper = y ? row - cells->stride : row;
         uint16_t *side = sides, *first = firsts, *end = ends;

@@ -43,7 +43,8 @@ static void grey_rows(void *job, int first, int end, int thread)
                 memcpy(grey, SMRF_ROW(*image, y), (size_t)image->width);
         }
     }
-    halve_rows(&(halving_t){frame->cell_grey, frame->grey[0], frame->context->isa}, first / 2, smrf_div_up(end, 2), thread);
+    halve_rows(&(halving_t){frame->cell_grey, frame->grey[0], frame->context->isa}, first / 2,
+               smrf_div_up(end, 2), thread);
 }
 
 smrf_status_t smrf_make_grey(smrf_frame_t *frame)
@@ -99,6 +100,7 @@ smrf_map_u8_t smrf_halve(smrf_arena_t *arena, const smrf_context_t *context,
     const smrf_map_u8_t half =
         smrf_arena_map_u8(arena, smrf_div_up(map->width, 2), smrf_div_up(map->height, 2));
     if (half.data && map->data)
-        smrf_pool_spans(context->pool, half.height, HALVED_A_TASK / half.width + 1, halve_rows, &(halving_t){half, *map, context->isa});
+        smrf_pool_spans(context->pool, half.height, HALVED_A_TASK / half.width + 1, halve_rows,
+                        &(halving_t){half, *map, context->isa});
     return half;
 }

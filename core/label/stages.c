@@ -54,8 +54,9 @@ static smrf_status_t dense_potentials(smrf_frame_t *frame)
     const smrf_model_t *model = frame->params->model;
     smrf_context_t *context = frame->context;
     smrf_net_input_t input;
-    const smrf_status_t status = smrf_net_input_make(&input, frame->error, &context->scratch, frame,
-                                                     surfaces_of(frame), model->net.backbone);
+    const smrf_status_t status =
+        smrf_net_input_make(&input, frame->error, &context->scratch, frame, surfaces_of(frame),
+                            &model->net, model->net.backbone);
     if (status != SMRF_OK)
         return status;
     smrf_nn_pass_t pass;

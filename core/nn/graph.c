@@ -107,8 +107,8 @@ static size_t direct_bytes(const smrf_nn_node_t *node)
  * form. */
 static size_t parameter_bytes(const smrf_nn_node_t *node)
 {
-    const size_t winograd =
-        smrf_winograd_weights(node) + smrf_winograd_start_bytes(node) + 5 * sizeof(float) * (size_t)node->channels;
+    const size_t winograd = smrf_winograd_weights(node) + smrf_winograd_start_bytes(node) +
+                            5 * sizeof(float) * (size_t)node->channels;
     return direct_bytes(node) + (smrf_winograd_suits(node) ? winograd : 0);
 }
 
@@ -196,7 +196,8 @@ size_t smrf_nn_bytes(const smrf_nn_t *net, int width, int height)
         const smrf_nn_node_t *node = &net->nodes[i];
         const size_t element = node->layer.activation == SMRF_NN_LINEAR ? sizeof(float) : 1;
         const size_t tables = (size_t)node->fan_in + 8 * (size_t)SMRF_ALIGN;
-        total += smrf_nn_layout(node, width, height).size * element + tables + sizeof(smrf_nn_tensor_t);
+        total +=
+            smrf_nn_layout(node, width, height).size * element + tables + sizeof(smrf_nn_tensor_t);
     }
     return total;
 }

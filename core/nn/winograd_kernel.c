@@ -27,7 +27,7 @@
 #define GAIN_BITS 9 /* of the factor that brings a channel's weights back into range */
 #define RUN SMRF_WINOGRAD_RUN
 #define MOST_RUN_WEIGHT 251 /* of the eight in a 16-bit lane; rounding may bring it to 255 */
-#define SUM_TERM 5  /* the one term of B' d B with no difference in it */
+#define SUM_TERM 5          /* the one term of B' d B with no difference in it */
 #define DIFFERENCE_ZERO 128
 
 /* A term's bytes for a group of tiles, with room for a vector's spill. */
@@ -291,9 +291,10 @@ VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *we
         for (int i = 0; i < TILES_AT_ONCE * vectors; i++) {
             vec_i32_t *sum = &sums[i / vectors * MAX_VECTORS + i % vectors];
             const run_t run = runs[i / vectors][i % vectors];
-            *sum = VEC_HAS_DOT4 ? (vec_i32_t)run
-                                : (first ? *sum : (vec_i32_t)load_start(starts, inputs, i % vectors)) +
-                                      vec_dot2_i16((vec_i16_t)run, vec_splat_i16(1));
+            *sum = VEC_HAS_DOT4
+                       ? (vec_i32_t)run
+                       : (first ? *sum : (vec_i32_t)load_start(starts, inputs, i % vectors)) +
+                             vec_dot2_i16((vec_i16_t)run, vec_splat_i16(1));
         }
     }
 }
@@ -301,12 +302,14 @@ VEC_INLINE void multiply(vec_i32_t *sums, const uint8_t *terms, const int8_t *we
 static void finish_channels(const smrf_nn_winograd_t *layer, const group_t *group,
                             const vec_i32_t *sums, int channel)
 {
-    const vec_f32_t top = top_of(layer->node), scales = vec_load_f32(layer->node->winograd.scales + channel);
+    const vec_f32_t top = top_of(layer->node),
+                    scales = vec_load_f32(layer->node->winograd.scales + channel);
     uint8_t *to = layer->to->bytes + channel;
     const uint8_t *with = layer->with ? layer->with->bytes + channel : NULL;
     vec_f32_t biases[4];
     for (ptrdiff_t p = 0; p < 4; p++)
-        biases[p] = vec_load_f32(layer->node->winograd.biases + p * layer->node->channels + channel);
+        biases[p] =
+            vec_load_f32(layer->node->winograd.biases + p * layer->node->channels + channel);
     for (ptrdiff_t tile = 0; tile < TILES; tile++) {
         vec_i32_t pixels[4];
         vec_f32_t values[4];
@@ -327,7 +330,9 @@ VEC_INLINE void convolve_channels(const smrf_nn_winograd_t *layer, const group_t
     for (ptrdiff_t term = 0; term < TERMS; term++)
         for (ptrdiff_t tile = 0; tile < TILES; tile += TILES_AT_ONCE)
             multiply(sums + (term * TILES + tile) * MAX_VECTORS, group->terms[term] + tile * inputs,
-                     weights + term * inputs * SMRF_NN_LANES, layer->node->winograd.starts + starts_at(inputs, channel, term), inputs, vectors);
+                     weights + term * inputs * SMRF_NN_LANES,
+                     layer->node->winograd.starts + starts_at(inputs, channel, term), inputs,
+                     vectors);
     for (int v = 0; v < vectors; v++)
         finish_channels(layer, group, sums + v, channel + v * VEC_32S);
 }

@@ -24,7 +24,8 @@ static inline bool smrf_winograd_suits(const smrf_nn_node_t *node)
     const smrf_nn_layer_t *layer = &node->layer;
     return layer->op == SMRF_NN_CONV && layer->size == 3 && layer->stride == 1 &&
            layer->dilation == 1 && layer->activation == SMRF_NN_RELU &&
-           node->fan_in % (9 * SMRF_WINOGRAD_RUN) == 0 && node->fan_in >= 9 * SMRF_WINOGRAD_MIN_INPUTS &&
+           node->fan_in % (9 * SMRF_WINOGRAD_RUN) == 0 &&
+           node->fan_in >= 9 * SMRF_WINOGRAD_MIN_INPUTS &&
            node->fan_in <= 9 * SMRF_WINOGRAD_MAX_INPUTS;
 }
 

@@ -262,9 +262,9 @@ static void line_up_rows(void *argument, int first, int end, int thread)
 static smrf_status_t line_up(smrf_frame_t *frame, const smrf_drift_t *drift)
 {
     smrf_context_t *context = frame->context;
-    lining_t job = {frame, drift, smrf_arena_map_u8(&context->kept, frame->width, frame->height),
-                    smrf_arena_map_u16(&context->scratch, frame->width,
-                                       smrf_pool_threads(context->pool))};
+    lining_t job = {
+        frame, drift, smrf_arena_map_u8(&context->kept, frame->width, frame->height),
+        smrf_arena_map_u16(&context->scratch, frame->width, smrf_pool_threads(context->pool))};
     if (smrf_context_failed(context))
         return smrf_fail_memory(frame->error);
     smrf_pool_spans(context->pool, frame->height, ROWS_A_TASK, line_up_rows, &job);

@@ -193,7 +193,8 @@ smrf_status_t smrf_segment_meanshift(smrf_frame_t *frame)
             grow_region(&work, cell, (int)(REACH_IN_SIDES * sqrtf((float)least)));
     merge_small_regions(&work, least);
     number_segments(&frame->segments, &work);
-    frame->segments.step_px = frame->segments.unit_px = SMRF_CELL * sqrtf((float)cells / (float)frame->segments.count);
+    frame->segments.step_px = frame->segments.unit_px =
+        SMRF_CELL * sqrtf((float)cells / (float)frame->segments.count);
     return smrf_segments_describe(&frame->segments, context, frame->luv)
                ? SMRF_OK
                : smrf_fail_memory(frame->error);

@@ -38,7 +38,8 @@
 
 #define VEC_INLINE static inline __attribute__((always_inline))
 
-/* AVX2 has an instruction for this, but the compiler does not know that a mask's lanes are whole. */
+/* AVX2 has an instruction for this, but the compiler does not know that a mask's lanes are whole.
+ */
 #if VEC_BYTES == 32
 #include <immintrin.h>
 #define VEC_BLEND(mask, a, b) _mm256_blendv_epi8((__m256i)(b), (__m256i)(a), (__m256i)(mask))
@@ -67,7 +68,7 @@
     VEC_INLINE vec_##name##_t vec_select_##name(vec_##mask_name##_t mask, vec_##name##_t a,        \
                                                 vec_##name##_t b)                                  \
     {                                                                                              \
-        return (vec_##name##_t)VEC_BLEND(mask, (vec_##mask_name##_t)a, (vec_##mask_name##_t)b); \
+        return (vec_##name##_t)VEC_BLEND(mask, (vec_##mask_name##_t)a, (vec_##mask_name##_t)b);    \
     }
 
 VEC_TYPE(i8, int8_t, i8)

@@ -52,8 +52,8 @@ const smrf_field_t smrf_option_fields[] = {
      .choices = variants},
     {"segmenter", SMRF_FIELD_CHOICE, AT(segmenter),
      "How segments are made; auto is meanshift for stereo=layered, else slic; fine is slic with "
-     "smaller segments", .fallback = "auto",
-     .choices = segmenters},
+     "smaller segments",
+     .fallback = "auto", .choices = segmenters},
     {"beta", SMRF_FIELD_NUMBER, AT(beta),
      "The strength of the label MRF's edges; by default the model's", .min = 0, .max = 1000},
     {"min_disparity", SMRF_FIELD_NUMBER, AT(min_disparity),

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define SPILL_CELLS 8 /* a run is written so many at a time, and each list has room for the excess */
+#define SPILL_CELLS                                                                                \
+    8 /* a run is written so many at a time, and each list has room for the excess */
 
 _Static_assert(sizeof(smrf_cell_t) == sizeof(uint32_t), "a cell is a word, with x in its low half");
 

@@ -64,7 +64,8 @@ static float take_samples(smrf_batch_t *batch, int lane, const job_t *job, int s
     const float share = whole->count / (step * step);
     float total = 0;
     for (int k = 0; k < SMRF_SAMPLES; k++) {
-        const smrf_cell_t cell = cells[(size_t)(2 * k + 1) * (size_t)count / (2 * (size_t)SMRF_SAMPLES)];
+        const smrf_cell_t cell =
+            cells[(size_t)(2 * k + 1) * (size_t)count / (2 * (size_t)SMRF_SAMPLES)];
         const int x = cell.x, y = cell.y;
         const int disparity_q4 = SMRF_ROW(frame->matches.guess_q4, y)[x];
         const float weight = (float)SMRF_ROW(frame->matches.weight, y)[x] * (1.0f / 128);

@@ -71,7 +71,8 @@ static void measure_costs(uint8_t *restrict costs, const smrf_refiner_t *refiner
 #pragma GCC unroll 2
         for (ptrdiff_t half = 0; half < 2; half++) {
             const vec_u8_t ours = (vec_u8_t)vec_load_u16(left + 2 * (x + half * VEC_32S));
-            const vec_u8_t unlike = ours ^ (vec_u8_t)vec_gather_u32(right, vec_widen_u16(places + half * VEC_32S));
+            const vec_u8_t unlike =
+                ours ^ (vec_u8_t)vec_gather_u32(right, vec_widen_u16(places + half * VEC_32S));
             const vec_u16_t pairs = (vec_u16_t)vec_popcount_u8(unlike);
             bits[half] = vec_dot2_i16((vec_i16_t)((pairs & 255) + (pairs >> 8)), vec_splat_i16(4));
         }

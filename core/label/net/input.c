@@ -6,6 +6,10 @@
 #include <math.h>
 #include <string.h>
 
+/* A scene's pixels a radian. The fast net's time is mostly this, squared. */
+#define FAST_FOCAL_PX 180.0
+#define LARGE_FOCAL_PX 200.0
+
 /* A long lens gets more pixels a radian than usual, so that borders stay fine: up to this many
  * pixels, and one for each cell. */
 #define WANTED_PIXELS 28000.0
@@ -32,10 +36,10 @@ static int whole_blocks(double side, int most)
 }
 
 static bool make_scene(smrf_scene_t *scene, smrf_arena_t *arena, const smrf_frame_t *frame,
-                       const smrf_camera_t *camera)
+                       const smrf_camera_t *camera, double focal_px)
 {
-    const double width = frame->width * fmin(SMRF_SCENE_FOCAL_PX / camera->fx, 1);
-    const double height = frame->height * fmin(SMRF_SCENE_FOCAL_PX / camera->fy, 1);
+    const double width = frame->width * fmin(focal_px / camera->fx, 1);
+    const double height = frame->height * fmin(focal_px / camera->fy, 1);
     const double cells = (double)frame->width * frame->height / (SMRF_CELL * SMRF_CELL);
     const double pixels = fmax(width * height, 1e-9),
                  least = fmax(fmin(WANTED_PIXELS, cells), MIN_PIXELS);
@@ -104,11 +108,12 @@ static bool resize_left(smrf_image_t *to, const smrf_frame_t *frame, int width, 
 
 smrf_status_t smrf_net_input_make(smrf_net_input_t *input, smrf_error_t *error, smrf_arena_t *arena,
                                   const smrf_frame_t *frame, const smrf_surface_t *surfaces,
-                                  const smrf_backbone_t *backbone)
+                                  const smrf_label_net_t *net, const smrf_backbone_t *backbone)
 {
     *input = (smrf_net_input_t){0};
     const smrf_camera_t camera = camera_of(frame);
-    if (!make_scene(&input->scene, arena, frame, &camera))
+    if (!make_scene(&input->scene, arena, frame, &camera,
+                    net->backbone ? LARGE_FOCAL_PX : FAST_FOCAL_PX))
         return smrf_fail_memory(error);
     const int across = input->scene.width / SMRF_NET_BLOCK,
               down = input->scene.height / SMRF_NET_BLOCK;

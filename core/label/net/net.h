@@ -26,10 +26,11 @@ typedef struct {
     smrf_nn_tensor_t backbone; /* no bytes without one */
 } smrf_net_input_t;
 
-/* From an arena. surfaces and backbone may each be NULL. */
+/* At the scale that net works at, from an arena. backbone is the net's own, or a teacher's. It and
+ * surfaces may each be NULL. */
 smrf_status_t smrf_net_input_make(smrf_net_input_t *input, smrf_error_t *error, smrf_arena_t *arena,
                                   const smrf_frame_t *frame, const smrf_surface_t *surfaces,
-                                  const smrf_backbone_t *backbone);
+                                  const smrf_label_net_t *net, const smrf_backbone_t *backbone);
 
 /* A tensor with no border and unset bytes, which are NULL when the arena runs out. */
 smrf_nn_tensor_t smrf_net_tensor(smrf_arena_t *arena, int width, int height, int channels);

@@ -6,8 +6,6 @@
 #include "core/frame/frame.h"
 #include "core/nn/nn.h"
 
-#define SMRF_SCENE_FOCAL_PX 200.0f
-
 /* The channels of a net's image input. */
 enum {
     SMRF_IN_TONE,

@@ -115,8 +115,9 @@ static smrf_status_t ask_teacher(smrf_picture_t *picture, smrf_learner_t *learne
                           *own = learner->model->net.backbone;
     smrf_status_t status = SMRF_OK;
     if (own && backbone && own != backbone)
-        status = smrf_net_input_make(&input, learner->error, &learner->frame_memory,
-                                     frame->result.frame, frame->surfaces, backbone);
+        status =
+            smrf_net_input_make(&input, learner->error, &learner->frame_memory, frame->result.frame,
+                                frame->surfaces, &learner->model->net, backbone);
     if (status == SMRF_OK &&
         !smrf_teacher_logits(&picture->logits, &learner->memory, learner->context, teacher, input))
         return smrf_fail_memory(learner->error);
@@ -156,7 +157,7 @@ static smrf_status_t make_picture(smrf_example_t *example, smrf_learner_t *learn
     smrf_net_input_t input;
     const smrf_status_t status = smrf_net_input_make(
         &input, learner->error, &learner->frame_memory, frame->result.frame, frame->surfaces,
-        own || !taught ? own : learner->teacher->model->net.backbone);
+        &learner->model->net, own || !taught ? own : learner->teacher->model->net.backbone);
     if (status != SMRF_OK)
         return status;
     const int width = SMRF_EXAMPLE_FINENESS * input.scene.width;

@@ -3,7 +3,8 @@
 #include "core/base/numbers.h"
 #include "core/learn/depth/pair.h"
 
-static const smrf_params_t params = {.want = SMRF_WANT_PLANES, .segmenter = SMRF_SEGMENTER_FINE, .has_min_disparity = true};
+static const smrf_params_t params = {
+    .want = SMRF_WANT_PLANES, .segmenter = SMRF_SEGMENTER_FINE, .has_min_disparity = true};
 
 static float cell_truth(const smrf_map_f32_t *truth, int x, int y)
 {

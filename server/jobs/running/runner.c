@@ -83,10 +83,9 @@ static json_t *objects_present(const smrf_answer_t *answer, const smrf_model_t *
         const char *names[] = {answer->model->class_names[object->label],
                                model->class_names[model->fine.group_of[object->label]]};
         for (int k = 0; k <= (answer->model == model->fine_view); k++)
-            list = with_item(
-                list,
-                json_pack("[so]", names[k],
-                          object->distance_m > 0 ? json_real(object->distance_m) : json_null()));
+            list = with_item(list, json_pack("[so]", names[k],
+                                             object->distance_m > 0 ? json_real(object->distance_m)
+                                                                    : json_null()));
     }
     return list;
 }

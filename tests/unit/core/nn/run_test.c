@@ -114,7 +114,8 @@ TEST(winograd_adds_only_noise_and_the_same_on_every_tier)
     smrf_nn_destroy(net);
 }
 
-/* Weights of one sign on inputs at the top of their range are what a run of 16 bits could not hold. */
+/* Weights of one sign on inputs at the top of their range are what a run of 16 bits could not hold.
+ */
 TEST(winograd_holds_the_largest_weights_and_inputs)
 {
     static const smrf_nn_layer_t layers[] = {SMRF_NN_INPUT_OF(64, 1), SMRF_NN_CONV3(0, 16, 1)};
