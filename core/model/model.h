@@ -38,6 +38,7 @@ typedef struct {
     smrf_nn_t *trunk;
     smrf_nn_t *head;     /* of a hypercolumn net; NULL in a dense one */
     uint32_t uses_depth; /* 0 where training saw no stereo pair */
+    float focal_px;      /* the pixels a radian of the scenes that it learned from */
     float gain;          /* on a dense net's energies, which calibrates the beliefs */
     char backbone_name[SMRF_CLASS_NAME_BYTES]; /* empty but in a large model */
     const smrf_backbone_t *backbone;           /* borrowed; NULL until it is attached */

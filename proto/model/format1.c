@@ -11,10 +11,13 @@ static const float sure_errors[SMRF_VARIANTS] = {
     [SMRF_VARIANT_NW_E3D] = 0.35f, [SMRF_VARIANT_NW3D_E3D] = 0.15f,
 };
 
+#define FOCAL_PX 200 /* of every such net's scenes */
+
 static void read_net(smrf_stream_t *stream, smrf_label_net_t *net, int class_count)
 {
     smrf_nn_layer_t head[SMRF_HEAD_LAYERS];
     smrf_hypercolumn_head(head, class_count);
+    net->focal_px = FOCAL_PX;
     net->gain = 1;
     net->trunk = smrf_stream_create_net(stream, smrf_hypercolumn_trunk, SMRF_TRUNK_LAYERS);
     net->head = smrf_stream_create_net(stream, head, SMRF_HEAD_LAYERS);

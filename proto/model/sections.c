@@ -113,6 +113,7 @@ static void transfer_label_net(smrf_stream_t *stream, smrf_model_t *model)
 {
     smrf_label_net_t *net = &model->net;
     smrf_stream_floats(stream, model->edges.of, SMRF_CUES, 0);
+    smrf_stream_floats(stream, &net->focal_px, 1, 1);
     smrf_stream_floats(stream, &net->gain, 1, 0);
     smrf_stream_flag(stream, &net->uses_depth);
     transfer_name(stream, net->backbone_name, true);

@@ -48,7 +48,7 @@ def main(folder: Path) -> None:
         section(b"CLAS", two, classes(b"a", b"b")),
         section(b"FINE", b"fine".ljust(64, b"\0"), struct.pack("<I", 3), fine),
         section(b"GMMS", variants, bytes(2 * (MIXTURE_BYTES + 20))),
-        section(b"LNET", struct.pack("<5fI", 0, 0, 0, 1, 1, 1), bytes(64), net(), bytes(4)),
+        section(b"LNET", struct.pack("<6fI", 0, 0, 0, 1, 180, 1, 1), bytes(64), net(), bytes(4)),
         section(b"note", b"passed over"),
     )
     (folder / "format-2").write_bytes(HEADER + b"".join(sections))

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-#define FOCAL_PX 200.0f /* of the scene */
 #define MIN_PIXELS 3000.0
 #define COLUMN_CHANNELS 176
 #define COLUMNS_A_ROW 32
@@ -50,8 +49,9 @@ typedef struct {
 
 static bool make_scene(smrf_scene_t *scene, const smrf_frame_t *frame)
 {
-    const double width = frame->width * smrf_minf(FOCAL_PX / (float)frame->camera.fx, 1);
-    const double height = frame->height * smrf_minf(FOCAL_PX / (float)frame->camera.fy, 1);
+    const float focal_px = frame->params->model->net.focal_px;
+    const double width = frame->width * smrf_minf(focal_px / (float)frame->camera.fx, 1);
+    const double height = frame->height * smrf_minf(focal_px / (float)frame->camera.fy, 1);
     const double pixels = fmax(width * height, 1e-9);
     const double scale = sqrt(fmin(fmax(pixels, MIN_PIXELS), SMRF_HYPERCOLUMN_MAX_PIXELS) / pixels);
     return smrf_scene_allocate(scene, &frame->context->scratch,

@@ -6,10 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A scene's pixels a radian. The fast net's time is mostly this, squared. */
-#define FAST_FOCAL_PX 180.0
-#define LARGE_FOCAL_PX 200.0
-
 /* A long lens gets more pixels a radian than usual, so that borders stay fine: up to this many
  * pixels, and one for each cell. */
 #define WANTED_PIXELS 28000.0
@@ -112,8 +108,7 @@ smrf_status_t smrf_net_input_make(smrf_net_input_t *input, smrf_error_t *error, 
 {
     *input = (smrf_net_input_t){0};
     const smrf_camera_t camera = camera_of(frame);
-    if (!make_scene(&input->scene, arena, frame, &camera,
-                    net->backbone ? LARGE_FOCAL_PX : FAST_FOCAL_PX))
+    if (!make_scene(&input->scene, arena, frame, &camera, net->focal_px))
         return smrf_fail_memory(error);
     const int across = input->scene.width / SMRF_NET_BLOCK,
               down = input->scene.height / SMRF_NET_BLOCK;

@@ -12,6 +12,10 @@
 #define RENDERED_SOURCE (-1)
 #define FRAMES_FOR_NEW_MIXTURES 30
 
+/* A new net's scenes have so many pixels a radian. Its time goes with the square. */
+#define FAST_FOCAL_PX 180
+#define LARGE_FOCAL_PX 200
+
 static void tabulate_labels(smrf_learner_t *learner)
 {
     const smrf_model_t *model = learner->model;
@@ -197,6 +201,13 @@ static smrf_status_t find_teachers(smrf_teacher_t *teacher, smrf_teacher_t *pare
     return status;
 }
 
+static float choose_focal_px(const smrf_model_t *model, const smrf_model_t *start)
+{
+    if (start && start->net.trunk)
+        return start->net.focal_px;
+    return model->net.backbone_name[0] ? LARGE_FOCAL_PX : FAST_FOCAL_PX;
+}
+
 smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_t *context,
                          const smrf_training_t *training)
 {
@@ -206,6 +217,7 @@ smrf_status_t smrf_train(smrf_model_t *model, smrf_error_t *error, smrf_context_
     smrf_nn_destroy(model->net.trunk);
     smrf_nn_destroy(model->net.head);
     model->net.trunk = model->net.head = NULL;
+    model->net.focal_px = choose_focal_px(model, training->start);
     model->variants = 0;
     smrf_teacher_t teacher = {0}, parent = {0};
     smrf_status_t status =

@@ -113,6 +113,19 @@ TEST(a_model_holds_the_variants_that_its_frames_allow)
     smrf_model_destroy(model);
 }
 
+TEST(a_net_that_is_trained_further_keeps_its_scale)
+{
+    smrf_model_t *start = street_classes(), *model = street_classes();
+    CHECK(train(start, (lacks_t){0}, (smrf_training_t){.steps = 1}, 1, SMRF_ISA_BEST) == SMRF_OK);
+    CHECK(start->net.focal_px > 0);
+    start->net.focal_px /= 2;
+    CHECK(train(model, (lacks_t){0}, (smrf_training_t){.steps = 1, .start = start}, 1,
+                SMRF_ISA_BEST) == SMRF_OK);
+    CHECK(model->net.focal_px == start->net.focal_px);
+    smrf_model_destroy(start);
+    smrf_model_destroy(model);
+}
+
 TEST(a_teacher_teaches_nothing_under_the_mask)
 {
     smrf_model_t *teacher = street_classes(), *model = street_classes();
