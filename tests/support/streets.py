@@ -10,10 +10,12 @@ from support.pairs import decode
 NAMES = [entry["name"] for entry in CLASSES]
 
 
-def render(folder: Path, width: int, height: int, count: int = 1, seed: int = 0) -> None:
+def render(
+    folder: Path, width: int, height: int, count: int = 1, seed: int = 0, varied: bool = False
+) -> None:
     """Writes streets number seed, seed + 1 and so on, in KITTI's layout."""
     flags = ("--width", width, "--height", height, "--count", count, "--seed", seed)
-    done = run_program("stereomrf", "render", folder, *flags)
+    done = run_program("stereomrf", "render", folder, *flags, *(["--varied"] if varied else []))
     assert done.returncode == 0, done.stderr
 
 

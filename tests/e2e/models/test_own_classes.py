@@ -17,6 +17,8 @@ WIDTH, HEIGHT = 192, 64
 STREET = ["vehicle", "ground", "building", "people", "tree", "sky", "other"]
 RAIL = {"name": "guard rail", "from": "other", "color": "#123456"}
 OWN = [*STREET, "sidewalk", RAIL]
+WIDE_SIDEWALK = 3  # the seed of a street that has one
+SIDEWALK_ID = 8
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +37,9 @@ def names_of(daemon, files, model):
     return np.array(names)[labels_of(daemon, files, model)]
 
 
-def test_own_classes_can_be_annotated_at_once(daemon, files):
+def test_own_classes_can_be_annotated_at_once(daemon, tmp_path):
+    render(tmp_path, WIDTH, HEIGHT, seed=WIDE_SIDEWALK, varied=True)
+    files = street_files(tmp_path, WIDE_SIDEWALK)
     hints = [{"x": 9, "y": 60, "class": "sidewalk"}, {"box": [4, 4, 30, 12], "class": "guard rail"}]
     assert problem(save(daemon, done_job(daemon, files), 0, *hints), 422)["code"] == "unknown_class"
     reply = define(daemon, "ours", OWN)
@@ -45,7 +49,8 @@ def test_own_classes_can_be_annotated_at_once(daemon, files):
     assert model["colors"][-2:] == ["#f423e8", "#123456"]
 
     before, after = names_of(daemon, files, "street"), names_of(daemon, files, "ours")
-    assert "sidewalk" in after and "guard rail" not in after
+    paved = decode((tmp_path / f"semantic/{WIDE_SIDEWALK:06}_10.png").read_bytes()) == SIDEWALK_ID
+    assert (after[paved] == "sidewalk").mean() > 0.5 and "guard rail" not in after
     assert (np.where(after == "sidewalk", "ground", after) == before).mean() > 0.98
     job = done_job(daemon, files, model="ours")
     assert save(daemon, job, 0, *hints).ok
