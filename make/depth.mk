@@ -7,6 +7,8 @@
 LEARN_DEPTH = $(BUILD)/stereomrf train --learn depth --from street
 DEPTH_STREETS = $(BUILD)/depth-streets
 DEPTH_TRUTH = $(DATA)/kitti/train $(DATA)/middlebury-2006 $(DEPTH_STREETS)-few
+DEPTH_MORE_TRUTH = $(DEPTH_TRUTH) $(DEPTH_STREETS)-varied
+DEPTH_UNLABELLED = $(DATA)/kitti/unlabelled-pairs
 
 depth-rendered-nets: $(BUILD)/stereomrf
 	$< render $(DEPTH_STREETS) --count 48 --seed 100
@@ -25,6 +27,10 @@ depth-nets: depth-rendered-nets
 	    --out $(BUILD)/depth-3.nets
 	$(LEARN_DEPTH) $(DEPTH_TRUTH) --depth-from $(BUILD)/depth-3.nets --depth-rendered 0.4 \
 	    --depth-rate 0.01 --depth-steps 0 --best-steps 24000 --seed 4 --out $(BUILD)/depth-4.nets
-	$(LEARN_DEPTH) $(DEPTH_TRUTH) $(DATA)/kitti/unlabelled-pairs --depth-from $(BUILD)/depth-4.nets \
+	$(LEARN_DEPTH) $(DEPTH_TRUTH) $(DEPTH_UNLABELLED) --depth-from $(BUILD)/depth-4.nets \
 	    --depth-rendered 0.35 --depth-rate 0.007 --depth-steps 8000 --best-steps 0 --edge-steps 6000 \
-	    --seed 5 --out config/models/depth.nets
+	    --seed 5 --out $(BUILD)/depth-5.nets
+	$(BUILD)/stereomrf render $(DEPTH_STREETS)-varied --varied --count 12 --seed 300
+	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) $(DEPTH_UNLABELLED) --depth-from $(BUILD)/depth-5.nets \
+	    --depth-rendered 0.4 --depth-rate 0.008 --depth-steps 22000 --best-steps 0 --seed 6 \
+	    --out config/models/depth.nets
