@@ -21,7 +21,7 @@ enum {
     SETTLED_APART = 20, /* as an input: 2 px */
     SETTLED_LOGITS = 16,
     SETTLED_SKY = 48,
-    SHARING_CELLS = 32, /* at most so many settled cells share one run of the net */
+    SHARING_CELLS = 32, /* at most so many settled cells of one grade share one run of the net */
 };
 
 static const int8_t neighbours[2 * RING][2] = {
@@ -228,8 +228,16 @@ VEC_INLINE vec_i8_t is_settled(const vec_u8_t channels[SMRF_SMALL_CHOICE_FEATURE
             (block_sky > (uint8_t)(SMRF_NN_ZERO + SETTLED_LOGITS)));
 }
 
-/* settled is optional. */
-VEC_INLINE void describe_row(const smrf_nn_tensor_t *input, uint8_t *settled,
+/* 0 for a cell that is not settled. The others are graded by their block's trust in its plane, in
+ * steps of two logits, so that no cell takes the confidence of a much surer or less sure one. */
+VEC_INLINE vec_u8_t grade(const vec_u8_t channels[SMRF_SMALL_CHOICE_FEATURES])
+{
+    const vec_u8_t surface_right = channels[SMRF_SMALL_CHOICE_FEATURES - 3];
+    return (vec_u8_t)is_settled(channels) & (1 + (surface_right >> 4));
+}
+
+/* grades is optional. */
+VEC_INLINE void describe_row(const smrf_nn_tensor_t *input, uint8_t *grades,
                              const smrf_refiner_t *refiner, int y, bool large)
 {
     const ptrdiff_t row = smrf_cell_row(refiner, y);
@@ -266,8 +274,8 @@ VEC_INLINE void describe_row(const smrf_nn_tensor_t *input, uint8_t *settled,
             emit(&cells, (vec_u8_t){0});
         store_features(input, cells.x, y % input->height, (const uint8_t *)channels, VEC_BYTES,
                        (int)(cells.next - channels));
-        if (settled)
-            vec_store_u8(settled + cells.x, (vec_u8_t)is_settled(channels) & 1);
+        if (grades)
+            vec_store_u8(grades + cells.x, grade(channels));
     }
 }
 
@@ -279,13 +287,15 @@ static void features(const smrf_nn_tensor_t *input, const smrf_refiner_t *refine
 static int list_features(const smrf_nn_tensor_t *input, uint16_t *places,
                          const smrf_refiner_t *refiner, int y)
 {
-    uint8_t settled[1 + MOST_CELLS], *cells = input->bytes;
-    describe_row(input, settled + 1, refiner, y, false);
+    uint8_t grades[1 + MOST_CELLS], *cells = input->bytes;
+    describe_row(input, grades + 1, refiner, y, false);
     const int width = refiner->width;
     uint8_t listed[MOST_CELLS];
-    settled[0] = 0;
-    for (int x = 0; x < width; x += VEC_BYTES)
-        vec_store_u8(listed + x, 1 - (vec_load_u8(settled + x) & vec_load_u8(settled + x + 1)));
+    grades[0] = 0;
+    for (int x = 0; x < width; x += VEC_BYTES) {
+        const vec_u8_t before = vec_load_u8(grades + x), own = vec_load_u8(grades + x + 1);
+        vec_store_u8(listed + x, (vec_u8_t)((own != before) | (own == 0)) & 1);
+    }
     for (int x = 0; x < width; x += SHARING_CELLS)
         listed[x] = 1;
     ptrdiff_t count = 0;
