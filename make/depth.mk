@@ -33,4 +33,7 @@ depth-nets: depth-rendered-nets
 	$(BUILD)/stereomrf render $(DEPTH_STREETS)-varied --varied --count 12 --seed 300
 	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) $(DEPTH_UNLABELLED) --depth-from $(BUILD)/depth-5.nets \
 	    --depth-rendered 0.4 --depth-rate 0.008 --depth-steps 22000 --best-steps 0 --seed 6 \
+	    --out $(BUILD)/depth-6.nets
+	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) --depth-from $(BUILD)/depth-6.nets --depth-rendered 0.4 \
+	    --depth-rate 0.007 --depth-steps 0 --best-steps 48000 --edge-steps 12000 --seed 7 \
 	    --out config/models/depth.nets
