@@ -55,7 +55,9 @@ struct job {
     const smrf_nn_tensor_t *input, *output; /* of the net in hand */
     smrf_block_features_t blocks;
     smrf_surface_fit_t fit;
-    uint8_t *bands; /* a thread each */
+    uint8_t *bands;       /* a thread each */
+    uint16_t *first_q4;   /* the small choice net's disparities, */
+    uint8_t *first_right; /* and its odds that they are right */
     row_fn *work;
 };
 
@@ -132,6 +134,30 @@ static void describe_rows(void *argument, int first, int end, int thread)
 static void choose_row(const job_t *job, int y)
 {
     smrf_choice_kernels(job->context->isa)->choose(job->refiner, job->output, NULL, y);
+}
+
+static void keep_first_row(const job_t *job, int y)
+{
+    const smrf_refiner_t *refiner = job->refiner;
+    const ptrdiff_t row = smrf_cell_row(refiner, y);
+    const size_t width = (size_t)refiner->width;
+    memcpy(job->first_q4 + row, refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row,
+           width * sizeof *job->first_q4);
+    memcpy(job->first_right + row, refiner->right + row, width);
+}
+
+/* Where nothing matches, as on a blank wall, the large net's many candidates are so many chances to
+ * follow noise. So a choice that it thinks likelier wrong than right gives way to the small net's,
+ * if that net was surer. The cell keeps its low odds. */
+static void fall_back_row(const job_t *job, int y)
+{
+    const smrf_refiner_t *refiner = job->refiner;
+    const ptrdiff_t row = smrf_cell_row(refiner, y);
+    uint16_t *current_q4 = refiner->candidates[SMRF_FROM_CURRENT].disparity_q4 + row;
+    for (int x = 0; x < refiner->width; x++)
+        if (refiner->right[row + x] < smrf_min(job->first_right[row + x], SMRF_NN_LOGIT_ZERO))
+            current_q4[x] = job->first_q4[row + x];
+    smrf_fill_margins_u16(current_q4, refiner->width);
 }
 
 static void smooth_row(const job_t *job, int y)
@@ -222,8 +248,12 @@ static bool gather_more_evidence(job_t *job)
     refiner->right_view_q4 = new_map(refiner, refiner->height, 2);
     job->bands = smrf_arena_alloc(arena, (size_t)smrf_pool_threads(job->context->pool),
                                   (size_t)smrf_bands_bytes(refiner->frame->width));
-    return !arena->failed && smrf_make_levels(refiner->levels, refiner->frame) &&
-           smrf_match_other_views(refiner);
+    job->first_q4 = new_map(refiner, refiner->height, 2);
+    job->first_right = new_map(refiner, refiner->height, 1);
+    if (arena->failed)
+        return false;
+    each_row(job, refiner->height, keep_first_row);
+    return smrf_make_levels(refiner->levels, refiner->frame) && smrf_match_other_views(refiner);
 }
 
 static bool take_net(job_t *job, smrf_refiner_net_t which, int width, int height)
@@ -339,8 +369,11 @@ bool smrf_refiner_run(smrf_refiner_t *refiner, const smrf_frame_t *frame,
             smrf_frame_cancelled(frame))
             return false;
     }
-    if (!plan->only_watch_last)
-        each_row(&job, height, smooth_row);
+    if (plan->only_watch_last)
+        return true;
+    if (refiner->large)
+        each_row(&job, height, fall_back_row);
+    each_row(&job, height, smooth_row);
     return true;
 }
 
@@ -348,7 +381,7 @@ size_t smrf_refiner_bytes(int width, int height, int disparities, const smrf_par
 {
     enum {
         CELL_BYTES = 64, /* the maps by cell and by block */
-        LARGE_CELL_BYTES = 96,
+        LARGE_CELL_BYTES = 99,
         MOST_THREADS = 64,
     };
     const smrf_nn_t *const *nets = smrf_refiner_nets(params->model);

@@ -1,4 +1,4 @@
-"""Tuning the depth nets through `stereomrf train`."""
+"""The depth nets: tuning them through `stereomrf train`, and a real blank wall."""
 
 import shutil
 
@@ -53,3 +53,14 @@ def test_tuning_says_what_it_lacks(pairs, tmp_path, flags, words):
     done = tune(pairs, *flags, "--out", tmp_path / "rig.smrf")
     assert done.returncode != 0 and words in done.stderr
     assert not (tmp_path / "rig.smrf").exists()
+
+
+@pytest.mark.parametrize("method", ["fast", "best"])
+def test_a_real_blank_wall_lies_on_its_plane(daemon, data, method):
+    names = {"left": "left.jpg", "right": "right.jpg", "calib": "rig.json"}
+    files = {part: (data / "rigs/blank-wall" / name).read_bytes() for part, name in names.items()}
+    reply = daemon.post(f"/v1/infer/disparity.pfm?stereo={method}&baseline_unit=mm", files=files)
+    beside_the_ukulele = np.delete(decode(reply.content)[:520], np.s_[420:720], axis=1)
+    rectified = beside_the_ukulele[np.isfinite(beside_the_ukulele)]
+    assert rectified.size > 0.75 * beside_the_ukulele.size
+    assert np.mean(np.abs(rectified - 90) <= 10) > 0.9
