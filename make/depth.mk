@@ -36,4 +36,7 @@ depth-nets: depth-rendered-nets
 	    --out $(BUILD)/depth-6.nets
 	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) --depth-from $(BUILD)/depth-6.nets --depth-rendered 0.4 \
 	    --depth-rate 0.007 --depth-steps 0 --best-steps 48000 --edge-steps 12000 --seed 7 \
+	    --out $(BUILD)/depth-7.nets
+	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) $(DEPTH_UNLABELLED) --depth-from $(BUILD)/depth-7.nets \
+	    --depth-rendered 0.35 --depth-rate 0.004 --depth-steps 10000 --best-steps 0 --seed 8 \
 	    --out config/models/depth.nets
