@@ -9,7 +9,6 @@ KITTI = $(DATA)/kitti/train $(DATA)/kitti/left-only
 LABELLED = $(KITTI) $(BUILD)/model-camvid $(BUILD)/model-streets
 UNLABELLED = $(DATA)/kitti/unlabelled-pairs $(DATA)/kitti/unlabelled-left
 TRAIN = $(BUILD)/stereomrf train --backbone-dir '$(BACKBONE_DIR)'
-TAUGHT = $(TRAIN) --learn net --teacher config/models/street-large.smrf
 
 # The paper's mixtures describe one camera's colours, so they are learned again from KITTI alone.
 refit_mixtures = $(TRAIN) $(KITTI) --learn gmms --from $(1) --out $(1)
@@ -28,6 +27,6 @@ model-large: model-data
 	$(call refit_mixtures,config/models/street-large.smrf)
 
 model-fast: model-data
-	$(RENDER_VARIED) $(BUILD)/model-varied --count 480 --seed 1000
-	$(TAUGHT) $(LABELLED) $(BUILD)/model-varied $(UNLABELLED) --steps 32000 --out config/models/street.smrf
+	$(TRAIN) --learn net $(LABELLED) $(UNLABELLED) --teacher config/models/street-large.smrf --steps 24000 \
+	    --out config/models/street.smrf
 	$(call refit_mixtures,config/models/street.smrf)
