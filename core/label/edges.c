@@ -31,9 +31,12 @@ static void describe_edges(void *opaque, int first, int end, int thread)
     (void)thread;
     const job_t job = *(const job_t *)opaque;
     const float sides = SMRF_CELL / job.segments->step_px;
+    /* A segment's evidence grows with its area, and its neighbours' pull only with its border. */
+    const float pull = job.segments->unit_px / job.segments->step_px;
     for (int e = first; e < end; e++) {
         const smrf_edge_t edge = job.segments->edges[e];
-        const float border = smrf_minf(job.segments->borders[e].count * sides, LONGEST_BORDER);
+        const float border =
+            pull * smrf_minf(job.segments->borders[e].count * sides, LONGEST_BORDER);
         const float alike =
             job.alike_squared / (job.alike_squared + colour_gap_squared(job.segments, edge));
         const float close =
