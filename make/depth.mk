@@ -1,4 +1,4 @@
-# `make depth-nets` trains config/models/depth.nets from nothing, in about an hour of one core. Its
+# `make depth-nets` trains config/models/depth.nets from nothing, in about three hours of one core. Its
 # first part, `make depth-rendered-nets`, uses only what this project renders. The same code and data
 # give the same bytes.
 
@@ -18,8 +18,8 @@ depth-rendered-nets: $(BUILD)/stereomrf
 	    --depth-rate 0.015 --depth-steps 0 --best-steps 8400 --edge-steps 6000 --seed 2 \
 	    --out config/models/depth-rendered.nets
 
-# The nets go on with real pairs' truth. Then those of stereo=fast also learn the answers of
-# stereo=best on the unlabelled pairs.
+# The nets go on with real pairs' truth, those of stereo=fast and stereo=best in turn. The first also
+# learn the answers of stereo=best on the unlabelled pairs.
 depth-nets: depth-rendered-nets
 	$(BUILD)/stereomrf render $(DEPTH_STREETS)-few --count 6 --seed 200
 	$(LEARN_DEPTH) $(DEPTH_TRUTH) --depth-from config/models/depth-rendered.nets \
@@ -39,4 +39,7 @@ depth-nets: depth-rendered-nets
 	    --out $(BUILD)/depth-7.nets
 	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) $(DEPTH_UNLABELLED) --depth-from $(BUILD)/depth-7.nets \
 	    --depth-rendered 0.35 --depth-rate 0.004 --depth-steps 10000 --best-steps 0 --seed 8 \
+	    --out $(BUILD)/depth-8.nets
+	$(LEARN_DEPTH) $(DEPTH_MORE_TRUTH) --depth-from $(BUILD)/depth-8.nets --depth-rendered 0.5 \
+	    --depth-rate 0.004 --depth-steps 0 --best-steps 30000 --edge-steps 6000 --seed 9 \
 	    --out config/models/depth.nets

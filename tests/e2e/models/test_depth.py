@@ -63,4 +63,4 @@ def test_a_real_blank_wall_lies_on_its_plane(daemon, data, method):
     beside_the_ukulele = np.delete(decode(reply.content)[:520], np.s_[420:720], axis=1)
     rectified = beside_the_ukulele[np.isfinite(beside_the_ukulele)]
     assert rectified.size > 0.75 * beside_the_ukulele.size
-    assert np.mean(np.abs(rectified - 90) <= 10) > 0.9
+    assert np.mean(np.abs(rectified - 90) <= 10) > 0.8

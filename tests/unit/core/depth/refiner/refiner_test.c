@@ -95,13 +95,13 @@ TEST(fast_mends_the_planes_and_best_mends_fast)
 
 TEST(the_edge_net_mends_pixels)
 {
-    smrf_model_t without = {0};
-    memcpy(without.depth_nets, smrf_refiner_nets(NULL), sizeof without.depth_nets);
-    without.depth_nets[SMRF_EDGE_NET] = smrf_refiner_net_create(SMRF_EDGE_NET);
-    const double before = score(SMRF_STEREO_BEST, &without).wrong;
-    const double after = built_in_score(SMRF_STEREO_BEST).wrong;
+    smrf_model_t model = {0}; /* for both, since the segments depend on the model */
+    memcpy(model.depth_nets, smrf_refiner_nets(NULL), sizeof model.depth_nets);
+    const double after = score(SMRF_STEREO_BEST, &model).wrong;
+    model.depth_nets[SMRF_EDGE_NET] = smrf_refiner_net_create(SMRF_EDGE_NET);
+    const double before = score(SMRF_STEREO_BEST, &model).wrong;
     CHECK_THAT(after < before - 0.001, "%g with it, %g without", after, before);
-    smrf_nn_destroy(without.depth_nets[SMRF_EDGE_NET]);
+    smrf_nn_destroy(model.depth_nets[SMRF_EDGE_NET]);
 }
 
 /* It errs on the side of doubt, on blank walls and repeating patterns. */
