@@ -117,10 +117,12 @@ def draw(path: str, panels: dict[str, list[Point]]) -> None:
 
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     for axes, (title, points) in zip(figure.subplots(1, len(panels)), panels.items()):
-        for index, (name, ms, error) in enumerate(points):
+        # Of two points at nearly one place, the upper is named above and the lower below.
+        for name, ms, error in points:
+            under = any(0.5 < p[1] / ms < 2 and 1 < p[2] / error < 1.2 for p in points)
             colour = "0.4" if name.startswith("*") else "C0"
             axes.plot(ms, error, "o", color=colour)
-            beside = {"xytext": (0, -13 if index % 2 else 6), "textcoords": "offset points"}
+            beside = {"xytext": (0, -13 if under else 6), "textcoords": "offset points"}
             axes.annotate(name.strip("*`"), (ms, error), color=colour, ha="center", **beside)
         axes.set(xscale="log", xlim=(1.5, 3000), xlabel="ms a frame, on one thread", ylabel=title)
         axes.set_ylim(0, 1.15 * max(point[2] for point in points))
